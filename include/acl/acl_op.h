@@ -1,0 +1,6 @@
+/* The older aclop interface is not part of Lanewise. This header exists because programs include
+ * it. */
+#ifndef LANEWISE_ACL_ACL_OP_H
+#define LANEWISE_ACL_ACL_OP_H
+
+#endif

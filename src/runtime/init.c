@@ -1,0 +1,91 @@
+/* aclInit, aclFinalize and their relatives. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "acl/acl_rt.h"
+#include "aclnn/aclnn_base.h"
+#include "runtime/error.h"
+#include "runtime/lock.h"
+#include "runtime/settings.h"
+
+static uint64_t references;
+
+static aclError check_config(const char *where, const char *path)
+{
+    if (!path || !*path)
+        return ACL_SUCCESS;
+    FILE *file = fopen(path, "re");
+    int cause = !file || (fgetc(file) == EOF && ferror(file)) ? errno : 0;
+    if (file)
+        fclose(file);
+    if (cause)
+        return LW_FAIL(ACL_ERROR_INVALID_FILE, where, "configPath \"%.500s\" cannot be read: %s",
+                       path, strerror(cause));
+    return ACL_SUCCESS;
+}
+
+aclError aclInit(const char *configPath)
+{
+    LW_TRY(check_config(__func__, configPath));
+    lw_lock();
+    aclError status = references ? ACL_ERROR_REPEAT_INITIALIZE : lw_need_settings(__func__);
+    references += references || !status;
+    lw_unlock();
+    if (status == ACL_ERROR_REPEAT_INITIALIZE)
+        lw_report(status, __func__,
+                  "already initialised; the call is counted and otherwise harmless");
+    return status;
+}
+
+static aclError finalize(const char *where, bool all, uint64_t *remaining)
+{
+    lw_lock();
+    bool initialised = references > 0;
+    references = all || !initialised ? 0 : references - 1;
+    if (!references)
+        lw_settings.loaded = false; /* the next use reads the environment again */
+    if (remaining)
+        *remaining = references;
+    lw_unlock();
+    return initialised
+               ? ACL_SUCCESS
+               : LW_FAIL(ACL_ERROR_REPEAT_FINALIZE, where, "there is no aclInit left to undo");
+}
+
+aclError aclFinalize(void) { return finalize(__func__, true, NULL); }
+
+aclError aclFinalizeReference(uint64_t *refCount) { return finalize(__func__, false, refCount); }
+
+aclnnStatus aclnnInit(const char *configPath)
+{
+    LW_TRY(check_config(__func__, configPath));
+    return lw_need_settings(__func__);
+}
+
+aclnnStatus aclnnFinalize(void)
+{
+    lw_lock();
+    if (!references)
+        lw_settings.loaded = false;
+    lw_unlock();
+    return ACLNN_SUCCESS;
+}
+
+aclError aclrtGetVersion(int32_t *majorVersion, int32_t *minorVersion, int32_t *patchVersion)
+{
+    LW_ACL_NEED(majorVersion);
+    LW_ACL_NEED(minorVersion);
+    LW_ACL_NEED(patchVersion);
+    *majorVersion = ACL_MAJOR_VERSION;
+    *minorVersion = ACL_MINOR_VERSION;
+    *patchVersion = ACL_PATCH_VERSION;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtGetRunMode(aclrtRunMode *runMode)
+{
+    LW_ACL_NEED(runMode);
+    *runMode = ACL_HOST;
+    return ACL_SUCCESS;
+}

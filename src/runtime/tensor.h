@@ -1,0 +1,48 @@
+/* The handles that describe an operator's arguments. */
+#ifndef LW_RUNTIME_TENSOR_H
+#define LW_RUNTIME_TENSOR_H
+
+#include <stdatomic.h>
+
+#include "aclnn/acl_meta.h"
+#include "runtime/dtype.h"
+
+/* Creation accepts any description. What an operator would refuse in it is worked out then, once.
+ */
+typedef enum {
+    LW_SOUND,
+    LW_OVERLAPS_ITSELF, /* which only an output may not */
+    LW_TOO_MANY_AXES,
+    LW_NEGATIVE_DIM,
+    LW_TOO_LARGE,
+    LW_OUTSIDE_STORAGE
+} lw_flaw;
+
+struct aclTensor {
+    char *data;
+    lw_dtype type;
+    lw_flaw flaw;
+    bool dense, blocked;
+    uint64_t rank, storage_rank;
+    int64_t *dims, *strides, *storage_dims; /* one allocation */
+    int64_t offset;
+    int64_t count;
+    int64_t padded_count; /* of a blocked format: with the elements that fill its last blocks */
+    int64_t low, high;    /* the bytes from data + low up to data + high hold every element */
+    aclDataType acl_type;
+    aclFormat format;
+    atomic_int references; /* the caller's, and one for each repeatable executor */
+};
+
+struct aclScalar {
+    _Alignas(16) char value[16];
+    lw_dtype type;
+    aclDataType acl_type;
+};
+
+/* NULL if the list has no such member. */
+aclTensor *lw_list_member(const aclTensorList *list, uint64_t index);
+
+lw_text lw_shape_text(const int64_t *dims, uint64_t rank);
+
+#endif
