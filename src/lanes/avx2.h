@@ -1,0 +1,135 @@
+/* The vocabulary of lanes.h in AVX2, with FMA and F16C. */
+#ifndef LW_LANES_AVX2_H
+#define LW_LANES_AVX2_H
+
+#include <immintrin.h>
+
+#define OP(name) BY_PRECISION(_mm256_##name##_ps, _mm256_##name##_pd)
+
+enum { LANES = 256 / LANE_BITS, INTERLEAVE = 2 };
+typedef real vf __attribute__((vector_size(32)));
+typedef word vu __attribute__((vector_size(32)));
+typedef vu vm; /* only the top bit of a lane counts */
+
+INLINE vf splat(real x) { return OP(set1)(x); }
+INLINE vu splat_word(word x) { return (vu){0} + x; }
+INLINE vu bits_of(vf x) { return (vu)x; }
+INLINE vf from_bits(vu x) { return (vf)x; }
+
+INLINE vf mad(vf a, vf b, vf c) { return OP(fmadd)(a, b, c); }
+INLINE vf root(vf x) { return OP(sqrt)(x); }
+INLINE vf nearest(vf x) { return OP(round)(x, _MM_FROUND_NO_EXC); }
+INLINE vf lesser(vf a, vf b) { return OP(min)(a, b); }
+INLINE vf greater(vf a, vf b) { return OP(max)(a, b); }
+INLINE vf peak_of(vf a, vf b) { return greater(from_bits(bits_of(a) & ~SIGN_BIT), b); }
+INLINE vf small_to_real(vu x)
+{
+#if LANE_BITS == 32
+    return _mm256_cvtepi32_ps((__m256i)x);
+#else
+    return from_bits(x + bits_of(splat(0x1.8p52))) - splat(0x1.8p52);
+#endif
+}
+
+INLINE vm lt(vf a, vf b) { return (vm)OP(cmp)(a, b, _CMP_LT_OQ); }
+INLINE vm le(vf a, vf b) { return (vm)OP(cmp)(a, b, _CMP_LE_OQ); }
+INLINE vm eq(vf a, vf b) { return (vm)OP(cmp)(a, b, _CMP_EQ_OQ); }
+INLINE vm not_lt(vf a, vf b) { return (vm)OP(cmp)(a, b, _CMP_NLT_UQ); }
+INLINE vm word_ge(vu a, vu b) { return (vm)(a >= b); }
+
+INLINE vm no_lanes(void) { return splat_word(0); }
+INLINE vm both(vm a, vm b) { return a & b; }
+INLINE vm either(vm a, vm b) { return a | b; }
+INLINE bool any(vm m) { return OP(movemask)((vf)m) != 0; }
+INLINE vf pick(vm m, vf a, vf b) { return OP(blendv)(b, a, (vf)m); }
+
+INLINE vm bit_on_top(vu i, int bit) { return i << (LANE_BITS - 1 - bit); }
+
+INLINE vf lookup_in_8(const real *table, vu i)
+{
+#if LANE_BITS == 32
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)i);
+#else
+    /* The only permute across the vector moves 32-bit items, so look up low and high words apart.
+     * The first two shuffles are of constants and cost nothing. Their result holds the entries in
+     * the order 0 1 4 5 2 3 6 7, which the 64-bit permutes undo. */
+    __m256 first = _mm256_loadu_ps((const float *)table);
+    __m256 second = _mm256_loadu_ps((const float *)(table + 4));
+    __m256d lows = _mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(first, second, 0x88), 0xd8);
+    __m256d highs = _mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(first, second, 0xdd), 0xd8);
+    __m256i twice = _mm256_shuffle_epi32((__m256i)i, 0xa0);
+    return (vf)_mm256_blend_ps(_mm256_permutevar8x32_ps((__m256)lows, twice),
+                               _mm256_permutevar8x32_ps((__m256)highs, twice), 0xaa);
+#endif
+}
+
+INLINE vf lookup(const void *table, vu i)
+{
+    return pick(bit_on_top(i, 3), lookup_in_8((const real *)table + 8, i), lookup_in_8(table, i));
+}
+
+INLINE vf lookup_odd(const real *table, vu i)
+{
+    return from_bits(bits_of(lookup_in_8(table, i)) ^ (bit_on_top(i, 3) & SIGN_BIT));
+}
+
+#include "lanes/no_byte_masks.h"
+
+INLINE void stream(void *to, vf x) { OP(stream)(to, x); }
+INLINE void end_streaming(void) { _mm_sfence(); }
+
+#if LANE_BITS == 32
+
+INLINE vf load_f16(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si128(from)); }
+INLINE void store_f16(void *to, vf x)
+{
+    _mm_storeu_si128(to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+INLINE vu load_upper_halves(const void *from)
+{
+    return (vu)_mm256_cvtepu16_epi32(_mm_loadu_si128(from)) << 16;
+}
+INLINE void store_upper_halves(void *to, vu x)
+{
+    __m256i low = (__m256i)(x >> 16);
+    _mm_storeu_si128(
+        to, _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
+}
+
+INLINE vu load_rows(const char *from, ptrdiff_t pitch)
+{
+    return (vu)_mm256_loadu2_m128i((const void *)(from + pitch), (const void *)from);
+}
+
+#define ZIP(half, bits) (vu) _mm256_unpack##half##_epi##bits((__m256i)a, (__m256i)b)
+INLINE void zip(vu a, vu b, int size, vu *first, vu *second)
+{
+    *first = size == 1   ? ZIP(lo, 8)
+             : size == 2 ? ZIP(lo, 16)
+             : size == 4 ? ZIP(lo, 32)
+                         : ZIP(lo, 64);
+    *second = size == 1   ? ZIP(hi, 8)
+              : size == 2 ? ZIP(hi, 16)
+              : size == 4 ? ZIP(hi, 32)
+                          : ZIP(hi, 64);
+}
+#undef ZIP
+
+#else
+
+INLINE vf load_f32(const void *from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
+INLINE void store_f32(void *to, vf x) { _mm_storeu_ps(to, _mm256_cvtpd_ps(x)); }
+
+INLINE void swap_pairs(vf *a, vf *b)
+{
+    vf first = _mm256_unpacklo_pd(*a, *b);
+    *b = _mm256_unpackhi_pd(*a, *b);
+    *a = first;
+}
+
+#endif
+
+#undef OP
+
+#endif

@@ -1,0 +1,134 @@
+/* The vocabulary of lanes.h in AVX-512 (F, DQ, BW, VL). */
+#ifndef LW_LANES_AVX512_H
+#define LW_LANES_AVX512_H
+
+#include <immintrin.h>
+
+#define OP(name) BY_PRECISION(_mm512_##name##_ps, _mm512_##name##_pd)
+#define COMPARE BY_PRECISION(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)
+
+enum { LANES = 512 / LANE_BITS, INTERLEAVE = 4 };
+typedef real vf __attribute__((vector_size(64)));
+typedef word vu __attribute__((vector_size(64)));
+typedef BY_PRECISION(__mmask16, __mmask8) vm;
+
+INLINE vf splat(real x) { return OP(set1)(x); }
+INLINE vu splat_word(word x) { return (vu){0} + x; }
+INLINE vu bits_of(vf x) { return (vu)x; }
+INLINE vf from_bits(vu x) { return (vf)x; }
+
+INLINE vf mad(vf a, vf b, vf c) { return OP(fmadd)(a, b, c); }
+INLINE vf root(vf x) { return OP(sqrt)(x); }
+INLINE vf nearest(vf x) { return OP(roundscale)(x, _MM_FROUND_NO_EXC); }
+INLINE vf lesser(vf a, vf b) { return OP(min)(a, b); }
+INLINE vf greater(vf a, vf b) { return OP(max)(a, b); }
+INLINE vf peak_of(vf a, vf b) { return OP(range)(a, b, 11); }
+INLINE vf small_to_real(vu x)
+{
+    return BY_PRECISION(_mm512_cvtepi32_ps, _mm512_cvtepi64_pd)((__m512i)x);
+}
+
+INLINE vm lt(vf a, vf b) { return COMPARE(a, b, _CMP_LT_OQ); }
+INLINE vm le(vf a, vf b) { return COMPARE(a, b, _CMP_LE_OQ); }
+INLINE vm eq(vf a, vf b) { return COMPARE(a, b, _CMP_EQ_OQ); }
+INLINE vm not_lt(vf a, vf b) { return COMPARE(a, b, _CMP_NLT_UQ); }
+INLINE vm word_ge(vu a, vu b)
+{
+    return BY_PRECISION(_mm512_cmpge_epu32_mask, _mm512_cmpge_epu64_mask)((__m512i)a, (__m512i)b);
+}
+
+INLINE vm no_lanes(void) { return 0; }
+INLINE vm both(vm a, vm b) { return a & b; }
+INLINE vm either(vm a, vm b) { return BY_PRECISION(_kor_mask16, _kor_mask8)(a, b); }
+INLINE bool any(vm m) { return m != 0; }
+INLINE vf pick(vm m, vf a, vf b) { return OP(mask_mov)(b, m, a); }
+
+INLINE vf lookup(const void *table, vu i)
+{
+#if LANE_BITS == 32
+    return _mm512_permutexvar_ps((__m512i)i, _mm512_loadu_ps(table));
+#else
+    return _mm512_permutex2var_pd(_mm512_loadu_pd(table), (__m512i)i,
+                                  _mm512_loadu_pd((const double *)table + 8));
+#endif
+}
+
+INLINE vf lookup_odd(const real *table, vu i) { return lookup(table, i); }
+
+/* Copies 1 to 64 bytes, touching no others on the side that is the caller's memory. */
+INLINE __mmask64 first_bytes(size_t size) { return ~(__mmask64)0 >> (64 - size); }
+INLINE void copy_to_vector(vf *to, const void *from, size_t size)
+{
+    *to = (vf)_mm512_maskz_loadu_epi8(first_bytes(size), from);
+}
+INLINE void copy_from_vector(void *to, const vf *from, size_t size)
+{
+    _mm512_mask_storeu_epi8(to, first_bytes(size), (__m512i)*from);
+}
+
+/* A store to an aligned address that bypasses the caches, and the fence that must follow. */
+INLINE void stream(void *to, vf x) { OP(stream)(to, x); }
+INLINE void end_streaming(void) { _mm_sfence(); }
+
+#if LANE_BITS == 32
+
+INLINE vf load_f16(const void *from) { return _mm512_cvtph_ps(_mm256_loadu_si256(from)); }
+INLINE void store_f16(void *to, vf x)
+{
+    _mm256_storeu_si256(to, _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+/* LANES 16-bit items, in the upper half of each word. */
+INLINE vu load_upper_halves(const void *from)
+{
+    return (vu)_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)) << 16;
+}
+INLINE void store_upper_halves(void *to, vu x)
+{
+    _mm256_storeu_si256(to, _mm512_cvtepi32_epi16((__m512i)(x >> 16)));
+}
+
+/* Sixteen bytes from each of several rows, side by side. */
+INLINE vu load_rows(const char *from, ptrdiff_t pitch)
+{
+    __m512i x = _mm512_castsi128_si512(_mm_loadu_si128((const void *)from));
+    x = _mm512_inserti32x4(x, _mm_loadu_si128((const void *)(from + pitch)), 1);
+    x = _mm512_inserti32x4(x, _mm_loadu_si128((const void *)(from + 2 * pitch)), 2);
+    return (vu)_mm512_inserti32x4(x, _mm_loadu_si128((const void *)(from + 3 * pitch)), 3);
+}
+
+/* Within each 16 bytes, interleaves the items of a and b: first halves, then second halves. */
+#define ZIP(half, bits) (vu) _mm512_unpack##half##_epi##bits((__m512i)a, (__m512i)b)
+INLINE void zip(vu a, vu b, int size, vu *first, vu *second)
+{
+    *first = size == 1   ? ZIP(lo, 8)
+             : size == 2 ? ZIP(lo, 16)
+             : size == 4 ? ZIP(lo, 32)
+                         : ZIP(lo, 64);
+    *second = size == 1   ? ZIP(hi, 8)
+              : size == 2 ? ZIP(hi, 16)
+              : size == 4 ? ZIP(hi, 32)
+                          : ZIP(hi, 64);
+}
+#undef ZIP
+
+#else
+
+INLINE vf load_f32(const void *from) { return _mm512_cvtps_pd(_mm256_loadu_ps(from)); }
+INLINE void store_f32(void *to, vf x) { _mm256_storeu_ps(to, _mm512_cvtpd_ps(x)); }
+
+/* Sorts two vectors of (re, im) pairs into all re and all im, and back: it is its own inverse.
+ * The numbers change lanes on the way, which elementwise math cannot notice. */
+INLINE void swap_pairs(vf *a, vf *b)
+{
+    vf first = _mm512_unpacklo_pd(*a, *b);
+    *b = _mm512_unpackhi_pd(*a, *b);
+    *a = first;
+}
+
+#endif
+
+#undef OP
+#undef COMPARE
+
+#endif

@@ -1,0 +1,72 @@
+/* The lane vocabulary: all that the math may use.
+ *
+ * A translation unit picks an instruction set (LANES_AVX512, LANES_AVX2, LANES_NEON, or none for
+ * one lane) and a precision (LANE_BITS, 32 or 64). Each set's header then gives
+ *
+ *   vf, vu, vm            LANES reals, as many unsigned words, as many truth values
+ *   + - * / & | ^ << >>   C's operators, lane by lane
+ *   splat, splat_word     one value in every lane
+ *   bits_of, from_bits    the same bits as the other type
+ *   mad, root, nearest    a*b + c rounded once; square root; nearest integer, ties to even
+ *   lesser, greater       a < b ? a : b and a > b ? a : b, so b if either is NaN
+ *   peak_of               |a| if that is above b, else b; for tests only, as a signalling NaN may
+ * pass small_to_real         a word read as a signed integer, which must fit 32 bits lt, le, eq,
+ * not_lt    comparisons; only not_lt is true of NaN word_ge               unsigned comparison both,
+ * either, any     logic on truth values; no_lanes() is all false pick                  m ? a : b
+ *   lookup                entry i mod 16 of a table of reals or words
+ *   lookup_odd            the same, for a table whose second half is minus its first
+ *
+ * and the loads, stores and byte moves that the CPU loops are made of. Every operation is exactly
+ * specified, which is why all instruction sets give the same bits. */
+#ifndef LW_LANES_H
+#define LW_LANES_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline, unused))
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+#if LANE_BITS == 32
+typedef float real;
+typedef uint32_t word;
+#define BY_PRECISION(f32, f64) f32
+#elif LANE_BITS == 64
+typedef double real;
+typedef uint64_t word;
+#define BY_PRECISION(f32, f64) f64
+#else
+#error "LANE_BITS must be 32 or 64"
+#endif
+
+enum { FRACTION_BITS = BY_PRECISION(23, 52), EXPONENT_BIAS = BY_PRECISION(127, 1023) };
+#define SIGN_BIT ((word)1 << (LANE_BITS - 1))
+
+#if defined(LANES_AVX512)
+#include "lanes/avx512.h"
+#elif defined(LANES_AVX2)
+#include "lanes/avx2.h"
+#elif defined(LANES_NEON)
+#include "lanes/neon.h"
+#else
+#include "lanes/scalar.h"
+#endif
+
+INLINE vf load(const void *from)
+{
+    vf x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+INLINE void store(void *to, vf x) { memcpy(to, &x, sizeof x); }
+
+#endif

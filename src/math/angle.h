@@ -1,0 +1,106 @@
+/* Range reduction for the circular functions, and the sine of a reduced angle.
+ * Method  x = k pi/8 + r with |r| <= pi/16 and r kept as two reals. Then
+ *         sin x = S + (C r + small), with S and C the sine and cosine of k pi/8 from a table.
+ * Domain  Three pieces of pi/8 serve below ANGLE_LIMIT. Past it, the Payne-Hanek method. */
+#ifndef LW_MATH_ANGLE_H
+#define LW_MATH_ANGLE_H
+
+#include "math/basics.h"
+#include "math/fit/angle.h"
+
+/* step pi/8 + r - excess, where only the low four bits of step count. */
+typedef struct {
+    vu step;
+    vf r, excess;
+} angle;
+
+INLINE angle reduce_ordinary(vf x)
+{
+    vf rounded = mad(x, splat(STEPS_PER_RADIAN), splat(ROUNDER));
+    vf k = rounded - splat(ROUNDER);
+    vf exact = mad(k, splat(-STEP[0]), x);
+    vf r = exact - k * splat(STEP[1]);
+    /* r - exact has no error, so the next product recovers both roundings in r. */
+    vf excess = mad(k, splat(STEP[1]), r - exact);
+    return (angle){bits_of(rounded), r, mad(k, splat(STEP[2]), excess)};
+}
+
+/* For a real with this exponent field, m 2^e with a whole m: the bits of 2^e / (2 pi) after the
+ * point. Those before it would only add whole turns. */
+INLINE void turn_bits(vu exponent, vu *words, int count)
+{
+    vu position = exponent - (EXPONENT_BIAS + FRACTION_BITS - TURN_BITS_PADDING);
+    vu row = position / LANE_BITS, shift = position % LANE_BITS;
+    vu current = bits_of(lookup(TURN_BITS, row));
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        vu next = bits_of(lookup(TURN_BITS + i + 1, row));
+        words[i] = current << shift | next >> 1 >> (shift ^ (LANE_BITS - 1));
+        current = next;
+    }
+}
+
+/* Pieces of a bit string have one bit fewer than a fraction field. */
+enum { PIECE_SPARE_BITS = LANE_BITS - FRACTION_BITS + 1 };
+
+INLINE vf turn_piece(vu leading_bits, int index)
+{
+    vf base = splat(TURN_PIECE_BASE[index]);
+    return from_bits(leading_bits >> PIECE_SPARE_BITS | bits_of(base)) - base;
+}
+
+INLINE angle reduce_huge(vf x)
+{
+    vu w[3];
+    turn_bits(biased_exponent(x), w, 3);
+    const int spare = PIECE_SPARE_BITS;
+    vf c0 = turn_piece(w[0], 0);
+    vf c1 = turn_piece(w[0] << (LANE_BITS - spare) | w[1] >> spare, 1);
+    vf c2 = turn_piece(w[1] << (LANE_BITS - 2 * spare) | w[2] >> 2 * spare, 2);
+    vf c3 = turn_piece(w[2] << (LANE_BITS - 3 * spare), 3);
+    word exponent_field = (word)(2 * EXPONENT_BIAS + 1) << FRACTION_BITS;
+    vf m = from_bits((bits_of(x) & ~exponent_field) | bits_of(splat(TURN_WHOLE_MANTISSA)));
+
+    /* m (c0 + c1 + c2 + c3) turns, without error until the terms are far below the result. */
+    vf first = mad(m, c0, -nearest(m * c0));
+    vf second = mad(m, c1, splat(24)) - splat(24);
+    vf second_rest = mad(m, c1, -second);
+    vf rounded = mad(first + second, splat(16), splat(ROUNDER));
+    vf coarse = mad(rounded - splat(ROUNDER), splat(-0.0625F), second) + first;
+    vf sum = coarse + second_rest;
+    vf third = m * c2;
+    vf hi = sum + third;
+    vf lo = ((coarse - sum) + second_rest) + mad(m, c3, mad(m, c2, sum - hi));
+
+    vf r = hi * splat(16 * STEP[0]);
+    vf excess = mad(hi, splat(-16 * STEP[1]), mad(hi, splat(-16 * STEP[0]), r));
+    return (angle){bits_of(rounded), r, mad(lo, splat(-16 * STEP[0]), excess)};
+}
+
+/* Infinity and NaN need no care: their r is NaN. */
+INLINE angle reduce_angle(vf x, guard *g)
+{
+    angle a = reduce_ordinary(x);
+    vm huge;
+    if (meets_beyond(g, x, ANGLE_LIMIT, &huge) && any(huge = both(huge, is_finite(x)))) {
+        angle b = reduce_huge(x);
+        a = (angle){pick_word(huge, b.step, a.step), pick(huge, b.r, a.r),
+                    pick(huge, b.excess, a.excess)};
+    }
+    return a;
+}
+
+/* The small terms are gathered with their sign reversed, which lets sin(-0) come out as -0. */
+INLINE vf sine_of(angle a)
+{
+    vf sine = lookup_odd(STEP_SINE, a.step), cosine = lookup_odd(STEP_COSINE, a.step);
+    vf square = a.r * a.r;
+    vf curve =
+        mad(cosine * a.r, POLYNOMIAL(square, ANGLE_ODD), sine * POLYNOMIAL(square, ANGLE_EVEN));
+    vf small = mad(square, curve, mad(cosine, a.excess, lookup_odd(STEP_SINE_EXCESS, a.step)));
+    return sine + mad(cosine, a.r, -small);
+}
+
+INLINE vf cosine_of(angle a) { return sine_of((angle){a.step + 4, a.r, a.excess}); }
+
+#endif

@@ -1,0 +1,61 @@
+/* asin x. docs/accuracy.md has the errors.
+ * Method  Below ASIN_SWITCH, x + x^3 P(x^2). Above, pi/2 - 2 asin s with s = sqrt((1 - x)/2) and
+ * the same P. Past 1 the root is NaN, so no lane is rare. */
+#ifndef LW_MATH_ASIN_H
+#define LW_MATH_ASIN_H
+
+#include "math/argument.h"
+#include "math/elliptic.h"
+#include "math/fit/asin.h"
+
+/* asin |x| is asin s, or in the upper lanes pi/2 - 2 asin s; z is s^2. */
+typedef struct {
+    vf x, s, z;
+} arc;
+
+INLINE vm is_upper(vf x) { return not_lt(magnitude(x), splat(ASIN_SWITCH)); }
+
+INLINE arc reduce_arc(vf x)
+{
+    vf a = magnitude(x), versine = mad(a, splat(-0.5F), splat(0.5F));
+    return (arc){x, pick(is_upper(x), root(versine), a), pick(is_upper(x), versine, a * a)};
+}
+
+INLINE vf unfold_arc(arc c, vf asin_s)
+{
+    return with_sign(pick(is_upper(c.x), mad(asin_s, splat(-2), splat(2 * QUARTER_PI[0])), asin_s),
+                     c.x);
+}
+
+INLINE vf asin_real(vf x, guard *g)
+{
+    arc c = reduce_arc(x);
+    NEXT_STAGE(c.x, c.s, c.z);
+    /* The root's rounding error is its residual over 2s. That shows only where 2s is near 1. */
+    vf missing = pick(is_upper(c.x), mad(-c.s, c.s, c.z) - splat(QUARTER_PI[1]), splat(0));
+    vf curve =
+        BY_PRECISION(POLYNOMIAL(c.z, ASIN_CURVE), SPLIT_POLYNOMIAL(c.z, c.z * c.z, ASIN_CURVE));
+    return unfold_arc(c, c.s + mad(c.s * c.z, curve, missing));
+}
+
+#if LANE_BITS == 32
+
+/* For f16 and bf16: the same, with nothing compensated. */
+INLINE vf asin_half(vf x, guard *g)
+{
+    arc c = reduce_arc(x);
+    NEXT_STAGE(c.x, c.s, c.z);
+    return unfold_arc(c, c.s * POLYNOMIAL(c.z, ASIN_HALF));
+}
+
+#else
+
+INLINE vcomplex asin_complex(vcomplex z, guard *g)
+{
+    elliptic e = elliptic_of(z, g);
+    return (vcomplex){times_sign(argument_of(e.cosine, e.sine), z.re), times_sign(e.v, z.im)};
+}
+
+#endif
+
+#endif

@@ -1,0 +1,117 @@
+/* What every function builds on: signs, polynomials, powers of two, and the guard for rare lanes.
+ */
+#ifndef LW_MATH_BASICS_H
+#define LW_MATH_BASICS_H
+
+#include "lanes/lanes.h"
+#include "math/macros.h"
+
+/* A function is written once and compiled twice. The hurried copy only notes which lanes are rare
+ * (huge, infinite, and so on) and has no branch; if there were any, the loop discards its results
+ * and calls the careful copy, which takes the branches. Both give ordinary lanes the same bits. */
+typedef struct {
+    bool careful;
+    bool f16; /* the inputs came from f16, so none lies between 65504 and infinity */
+    vm rare;
+    vf peak;    /* of the magnitudes that meets_beyond() has seen, */
+    real limit; /* and the least of their limits */
+    vf *held;   /* for NEXT_STAGE; NULL in the careful copy */
+    int held_count, lag;
+} guard;
+
+INLINE guard new_guard(bool careful, bool f16)
+{
+    return (guard){careful, f16, no_lanes(), splat(0), INFINITY, NULL, 0, 0};
+}
+
+INLINE bool saw_rare(const guard *g)
+{
+    return any(g->limit < (real)INFINITY ? either(g->rare, lt(splat(g->limit), g->peak)) : g->rare);
+}
+
+/* Whether to take the branch that serves these rare lanes. */
+INLINE bool meets(guard *g, vm rare)
+{
+    g->rare = either(g->rare, rare);
+    return g->careful && any(rare);
+}
+
+/* A long chain of dependent operations fills a processor's queues with work that cannot start.
+ * NEXT_STAGE cuts the chain: in the hurried copy it swaps each value named for the one from the
+ * loop's previous turn, so that the stages work on different vectors, and the loop stores results
+ * that many turns late. Name every vf or vu that is used past the cut, and meet rare lanes only
+ * before the first. In the careful copy it does nothing. */
+#define NEXT_STAGE(...) (g->held ? (void)(LW_EACH(HOLD, (__VA_ARGS__)), g->lag++) : (void)0)
+#define HOLD(value) swap_with_held(g, &(value))
+enum { MOST_HELD = 12 };
+
+INLINE void swap_with_held(guard *g, void *value)
+{
+    vf previous = g->held[g->held_count];
+    g->held[g->held_count++] = load(value);
+    store(value, previous);
+}
+
+typedef struct {
+    vf re, im;
+} vcomplex;
+
+INLINE vf magnitude(vf x) { return from_bits(bits_of(x) & ~SIGN_BIT); }
+INLINE vf flip_sign(vf x, vu top_bit) { return from_bits(bits_of(x) ^ (top_bit & SIGN_BIT)); }
+INLINE vf times_sign(vf x, vf of) { return flip_sign(x, bits_of(of)); }
+INLINE vf with_sign(vf x, vf of)
+{
+    return from_bits(bits_of(x) ^ ((bits_of(x) ^ bits_of(of)) & SIGN_BIT));
+}
+INLINE vm is_nan(vf x) { return not_lt(splat(-1), magnitude(x)); }
+INLINE vm is_infinite(vf x) { return eq(magnitude(x), splat(INFINITY)); }
+INLINE vm is_finite(vf x) { return lt(magnitude(x), splat(INFINITY)); }
+INLINE vm is_zero(vf x) { return eq(x, splat(0)); }
+INLINE vu pick_word(vm m, vu a, vu b) { return bits_of(pick(m, from_bits(a), from_bits(b))); }
+
+/* The same for the lanes whose magnitude is past a limit, which cost the hurried copy one
+ * operation. NaN is not among them. */
+INLINE bool meets_beyond(guard *g, vf x, real limit, vm *beyond)
+{
+    *beyond = lt(splat(limit), magnitude(x));
+    if (g->careful)
+        return meets(g, *beyond);
+    g->peak = peak_of(x, g->peak);
+    g->limit = limit < g->limit ? limit : g->limit;
+    return false;
+}
+
+/* Adding this to a small real rounds it to an integer, and leaves that in the low bits. */
+#define ROUNDER BY_PRECISION(0x1.8p23F, 0x1.8p52)
+
+/* 2^k, from the low bits of a word that holds k + EXPONENT_BIAS. */
+INLINE vf power_of_two(vu biased) { return from_bits(biased << FRACTION_BITS); }
+INLINE vu biased_exponent(vf x) { return bits_of(magnitude(x)) >> FRACTION_BITS; }
+
+INLINE vf horner(vf x, const real *coefficients, int count)
+{
+    vf sum = splat(coefficients[count - 1]);
+    UNROLLED
+    for (int i = count - 2; i >= 0; i--)
+        sum = mad(sum, x, splat(coefficients[i]));
+    return sum;
+}
+
+/* Even and odd terms apart: two chains of half the length, which keeps more of a processor busy. */
+INLINE vf split_horner(vf x, vf square, const real *coefficients, int count)
+{
+    vf sums[2] = {splat(0), splat(0)};
+    UNROLLED
+    for (int i = count - 1; i >= 0; i--)
+        sums[i % 2] = i + 2 >= count ? splat(coefficients[i])
+                                     : mad(sums[i % 2], square, splat(coefficients[i]));
+    return mad(sums[1], x, sums[0]);
+}
+
+#define SPLIT_POLYNOMIAL(x, square, coefficients) \
+    split_horner(x, square, coefficients, COUNT_OF(coefficients))
+
+/* The polynomial with this array of coefficients, the constant one first. */
+#define POLYNOMIAL(x, coefficients) horner(x, coefficients, COUNT_OF(coefficients))
+
+#endif

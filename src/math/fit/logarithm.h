@@ -1,0 +1,80 @@
+/* Printed by logarithm.sollya, which explains the numbers. */
+#pragma once
+
+#if LANE_BITS == 32
+static const real LOG_STEP[] = {0x1.62ep-5F, 0x1.0bfbe8p-19F};
+static const word LOG_CENTRING = (word)15 << (FRACTION_BITS - 9);
+static const real LOG_INVERSE[] = {
+    0x1p0F,     0x1.ep-1F,  0x1.cp-1F,  0x1.bp-1F, 0x1.98p-1F, 0x1.88p-1F, 0x1.7p-1F, 0x1.6p-1F,
+    0x1.58p-1F, 0x1.48p-1F, 0x1.38p-1F, 0x1.3p-1F, 0x1.28p-1F, 0x1.18p-1F, 0x1.1p-1F, 0x1.08p-1F};
+static const real LOG_HI[] = {0,           0x1.5b8p-6F, 0x1.802p-5F, 0x1.472p-5F,
+                              0x1.b88p-5F, 0x1.9d6p-5F, 0x1.2p-4F,   0x1.24ap-4F,
+                              0x1.a2cp-5F, 0x1.c6p-5F,  0x1.fccp-5F, 0x1.6eap-5F,
+                              0x1.cc8p-6F, 0x1.4aap-5F, 0x1.aa4p-6F, 0x1.9bp-7F};
+static const real LOG_LO[] = {0,
+                              0x1.dcd884p-18F,
+                              -0x1.2fd554p-19F,
+                              0x1.c58312p-20F,
+                              -0x1.61929cp-20F,
+                              -0x1.b5d348p-18F,
+                              -0x1.0e00c2p-20F,
+                              -0x1.8d0b76p-24F,
+                              -0x1.fbbe6ep-18F,
+                              -0x1.197942p-18F,
+                              0x1.3c306p-20F,
+                              0x1.1a708ap-18F,
+                              -0x1.ff24b8p-20F,
+                              -0x1.b831b8p-18F,
+                              0x1.54f78cp-19F,
+                              0x1.eaef7cp-18F};
+/* Weighted error: 2^-30. */
+static const real LOG_CURVE[] = {-0x1.fffff8p-2F, 0x1.555544p-2F, -0x1.005788p-2F, 0x1.9a68d2p-3F};
+#else
+static const real LOG_STEP[] = {0x1.62e42fefap-5, 0x1.cf79abc9e3b3ap-44};
+static const word LOG_CENTRING = (word)15 << (FRACTION_BITS - 9);
+static const real LOG_INVERSE[] = {0x1p0,     0x1.ep-1,  0x1.cp-1,  0x1.bp-1,  0x1.98p-1, 0x1.88p-1,
+                                   0x1.7p-1,  0x1.6p-1,  0x1.58p-1, 0x1.48p-1, 0x1.38p-1, 0x1.3p-1,
+                                   0x1.28p-1, 0x1.18p-1, 0x1.1p-1,  0x1.08p-1};
+static const real LOG_HI[] = {0,
+                              0x1.5b9dcd884p-6,
+                              0x1.801b40aabp-5,
+                              0x1.47238b0628p-5,
+                              0x1.b87d3cdac8p-5,
+                              0x1.9d525165cp-5,
+                              0x1.1ffef1ff4p-4,
+                              0x1.249fe72f48p-4,
+                              0x1.a2b0220c9p-5,
+                              0x1.c5f73435e8p-5,
+                              0x1.fcc27860cp-5,
+                              0x1.6ea8d3845p-5,
+                              0x1.cc78036d2p-6,
+                              0x1.4a923e724p-5,
+                              0x1.aa4aa7bc6p-6,
+                              0x1.9b3d5def8p-7};
+static const real LOG_LO[] = {0,
+                              0x1.d0eede75f60bcp-44,
+                              0x1.e110ddbb41b0cp-45,
+                              -0x1.b82d930b4d7b3p-44,
+                              0x1.2308a7da0687bp-45,
+                              0x1.19731f15dfd25p-48,
+                              -0x1.e6e682b02ffacp-44,
+                              0x1.354f8e7466c71p-45,
+                              -0x1.a0b359c65209p-45,
+                              0x1.ce040fb8d8c47p-45,
+                              0x1.92cfa551e39e4p-50,
+                              -0x1.6d18b38acebefp-44,
+                              0x1.32fa5cd8015c4p-45,
+                              -0x1.464cbaebf0841p-44,
+                              0x1.1380975af7b77p-45,
+                              0x1.037877e5f3648p-44};
+/* Weighted error: 2^-58. */
+static const real LOG_CURVE[] = {-0x1p-1,
+                                 0x1.5555555555228p-2,
+                                 -0x1.fffffffffee1p-3,
+                                 0x1.999999a34f0bp-3,
+                                 -0x1.55555567002f4p-3,
+                                 0x1.2492030d3dbe1p-3,
+                                 -0x1.ffff41c8c3faap-4,
+                                 0x1.c8a39bab5ef35p-4,
+                                 -0x1.9b441613910fep-4};
+#endif

@@ -1,0 +1,22 @@
+/* Preprocessor tools for the tables, whose rows hold lists in parentheses. */
+#ifndef LW_MATH_MACROS_H
+#define LW_MATH_MACROS_H
+
+#define LW_JOIN(a, b) LW_JOIN_(a, b)
+#define LW_JOIN_(a, b) a##b
+#define LW_UNWRAP(...) __VA_ARGS__
+
+#define LW_LENGTH(...) LW_LENGTH_(__VA_ARGS__, 6, 5, 4, 3, 2, 1, 0)
+#define LW_LENGTH_(a, b, c, d, e, f, length, ...) length
+
+/* f(a), f(b), ... for the list (a, b, ...). */
+#define LW_EACH(f, list) LW_EACH_(LW_JOIN(LW_EACH_, LW_LENGTH list), f, LW_UNWRAP list)
+#define LW_EACH_(each, ...) each(__VA_ARGS__)
+#define LW_EACH_1(f, a) f(a)
+#define LW_EACH_2(f, a, ...) f(a), LW_EACH_1(f, __VA_ARGS__)
+#define LW_EACH_3(f, a, ...) f(a), LW_EACH_2(f, __VA_ARGS__)
+#define LW_EACH_4(f, a, ...) f(a), LW_EACH_3(f, __VA_ARGS__)
+#define LW_EACH_5(f, a, ...) f(a), LW_EACH_4(f, __VA_ARGS__)
+#define LW_EACH_6(f, a, ...) f(a), LW_EACH_5(f, __VA_ARGS__)
+
+#endif
