@@ -1,0 +1,57 @@
+set(public_includes ${PROJECT_SOURCE_DIR}/include ${LANEWISE_GENERATED}/include
+                    ${PROJECT_SOURCE_DIR}/include/aclnn ${PROJECT_SOURCE_DIR}/include/aclnnop
+                    ${LANEWISE_GENERATED}/include/aclnnop)
+
+add_library(lanewise_internals INTERFACE)
+target_include_directories(lanewise_internals INTERFACE . ${public_includes})
+target_link_libraries(lanewise_internals INTERFACE Threads::Threads m)
+
+set(objects)
+function(add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE lanewise_internals)
+  target_compile_options(${name} PRIVATE -Wshadow -Wdouble-promotion -Wmissing-prototypes)
+  set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.c cpu/*.c l0/*.c aclnn/*.c)
+add_objects(lanewise_core ${sources})
+
+# The kernels are compiled once for each instruction set of the architecture.
+set(isas scalar)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND isas avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(APPEND isas neon)
+endif()
+set(flags_avx2 -mavx2 -mfma -mf16c)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512)
+
+file(GLOB kernels_32 CONFIGURE_DEPENDS cpu/kernels/*.c)
+set(kernels_64 cpu/kernels/functions.c)
+foreach(isa IN LISTS isas)
+  string(TOUPPER ${isa} ISA)
+  foreach(bits 32 64)
+    set(name lanewise_${isa}_${bits})
+    add_objects(${name} ${kernels_${bits}})
+    target_compile_definitions(${name} PRIVATE ISA=${isa} LANES_${ISA} LANE_BITS=${bits})
+    # The flags that a kernel raises are discarded, so the compiler may compute both sides of a
+    # choice.
+    target_compile_options(${name} PRIVATE ${flags_${isa}} -fno-trapping-math)
+  endforeach()
+endforeach()
+
+add_library(lanewise SHARED ${objects})
+target_link_libraries(lanewise PRIVATE Threads::Threads m)
+foreach(folder IN LISTS public_includes)
+  target_include_directories(lanewise INTERFACE $<BUILD_INTERFACE:${folder}>)
+endforeach()
+# Workers and per-thread destructors run the library's code, so dlclose must leave it in place.
+target_link_options(lanewise PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(lanewise PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# For the tests that reach inside.
+add_library(lanewise_whole INTERFACE)
+target_sources(lanewise_whole INTERFACE ${objects})
+target_link_libraries(lanewise_whole INTERFACE lanewise_internals)
+add_dependencies(lanewise_whole lanewise)

@@ -1,0 +1,12 @@
+/* The CPU back end, as far as the layers above call it directly. */
+#ifndef LW_CPU_CPU_H
+#define LW_CPU_CPU_H
+
+#include "runtime/plan.h"
+
+bool lw_cpu_run(const lw_plan *plan);
+
+/* One step on single values, which is how constants are folded. */
+void lw_cpu_evaluate(const lw_step *step, void *out, const void *const *in);
+
+#endif

@@ -1,0 +1,57 @@
+/* The loops of one instruction set. The files in kernels/ are compiled once for each set. */
+#ifndef LW_CPU_KERNELS_H
+#define LW_CPU_KERNELS_H
+
+#include "runtime/plan.h"
+#include "runtime/settings.h"
+
+/* Runs one step over count >= 1 contiguous elements, at any alignment. out may be one of in.
+ * With streaming, the output may bypass the caches. */
+typedef void (*lw_kernel)(void *out, const void *const *in, size_t count, bool streaming);
+typedef lw_kernel lw_kernel_table[LW_OPS][LW_DTYPES];
+
+/* Rows of elements. Strides are in bytes: along a row, and from one row to the next. */
+typedef struct {
+    char *data;
+    int64_t step, pitch;
+} lw_rows;
+
+typedef struct {
+    lw_isa isa;
+    int slowdown; /* roughly, against AVX-512 */
+    const lw_kernel_table *functions[LW_DTYPES];
+    const lw_kernel (*casts)[LW_DTYPES]; /* by source and target */
+    const lw_kernel *casts_to_odd;
+
+    /* The index of the first f32 that lies halfway between two values of a 16-bit type, or of one
+     * a few places before it; count if there is none. */
+    size_t (*find_tie)(const float *values, size_t count, lw_dtype half);
+
+    void (*move)(lw_rows to, lw_rows from, int64_t width, int64_t height, int item_size);
+    /* A copy that bypasses the caches. Call end_streaming after the last. */
+    void (*stream)(char *to, const char *from, size_t size);
+    void (*end_streaming)(void);
+} lw_kernels;
+
+extern const lw_kernels lw_kernels_scalar, lw_kernels_neon, lw_kernels_avx2, lw_kernels_avx512;
+
+/* The widest set that the processor has and the settings allow. */
+const lw_kernels *lw_chosen_kernels(void);
+
+void lw_run_rounding_once(const lw_kernels *k, const lw_step *step, void *out,
+                          const void *const *in, size_t count);
+
+static inline void lw_run_step(const lw_kernels *k, const lw_step *step, void *out,
+                               const void *const *in, size_t count, bool streaming)
+{
+    if (step->op == LW_OP_Cast)
+        k->casts[step->type][step->result](out, in, count, streaming);
+    else if (step->op == LW_OP_CastToOdd)
+        k->casts_to_odd[step->type](out, in, count, streaming);
+    else if (step->type == LW_F32 && lw_is(step->result, LW_HALVES))
+        lw_run_rounding_once(k, step, out, in, count);
+    else
+        (*k->functions[step->type])[step->op][step->type](out, in, count, streaming);
+}
+
+#endif

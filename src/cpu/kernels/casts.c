@@ -1,0 +1,115 @@
+/* Kernels for the direct conversions. */
+#include "cpu/kernels/map.h"
+
+#define LOOP(name, FROM, TO, ...)                                                         \
+    static void name(void *out, const void *const *in, size_t count, bool streaming)      \
+    {                                                                                     \
+        if (streaming) {                                                                  \
+            IN_THIS_ISA(lw_stream_through)                                                \
+            (name, out, in, count, (lw_sizes){sizeof(item_##TO), {sizeof(item_##FROM)}}); \
+            return;                                                                       \
+        }                                                                                 \
+        const item_##FROM *from = in[0];                                                  \
+        item_##TO *to = out;                                                              \
+        INDEPENDENT                                                                       \
+        for (size_t i = 0; i < count; i++) {                                              \
+            __VA_ARGS__;                                                                  \
+        }                                                                                 \
+    }
+#define CAST(FROM, TO, value) LOOP(FROM##_to_##TO, FROM, TO, to[i] = (item_##TO)(value))
+#define WIDEN(FROM, TO, real_part, imaginary_part) \
+    LOOP(FROM##_to_##TO, FROM, TO, to[i].re = real_part, to[i].im = imaginary_part)
+
+/* An integer target's sign makes no difference to the bits. */
+#define FROM_INTEGER(FROM, x)                                                                     \
+    CAST(FROM, BOOL, from[i] != 0)                                                                \
+    CAST(FROM, U8, x) CAST(FROM, U16, x) CAST(FROM, U32, x) CAST(FROM, U64, x) CAST(FROM, F32, x) \
+        CAST(FROM, F64, x)
+#define INTEGER_ROW(FROM)                                                                      \
+    [LW_##FROM] = {                                                                            \
+        FROM##_to_BOOL, FROM##_to_U8,  FROM##_to_U8,  FROM##_to_U16, FROM##_to_U16,            \
+        FROM##_to_U32,  FROM##_to_U32, FROM##_to_U64, FROM##_to_U64, [LW_F32] = FROM##_to_F32, \
+        FROM##_to_F64}
+
+#define FROM_FLOAT(FROM)                                                                  \
+    CAST(FROM, BOOL, from[i] != 0)                                                        \
+    CAST(FROM, U8, FLOAT_TO_I32(from[i])) CAST(FROM, U16, FLOAT_TO_I32(from[i]))          \
+        CAST(FROM, U32, FLOAT_TO_I64(from[i])) CAST(FROM, I32, FLOAT_TO_I32(from[i]))     \
+            CAST(FROM, U64, FLOAT_TO_U64(from[i])) CAST(FROM, I64, FLOAT_TO_I64(from[i])) \
+                CAST(FROM, F32, from[i]) CAST(FROM, F64, from[i])
+#define FLOAT_ROW(FROM)                                                                      \
+    FROM##_to_BOOL, FROM##_to_U8, FROM##_to_U8, FROM##_to_U16, FROM##_to_U16, FROM##_to_U32, \
+        FROM##_to_I32, FROM##_to_U64, FROM##_to_I64, [LW_F32] = FROM##_to_F32, FROM##_to_F64
+
+/* clang-format off */
+// NOLINTBEGIN(bugprone-signed-char-misuse): int8 is a number here
+FROM_INTEGER(BOOL, from[i] != 0)
+FROM_INTEGER(U8, from[i])
+FROM_INTEGER(I8, from[i])
+FROM_INTEGER(U16, from[i])
+FROM_INTEGER(I16, from[i])
+FROM_INTEGER(U32, from[i])
+FROM_INTEGER(I32, from[i])
+FROM_INTEGER(U64, from[i])
+FROM_INTEGER(I64, from[i])
+// NOLINTEND(bugprone-signed-char-misuse)
+FROM_FLOAT(F32)
+FROM_FLOAT(F64)
+WIDEN(F32, C64, from[i], 0)
+WIDEN(F64, C128, from[i], 0)
+CAST(C64, BOOL, (from[i].re != 0) | (from[i].im != 0))
+CAST(C64, F32, from[i].re)
+WIDEN(C64, C64, from[i].re, from[i].im)
+WIDEN(C64, C128, (double)from[i].re, (double)from[i].im)
+CAST(C128, BOOL, (from[i].re != 0) | (from[i].im != 0))
+CAST(C128, F64, from[i].re)
+WIDEN(C128, C64, (float)from[i].re, (float)from[i].im)
+WIDEN(C128, C128, from[i].re, from[i].im)
+LOOP(F64_to_odd, F64, F32, to[i] = f64_to_odd_f32(from[i]))
+LOOP(U64_to_odd, U64, F64, to[i] = u64_to_odd_f64(from[i]))
+LOOP(I64_to_odd, I64, F64, to[i] = i64_to_odd_f64(from[i]))
+
+INLINE vcomplex unchanged(const vcomplex *x, guard *g) { return (void)g, x[0]; }
+INLINE vcomplex ready_for_bf16(const vcomplex *x, guard *g) { return (void)g, (vcomplex){with_short_nan(x->re), x->im}; }
+MAP_KERNEL(F16_to_F32, unchanged, 1, LW_F16, LW_F32)
+MAP_KERNEL(BF16_to_F32, unchanged, 1, LW_BF16, LW_F32)
+MAP_KERNEL(F32_to_F16, unchanged, 1, LW_F32, LW_F16)
+MAP_KERNEL(F32_to_BF16, ready_for_bf16, 1, LW_F32, LW_BF16)
+
+const lw_kernel IN_THIS_ISA(lw_casts)[LW_DTYPES][LW_DTYPES] = {
+    INTEGER_ROW(BOOL), INTEGER_ROW(U8), INTEGER_ROW(I8), INTEGER_ROW(U16), INTEGER_ROW(I16),
+    INTEGER_ROW(U32), INTEGER_ROW(I32), INTEGER_ROW(U64), INTEGER_ROW(I64),
+    [LW_F16] = {[LW_F16] = U16_to_U16, [LW_F32] = F16_to_F32},
+    [LW_BF16] = {[LW_BF16] = U16_to_U16, [LW_F32] = BF16_to_F32},
+    [LW_F32] = {FLOAT_ROW(F32), [LW_F16] = F32_to_F16, [LW_BF16] = F32_to_BF16, [LW_C64] = F32_to_C64},
+    [LW_F64] = {FLOAT_ROW(F64), [LW_C128] = F64_to_C128},
+    [LW_C64] = {C64_to_BOOL, [LW_F32] = C64_to_F32, [LW_C64] = C64_to_C64, C64_to_C128},
+    [LW_C128] = {C128_to_BOOL, [LW_F64] = C128_to_F64, [LW_C64] = C128_to_C64, C128_to_C128},
+};
+/* clang-format on */
+
+const lw_kernel IN_THIS_ISA(lw_casts_to_odd)[LW_DTYPES] = {
+    [LW_F64] = F64_to_odd, [LW_U64] = U64_to_odd, [LW_I64] = I64_to_odd};
+
+/* A tie has at most 12 significant bits and is not itself a value of the type. A few other numbers
+ * are like that too, which costs only time. */
+INLINE vm might_tie(vf x, lw_dtype half)
+{
+    if (half == LW_BF16)
+        return word_ge(splat_word(0), (bits_of(x) << 16) ^ SIGN_BIT);
+    vf buffer;
+    store_f16(&buffer, x);
+    return both(word_ge(splat_word(0), bits_of(x) << 20),
+                lt(splat(0), magnitude(load_f16(&buffer) - x)));
+}
+
+size_t IN_THIS_ISA(lw_find_tie)(const float *values, size_t count, lw_dtype half)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        vf x =
+            load_some(LW_F32, (const char *)(values + i), count - i < LANES ? count - i : LANES).re;
+        if (any(might_tie(x, half)))
+            return i;
+    }
+    return count;
+}

@@ -1,0 +1,202 @@
+/* The one loop that applies a function of lanes to arrays. */
+#ifndef LW_CPU_KERNELS_MAP_H
+#define LW_CPU_KERNELS_MAP_H
+
+#include "cpu/kernels/unit.h"
+#include "math/cast.h"
+
+/* All of this is known at compile time. A real function uses only the re of each vcomplex. */
+typedef struct {
+    vcomplex (*function)(const vcomplex *x, guard *g);
+    int arity;
+    lw_dtype in, out;
+} recipe;
+
+INLINE vcomplex load_as(lw_dtype type, const char *from)
+{
+    vcomplex x = {splat(0), splat(0)};
+#if LANE_BITS == 32
+    x.re = type == LW_F16    ? load_f16(from)
+           : type == LW_BF16 ? from_bits(load_upper_halves(from))
+                             : load(from);
+#else
+    x.re = type == LW_C64 || type == LW_F32 ? load_f32(from) : load(from);
+    if (lw_is(type, LW_COMPLEXES)) {
+        x.im = type == LW_C64 ? load_f32(from + sizeof(vf) / 2) : load(from + sizeof(vf));
+        swap_pairs(&x.re, &x.im);
+    }
+#endif
+    return x;
+}
+
+INLINE void store_as(lw_dtype type, char *to, vcomplex y)
+{
+#if LANE_BITS == 32
+    if (type == LW_F16)
+        store_f16(to, y.re);
+    else if (type == LW_BF16)
+        store_upper_halves(to, rounded_to_bf16(y.re));
+    else
+        store(to, y.re);
+#else
+    if (lw_is(type, LW_COMPLEXES))
+        swap_pairs(&y.re, &y.im);
+    if (type == LW_C64 || type == LW_F32)
+        store_f32(to, y.re);
+    else
+        store(to, y.re);
+    if (type == LW_C64)
+        store_f32(to + sizeof(vf) / 2, y.im);
+    else if (type == LW_C128)
+        store(to + sizeof(vf), y.im);
+#endif
+}
+
+/* The last few elements pass through a buffer, so that they run the same math as the others. */
+INLINE vcomplex load_some(lw_dtype type, const char *from, size_t count)
+{
+    if (__builtin_expect(count == LANES, 1))
+        return load_as(type, from);
+    vf buffer[2] = {splat(0), splat(0)};
+    size_t size = count * (size_t)lw_size_of(type);
+    bool second = type == LW_C128 && size > sizeof(vf);
+    copy_to_vector(buffer, from, second ? sizeof(vf) : size);
+    if (second)
+        copy_to_vector(buffer + 1, from + sizeof(vf), size - sizeof(vf));
+    return load_as(type, (const char *)buffer);
+}
+
+INLINE void store_some(lw_dtype type, char *to, vcomplex y, size_t count)
+{
+    if (__builtin_expect(count == LANES, 1)) {
+        store_as(type, to, y);
+        return;
+    }
+    vf buffer[2] = {splat(0), splat(0)};
+    store_as(type, (char *)buffer, y);
+    size_t size = count * (size_t)lw_size_of(type);
+    bool second = type == LW_C128 && size > sizeof(vf);
+    copy_from_vector(to, buffer, second ? sizeof(vf) : size);
+    if (second)
+        copy_from_vector(to + sizeof(vf), buffer + 1, size - sizeof(vf));
+}
+
+/* Runs the careful copy from element i until rare lanes have stopped coming, and says how far it
+ * got. Data that is rare throughout thus pays for one copy, not both. */
+INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i, size_t count)
+{
+    const char *from[LW_MAX_ARITY];
+    UNROLLED
+    for (int a = 0; a < r.arity; a++)
+        from[a] = in[a];
+    for (int calm = 0; i < count && (LANES == 1 || calm < 2 * INTERLEAVE); i += LANES) {
+        size_t some = count - i < LANES ? count - i : LANES;
+        vcomplex x[LW_MAX_ARITY];
+        UNROLLED
+        for (int a = 0; a < r.arity; a++)
+            x[a] = load_some(r.in, from[a] + i * (size_t)lw_size_of(r.in), some);
+        guard g = new_guard(true, r.in == LW_F16);
+        store_some(r.out, out + i * (size_t)lw_size_of(r.out), r.function(x, &g), some);
+        calm = LANES == 1 || saw_rare(&g) ? 0 : calm + 1;
+    }
+    return i;
+}
+
+INLINE void store_block(lw_dtype type, char *to, const vcomplex *y, size_t vectors, bool streaming)
+{
+    const size_t size = LANES * (size_t)lw_size_of(type);
+    if (!streaming || vectors * size % sizeof(vf)) {
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++)
+            store_as(type, to + v * size, y[v]);
+        return;
+    }
+    vf buffer[2 * INTERLEAVE];
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        store_as(type, (char *)buffer + v * size, y[v]);
+    UNROLLED
+    for (size_t v = 0; v < vectors * size / sizeof(vf); v++)
+        stream(to + v * sizeof(vf), buffer[v]);
+}
+
+/* Runs the hurried copy, on blocks of several vectors, up to the first rare lane or the tail. While
+ * a staged function's last results drain, its first stage reads the last block again. */
+INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t start, size_t count,
+                            bool streaming)
+{
+    const size_t vectors = lw_is(r.in, LW_COMPLEXES) ? (INTERLEAVE + 1) / 2 : INTERLEAVE,
+                 block = vectors * LANES;
+    const size_t end = count - (count - start) % block, in_size = (size_t)lw_size_of(r.in);
+    if (LANES == 1 || start == end)
+        return start;
+    const char *from[LW_MAX_ARITY];
+    UNROLLED
+    for (int a = 0; a < r.arity; a++)
+        from[a] = in[a];
+    vf held[INTERLEAVE][MOST_HELD] = {{splat(0)}};
+    for (size_t i = start, reading = start;; i += block) {
+        guard g = new_guard(false, r.in == LW_F16);
+        vcomplex y[INTERLEAVE];
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++) {
+            vcomplex x[LW_MAX_ARITY];
+            UNROLLED
+            for (int a = 0; a < r.arity; a++) {
+                const char *next = from[a] + (reading + v * LANES) * in_size;
+                if (v * LANES * in_size % LINE == 0)
+                    read_ahead(next);
+                x[a] = load_as(r.in, next);
+            }
+            g.held = held[v];
+            g.held_count = g.lag = 0;
+            y[v] = r.function(x, &g);
+        }
+        const size_t lag = (size_t)g.lag * block;
+        reading += lag && reading + block == end ? 0 : block;
+        if (__builtin_expect(saw_rare(&g), 0))
+            return i < start + lag ? start : i - lag;
+        if (__builtin_expect(i < start + lag, 0))
+            continue;
+        store_block(r.out, out + (i - lag) * (size_t)lw_size_of(r.out), y, vectors, streaming);
+        if (i - lag + block == end)
+            return end;
+    }
+}
+
+typedef size_t (*careful_map)(char *out, const void *const *in, size_t i, size_t count);
+
+INLINE void map(recipe r, careful_map carefully, char *out, const void *const *in, size_t count,
+                bool streaming)
+{
+    /* A long run starts its blocks on the output's cache lines, unless the elements straddle them.
+     */
+    const size_t size = (size_t)lw_size_of(r.out), gap = -(uintptr_t)out % LINE;
+    bool aligning = count >= 16 * LINE / size && gap % size == 0;
+    size_t i = aligning ? gap / size : 0;
+    if (i)
+        carefully(out, in, 0, i);
+    while (i < count)
+        i = carefully(out, in, map_hurriedly(r, out, in, i, count, streaming && aligning), count);
+}
+
+#define MAP_KERNEL(name, ...)                                                                  \
+    __attribute__((noinline)) static size_t name##_carefully(char *out, const void *const *in, \
+                                                             size_t i, size_t count)           \
+    {                                                                                          \
+        return map_carefully((recipe){__VA_ARGS__}, out, in, i, count);                        \
+    }                                                                                          \
+    __attribute__((noinline)) static void name##_at_length(void *out, const void *const *in,   \
+                                                           size_t count, bool streaming)       \
+    {                                                                                          \
+        map((recipe){__VA_ARGS__}, name##_carefully, out, in, count, streaming);               \
+    }                                                                                          \
+    static void name(void *out, const void *const *in, size_t count, bool streaming)           \
+    {                                                                                          \
+        if (count <= (size_t)2 * INTERLEAVE * LANES)                                           \
+            name##_carefully(out, in, 0, count);                                               \
+        else                                                                                   \
+            name##_at_length(out, in, count, streaming);                                       \
+    }
+
+#endif

@@ -1,0 +1,189 @@
+/* Copies between the caller's layouts and dense tiles. */
+#include "cpu/kernels/unit.h"
+
+/* With a constant size and constant strides, compilers turn this into shuffles of whole vectors. */
+#define MOVE_AS(item)                                                                     \
+    INDEPENDENT                                                                           \
+    for (int64_t i = 0; i < count; i++)                                                   \
+        for (int j = 0; j < copies; j++)                                                  \
+            ((item *)to)[i * to_step * copies + j] = ((const item *)from)[i * from_step]; \
+    break
+
+INLINE void move_items(char *to, int64_t to_step, const char *from, int64_t from_step,
+                       int64_t count, int copies, int size)
+{
+    switch (size) {
+    case 1: MOVE_AS(item_U8);
+    case 2: MOVE_AS(item_U16);
+    case 4: MOVE_AS(item_U32);
+    case 8: MOVE_AS(item_U64);
+    default: MOVE_AS(item_C128);
+    }
+}
+
+INLINE void move_each(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
+{
+    for (int64_t row = 0; row < height; row++) {
+        char *t = to.data + row * to.pitch;
+        const char *f = from.data + row * from.pitch;
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < width; i++)
+            memcpy(t + i * to.step, f + i * from.step, (size_t)size);
+    }
+}
+
+INLINE lw_rows from_item(lw_rows rows, int64_t column, int64_t row)
+{
+    return (lw_rows){rows.data + column * rows.step + row * rows.pitch, rows.step, rows.pitch};
+}
+
+INLINE lw_rows turned(lw_rows rows) { return (lw_rows){rows.data, rows.pitch, rows.step}; }
+
+/* At least one vector long: the last store overlaps the one before it. */
+INLINE void copy_row(char *to, const char *from, int64_t size)
+{
+    const int64_t last = size - (int64_t)sizeof(vf);
+    for (int64_t i = 0; i < last; i += sizeof(vf))
+        store(to + i, load(from + i));
+    store(to + last, load(from + last));
+}
+
+INLINE void fill_row(char *to, const char *from, int64_t count, int size)
+{
+    if (count * size < (int64_t)sizeof(vf) || size > (int)sizeof(vf)) {
+        move_items(to, 1, from, 0, count, 1, size);
+        return;
+    }
+    _Alignas(vf) char pattern[sizeof(vf) + 16];
+    move_items(pattern, 1, from, 0, (int64_t)sizeof(vf) / size, 1, size);
+    vf x = load(pattern);
+    const int64_t last = count * size - (int64_t)sizeof(vf);
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < last; i += sizeof(vf)) store(to + i, x);
+    store(to + last, x);
+}
+
+/* `to` is contiguous along its rows, and `from` across them. */
+INLINE void transpose(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
+{
+    int64_t across = 0, down = 0;
+#if defined(LANES_AVX512) || defined(LANES_AVX2) || defined(LANES_NEON)
+    /* Each 16 bytes of n vectors hold an n by n square, which log n rounds of zips transpose. */
+    const int n = 16 / size, block = (int)sizeof(vf) / size;
+    across = width - width % block;
+    down = height - height % n;
+    for (int64_t column = 0; column < across; column += block) {
+        for (int64_t row = 0; row < down; row += n) {
+            vu x[16], zipped[16];
+            UNROLLED
+            for (int i = 0; i < n; i++)
+                x[i] = load_rows(from_item(from, column + i, row).data, n * from.step);
+            UNROLLED
+            for (int round = 0; round < __builtin_ctz((unsigned)n); round++) {
+                UNROLLED
+                for (ptrdiff_t i = 0; i < n / 2; i++)
+                    zip(x[i], x[i + n / 2], size, &zipped[2 * i], &zipped[2 * i + 1]);
+                UNROLLED
+                for (int i = 0; i < n; i++)
+                    x[i] = zipped[i];
+            }
+            UNROLLED
+            for (int i = 0; i < n; i++)
+                store(from_item(to, column, row + i).data, from_bits(x[i]));
+        }
+    }
+#endif
+    if (across < width)
+        move_each(turned(from_item(to, across, 0)), turned(from_item(from, across, 0)), height,
+                  width - across, size);
+    if (down < height)
+        move_each(from_item(to, 0, down), from_item(from, 0, down), across, height - down, size);
+}
+
+/* A column repeated across a few dense columns, as in a broadcast over colour channels. */
+INLINE bool repeat_items(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
+{
+    if (from.step != 0 || from.pitch != size || to.step != size || to.pitch != width * size)
+        return false;
+    switch (width) {
+    case 2: move_items(to.data, 1, from.data, 1, height, 2, size); return true;
+    case 3: move_items(to.data, 1, from.data, 1, height, 3, size); return true;
+    case 4: move_items(to.data, 1, from.data, 1, height, 4, size); return true;
+    default: return false;
+    }
+}
+
+#define EACH_ROW(statement)                           \
+    for (int64_t row = 0; row < height; row++) {      \
+        char *t = to.data + row * to.pitch;           \
+        const char *f = from.data + row * from.pitch; \
+        statement;                                    \
+    }
+
+INLINE void move_rows(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
+{
+    if (repeat_items(to, from, width, height, size))
+        return;
+    if (width < 8 && height > width && width * size < (int64_t)sizeof(vf)) {
+        move_each(turned(to), turned(from), height, width, size);
+    } else if (to.step != size) {
+        if (to.pitch == size && from.step == size)
+            transpose(turned(to), turned(from), height, width, size);
+        else
+            move_each(to, from, width, height, size);
+    } else if (from.step == size && width * size >= (int64_t)sizeof(vf)) {
+        EACH_ROW(copy_row(t, f, width * size))
+    } else if (from.step == 0) {
+        EACH_ROW(fill_row(t, f, width, size))
+    } else if (from.step == 2 * (int64_t)size) {
+        EACH_ROW(move_items(t, 1, f, 2, width, 1, size))
+    } else if (from.step == -size) {
+        EACH_ROW(move_items(t, 1, f, -1, width, 1, size))
+    } else if (from.pitch == size) {
+        transpose(to, from, width, height, size);
+    } else {
+        move_each(to, from, width, height, size);
+    }
+}
+
+void IN_THIS_ISA(lw_move)(lw_rows to, lw_rows from, int64_t width, int64_t height, int item_size)
+{
+    switch (item_size) {
+    case 1: move_rows(to, from, width, height, 1); break;
+    case 2: move_rows(to, from, width, height, 2); break;
+    case 4: move_rows(to, from, width, height, 4); break;
+    case 8: move_rows(to, from, width, height, 8); break;
+    default: move_rows(to, from, width, height, 16); break;
+    }
+}
+
+void IN_THIS_ISA(lw_stream)(char *to, const char *from, size_t size)
+{
+    size_t done = -(uintptr_t)to % LINE;
+    done = done < size ? done : size;
+    if (done)
+        memcpy(to, from, done);
+    for (; done + LINE <= size; done += LINE) {
+        UNROLLED
+        for (size_t i = done; i < done + LINE; i += sizeof(vf))
+            stream(to + i, load(from + i));
+    }
+    if (done < size)
+        memcpy(to + done, from + done, size - done);
+}
+
+void IN_THIS_ISA(lw_stream_through)(lw_kernel kernel, char *out, const void *const *in,
+                                    size_t count, lw_sizes sizes)
+{
+    _Alignas(LINE) char buffer[8 * LINE];
+    const size_t whole = sizeof buffer / sizes.out, gap = -(uintptr_t)out % LINE / sizes.out;
+    for (size_t done = 0, some = gap ? gap : whole; done < count; done += some, some = whole) {
+        const void *from[LW_MAX_ARITY];
+        some = some < count - done ? some : count - done;
+        for (int a = 0; a < LW_MAX_ARITY && sizes.in[a]; a++) {
+            from[a] = (const char *)in[a] + done * sizes.in[a];
+            for (size_t i = 0; i < some * sizes.in[a]; i += LINE)
+                read_ahead((const char *)from[a] + i);
+        }
+        kernel(buffer, from, some, false);
+        IN_THIS_ISA(lw_stream)(out + done * sizes.out, buffer, some * sizes.out);
+    }
+}

@@ -1,0 +1,209 @@
+#include "cpu/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+
+#include "runtime/fp_state.h"
+#include "runtime/host.h"
+#include "runtime/settings.h"
+
+/* In nanoseconds. */
+enum {
+    LEAST_SHARE = LW_SHORTEST_SHARED_JOB / 2, /* of work for each thread */
+    LONGEST_CLAIM = 20000,                    /* bounds the wait for the last thread */
+    SPIN = 50000,                             /* before an idle worker sleeps */
+    WORTH_A_WAKE = 150000,                    /* a job that repays waking a sleeper */
+    WORTH_A_START = 1000000                   /* and one that repays starting a thread */
+};
+
+/* Each thread starts on its own part of the items, the same in every job so that its cache stays
+ * useful, and then helps with the others' parts. */
+typedef struct {
+    _Alignas(128) _Atomic int64_t next;
+    int64_t end;
+} part;
+
+struct lw_seat {
+    part *parts;
+    int count, current, untried;
+    int64_t grain;
+};
+
+typedef struct {
+    _Alignas(128) atomic_bool asleep;
+    sem_t bell;
+} worker;
+
+/* The gate's fields: workers inside, threads wanted (0 once closed), and a job number. */
+enum { INSIDE_MASK = 0xffff, WANTED_SHIFT = 16, JOB_SHIFT = 32 };
+
+static struct {
+    _Alignas(128) _Atomic uint64_t gate;
+    void (*work)(const void *job, lw_seat *seat);
+    const void *job;
+    int64_t grain;
+
+    _Alignas(128) atomic_bool busy; /* whoever sets it owns what follows */
+    int started;
+    int64_t last_finish, streak; /* when the last job ended, and the work in a close run of them */
+
+    part parts[LW_MAX_THREADS];
+    worker workers[LW_MAX_THREADS]; /* number 0 is the caller */
+} pool;
+
+static int wanted_by(uint64_t gate) { return (int)(gate >> WANTED_SHIFT & INSIDE_MASK); }
+
+static void relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+bool lw_claim(lw_seat *seat, int64_t *first, int64_t *end)
+{
+    for (; seat->untried; seat->untried--, seat->current = (seat->current + 1) % seat->count) {
+        part *p = &seat->parts[seat->current];
+        if (atomic_load_explicit(&p->next, memory_order_relaxed) >= p->end)
+            continue;
+        *first = atomic_fetch_add_explicit(&p->next, seat->grain, memory_order_relaxed);
+        *end = p->end - *first < seat->grain ? p->end : *first + seat->grain;
+        if (*first < *end)
+            return true;
+    }
+    return false;
+}
+
+/* Waking spreads as a tree, so the caller makes two system calls at most. */
+static void take_part(int number, int count)
+{
+    for (int child = 2 * number + 1; child <= 2 * number + 2 && child < count; child++) {
+        worker *w = &pool.workers[child];
+        if (w->asleep && atomic_exchange(&w->asleep, false))
+            sem_post(&w->bell);
+    }
+    pool.work(pool.job, &(lw_seat){pool.parts, count, number, count, pool.grain});
+}
+
+static bool calls_for(uint64_t gate, int number, uint64_t last_job)
+{
+    return wanted_by(gate) > number && gate >> JOB_SHIFT != last_job;
+}
+
+static uint64_t await_job(worker *self, int number, uint64_t last_job)
+{
+    for (int64_t deadline = lw_nanoseconds() + SPIN, turn = 1;; turn++) {
+        uint64_t gate = pool.gate;
+        if (calls_for(gate, number, last_job))
+            return gate;
+        relax();
+        if (turn % 64 || lw_nanoseconds() < deadline)
+            continue;
+        self->asleep = true;
+        if (!calls_for(pool.gate, number, last_job) || !atomic_exchange(&self->asleep, false))
+            while (sem_wait(&self->bell))
+                ;
+        deadline = lw_nanoseconds() + SPIN;
+    }
+}
+
+static void *serve(void *self)
+{
+    int number = (int)((worker *)self - pool.workers);
+    pthread_setname_np(pthread_self(), "lanewise");
+    lw_enter_default_fp();
+    for (uint64_t last_job = UINT64_MAX;;) {
+        uint64_t gate = await_job(self, number, last_job);
+        if (!atomic_compare_exchange_weak(&pool.gate, &gate, gate + 1))
+            continue;
+        last_job = gate >> JOB_SHIFT;
+        take_part(number, wanted_by(gate));
+        pool.gate--;
+    }
+    return NULL;
+}
+
+static void start_workers(int count)
+{
+    sigset_t all, previous; /* signals are for the program's own threads */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    for (pthread_t thread; pool.started < count; pool.started++) {
+        worker *w = &pool.workers[pool.started + 1];
+        w->asleep = false;
+        if (sem_init(&w->bell, 0, 0) || pthread_create(&thread, NULL, serve, w))
+            break;
+        pthread_detach(thread);
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+/* Short jobs that follow each other closely count as one long job. */
+static int threads_at_hand(int count, int64_t nanoseconds)
+{
+    pool.streak = nanoseconds + (lw_nanoseconds() - pool.last_finish < SPIN ? pool.streak : 0);
+    if (pool.started < count - 1 && pool.streak >= WORTH_A_START) {
+        start_workers(count - 1);
+        pool.streak = WORTH_A_WAKE;
+    }
+    if (pool.workers[1].asleep && pool.streak < WORTH_A_WAKE)
+        return 1;
+    return count <= pool.started ? count : pool.started + 1;
+}
+
+static void run_together(int count, int64_t items, int64_t nanoseconds)
+{
+    for (int i = 0; i < count; i++) {
+        atomic_store_explicit(&pool.parts[i].next, i ? pool.parts[i - 1].end : 0,
+                              memory_order_relaxed);
+        pool.parts[i].end = items / count * (i + 1) + items % count * (i + 1) / count;
+    }
+    int64_t claims = nanoseconds / LONGEST_CLAIM + 2 * (int64_t)count;
+    pool.grain = (items + claims - 1) / claims;
+
+    uint64_t wanted = (uint64_t)count << WANTED_SHIFT;
+    pool.gate += ((uint64_t)1 << JOB_SHIFT) + wanted;
+    take_part(0, count);
+    pool.gate -= wanted;
+    for (int turn = 0; pool.gate & INSIDE_MASK; turn < 2000 ? turn++, relax() : (void)sched_yield())
+        ;
+}
+
+void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, lw_seat *seat),
+              const void *job)
+{
+    int64_t count = atomic_load_explicit(&lw_settings.threads, memory_order_relaxed);
+    count = count < nanoseconds / LEAST_SHARE ? count : nanoseconds / LEAST_SHARE;
+    count = count < items ? count : items;
+    bool owner = count > 1 && !atomic_exchange(&pool.busy, true);
+    count = owner ? threads_at_hand((int)count, nanoseconds) : 1;
+    if (count > 1) {
+        pool.work = work;
+        pool.job = job;
+        run_together((int)count, items, nanoseconds);
+    } else {
+        part whole = {.end = items};
+        work(job, &(lw_seat){&whole, 1, 0, 1, items});
+    }
+    if (owner) {
+        pool.last_finish = lw_nanoseconds();
+        pool.busy = false;
+    }
+}
+
+/* A forked child has none of the workers, nor whoever was using them. */
+static void forget_workers(void)
+{
+    pool.gate = 0;
+    pool.started = 0;
+    pool.busy = false;
+}
+
+__attribute__((constructor)) static void watch_for_fork(void)
+{
+    pthread_atfork(NULL, NULL, forget_workers);
+}

@@ -1,0 +1,23 @@
+/* The thread pool. The caller works too, never waits for a worker that has not started, and runs
+ * alone when the pool is busy or cannot grow. */
+#ifndef LW_CPU_POOL_H
+#define LW_CPU_POOL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One thread's place in a job. */
+typedef struct lw_seat lw_seat;
+
+/* The next run of items for this thread; false when all have been taken. */
+bool lw_claim(lw_seat *seat, int64_t *first, int64_t *end);
+
+/* Calls work on this thread and on as many others as a job of this many nanoseconds is worth. Each
+ * call claims items until none is left; any but the caller's may return without claiming. */
+void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, lw_seat *seat),
+              const void *job);
+
+/* No job shorter than this is shared. */
+enum { LW_SHORTEST_SHARED_JOB = 8000 };
+
+#endif

@@ -1,0 +1,30 @@
+/* How a plan is cut into tiles: boxes of elements whose values all stay in the first-level cache.
+ */
+#ifndef LW_CPU_TILING_H
+#define LW_CPU_TILING_H
+
+#include "cpu/kernels.h"
+
+typedef struct {
+    const lw_plan *plan;
+    const lw_kernels *kernels;
+    int box_rank; /* extents from this axis on are 1 */
+    int64_t extents[LW_MAX_RANK], tiles[LW_MAX_RANK], tile_count;
+    int64_t capacity;  /* elements in a whole tile */
+    int register_size; /* bytes for each element of a register */
+    bool streaming;    /* outputs bypass the caches */
+    bool skewed;       /* cuts along axis 0 fall on the first output's cache lines */
+} lw_tiling;
+
+void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kernels);
+
+/* Whether the operand passes through a buffer. If not, steps work on the caller's memory. */
+bool lw_is_staged(const lw_tiling *t, int operand);
+
+/* Whether the outputs should bypass the caches: they would not fit, and are not being read. */
+bool lw_should_stream(const lw_plan *plan);
+
+/* A rough time for the whole plan on one thread, on the low side. */
+int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels);
+
+#endif

@@ -1,0 +1,140 @@
+/* The public L0 interface. */
+#include "l0/executor.h"
+#include "lanewise/l0.h"
+
+/* Whether the call should go on. */
+static bool enter(aclOpExecutor *e, const char *where)
+{
+    if (!e || e->state != LW_RECORDING || e->status)
+        return false;
+    e->where = where;
+    if (++e->call_number > LW_MAX_STEPS)
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "the chain is too long; accepted: %d steps",
+                  LW_MAX_STEPS);
+    return !e->status;
+}
+
+static bool is_given(aclOpExecutor *e, const void *pointer, const char *name)
+{
+    if (!pointer)
+        lw_refuse(e, ACLNN_ERR_PARAM_NULLPTR, "%s is NULL", name);
+    return pointer;
+}
+
+static bool is_own(aclOpExecutor *e, lwValue x, int position)
+{
+    if (x.executor != e || x.id < 0 || x.id >= e->nodes.count)
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "argument %d is not a value of this chain", position);
+    return !e->status;
+}
+
+aclOpExecutor *lwBegin(void)
+{
+    aclOpExecutor *e = NULL;
+    return lw_begin(__func__, &e) ? NULL : e;
+}
+
+lwValue lwContiguous(aclOpExecutor *executor, const aclTensor *tensor)
+{
+    bool ready = enter(executor, __func__) && is_given(executor, tensor, "tensor");
+    return (lwValue){executor, ready ? lw_read(executor, tensor, "tensor") : LW_NONE};
+}
+
+lwValue lwScalar(aclOpExecutor *executor, const aclScalar *scalar)
+{
+    bool ready = enter(executor, __func__) && is_given(executor, scalar, "scalar");
+    return (lwValue){executor, ready ? lw_read_scalar(executor, scalar, "scalar") : LW_NONE};
+}
+
+lwValue lwFloat(aclOpExecutor *executor, double value)
+{
+    return (lwValue){executor,
+                     enter(executor, __func__) ? lw_constant(executor, &value, LW_F64) : LW_NONE};
+}
+
+lwValue lwInt(aclOpExecutor *executor, int64_t value)
+{
+    return (lwValue){executor,
+                     enter(executor, __func__) ? lw_constant(executor, &value, LW_I64) : LW_NONE};
+}
+
+lwValue lwCast(lwValue x, aclDataType dataType)
+{
+    aclOpExecutor *e = x.executor;
+    lw_dtype type = lw_dtype_from_acl(dataType);
+    if (!enter(e, __func__) || !is_own(e, x, 1))
+        return (lwValue){e, LW_NONE};
+    if (type == LW_NO_DTYPE)
+        return (lwValue){e,
+                         LW_REFUSE(e, "dataType is %s; accepted: %s",
+                                   lw_acl_dtype_text(dataType).text, lw_dtypes_text(LW_ALL).text)};
+    return (lwValue){e, lw_cast(e, x.id, type)};
+}
+
+aclDataType lwDataType(lwValue x)
+{
+    const aclOpExecutor *e = x.executor;
+    bool valid = e && e->state == LW_RECORDING && !e->status && x.id >= 0 && x.id < e->nodes.count;
+    return valid ? lw_dtype_to_acl(e->nodes.at[x.id].type) : ACL_DT_UNDEFINED;
+}
+
+void lwViewCopy(lwValue x, const aclTensor *out)
+{
+    aclOpExecutor *e = x.executor;
+    if (!enter(e, __func__) || !is_own(e, x, 1) || !is_given(e, out, "out"))
+        return;
+    lw_dtype type = e->nodes.at[x.id].type;
+    if (!lw_is(out->type, lw_castable_from(type)))
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID,
+                  "out has dtype %s; accepted for a value of %s, without lwCast: %s",
+                  lw_acl_dtype_text(out->acl_type).text, lw_dtype_name(type),
+                  lw_dtypes_text(lw_castable_from(type)).text);
+    lw_write(e, x.id, out, "out", e->shapes.at[e->nodes.at[x.id].shape].rank == 0);
+}
+
+aclnnStatus lwFinish(aclOpExecutor *chain, uint64_t *workspaceSize, aclOpExecutor **executor)
+{
+    if (!chain)
+        return LW_FAIL(ACLNN_ERR_INNER_CREATE_EXECUTOR, __func__,
+                       "chain is NULL, as lwBegin gives when out of memory");
+    if (chain->state != LW_RECORDING)
+        return LW_FAIL(ACLNN_ERR_PARAM_INVALID, __func__,
+                       "chain has already been finished or destroyed");
+    chain->where = __func__;
+    chain->call_number = 0;
+    is_given(chain, workspaceSize, "workspaceSize");
+    is_given(chain, executor, "executor");
+    if (!chain->output_count)
+        lw_refuse(chain, ACLNN_ERR_PARAM_INVALID,
+                  "the chain delivers nothing; call lwViewCopy first");
+    return lw_finish(chain, workspaceSize, executor);
+}
+
+aclnnStatus lwRun(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                  aclrtStream stream)
+{
+    return lw_launch(__func__, workspace, workspaceSize, executor, stream);
+}
+
+static lwValue call(const char *where, lw_op op, int arity, const lwValue *arguments)
+{
+    aclOpExecutor *e = NULL;
+    for (int a = 0; a < arity && !e; a++)
+        e = arguments[a].executor;
+    int nodes[LW_MAX_ARITY];
+    bool ready = enter(e, where);
+    for (int a = 0; ready && a < arity; a++) {
+        ready = is_own(e, arguments[a], a + 1);
+        nodes[a] = arguments[a].id;
+    }
+    return (lwValue){e, ready ? lw_infer(e, op, nodes) : LW_NONE};
+}
+
+#define DECLARE(name) lwValue name
+#define LW_OP(Name, name, parameters, ...)                        \
+    lwValue lw##Name(LW_EACH(DECLARE, parameters))                \
+    {                                                             \
+        return call(__func__, LW_OP_##Name, LW_LENGTH parameters, \
+                    (lwValue[]){LW_UNWRAP parameters});           \
+    }
+#include "math/ops.def"

@@ -1,0 +1,138 @@
+/* The executor: a recorded graph, and then the plans made from it. */
+#ifndef LW_L0_EXECUTOR_H
+#define LW_L0_EXECUTOR_H
+
+#include "runtime/error.h"
+#include "runtime/plan.h"
+#include "runtime/tensor.h"
+
+enum { LW_NONE = -1 };
+
+/* Each distinct shape is stored once, so equal shapes have equal numbers. */
+typedef struct {
+    int rank;
+    bool planned;
+    int64_t count;
+    int64_t dims[LW_MAX_RANK];
+} lw_shape;
+
+typedef enum { LW_INPUT, LW_CONSTANT, LW_TEMPORARY, LW_OUTPUT } lw_port_kind;
+
+/* Memory that the graph reads or writes. */
+typedef struct {
+    _Alignas(16) char constant[16];
+    lw_port_kind kind;
+    lw_dtype type;
+    int shape;
+    int node; /* the value that it holds or receives */
+    int plan; /* the last plan that uses it */
+    bool dense, endangered;
+    aclTensor *handle; /* followed only by a repeatable executor, which holds a reference */
+    const char *name;
+    char *data;
+    int64_t first, low, high;     /* in bytes from data: the first element, and the bounds of all */
+    int64_t strides[LW_MAX_RANK]; /* in bytes, unless dense */
+} lw_port;
+
+/* A value: a port's contents if arity is 0, else an operation on earlier nodes. */
+typedef struct {
+    lw_op op;
+    lw_dtype type;
+    int shape, arity, arguments[LW_MAX_ARITY];
+    int port;                  /* where it can be read from, if anywhere */
+    int first_user, next_user; /* a list of the nodes whose latest argument is this one */
+    bool weak;                 /* a scalar, which yields to a tensor's dtype */
+    /* The planner's notes. */
+    int plan, value, last_user;
+    int64_t demand;
+} lw_node;
+
+typedef struct {
+    void *items;
+    int count, capacity;
+} lw_list;
+
+#define LW_LIST(type)  \
+    union {            \
+        lw_list list;  \
+        struct {       \
+            type *at;  \
+            int count; \
+        };             \
+    }
+
+struct aclOpExecutor {
+    enum { LW_RELEASED, LW_RECORDING = 0x4c574558, LW_READY } state;
+    aclnnStatus status; /* the first failure; after it, recording does nothing */
+    const char *where;  /* for messages: the call being recorded, */
+    int call_number;    /* and at L0 its place in the chain */
+    bool repeatable;
+    int tensor_count, output_count;
+    struct {
+        bool seen, blocked;
+        aclFormat format;
+        int shape;
+        int64_t padded_count;
+    } layout; /* of the first tensor with several elements */
+    LW_LIST(lw_shape) shapes;
+    LW_LIST(lw_port) ports;
+    LW_LIST(lw_node) nodes;
+    LW_LIST(lw_plan) plans;
+    LW_LIST(lw_operand) operands;
+    LW_LIST(lw_step) steps;
+    LW_LIST(int) free_registers;
+    char *temporaries;
+};
+
+/* executor.c. A released executor is kept for reuse, so a warm call allocates nothing. */
+aclnnStatus lw_begin(const char *where, aclOpExecutor **created);
+void lw_release(aclOpExecutor *e);
+
+/* Records the first failure and its message. */
+void lw_refuse(aclOpExecutor *e, aclnnStatus status, const char *format, ...)
+    __attribute__((cold, format(printf, 3, 4)));
+#define LW_REFUSE(e, ...) (lw_refuse(e, ACLNN_ERR_PARAM_INVALID, __VA_ARGS__), LW_NONE)
+
+/* Makes room for `more` items, or records a failure. */
+bool lw_grow(aclOpExecutor *e, lw_list *list, int more, size_t item_size);
+#define LW_RESERVE(e, field, more)                                                 \
+    (__builtin_expect((e)->field.count + (more) <= (e)->field.list.capacity, 1) || \
+     lw_grow(e, &(e)->field.list, more, sizeof *(e)->field.at))
+
+/* record.c. These return a node, or LW_NONE once anything has failed. `name` is for messages. */
+int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name); /* Contiguous */
+int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name);
+int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);
+int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments);
+/* ViewCopy: the node is to be converted and written to the tensor, which has its shape or, if it
+ * may spread, one that it broadcasts to. */
+void lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *name,
+              bool may_spread);
+int lw_broadcast(aclOpExecutor *e, int shape,
+                 int other); /* LW_NONE, and no message, if they cannot */
+lw_text lw_text_of_shape(const aclOpExecutor *e, int shape);
+
+/* cast.c */
+int lw_cast(aclOpExecutor *e, int node, lw_dtype type);
+
+/* infer.c */
+lw_dtype lw_promote(lw_dtype a, lw_dtype b); /* LW_NO_DTYPE if they have none in common */
+lw_dtypes lw_castable_from(lw_dtype type);   /* those of no lower kind */
+/* Records the operation in the dtype that its rule gives. */
+int lw_infer(aclOpExecutor *e, lw_op op, const int *arguments);
+/* Converts the arguments to `type` and records the operation. A function that can round its result
+ * straight to `wanted` does so; otherwise the result has the operation's own dtype. */
+int lw_apply(aclOpExecutor *e, lw_op op, lw_dtype type, lw_dtype wanted, const int *arguments);
+
+/* planner.c. Ends phase one: hands the executor over, or releases it and returns its failure. */
+aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor **executor);
+
+/* axes.c. Fills in the plan's axes and its operands' strides and offsets. */
+void lw_arrange_axes(const aclOpExecutor *e, const lw_shape *shape, lw_plan *plan);
+void lw_strides_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides);
+
+/* launch.c. Phase two of every operator. */
+aclnnStatus lw_launch(const char *where, const void *workspace, uint64_t workspace_size,
+                      aclOpExecutor *e, aclrtStream stream);
+
+#endif

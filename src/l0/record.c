@@ -1,0 +1,268 @@
+/* Recording: shapes, ports and nodes. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cpu/cpu.h"
+#include "l0/executor.h"
+
+static inline int shape_number(aclOpExecutor *e, const int64_t *dims, int rank, int64_t count)
+{
+    for (int i = 0; i < e->shapes.count; i++) {
+        const lw_shape *s = &e->shapes.at[i];
+        int axis = 0;
+        while (s->rank == rank && axis < rank && s->dims[axis] == dims[axis])
+            axis++;
+        if (s->rank == rank && axis == rank)
+            return i;
+    }
+    if (!LW_RESERVE(e, shapes, 1))
+        return LW_NONE;
+    lw_shape *added = &e->shapes.at[e->shapes.count];
+    added->rank = rank;
+    added->count = count;
+    added->planned = false;
+    for (int axis = 0; axis < rank; axis++)
+        added->dims[axis] = dims[axis];
+    return e->shapes.count++;
+}
+
+lw_text lw_text_of_shape(const aclOpExecutor *e, int shape)
+{
+    return lw_shape_text(e->shapes.at[shape].dims, (uint64_t)e->shapes.at[shape].rank);
+}
+
+int lw_broadcast(aclOpExecutor *e, int shape, int other)
+{
+    if (shape == other)
+        return shape;
+    const lw_shape *a = &e->shapes.at[shape], *b = &e->shapes.at[other];
+    if (a->rank == 0 || b->rank == 0)
+        return a->rank ? shape : other;
+    int rank = a->rank > b->rank ? a->rank : b->rank;
+    int64_t dims[LW_MAX_RANK], count = 1;
+    for (int back = 1; back <= rank; back++) {
+        int64_t left = back <= a->rank ? a->dims[a->rank - back] : 1,
+                right = back <= b->rank ? b->dims[b->rank - back] : 1;
+        if (left != right && left != 1 && right != 1)
+            return LW_NONE;
+        dims[rank - back] = left == 1 ? right : left;
+        if (__builtin_mul_overflow(count, dims[rank - back], &count))
+            count = INT64_MAX; /* no output can have this shape */
+    }
+    return shape_number(e, dims, rank, count);
+}
+
+__attribute__((cold)) static int refuse_tensor(aclOpExecutor *e, const aclTensor *t,
+                                               const char *name)
+{
+    lw_text shape = lw_shape_text(t->dims, t->rank), strides = lw_shape_text(t->strides, t->rank);
+    if (t->type == LW_NO_DTYPE)
+        return LW_REFUSE(e, "%s has dtype %s; accepted: %s", name,
+                         lw_acl_dtype_text(t->acl_type).text, lw_dtypes_text(LW_ALL).text);
+    if (t->flaw == LW_TOO_MANY_AXES)
+        return LW_REFUSE(e, "%s has rank %" PRIu64 "; accepted: 0 to %d", name, t->rank,
+                         LW_MAX_RANK);
+    if (t->flaw == LW_NEGATIVE_DIM)
+        return LW_REFUSE(e, "%s has shape %s; accepted: dimensions of 0 or more", name, shape.text);
+    const char *fault = t->flaw == LW_TOO_LARGE ? "overflows: it must span fewer than 2^59 bytes"
+                        : t->flaw == LW_OUTSIDE_STORAGE
+                            ? "reaches outside its storage"
+                            : "overlaps itself: each element of an output needs a place of its own";
+    return LW_REFUSE(e, "%s (shape %s, strides %s, offset %" PRId64 ", storage %s) %s", name,
+                     shape.text, strides.text, t->offset,
+                     lw_shape_text(t->storage_dims, t->storage_rank).text, fault);
+}
+
+/* A blocked format is a permutation that we need not know, as long as all operands share it. */
+static inline bool agrees_in_layout(aclOpExecutor *e, const aclTensor *t, int shape)
+{
+    if (t->count <= 1)
+        return true;
+    if (!e->layout.seen) {
+        e->layout.seen = true;
+        e->layout.blocked = t->blocked;
+        e->layout.format = t->format;
+        e->layout.shape = shape;
+        e->layout.padded_count = t->padded_count;
+    }
+    return (!t->blocked && !e->layout.blocked) ||
+           (t->format == e->layout.format && shape == e->layout.shape &&
+            t->padded_count == e->layout.padded_count);
+}
+
+static inline lw_port *add_port(aclOpExecutor *e, lw_port_kind kind, lw_dtype type, int shape)
+{
+    if (shape == LW_NONE || !LW_RESERVE(e, ports, 1))
+        return NULL;
+    lw_port *port = &e->ports.at[e->ports.count++];
+    port->kind = kind;
+    port->type = type;
+    port->shape = shape;
+    port->plan = LW_NONE;
+    port->dense = true;
+    port->handle = NULL;
+    port->first = 0;
+    return port;
+}
+
+static inline lw_port *add_tensor(aclOpExecutor *e, lw_port_kind kind, const aclTensor *t,
+                                  const char *name)
+{
+    if (t->type == LW_NO_DTYPE || t->flaw > (kind == LW_INPUT ? LW_OVERLAPS_ITSELF : LW_SOUND)) {
+        refuse_tensor(e, t, name);
+        return NULL;
+    }
+    lw_port *port = add_port(e, kind, t->type, shape_number(e, t->dims, (int)t->rank, t->count));
+    if (!port)
+        return NULL;
+    if (!agrees_in_layout(e, t, port->shape)) {
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID,
+                  "%s has format %d and shape %s, another operand format %d and shape %s; with a "
+                  "blocked format, all need the same format, shape and storage",
+                  name, t->format, lw_text_of_shape(e, port->shape).text, e->layout.format,
+                  lw_text_of_shape(e, e->layout.shape).text);
+        return NULL;
+    }
+    port->handle = (aclTensor *)t;
+    port->name = name;
+    port->data = t->data;
+    port->low = t->low;
+    port->high = t->high;
+    port->first = t->count ? t->offset * lw_size_of(t->type) : 0;
+    port->dense = t->dense;
+    for (uint64_t axis = 0; !t->dense && axis < t->rank; axis++)
+        port->strides[axis] = t->dims[axis] == 1 ? 0 : t->strides[axis] * lw_size_of(t->type);
+    e->tensor_count++;
+    return port;
+}
+
+static inline lw_node *add_node(aclOpExecutor *e, lw_dtype type, int shape)
+{
+    if (!LW_RESERVE(e, nodes, 1))
+        return NULL;
+    lw_node *node = &e->nodes.at[e->nodes.count++];
+    *node = (lw_node){
+        .type = type, .shape = shape, .port = LW_NONE, .first_user = LW_NONE, .plan = LW_NONE};
+    return node;
+}
+
+static inline int node_for(aclOpExecutor *e, lw_port *port)
+{
+    lw_node *node = port ? add_node(e, port->type, port->shape) : NULL;
+    if (!node)
+        return LW_NONE;
+    node->port = e->ports.count - 1;
+    node->weak = port->kind == LW_CONSTANT;
+    return port->node = e->nodes.count - 1;
+}
+
+static bool same_view(const aclOpExecutor *e, const lw_port *a, const lw_port *b)
+{
+    return a->data == b->data && a->first == b->first && a->type == b->type &&
+           a->shape == b->shape && a->dense == b->dense &&
+           (a->dense || !memcmp(a->strides, b->strides,
+                                (size_t)e->shapes.at[a->shape].rank * sizeof *a->strides));
+}
+
+int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name)
+{
+    lw_port *port = e->status ? NULL : add_tensor(e, LW_INPUT, tensor, name);
+    /* A handle that comes again is the same value, unless aclInitTensor has changed it. */
+    for (const lw_port *earlier = e->ports.at; port && earlier < port; earlier++) {
+        if (earlier->handle == tensor && earlier->kind == LW_INPUT && same_view(e, earlier, port)) {
+            e->ports.count--;
+            return earlier->node;
+        }
+    }
+    return node_for(e, port);
+}
+
+int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type)
+{
+    if (e->status)
+        return LW_NONE;
+    char padded[16] = {0};
+    memcpy(padded, value, (size_t)lw_size_of(type));
+    for (const lw_port *p = e->ports.at; p < e->ports.at + e->ports.count; p++)
+        if (p->kind == LW_CONSTANT && p->type == type &&
+            !memcmp(p->constant, padded, sizeof padded))
+            return p->node;
+    lw_port *port = add_port(e, LW_CONSTANT, type, shape_number(e, NULL, 0, 1));
+    if (port)
+        memcpy(port->constant, padded, sizeof padded);
+    return node_for(e, port);
+}
+
+int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name)
+{
+    if (scalar->type == LW_NO_DTYPE)
+        return LW_REFUSE(e, "%s has dtype %s; accepted: %s", name,
+                         lw_acl_dtype_text(scalar->acl_type).text, lw_dtypes_text(LW_ALL).text);
+    return lw_constant(e, scalar->value, scalar->type);
+}
+
+static int fold(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments)
+{
+    const void *in[LW_MAX_ARITY] = {NULL};
+    for (int a = 0; a < arity; a++)
+        in[a] = e->ports.at[e->nodes.at[arguments[a]].port].constant;
+    char value[16];
+    lw_cpu_evaluate(
+        &(lw_step){.op = op, .type = e->nodes.at[arguments[arity - 1]].type, .result = result},
+        value, in);
+    return lw_constant(e, value, result);
+}
+
+int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments)
+{
+    if (e->status)
+        return LW_NONE;
+    int shape = e->nodes.at[arguments[0]].shape, latest = arguments[0];
+    bool constant = e->nodes.at[latest].weak;
+    for (int a = 1; a < arity; a++) {
+        const lw_node *argument = &e->nodes.at[arguments[a]];
+        int joint = lw_broadcast(e, shape, argument->shape);
+        if (joint == LW_NONE)
+            return LW_REFUSE(e, "shapes %s and %s do not broadcast",
+                             lw_text_of_shape(e, shape).text,
+                             lw_text_of_shape(e, argument->shape).text);
+        shape = joint;
+        constant &= argument->weak;
+        latest = arguments[a] > latest ? arguments[a] : latest;
+    }
+    if (constant)
+        return fold(e, op, result, arity, arguments);
+    for (int twin = e->nodes.at[latest].first_user; twin != LW_NONE;
+         twin = e->nodes.at[twin].next_user) {
+        const lw_node *n = &e->nodes.at[twin];
+        if (n->op == op && n->type == result &&
+            !memcmp(n->arguments, arguments, (size_t)arity * sizeof *arguments))
+            return twin;
+    }
+
+    lw_node *node = add_node(e, result, shape);
+    if (!node)
+        return LW_NONE;
+    node->op = op;
+    node->arity = arity;
+    for (int a = 0; a < LW_MAX_ARITY; a++)
+        node->arguments[a] = arguments[a < arity ? a : arity - 1];
+    node->next_user = e->nodes.at[latest].first_user;
+    return e->nodes.at[latest].first_user = e->nodes.count - 1;
+}
+
+void lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *name,
+              bool may_spread)
+{
+    if (tensor->type != LW_NO_DTYPE)
+        node = lw_cast(e, node, tensor->type);
+    lw_port *port = e->status ? NULL : add_tensor(e, LW_OUTPUT, tensor, name);
+    if (!port)
+        return;
+    port->node = node;
+    e->output_count++;
+    int given = e->nodes.at[node].shape;
+    if (given != port->shape && (!may_spread || lw_broadcast(e, port->shape, given) != port->shape))
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s, but the result has shape %s", name,
+                  lw_text_of_shape(e, port->shape).text, lw_text_of_shape(e, given).text);
+}
