@@ -1,0 +1,90 @@
+"""Large tensors, awkward layouts, tiny calls and threads."""
+
+import numpy as np
+from arrays import Array, empty, filled, rng
+from functions import ENTRIES, distributions
+from library import ALL_THREADS, aclnn, l0, streaming_copy
+from peers import array_peers, torch, with_torch
+from stopwatch import Contender, figure, lead, race, ratio, table
+
+THREAD_COUNTS = sorted({1, ALL_THREADS})
+REST = 0.02
+
+
+def memory() -> str:
+    n = 1 << 26
+    rows, y = [], empty(n, "f32")
+    for function, entry in ENTRIES.items():
+        x = filled(distributions(function, "f32")[2], "f32", n)
+        for threads in THREAD_COUNTS:
+            ours, copy = aclnn(entry, x, y, threads=threads), streaming_copy(x, y, threads)
+            times = race({"Lanewise": ours, "copy": copy}, n)
+            share = f"{lead(times, ['copy']):.0%}"
+            rows.append([function, str(threads), *map(figure, times.values()), share])
+    header = ["", "Threads", "Lanewise", "Streaming copy", "Share of its speed"]
+    return table(header, rows) + "\nTarget: 85%.\n"
+
+
+def layouts() -> str:
+    def normal(shape: int | tuple[int, ...], dtype: str = "f32") -> Array:
+        return filled(rng.standard_normal(100003) * 20, dtype, shape)
+
+    def sine(x: Array, threads: int) -> dict[str, Contender | None]:
+        y = empty(x.data.shape, "f32")
+        theirs = with_torch(lambda a, b: torch.sin(a, out=b), x, y, threads=threads)
+        return {"Lanewise": aclnn("Sin", x, y, threads=threads), "PyTorch": theirs}
+
+    def gradient(x: Array, threads: int) -> dict[str, Contender | None]:
+        dy, y = normal(x.data.shape), empty(x.data.shape, "f32")
+        theirs = with_torch(
+            lambda a, b, c: torch.div(b, torch.mul(a, a, out=c).add_(1), out=c),
+            *(x, dy, y),
+            threads=threads,
+        )
+        return {"Lanewise": aclnn("AtanGrad", x, dy, y, threads=threads), "PyTorch": theirs}
+
+    rows = []
+    for side in (301, 4096, 5003):
+        square, long = normal((side, side)), normal(2 * side * side)
+        cases = (
+            ("sin, transposed", sine, square.view(square.data.T)),
+            ("sin, every second element", sine, long.view(long.data[::2])),
+            ("sin, i8 to f32", sine, normal(side * side, "i8")),
+            ("AtanGrad", gradient, square),
+        )
+        for name, make, x in cases:
+            times = [race(make(x, t), side * side, rounds=5, rest=REST) for t in THREAD_COUNTS]
+            cells = [
+                cell
+                for t in times
+                for cell in (
+                    figure(t["Lanewise"]),
+                    figure(t.get("PyTorch")),
+                    ratio(lead(t, ["PyTorch"])),
+                )
+            ]
+            rows.append([name, f"{side}²", *cells])
+    header = [cell for t in THREAD_COUNTS for cell in (f"Lanewise, {t}", f"PyTorch, {t}", "Lead")]
+    return table(["", "Elements", *header], sorted(rows, key=lambda r: r[0])) + "\nTarget: 3x.\n"
+
+
+def calls() -> str:
+    rows = []
+    for function, entry in ENTRIES.items():
+        x, y = filled(distributions(function, "f32")[0][:8], "f32"), empty(8, "f32")
+        ufunc, a, b = getattr(np, function), x.data, y.data
+
+        def numpy(times: int, f: np.ufunc = ufunc, a: object = a, b: object = b) -> None:
+            for _ in range(times):
+                f(a, b)
+
+        contenders = {
+            "Lanewise": aclnn(entry, x, y, threads=ALL_THREADS),
+            "L0": l0(function.capitalize(), x, y, ALL_THREADS),
+            "NumPy": numpy,
+            "PyTorch": array_peers(function, x, y)["PyTorch"],
+        }
+        times = race(contenders, 1, rounds=25)
+        cells = [figure(times.get(name)) for name in contenders]
+        rows.append([function, *cells, ratio(lead(times, ["NumPy"]))])
+    return table(["", "ACLNN", "L0", "NumPy", "PyTorch", "Lead"], rows) + "\nTarget: 2.5x NumPy.\n"

@@ -1,0 +1,95 @@
+/* The loops that the benchmark times, so that no Python runs inside them. */
+#include <pthread.h>
+#include <string.h>
+
+#include "acl/acl.h"
+#include "lanewise/l0.h"
+#include "support/entries.h"
+
+/* Both phases and the synchronise. */
+int repeat_entry(const entry *e, const argument *arguments, aclrtStream stream, int64_t times)
+{
+    int status = 0;
+    for (int64_t i = 0; i < times && !status; i++)
+        status = call_entry(e, arguments, stream) | aclrtSynchronizeStream(stream);
+    return status;
+}
+
+/* The same for a one-input operation, through L0. */
+int repeat_l0(lwValue (*operation)(lwValue), const aclTensor *x, const aclTensor *y,
+              aclrtStream stream, int64_t times)
+{
+    int status = 0;
+    for (int64_t i = 0; i < times && !status; i++) {
+        uint64_t size = 0;
+        aclOpExecutor *e = lwBegin();
+        lwViewCopy(operation(lwContiguous(e, x)), y);
+        status = lwFinish(e, &size, &e) || lwRun(NULL, size, e, stream) ||
+                 aclrtSynchronizeStream(stream);
+    }
+    return status;
+}
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+/* A peer's function of one vector, over the whole vectors of an array. */
+#define REPEAT_VECTOR(name, isa, vector)                                                  \
+    __attribute__((target(isa))) void name(vector (*f)(vector), const char *x, char *y,   \
+                                           int64_t size, int64_t times)                   \
+    {                                                                                     \
+        for (int64_t round = 0; round < times; round++)                                   \
+            for (int64_t i = 0; i + (int64_t)sizeof(vector) <= size; i += sizeof(vector)) \
+                *(vector##_u *)(y + i) = f(*(const vector##_u *)(x + i));                 \
+    }
+REPEAT_VECTOR(repeat_avx512, "avx512f", __m512)
+REPEAT_VECTOR(repeat_avx2, "avx2", __m256)
+
+#define STREAM_LINES(name, isa, vector, stream)                                             \
+    __attribute__((target(isa))) static void name(char *to, const char *from, int64_t size) \
+    {                                                                                       \
+        for (int64_t i = 0; i < size; i += sizeof(vector))                                  \
+            stream((float *)(to + i), *(const vector *)(from + i));                         \
+        _mm_sfence();                                                                       \
+    }
+STREAM_LINES(stream_avx512, "avx512f", __m512, _mm512_stream_ps)
+STREAM_LINES(stream_sse, "sse2", __m128, _mm_stream_ps)
+#endif
+
+typedef struct {
+    char *to;
+    const char *from;
+    int64_t size, times;
+} copy_job;
+
+static void *copy_part(void *argument)
+{
+    const copy_job *job = argument;
+    for (int64_t round = 0; round < job->times; round++) {
+#if defined(__x86_64__)
+        (__builtin_cpu_supports("avx512f") ? stream_avx512 : stream_sse)(job->to, job->from,
+                                                                         job->size);
+#else
+        memcpy(job->to, job->from, (size_t)job->size);
+#endif
+    }
+    return NULL;
+}
+
+/* A copy with streaming stores between aligned arrays: the speed of memory. */
+int repeat_copy(char *to, const char *from, int64_t size, int threads,
+                int64_t times) // NOLINT(readability-non-const-parameter)
+{
+    pthread_t ids[1024];
+    copy_job jobs[1024];
+    int64_t part = size / threads / 64 * 64;
+    int started = 1;
+    for (int i = 1; i < threads; i++)
+        jobs[i] = (copy_job){to + i * part, from + i * part, part, times};
+    while (started < threads && !pthread_create(&ids[started], NULL, copy_part, &jobs[started]))
+        started++;
+    copy_part(&(copy_job){to, from, part, times});
+    for (int i = 1; i < started; i++)
+        pthread_join(ids[i], NULL);
+    return started < threads;
+}

@@ -1,0 +1,7 @@
+add_library(support STATIC support/numbers.c)
+target_include_directories(support PUBLIC .)
+target_link_libraries(support PUBLIC lanewise m)
+add_library(oracle STATIC support/oracle.c)
+target_link_libraries(oracle PUBLIC support mpc mpfr)
+add_executable(verify verify.c)
+target_link_libraries(verify oracle)

@@ -1,0 +1,43 @@
+#include "support/entries.h"
+
+#include <string.h>
+
+#include "aclnn/parameters.h"
+#include "math/macros.h"
+
+/* An argument's place is its parameter's place in the row. */
+#define PLACE(parameter) PLACE_ parameter
+#define PLACE_(type, name, role, member) place_of_##name
+#define TAKE(parameter) TAKE_ parameter
+#define TAKE_(type, name, role, member) (type) arguments[place_of_##name].member
+#define LW_ENTRY(Name, header, list, ...)                                          \
+    static aclnnStatus prepare_##Name(const argument *arguments, uint64_t *size,   \
+                                      aclOpExecutor **executor)                    \
+    {                                                                              \
+        enum { LW_EACH(PLACE, list) };                                             \
+        return aclnn##Name##GetWorkspaceSize(LW_EACH(TAKE, list), size, executor); \
+    }
+#include "aclnn/entries.def"
+#undef LW_ENTRY
+
+const entry ENTRIES[] = {
+#define LW_ENTRY(Name, ...) {#Name, prepare_##Name, aclnn##Name},
+#include "aclnn/entries.def"
+};
+const size_t ENTRY_COUNT = sizeof ENTRIES / sizeof ENTRIES[0];
+
+const entry *entry_named(const char *name)
+{
+    for (size_t i = 0; i < ENTRY_COUNT; i++)
+        if (!strcmp(ENTRIES[i].name, name))
+            return &ENTRIES[i];
+    return NULL;
+}
+
+aclnnStatus call_entry(const entry *e, const argument *arguments, aclrtStream stream)
+{
+    uint64_t size = 0;
+    aclOpExecutor *executor = NULL;
+    aclnnStatus status = e->prepare(arguments, &size, &executor);
+    return status ? status : e->launch(NULL, size, executor, stream);
+}

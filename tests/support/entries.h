@@ -1,0 +1,28 @@
+/* Calls any entry point by name, with its arguments in an array. */
+#ifndef TESTS_ENTRIES_H
+#define TESTS_ENTRIES_H
+
+#include "aclnnop/aclnn_all.h"
+
+typedef union {
+    void *tensor, *scalar;
+    double number;
+    int64_t integer;
+} argument;
+
+typedef struct {
+    const char *name; /* without "aclnn" */
+    aclnnStatus (*prepare)(const argument *arguments, uint64_t *size, aclOpExecutor **executor);
+    aclnnStatus (*launch)(void *workspace, uint64_t size, aclOpExecutor *executor,
+                          aclrtStream stream);
+} entry;
+
+extern const entry ENTRIES[];
+extern const size_t ENTRY_COUNT;
+
+const entry *entry_named(const char *name); /* or NULL */
+
+/* Both phases; the first status that is not zero. */
+aclnnStatus call_entry(const entry *e, const argument *arguments, aclrtStream stream);
+
+#endif

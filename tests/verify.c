@@ -1,0 +1,187 @@
+/* The accuracy sweeps behind docs/accuracy.md.
+ *
+ *     verify [-s SHRINK] [-t DTYPE] [FUNCTION...]
+ *
+ * Prints the worst error of each function and dtype with its input, as rows for worst_cases.def,
+ * and fails if one is past its bound or if two instruction sets disagree. -s divides the number of
+ * points. Each processor runs a forked share, since the instruction set is chosen per process. */
+#include <math.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lanewise/lanewise.h"
+#include "support/oracle.h"
+
+enum { CHUNK = 1 << 16, LARGEST_ELEMENT = 16, MOST_SHARES = 64 };
+
+typedef struct {
+    double error;
+    number x[2];
+    bool disagreed;
+} finding;
+
+typedef struct {
+    const function *f;
+    int type;
+    bool exhaustive;
+    uint64_t chunks, stride;
+    _Atomic uint64_t next;
+    finding findings[MOST_SHARES];
+} sweep;
+
+static _Alignas(64) char inputs[2][CHUNK * LARGEST_ELEMENT], results[2][CHUNK * LARGEST_ELEMENT];
+
+static void make_inputs(const sweep *s, uint64_t chunk)
+{
+    generator g = {chunk << 32};
+    size_t size = (size_t)FORMATS[s->type].size;
+    for (int a = s->exhaustive; a < s->f->arity; a++)
+        fill_aimed(&g, s->type, inputs[a], CHUNK);
+    for (uint32_t i = 0; s->exhaustive && i < CHUNK; i++) {
+        uint32_t bits = (uint32_t)(chunk << 16) + i;
+        memcpy(inputs[0] + i * size, &bits, size);
+    }
+}
+
+/* Whether an f32 result is plainly better than the worst so far, at the least possible cost. */
+static bool is_harmless_f32(const function *f, size_t i, double worst)
+{
+    double y = ((float *)results[0])[i];
+    double truth = f->rough_f32((double[]){((float *)inputs[0])[i], ((float *)inputs[1])[i]});
+    if (isnan(truth))
+        return isnan(y);
+    uint64_t bits;
+    memcpy(&bits, &truth, sizeof bits);
+    bits &= (uint64_t)0x7ff << 52;
+    double binade;
+    memcpy(&binade, &bits, sizeof bits);
+    if (!signbit(y) != !signbit(truth))
+        return false;
+    return binade > 0x1p127 ? isinf(y)
+                            : fabs(y - truth) < (worst - 1e-6) * 0x1p-23 *
+                                                    (binade > 0x1p-126 ? binade : 0x1p-126);
+}
+
+static void judge(const sweep *s, finding *worst)
+{
+    for (size_t i = 0; i < CHUNK; i++) {
+        if (s->type == T_F32 && is_harmless_f32(s->f, i, fmax(worst->error, 0.4)))
+            continue;
+        number x[2] = {get(s->type, inputs[0], i), get(s->type, inputs[1], i)},
+               y = get(s->type, results[0], i);
+        double slack = FORMATS[s->type].precision == 53 ? 0.01 : 1e-6;
+        if ((FORMATS[s->type].size > 2 || s->f->arity > 1) &&
+            rough_error_of(s->f, s->type, x, y) < worst->error - slack)
+            continue;
+        if (worst->error == INFINITY)
+            return;
+        double error = error_of(s->f, s->type, x, y);
+        if (error > worst->error)
+            *worst = (finding){error, {x[0], x[1]}, worst->disagreed};
+    }
+}
+
+static void run_share(sweep *s, int share)
+{
+    const void *x[2] = {inputs[0], inputs[1]};
+    for (uint64_t chunk; (chunk = atomic_fetch_add(&s->next, s->stride)) < s->chunks;) {
+        make_inputs(s, chunk);
+        lwSetIsa("avx512");
+        evaluate(s->f, s->type, x, results[0], CHUNK);
+        /* The one-lane build is slow, so it sees a sample of the longest sweeps. */
+        for (int other = 0; other < (s->chunks < 4096 || chunk % 17 == 0 ? 2 : 1); other++) {
+            lwSetIsa(other ? "scalar" : "avx2");
+            evaluate(s->f, s->type, x, results[1], CHUNK);
+            s->findings[share].disagreed |=
+                first_difference(s->type, results[0], results[1], CHUNK) < CHUNK;
+        }
+        judge(s, &s->findings[share]);
+        if (share == 0 &&
+            (isatty(STDERR_FILENO) ? chunk / s->stride % 32 == 0 : chunk && chunk % 8192 < 2))
+            fprintf(stderr, "%s %s: %d%%%s", s->f->name, FORMATS[s->type].name,
+                    (int)(100 * chunk / s->chunks), isatty(STDERR_FILENO) ? " \r" : "\n");
+    }
+}
+
+static bool report(const sweep *s, int shares)
+{
+    finding worst = s->findings[0];
+    bool agreed = true;
+    for (int i = 0; i < shares; i++) {
+        worst = s->findings[i].error > worst.error ? s->findings[i] : worst;
+        agreed &= !s->findings[i].disagreed;
+    }
+    bool within = worst.error <= bound_for(s->f, s->type);
+    printf("{\"%s\", \"%s\", %.4f, {", s->f->name, FORMATS[s->type].name,
+           ceil(worst.error * 1e4) / 1e4);
+    for (int a = 0; a < s->f->arity; a++)
+        printf("%s{%a, %a}", a ? ", " : "", (double)worst.x[a].re, (double)worst.x[a].im);
+    printf("}}, /* %s %llu */%s%s\n",
+           s->exhaustive && s->f->arity == 1 && (s->stride == 1 || s->chunks == 1) ? "all" : "of",
+           (unsigned long long)((s->chunks + s->stride - 1) / s->stride * CHUNK),
+           within ? "" : " PAST THE BOUND", agreed ? "" : " INSTRUCTION SETS DISAGREE");
+    fflush(stdout);
+    return within && agreed;
+}
+
+static bool verify(const function *f, int type, uint64_t shrink, int shares)
+{
+    sweep *s = mmap(NULL, sizeof *s, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (s == MAP_FAILED)
+        abort();
+    s->f = f;
+    s->type = type;
+    s->stride = shrink;
+    s->exhaustive = FORMATS[type].size == 2 || (type == T_F32 && f->arity == 1);
+    uint64_t points =
+        FORMATS[type].kind == KIND_COMPLEX || FORMATS[type].size == 2 ? 10000000 : 100000000;
+    s->chunks = s->exhaustive && f->arity == 1 ? (uint64_t)1 << (8 * FORMATS[type].size - 16)
+                                               : (points + CHUNK - 1) / CHUNK;
+    bool finished = true;
+    for (int share = 0; share < shares; share++) {
+        pid_t child = fork();
+        finished &= child >= 0;
+        if (child == 0) {
+            run_share(s, share);
+            _exit(0);
+        }
+    }
+    for (int status = 0; wait(&status) > 0;)
+        finished &= status == 0;
+    bool passed = report(s, shares) && finished;
+    munmap(s, sizeof *s);
+    return passed;
+}
+
+int main(int argc, char **argv)
+{
+    long shrink = 1;
+    const char *only = NULL;
+    for (int option; (option = getopt(argc, argv, "s:t:")) != -1;) {
+        if (option == 't')
+            only = optarg;
+        else if (option != 's' || (shrink = strtol(optarg, NULL, 10)) < 1)
+            return fprintf(stderr, "usage: verify [-s SHRINK] [-t DTYPE] [FUNCTION...]\n"), 2;
+    }
+    int shares = lwGetThreads() < MOST_SHARES ? lwGetThreads() : MOST_SHARES, passed = 0,
+        failed = 0;
+    if (lwSetThreads(1))
+        return fprintf(stderr, "%s\n", aclGetRecentErrMsg()), 2;
+    for (size_t i = 0; i < (optind < argc ? (size_t)(argc - optind) : FUNCTION_COUNT); i++) {
+        const function *f = optind < argc ? function_named(argv[optind + (int)i]) : &FUNCTIONS[i];
+        if (!f)
+            return fprintf(stderr, "verify: there is no function named %s\n",
+                           argv[optind + (int)i]),
+                   2;
+        for (int type = T_F16; type < TYPES; type++)
+            if (!only || !strcmp(only, FORMATS[type].name))
+                ++*(verify(f, type, (uint64_t)shrink, shares) ? &passed : &failed);
+    }
+    printf("%d passed, %d failed\n", passed, failed);
+    return failed || !passed;
+}
