@@ -1,34 +1,75 @@
-# Writes the operator headers from the table. No program is built and run, so cross builds work.
+# Writes the operator headers and reference from the tables.
+# No program is built and run, so cross builds work.
 set(LANEWISE_GENERATED ${PROJECT_BINARY_DIR}/generated)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
              src/aclnn/entries.def src/aclnn/parameters.h src/math/ops.def cmake/tables.in)
 
-function(dtype_words out set)
-  string(REPLACE "REAL" "f16 bf16 f32 f64" set "${set}")
-  string(REPLACE "COMPLEX" "c64 c128" set "${set}")
-  string(REPLACE "INT" "i8 i16 i32 i64 u8" set "${set}")
-  string(REPLACE " | " " " set "${set}")
-  string(TOLOWER "${set}" set)
-  set(${out} "${set}" PARENT_SCOPE)
+set(dtypes_ALL "f16 bf16 f32 f64 c64 c128 i8 i16 i32 i64 u8 u16 u32 u64 bool")
+set(dtypes_REAL "f16 bf16 f32 f64")
+set(dtypes_HALF "f16 bf16")
+set(dtypes_COMPLEX "c64 c128")
+set(dtypes_INT "i8 i16 i32 i64 u8")
+set(dtypes_UINT "u16 u32 u64")
+
+set(option_BROADCAST "Broadcasts.")
+set(option_SPREAD "Broadcasts to the output.")
+set(option_NO_BLOCKED "No blocked formats.")
+set(option_ONE_FORMAT "One format throughout.")
+set(option_ANY_RANK "Rank up to 16.")
+set(option_ANY_DENSE_RANK "Rank up to 16 if dense.")
+set(option_ANY_OUT "The output may be of a lower kind.")
+set(option_T_LISTED "T must be a listed input dtype.")
+set(option_SCALAR_LISTED "Scalars must have a listed input dtype.")
+set(option_STRONG_SCALAR "The scalar promotes as a tensor.")
+set(option_STRONG_FLOAT "A real scalar keeps its dtype beside integers.")
+set(option_WEAK_RANK_0 "A rank-0 tensor promotes as a scalar.")
+set(option_F32_SCALAR "f16 and bf16 compute in f32.")
+
+# Puts a set of flags, "A | B", into words.
+function(spell out table flags)
+  string(REPLACE " | " ";" flags "${flags}")
+  list(REMOVE_ITEM flags 0)
+  set(words)
+  foreach(flag IN LISTS flags)
+    if(DEFINED ${table}_${flag})
+      list(APPEND words "${${table}_${flag}}")
+    else()
+      string(TOLOWER ${flag} flag)
+      list(APPEND words ${flag})
+    endif()
+  endforeach()
+  list(JOIN words " " words)
+  set(${out} "${words}" PARENT_SCOPE)
 endfunction()
 
 function(entry name header rule reads writes options doc)
   set(parameters)
+  set(names)
   while(ARGN)
     list(POP_FRONT ARGN type parameter role)
     string(REPLACE "* " "*" declaration "${type} ${parameter}")
     string(APPEND parameters "${declaration}, ")
     if(role MATCHES "LW_WRITTEN")
       set(written ${parameter})
+    elseif(role MATCHES "LW_SCALAR_HANDLE")
+      set(parameter "*${parameter}*")
     endif()
+    list(APPEND names ${parameter})
   endwhile()
-  dtype_words(reads "${reads}")
-  dtype_words(writes "${writes}")
+  list(JOIN names ", " names)
+  spell(in dtypes "${reads}")
+  spell(out dtypes "${writes}")
+  spell(options option "${options}")
+  string(TOLOWER ${rule} rule)
+  string(REPLACE _ - rule ${rule})
+  string(STRIP "Rule: ${rule}. ${options}" notes)
   set_property(GLOBAL APPEND PROPERTY headers ${header})
   set_property(GLOBAL APPEND_STRING PROPERTY header_${header} "
 /**
  * Phase one of ${written} = ${doc}.
- * Input tensors: ${reads}. Written tensor: ${writes}.
+ * Input tensors: ${in}.
+ * Written tensor: ${out}.
+ * ${notes}
  */
 ACLNN_API aclnnStatus aclnn${name}GetWorkspaceSize(
     ${parameters}uint64_t *workspaceSize, aclOpExecutor **executor);
@@ -37,12 +78,35 @@ ACLNN_API aclnnStatus aclnn${name}GetWorkspaceSize(
 ACLNN_API aclnnStatus aclnn${name}(
     void *workspace, uint64_t workspaceSize, aclOpExecutor *executor, aclrtStream stream);
 ")
+  string(REPLACE " | " " " reads "${reads}")
+  string(REPLACE " | " " " writes "${writes}")
+  string(TOLOWER "${reads} | ${writes}" sets)
+  set_property(GLOBAL APPEND_STRING PROPERTY entry_rows
+               "| `aclnn${name}` | ${header} | ${names} | `${doc}` | ${sets} | ${rule} | ${options} |\n")
 endfunction()
 
-function(operation name rule complex doc)
+function(operation name rule real complex integer doc)
+  set(kinds)
+  if(NOT real STREQUAL NO OR rule STREQUAL "WHERE" OR rule STREQUAL "LOGICAL")
+    list(APPEND kinds real)
+  endif()
+  if(NOT complex STREQUAL NO OR rule STREQUAL "WHERE" OR rule STREQUAL "LOGICAL")
+    list(APPEND kinds complex)
+  endif()
+  if(NOT integer STREQUAL NO OR rule STREQUAL "WHERE")
+    list(APPEND kinds integer)
+  else()
+    list(APPEND kinds "integer as f32")
+  endif()
+  list(JOIN kinds ", " kinds)
+  string(TOLOWER ${rule} rule)
+  string(REPLACE _ - rule ${rule})
   list(JOIN ARGN ", lwValue " parameters)
+  list(JOIN ARGN ", " names)
   set_property(GLOBAL APPEND_STRING PROPERTY l0_header
-               "\n/** ${doc} */\nACL_FUNC_VISIBILITY lwValue lw${name}(lwValue ${parameters});\n")
+               "\n/** ${doc}. Takes ${kinds}. */\nACL_FUNC_VISIBILITY lwValue lw${name}(lwValue ${parameters});\n")
+  set_property(GLOBAL APPEND_STRING PROPERTY operation_rows
+               "| `lw${name}(${names})` | `${doc}` | ${kinds} | ${rule} |\n")
 endfunction()
 
 # Leaves an unchanged file alone, so that nothing is rebuilt for it.
@@ -81,9 +145,20 @@ function(generate)
     write_header(aclnnop/level2/aclnn_${header}.h "#include \"../aclnn_${header}.h\"\n" "")
     string(APPEND all "#include \"aclnn_${header}.h\"\n")
   endforeach()
+  foreach(alias exp_masked_scale:masked_scale is_pos_inf:isposinf is_neg_inf:isneginf)
+    string(REPLACE : ";" alias ${alias})
+    list(POP_FRONT alias second header)
+    write_header(aclnnop/aclnn_${second}.h "#include \"aclnn_${header}.h\"\n" "")
+    write_header(aclnnop/level2/aclnn_${second}.h "#include \"../aclnn_${header}.h\"\n" "")
+  endforeach()
   write_header(aclnnop/aclnn_all.h "${all}" "")
   get_property(declarations GLOBAL PROPERTY l0_header)
   write_header(lanewise/l0_ops.h "#include \"lanewise/l0.h\"\n" "${declarations}")
+
+  # `make docs` copies this page to docs/, and a test checks that it has.
+  get_property(entry_rows GLOBAL PROPERTY entry_rows)
+  get_property(operation_rows GLOBAL PROPERTY operation_rows)
+  configure_file(cmake/operators.md.in ${LANEWISE_GENERATED}/operators.md @ONLY)
 endfunction()
 
 generate()

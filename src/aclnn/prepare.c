@@ -3,31 +3,147 @@
 
 #include "aclnn/entry.h"
 
-enum { MAX_RANK = 8 };
+enum { USUAL_MAX_RANK = 8 };
 
-#define REFUSE(...) LW_FAIL(ACLNN_ERR_PARAM_INVALID, entry->name, __VA_ARGS__)
-
-static aclnnStatus check_tensor(const lw_entry *entry, const char *name, const aclTensor *t,
-                                lw_dtypes accepted)
+static inline bool same_shape(const aclTensor *a, const aclTensor *b)
 {
-    if (!lw_is(t->type, accepted))
-        return REFUSE("%s has dtype %s; accepted: %s", name, lw_acl_dtype_text(t->acl_type).text,
-                      lw_dtypes_text(accepted).text);
-    if (t->rank > MAX_RANK)
-        return REFUSE("%s has rank %" PRIu64 "; accepted: 0 to %d", name, t->rank, MAX_RANK);
-    if (t->blocked && entry->options & NO_BLOCKED)
-        return REFUSE("%s has the blocked format %d; accepted: ND and the other plain formats",
-                      name, t->format);
+    bool same = a->rank == b->rank;
+    for (uint64_t axis = 0; same && axis < a->rank; axis++)
+        same = a->dims[axis] == b->dims[axis];
+    return same;
+}
+
+/* Whether the call is a bare operation on plain tensors that every rule and option accepts. If so,
+ * lists them with the output last. */
+static inline bool is_straight(const lw_entry *entry, const lw_argument *arguments,
+                               const aclTensor **tensors, const char **names)
+{
+    const lw_op_info *info = &LW_OP_INFO[entry->op];
+    int written = entry->roles[0] & LW_WRITTEN ? 0 : info->arity;
+    if (entry->recipe || entry->count != info->arity + !!written ||
+        !(entry->roles[written] & LW_WRITTEN))
+        return false;
+    const aclTensor *out = tensors[info->arity] = arguments[written].tensor;
+    names[info->arity] = entry->names[written];
+    lw_dtypes types = entry->in & info->kernels;
+    for (int i = 0; i < info->arity; i++) {
+        const aclTensor *t = tensors[i] = arguments[i].tensor;
+        if (!(entry->roles[i] & LW_READ) || !t || !out || !same_shape(t, out) ||
+            t->format != out->format)
+            return false;
+        names[i] = entry->names[i];
+        types &= t->plain;
+    }
+    return types && out->rank <= USUAL_MAX_RANK &&
+           out->plain & entry->out & 1U << lw_result_of(info->rule, tensors[0]->type);
+}
+
+static aclnnStatus check_nulls(const lw_entry *entry, const lw_argument *arguments)
+{
+    int optional = 0, absent = 0;
+    for (int i = 0; i < entry->count; i++) {
+        bool null = entry->roles[i] & (LW_TENSOR | LW_SCALAR_HANDLE) && !arguments[i].tensor;
+        if (null && !(entry->roles[i] & LW_OPTIONAL))
+            return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, entry->name, "%s is NULL", entry->names[i]);
+        optional += !!(entry->roles[i] & LW_OPTIONAL);
+        absent += null;
+        if (absent > 1 && absent == optional)
+            return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, entry->name, "%s and %s are both NULL",
+                           entry->names[i - 1], entry->names[i]);
+    }
     return ACLNN_SUCCESS;
 }
 
-/* The highest precision among the input's, the output's and, for integers and bool, f32. */
-static lw_dtype precision_for(lw_dtype in, lw_dtype out)
+static void check_layout(const lw_call *call, int i, int first)
 {
-    if (in == out)
-        return in;
-    bool wide = lw_part_of(in) == LW_F64 || lw_part_of(out) == LW_F64;
-    return lw_is(in, LW_COMPLEXES) ? (wide ? LW_C128 : LW_C64) : wide ? LW_F64 : LW_F32;
+    const lw_entry *entry = call->entry;
+    const aclTensor *t = call->arguments[i].tensor, *model = call->arguments[first].tensor;
+    const char *name = entry->names[i];
+    int max_rank = entry->options & ANY_RANK || (entry->options & ANY_DENSE_RANK && t->dense)
+                       ? LW_MAX_RANK
+                       : USUAL_MAX_RANK;
+    if (t->rank > (uint64_t)max_rank)
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has rank %" PRIu64 "; accepted: 0 to %d",
+                  name, t->rank, max_rank);
+    if (t->blocked && entry->options & NO_BLOCKED)
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "%s has the blocked format %d; accepted: ND and the other plain formats", name,
+                  t->format);
+    if (entry->options & ONE_FORMAT && t->format != model->format)
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "%s has format %d; accepted: %d, the format of %s", name, t->format,
+                  model->format, entry->names[first]);
+    if (!(entry->options & (BROADCAST | SPREAD)) && !same_shape(t, model))
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "%s has shape %s; accepted: %s, the shape of %s", name,
+                  lw_shape_text(t->dims, t->rank).text,
+                  lw_shape_text(model->dims, model->rank).text, entry->names[first]);
+}
+
+/* Records each argument, and returns the shape that the input tensors broadcast to, if any. */
+static int read_arguments(lw_call *call)
+{
+    aclOpExecutor *e = call->e;
+    int shape = LW_NONE, first = LW_NONE;
+    for (int i = 0; i < call->entry->count && !e->status; i++) {
+        const lw_argument *a = &call->arguments[i];
+        const char *name = call->entry->names[i];
+        unsigned role = call->entry->roles[i];
+        call->values[i] = LW_NONE;
+        if (role & LW_NUMBER)
+            call->values[i] = lw_constant(e, &a->number, LW_F64);
+        else if (role & LW_SCALAR_HANDLE && a->scalar)
+            call->values[i] = lw_read_scalar(e, a->scalar, name);
+        if (!(role & LW_TENSOR) || !a->tensor)
+            continue;
+        first = first == LW_NONE ? i : first;
+        check_layout(call, i, first);
+        if (!(role & LW_READ) || (call->values[i] = lw_read(e, a->tensor, name)) == LW_NONE)
+            continue;
+        int own = e->nodes.at[call->values[i]].shape,
+            joint = shape == LW_NONE ? own : lw_broadcast(e, shape, own);
+        if (joint == LW_NONE)
+            return LW_REFUSE(e, "%s has shape %s, which does not broadcast with %s", name,
+                             lw_text_of_shape(e, own).text, lw_text_of_shape(e, shape).text);
+        shape = joint;
+    }
+    return shape;
+}
+
+static int record_result(lw_call *call)
+{
+    const lw_entry *entry = call->entry;
+    if (entry->recipe)
+        return entry->recipe(call);
+    int inputs[LW_MAX_PARAMETERS], count = 0;
+    for (int i = 0; i < entry->count; i++)
+        if (call->values[i] != LW_NONE)
+            inputs[count++] = call->values[i];
+    return lw_apply(call->e, entry->op, call->type, call->out_type, inputs);
+}
+
+__attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *entry,
+                                                                const lw_argument *arguments,
+                                                                uint64_t *workspaceSize,
+                                                                aclOpExecutor **executor)
+{
+    LW_TRY(check_nulls(entry, arguments));
+    lw_call call = {.entry = entry, .arguments = arguments};
+    while (!(entry->roles[call.written] & LW_WRITTEN))
+        call.written++;
+    const aclTensor *out = arguments[call.written].tensor;
+    call.out_type = out->type;
+    LW_TRY(lw_begin(entry->name, &call.e));
+
+    aclOpExecutor *e = call.e;
+    int shape = lw_settle_dtypes(&call) ? LW_NONE : read_arguments(&call);
+    int written = lw_write(e, e->status ? LW_NONE : record_result(&call), out,
+                           entry->names[call.written], true);
+    if (!e->status && entry->options & BROADCAST && written != shape)
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s, but the inputs broadcast to %s",
+                  entry->names[call.written], lw_text_of_shape(e, written).text,
+                  lw_text_of_shape(e, shape).text);
+    return lw_finish(e, workspaceSize, executor);
 }
 
 aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint64_t *workspaceSize,
@@ -35,39 +151,9 @@ aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint
 {
     LW_NEED_IN(entry->name, ACLNN_ERR_PARAM_NULLPTR, workspaceSize);
     LW_NEED_IN(entry->name, ACLNN_ERR_PARAM_NULLPTR, executor);
-    for (int i = 0; i < entry->count; i++)
-        if (!arguments[i].tensor)
-            return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, entry->name, "%s is NULL",
-                           entry->parameters[i].name);
-
-    const aclTensor *first = arguments[0].tensor, *out = arguments[entry->count - 1].tensor;
-    const char *out_name = entry->parameters[entry->count - 1].name;
-    for (int i = 0; i < entry->count; i++) {
-        const aclTensor *t = arguments[i].tensor;
-        const char *name = entry->parameters[i].name;
-        lw_dtypes accepted = entry->parameters[i].role & LW_WRITTEN ? entry->out : entry->in;
-        if (i && entry->rule == LW_RULE_SAME)
-            accepted = 1U << first->type;
-        else if (i && entry->rule == LW_RULE_FLOAT_EXACT)
-            accepted = 1U << (lw_is(first->type, LW_FLOATS) ? first->type : LW_F32);
-        else if (i && entry->rule == LW_RULE_FLOAT_CAST && lw_is(first->type, LW_COMPLEXES))
-            accepted &= LW_COMPLEXES;
-        LW_TRY(check_tensor(entry, name, t, accepted));
-        bool same = t->rank == first->rank;
-        for (uint64_t axis = 0; same && axis < t->rank; axis++)
-            same = t->dims[axis] == first->dims[axis];
-        if (!same)
-            return REFUSE("%s has shape %s; accepted: %s, the shape of %s", name,
-                          lw_shape_text(t->dims, t->rank).text,
-                          lw_shape_text(first->dims, first->rank).text, entry->parameters[0].name);
-    }
-
-    aclOpExecutor *e = NULL;
-    LW_TRY(lw_begin(entry->name, &e));
-    int values[LW_MAX_PARAMETERS];
-    for (int i = 0; i < entry->count && entry->parameters[i].role & LW_READ; i++)
-        values[i] = lw_read(e, arguments[i].tensor, entry->parameters[i].name);
-    lw_write(e, lw_apply(e, entry->op, precision_for(first->type, out->type), out->type, values),
-             out, out_name, false);
-    return lw_finish(e, workspaceSize, executor);
+    const aclTensor *tensors[LW_MAX_ARITY + 1];
+    const char *names[LW_MAX_ARITY + 1];
+    if (is_straight(entry, arguments, tensors, names))
+        return lw_prepare_straight(entry->name, entry->op, tensors, names, workspaceSize, executor);
+    return prepare_in_general(entry, arguments, workspaceSize, executor);
 }

@@ -8,7 +8,6 @@
 /* Runs one step over count >= 1 contiguous elements, at any alignment. out may be one of in.
  * With streaming, the output may bypass the caches. */
 typedef void (*lw_kernel)(void *out, const void *const *in, size_t count, bool streaming);
-typedef lw_kernel lw_kernel_table[LW_OPS][LW_DTYPES];
 
 /* Rows of elements. Strides are in bytes: along a row, and from one row to the next. */
 typedef struct {
@@ -19,7 +18,10 @@ typedef struct {
 typedef struct {
     lw_isa isa;
     int slowdown; /* roughly, against AVX-512 */
-    const lw_kernel_table *functions[LW_DTYPES];
+    /* By dtype and operation; then those that run in f64 lanes, although their data is f32 or c64. */
+    const lw_kernel *functions[LW_DTYPES];
+    const lw_kernel (*widened)[LW_OPS];
+    const lw_kernel *selects;            /* Where, by dtype */
     const lw_kernel (*casts)[LW_DTYPES]; /* by source and target */
     const lw_kernel *casts_to_odd;
 
@@ -41,17 +43,25 @@ const lw_kernels *lw_chosen_kernels(void);
 void lw_run_rounding_once(const lw_kernels *k, const lw_step *step, void *out,
                           const void *const *in, size_t count);
 
+static inline lw_kernel lw_kernel_for(const lw_kernels *k, const lw_step *step)
+{
+    if (step->op == LW_OP_Cast)
+        return k->casts[step->type][step->result];
+    if (step->op == LW_OP_CastToOdd)
+        return k->casts_to_odd[step->type];
+    if (step->op == LW_OP_Where)
+        return k->selects[step->type];
+    lw_kernel kernel = k->functions[step->type][step->op];
+    return kernel ? kernel : k->widened[step->type][step->op];
+}
+
 static inline void lw_run_step(const lw_kernels *k, const lw_step *step, void *out,
                                const void *const *in, size_t count, bool streaming)
 {
-    if (step->op == LW_OP_Cast)
-        k->casts[step->type][step->result](out, in, count, streaming);
-    else if (step->op == LW_OP_CastToOdd)
-        k->casts_to_odd[step->type](out, in, count, streaming);
-    else if (step->type == LW_F32 && lw_is(step->result, LW_HALVES))
+    if (lw_is(step->result, LW_HALVES) && step->type == LW_F32 && step->op != LW_OP_Cast)
         lw_run_rounding_once(k, step, out, in, count);
     else
-        (*k->functions[step->type])[step->op][step->type](out, in, count, streaming);
+        lw_kernel_for(k, step)(out, in, count, streaming);
 }
 
 #endif

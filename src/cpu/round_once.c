@@ -16,13 +16,13 @@ void lw_run_rounding_once(const lw_kernels *k, const lw_step *step, void *out,
     for (size_t done = 0; done < count; done += CHUNK) {
         size_t n = at_most(count - done, CHUNK);
         const void *x = (const char *)in[0] + done * sizeof(float);
-        (*k->functions[LW_F32])[step->op][LW_F32](narrow, &x, n, false);
+        k->functions[LW_F32][step->op](narrow, &x, n, false);
         for (size_t i = 0; i < n && (i += k->find_tie(narrow + i, n - i, step->result)) < n;
              i += REDONE) {
             size_t redone = at_most(n - i, REDONE);
             const void *tied = (const char *)x + i * sizeof(float);
             k->casts[LW_F32][LW_F64](wide, &tied, redone, false);
-            (*k->functions[LW_F64])[step->op][LW_F64](wide, &wide_in, redone, false);
+            k->functions[LW_F64][step->op](wide, &wide_in, redone, false);
             k->casts_to_odd[LW_F64](narrow + i, &wide_in, redone, false);
         }
         k->casts[LW_F32][step->result]((char *)out + done * 2, &narrow_in, n, false);

@@ -15,7 +15,7 @@ enum {
 static const unsigned char COSTS[LW_OPS] = {
     1,
     2,
-#define LW_OP(Name, name, parameters, rule, half, complex, cost, ...) cost,
+#define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, ...) cost,
 #include "math/ops.def"
 #undef LW_OP
 };

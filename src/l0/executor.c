@@ -4,41 +4,31 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* Each thread keeps one spare. The shared ones serve programs that hold several executors at once,
- * or that prepare on one thread and launch on another. */
-enum { SHARED_SPARES = 32, MOST_NODES_KEPT = 256 };
-static _Atomic(aclOpExecutor *) shared_spares[SHARED_SPARES];
-static pthread_key_t spare_key;
-static bool have_spare_key;
+/* Executors that keep their lists from call to call. A thread starts looking at a place of its own,
+ * and any thread may release one. When all are in use, more come from the heap. */
+enum { KEPT_BITS = 7, KEPT = 1 << KEPT_BITS, MOST_NODES_KEPT = 256 };
+static aclOpExecutor kept[KEPT];
 
-static void destroy(void *executor)
+static aclOpExecutor *acquire(void)
 {
-    aclOpExecutor *e = executor;
-    free(e->shapes.at);
-    free(e->ports.at);
-    free(e->nodes.at);
-    free(e->plans.at);
-    free(e->operands.at);
-    free(e->steps.at);
-    free(e->free_registers.at);
-    free(e);
-}
-
-__attribute__((constructor)) static void create_spare_key(void)
-{
-    have_spare_key = !pthread_key_create(&spare_key, destroy);
+    size_t home = (size_t)((uint64_t)pthread_self() * 0x9e3779b97f4a7c15U >> (64 - KEPT_BITS));
+    for (size_t i = 0; i < KEPT; i++) {
+        aclOpExecutor *e = &kept[(home + i) % KEPT];
+        if (e->state == LW_RELEASED &&
+            atomic_compare_exchange_strong(&e->state, &(lw_state){LW_RELEASED}, LW_RECORDING))
+            return e;
+    }
+    aclOpExecutor *e = aligned_alloc(_Alignof(aclOpExecutor), sizeof *e);
+    if (e)
+        *e = (aclOpExecutor){.state = LW_RECORDING, .on_heap = true};
+    return e;
 }
 
 aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
 {
-    aclOpExecutor *e = have_spare_key ? pthread_getspecific(spare_key) : NULL;
-    if (e)
-        pthread_setspecific(spare_key, NULL);
-    for (int i = 0; !e && i < SHARED_SPARES; i++)
-        e = shared_spares[i] ? atomic_exchange(&shared_spares[i], NULL) : NULL;
-    if (!e && !(e = calloc(1, sizeof *e)))
+    aclOpExecutor *e = acquire();
+    if (!e)
         return LW_FAIL(ACLNN_ERR_INNER_CREATE_EXECUTOR, where, "out of memory for the executor");
-    e->state = LW_RECORDING;
     e->status = ACLNN_SUCCESS;
     e->where = where;
     e->repeatable = e->layout.seen = e->layout.blocked = false;
@@ -49,29 +39,30 @@ aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
     return ACLNN_SUCCESS;
 }
 
-static bool keep(aclOpExecutor *e)
+__attribute__((noinline)) static void release_holdings(aclOpExecutor *e)
 {
-    if (e->nodes.count + e->ports.count > MOST_NODES_KEPT)
-        return false;
-    if (have_spare_key && !pthread_getspecific(spare_key) && !pthread_setspecific(spare_key, e))
-        return true;
-    for (int i = 0; i < SHARED_SPARES; i++)
-        if (!shared_spares[i] &&
-            atomic_compare_exchange_strong(&shared_spares[i], &(aclOpExecutor *){NULL}, e))
-            return true;
-    return false;
+    for (int i = 0; e->repeatable && i < e->ports.count; i++)
+        aclDestroyTensor(e->ports.at[i].handle);
+    free(e->temporaries);
+    e->temporaries = NULL;
+    lw_list *lists[] = {&e->shapes.list,   &e->ports.list, &e->nodes.list,         &e->plans.list,
+                        &e->operands.list, &e->steps.list, &e->free_registers.list};
+    bool shrinking = e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT;
+    for (size_t i = 0; shrinking && i < sizeof lists / sizeof lists[0]; i++) {
+        free(lists[i]->items);
+        *lists[i] = (lw_list){NULL, 0, 0};
+    }
 }
 
 void lw_release(aclOpExecutor *e)
 {
-    for (int i = 0; e->repeatable && i < e->ports.count; i++)
-        aclDestroyTensor(e->ports.at[i].handle);
-    if (e->temporaries)
-        free(e->temporaries);
-    e->temporaries = NULL;
-    e->state = LW_RELEASED;
-    if (!keep(e))
-        destroy(e);
+    if (e->repeatable || e->temporaries || e->on_heap ||
+        e->nodes.count + e->ports.count > MOST_NODES_KEPT)
+        release_holdings(e);
+    if (e->on_heap)
+        free(e);
+    else
+        lw_set_state(e, LW_RELEASED);
 }
 
 void lw_refuse(aclOpExecutor *e, aclnnStatus status, const char *format, ...)

@@ -23,9 +23,9 @@ typedef struct {
     _Alignas(16) char constant[16];
     lw_port_kind kind;
     lw_dtype type;
-    int shape;
-    int node; /* the value that it holds or receives */
-    int plan; /* the last plan that uses it */
+    int shape; /* of an input, its core shape */
+    int node;  /* the value that it holds or receives */
+    int plan;  /* the last plan that uses it */
     bool dense, endangered;
     aclTensor *handle; /* followed only by a repeatable executor, which holds a reference */
     const char *name;
@@ -38,7 +38,8 @@ typedef struct {
 typedef struct {
     lw_op op;
     lw_dtype type;
-    int shape, arity, arguments[LW_MAX_ARITY];
+    int shape, core; /* the core shape has 1 along the axes where a stride of 0 repeats the value */
+    int arity, arguments[LW_MAX_ARITY];
     int port;                  /* where it can be read from, if anywhere */
     int first_user, next_user; /* a list of the nodes whose latest argument is this one */
     bool weak;                 /* a scalar, which yields to a tensor's dtype */
@@ -61,12 +62,14 @@ typedef struct {
         };             \
     }
 
+typedef enum { LW_RELEASED, LW_RECORDING = 0x4c574558, LW_READY } lw_state;
+
 struct aclOpExecutor {
-    enum { LW_RELEASED, LW_RECORDING = 0x4c574558, LW_READY } state;
+    _Alignas(128) _Atomic lw_state state;
     aclnnStatus status; /* the first failure; after it, recording does nothing */
     const char *where;  /* for messages: the call being recorded, */
     int call_number;    /* and at L0 its place in the chain */
-    bool repeatable;
+    bool repeatable, on_heap;
     int tensor_count, output_count;
     struct {
         bool seen, blocked;
@@ -83,6 +86,26 @@ struct aclOpExecutor {
     LW_LIST(int) free_registers;
     char *temporaries;
 };
+
+static inline void lw_set_state(aclOpExecutor *e, lw_state state)
+{
+    atomic_store_explicit(&e->state, state, memory_order_release);
+}
+
+/* What a port takes from a tensor, but for its shape and strides. */
+static inline void lw_set_port(lw_port *port, lw_port_kind kind, const aclTensor *t,
+                               const char *name)
+{
+    port->kind = kind;
+    port->type = t->type;
+    port->dense = t->dense;
+    port->handle = (aclTensor *)t;
+    port->name = name;
+    port->data = t->data;
+    port->first = t->first;
+    port->low = t->low;
+    port->high = t->high;
+}
 
 /* executor.c. A released executor is kept for reuse, so a warm call allocates nothing. */
 aclnnStatus lw_begin(const char *where, aclOpExecutor **created);
@@ -105,9 +128,10 @@ int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name);
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);
 int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments);
 /* ViewCopy: the node is to be converted and written to the tensor, which has its shape or, if it
- * may spread, one that it broadcasts to. */
-void lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *name,
-              bool may_spread);
+ * may spread, one that it broadcasts to. Returns the tensor's shape. */
+int lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *name,
+             bool may_spread);
+
 int lw_broadcast(aclOpExecutor *e, int shape,
                  int other); /* LW_NONE, and no message, if they cannot */
 lw_text lw_text_of_shape(const aclOpExecutor *e, int shape);
@@ -116,8 +140,16 @@ lw_text lw_text_of_shape(const aclOpExecutor *e, int shape);
 int lw_cast(aclOpExecutor *e, int node, lw_dtype type);
 
 /* infer.c */
+typedef struct {
+    lw_op_rule rule;
+    int arity;
+    lw_dtypes kernels; /* the dtypes that it can compute in */
+} lw_op_info;
+extern const lw_op_info LW_OP_INFO[LW_OPS];
+
 lw_dtype lw_promote(lw_dtype a, lw_dtype b); /* LW_NO_DTYPE if they have none in common */
-lw_dtypes lw_castable_from(lw_dtype type);   /* those of no lower kind */
+lw_dtype lw_promote_weakly(lw_dtype tensor, lw_dtype scalar);
+lw_dtypes lw_castable_from(lw_dtype type); /* those of no lower kind */
 /* Records the operation in the dtype that its rule gives. */
 int lw_infer(aclOpExecutor *e, lw_op op, const int *arguments);
 /* Converts the arguments to `type` and records the operation. A function that can round its result
@@ -126,6 +158,12 @@ int lw_apply(aclOpExecutor *e, lw_op op, lw_dtype type, lw_dtype wanted, const i
 
 /* planner.c. Ends phase one: hands the executor over, or releases it and returns its failure. */
 aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor **executor);
+
+/* straight.c. All of phase one, for an operation's inputs and then its output, all of them plain,
+ * of one shape, and of the dtypes of one of its kernels. */
+aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *const *tensors,
+                                const char *const *names, uint64_t *workspace_size,
+                                aclOpExecutor **executor);
 
 /* axes.c. Fills in the plan's axes and its operands' strides and offsets. */
 void lw_arrange_axes(const aclOpExecutor *e, const lw_shape *shape, lw_plan *plan);

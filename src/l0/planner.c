@@ -35,13 +35,13 @@ static void add_temporaries(aclOpExecutor *e)
     int64_t bytes = 0;
     for (int n = e->nodes.count - 1; n >= 0; n--) {
         lw_node *node = &e->nodes.at[n];
-        int64_t count = count_of(e, node->shape);
+        int64_t count = count_of(e, node->core);
         if (deserves_temporary(node, count) && bytes < INT64_MAX / 2 && LW_RESERVE(e, ports, 1)) {
             node->port = e->ports.count++;
             node->demand = count;
             e->ports.at[node->port] = (lw_port){.kind = LW_TEMPORARY,
                                                 .type = node->type,
-                                                .shape = node->shape,
+                                                .shape = node->core,
                                                 .node = n,
                                                 .dense = true,
                                                 .first = bytes};
@@ -98,7 +98,7 @@ static inline int add_operand(aclOpExecutor *e, lw_plan *plan, int port)
 
 static inline bool is_computed(const lw_node *node, int shape)
 {
-    return node->arity && (node->port == LW_NONE || node->shape == shape);
+    return node->arity && (node->port == LW_NONE || node->core == shape);
 }
 
 /* Walks back from the outputs. Nodes that it does not reach are never computed. */
@@ -213,7 +213,7 @@ aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor 
         operands += plan->input_count + plan->output_count;
         steps += plan->step_count;
     }
-    e->state = LW_READY;
+    lw_set_state(e, LW_READY);
     *workspace_size = 0;
     *executor = e;
     return ACLNN_SUCCESS;

@@ -123,13 +123,7 @@ static inline lw_port *add_tensor(aclOpExecutor *e, lw_port_kind kind, const acl
                   lw_text_of_shape(e, e->layout.shape).text);
         return NULL;
     }
-    port->handle = (aclTensor *)t;
-    port->name = name;
-    port->data = t->data;
-    port->low = t->low;
-    port->high = t->high;
-    port->first = t->count ? t->offset * lw_size_of(t->type) : 0;
-    port->dense = t->dense;
+    lw_set_port(port, kind, t, name);
     for (uint64_t axis = 0; !t->dense && axis < t->rank; axis++)
         port->strides[axis] = t->dims[axis] == 1 ? 0 : t->strides[axis] * lw_size_of(t->type);
     e->tensor_count++;
@@ -141,8 +135,12 @@ static inline lw_node *add_node(aclOpExecutor *e, lw_dtype type, int shape)
     if (!LW_RESERVE(e, nodes, 1))
         return NULL;
     lw_node *node = &e->nodes.at[e->nodes.count++];
-    *node = (lw_node){
-        .type = type, .shape = shape, .port = LW_NONE, .first_user = LW_NONE, .plan = LW_NONE};
+    *node = (lw_node){.type = type,
+                      .shape = shape,
+                      .core = shape,
+                      .port = LW_NONE,
+                      .first_user = LW_NONE,
+                      .plan = LW_NONE};
     return node;
 }
 
@@ -164,17 +162,34 @@ static bool same_view(const aclOpExecutor *e, const lw_port *a, const lw_port *b
                                 (size_t)e->shapes.at[a->shape].rank * sizeof *a->strides));
 }
 
+static int core_shape_of(aclOpExecutor *e, const aclTensor *t)
+{
+    int64_t dims[LW_MAX_RANK], count = 1;
+    for (uint64_t axis = 0; axis < t->rank; count *= dims[axis++])
+        dims[axis] = t->strides[axis] ? t->dims[axis] : 1;
+    return shape_number(e, dims, (int)t->rank, count);
+}
+
 int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name)
 {
     lw_port *port = e->status ? NULL : add_tensor(e, LW_INPUT, tensor, name);
+    if (!port)
+        return LW_NONE;
+    int shape = port->shape;
+    if (!port->dense && (port->shape = core_shape_of(e, tensor)) == LW_NONE)
+        return LW_NONE;
     /* A handle that comes again is the same value, unless aclInitTensor has changed it. */
-    for (const lw_port *earlier = e->ports.at; port && earlier < port; earlier++) {
-        if (earlier->handle == tensor && earlier->kind == LW_INPUT && same_view(e, earlier, port)) {
+    for (const lw_port *earlier = e->ports.at; earlier < port; earlier++) {
+        if (earlier->handle == tensor && earlier->kind == LW_INPUT && same_view(e, earlier, port) &&
+            e->nodes.at[earlier->node].shape == shape) {
             e->ports.count--;
             return earlier->node;
         }
     }
-    return node_for(e, port);
+    int node = node_for(e, port);
+    if (node != LW_NONE)
+        e->nodes.at[node].shape = shape;
+    return node;
 }
 
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type)
@@ -218,6 +233,7 @@ int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int 
     if (e->status)
         return LW_NONE;
     int shape = e->nodes.at[arguments[0]].shape, latest = arguments[0];
+    int core = e->nodes.at[latest].core;
     bool constant = e->nodes.at[latest].weak;
     for (int a = 1; a < arity; a++) {
         const lw_node *argument = &e->nodes.at[arguments[a]];
@@ -227,6 +243,7 @@ int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int 
                              lw_text_of_shape(e, shape).text,
                              lw_text_of_shape(e, argument->shape).text);
         shape = joint;
+        core = e->status ? core : lw_broadcast(e, core, argument->core);
         constant &= argument->weak;
         latest = arguments[a] > latest ? arguments[a] : latest;
     }
@@ -241,9 +258,10 @@ int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int 
     }
 
     lw_node *node = add_node(e, result, shape);
-    if (!node)
+    if (!node || e->status)
         return LW_NONE;
     node->op = op;
+    node->core = core;
     node->arity = arity;
     for (int a = 0; a < LW_MAX_ARITY; a++)
         node->arguments[a] = arguments[a < arity ? a : arity - 1];
@@ -251,18 +269,18 @@ int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int 
     return e->nodes.at[latest].first_user = e->nodes.count - 1;
 }
 
-void lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *name,
-              bool may_spread)
+int lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *name, bool may_spread)
 {
     if (tensor->type != LW_NO_DTYPE)
         node = lw_cast(e, node, tensor->type);
     lw_port *port = e->status ? NULL : add_tensor(e, LW_OUTPUT, tensor, name);
     if (!port)
-        return;
+        return LW_NONE;
     port->node = node;
     e->output_count++;
     int given = e->nodes.at[node].shape;
     if (given != port->shape && (!may_spread || lw_broadcast(e, port->shape, given) != port->shape))
         lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s, but the result has shape %s", name,
                   lw_text_of_shape(e, port->shape).text, lw_text_of_shape(e, given).text);
+    return port->shape;
 }

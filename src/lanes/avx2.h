@@ -19,6 +19,9 @@ INLINE vf from_bits(vu x) { return (vf)x; }
 INLINE vf mad(vf a, vf b, vf c) { return OP(fmadd)(a, b, c); }
 INLINE vf root(vf x) { return OP(sqrt)(x); }
 INLINE vf nearest(vf x) { return OP(round)(x, _MM_FROUND_NO_EXC); }
+INLINE vf rounded_down(vf x) { return OP(round)(x, _MM_FROUND_NO_EXC | _MM_FROUND_TO_NEG_INF); }
+INLINE vf rounded_up(vf x) { return OP(round)(x, _MM_FROUND_NO_EXC | _MM_FROUND_TO_POS_INF); }
+INLINE vf rounded_in(vf x) { return OP(round)(x, _MM_FROUND_NO_EXC | _MM_FROUND_TO_ZERO); }
 INLINE vf lesser(vf a, vf b) { return OP(min)(a, b); }
 INLINE vf greater(vf a, vf b) { return OP(max)(a, b); }
 INLINE vf peak_of(vf a, vf b) { return greater(from_bits(bits_of(a) & ~SIGN_BIT), b); }
@@ -34,6 +37,7 @@ INLINE vf small_to_real(vu x)
 INLINE vm lt(vf a, vf b) { return (vm)OP(cmp)(a, b, _CMP_LT_OQ); }
 INLINE vm le(vf a, vf b) { return (vm)OP(cmp)(a, b, _CMP_LE_OQ); }
 INLINE vm eq(vf a, vf b) { return (vm)OP(cmp)(a, b, _CMP_EQ_OQ); }
+INLINE vm ne(vf a, vf b) { return (vm)OP(cmp)(a, b, _CMP_NEQ_UQ); }
 INLINE vm not_lt(vf a, vf b) { return (vm)OP(cmp)(a, b, _CMP_NLT_UQ); }
 INLINE vm word_ge(vu a, vu b) { return (vm)(a >= b); }
 
@@ -78,6 +82,31 @@ INLINE vf lookup_odd(const real *table, vu i)
 INLINE void stream(void *to, vf x) { OP(stream)(to, x); }
 INLINE void end_streaming(void) { _mm_sfence(); }
 
+INLINE void store_truth(void *to, vm m)
+{
+    __m256i ones = (__m256i)(m >> (LANE_BITS - 1));
+    __m128i bytes =
+        _mm_packs_epi32(_mm256_castsi256_si128(ones), _mm256_extracti128_si256(ones, 1));
+    bytes = BY_PRECISION(bytes, _mm_packs_epi32(bytes, bytes));
+    bytes = _mm_packs_epi16(bytes, bytes);
+    memcpy(to, &bytes, LANES);
+}
+
+INLINE void split_pairs(vf *a, vf *b)
+{
+    vf first = OP(shuffle)(*a, *b, BY_PRECISION(0x88, 0));
+    *b = OP(shuffle)(*a, *b, BY_PRECISION(0xdd, 0xf));
+    *a = first;
+}
+INLINE void join_pairs(vf *a, vf *b)
+{
+    vf first = OP(unpacklo)(*a, *b);
+    *b = OP(unpackhi)(*a, *b);
+    *a = first;
+}
+INLINE vf in_memory_order(vf x) { return (vf)_mm256_permute4x64_pd((__m256d)x, 0xd8); }
+INLINE vf in_pair_order(vf x) { return in_memory_order(x); }
+
 #if LANE_BITS == 32
 
 INLINE vf load_f16(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si128(from)); }
@@ -120,13 +149,6 @@ INLINE void zip(vu a, vu b, int size, vu *first, vu *second)
 
 INLINE vf load_f32(const void *from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
 INLINE void store_f32(void *to, vf x) { _mm_storeu_ps(to, _mm256_cvtpd_ps(x)); }
-
-INLINE void swap_pairs(vf *a, vf *b)
-{
-    vf first = _mm256_unpacklo_pd(*a, *b);
-    *b = _mm256_unpackhi_pd(*a, *b);
-    *a = first;
-}
 
 #endif
 

@@ -20,6 +20,12 @@ INLINE vf from_bits(vu x) { return (vf)x; }
 INLINE vf mad(vf a, vf b, vf c) { return OP(fmadd)(a, b, c); }
 INLINE vf root(vf x) { return OP(sqrt)(x); }
 INLINE vf nearest(vf x) { return OP(roundscale)(x, _MM_FROUND_NO_EXC); }
+INLINE vf rounded_down(vf x)
+{
+    return OP(roundscale)(x, _MM_FROUND_NO_EXC | _MM_FROUND_TO_NEG_INF);
+}
+INLINE vf rounded_up(vf x) { return OP(roundscale)(x, _MM_FROUND_NO_EXC | _MM_FROUND_TO_POS_INF); }
+INLINE vf rounded_in(vf x) { return OP(roundscale)(x, _MM_FROUND_NO_EXC | _MM_FROUND_TO_ZERO); }
 INLINE vf lesser(vf a, vf b) { return OP(min)(a, b); }
 INLINE vf greater(vf a, vf b) { return OP(max)(a, b); }
 INLINE vf peak_of(vf a, vf b) { return OP(range)(a, b, 11); }
@@ -31,6 +37,7 @@ INLINE vf small_to_real(vu x)
 INLINE vm lt(vf a, vf b) { return COMPARE(a, b, _CMP_LT_OQ); }
 INLINE vm le(vf a, vf b) { return COMPARE(a, b, _CMP_LE_OQ); }
 INLINE vm eq(vf a, vf b) { return COMPARE(a, b, _CMP_EQ_OQ); }
+INLINE vm ne(vf a, vf b) { return COMPARE(a, b, _CMP_NEQ_UQ); }
 INLINE vm not_lt(vf a, vf b) { return COMPARE(a, b, _CMP_NLT_UQ); }
 INLINE vm word_ge(vu a, vu b)
 {
@@ -69,6 +76,38 @@ INLINE void copy_from_vector(void *to, const vf *from, size_t size)
 /* A store to an aligned address that bypasses the caches, and the fence that must follow. */
 INLINE void stream(void *to, vf x) { OP(stream)(to, x); }
 INLINE void end_streaming(void) { _mm_sfence(); }
+
+/* A byte of 0 or 1 for each lane. */
+INLINE void store_truth(void *to, vm m)
+{
+    __m128i bytes = _mm_maskz_mov_epi8(m, _mm_set1_epi8(1));
+    memcpy(to, &bytes, LANES);
+}
+
+/* Sorts two vectors of (re, im) pairs into all re and all im, and back. A number stays within its
+ * 16 bytes, so the lanes are not in memory's order, which complex math cannot notice. */
+INLINE void split_pairs(vf *a, vf *b)
+{
+    vf first = OP(shuffle)(*a, *b, BY_PRECISION(0x88, 0));
+    *b = OP(shuffle)(*a, *b, BY_PRECISION(0xdd, 0xff));
+    *a = first;
+}
+INLINE void join_pairs(vf *a, vf *b)
+{
+    vf first = OP(unpacklo)(*a, *b);
+    *b = OP(unpackhi)(*a, *b);
+    *a = first;
+}
+
+/* Puts lanes that split_pairs has shuffled into memory's order, and the reverse. */
+INLINE vf in_memory_order(vf x)
+{
+    return (vf)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), (__m512i)x);
+}
+INLINE vf in_pair_order(vf x)
+{
+    return (vf)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), (__m512i)x);
+}
 
 #if LANE_BITS == 32
 
@@ -116,15 +155,6 @@ INLINE void zip(vu a, vu b, int size, vu *first, vu *second)
 
 INLINE vf load_f32(const void *from) { return _mm512_cvtps_pd(_mm256_loadu_ps(from)); }
 INLINE void store_f32(void *to, vf x) { _mm256_storeu_ps(to, _mm512_cvtpd_ps(x)); }
-
-/* Sorts two vectors of (re, im) pairs into all re and all im, and back: it is its own inverse.
- * The numbers change lanes on the way, which elementwise math cannot notice. */
-INLINE void swap_pairs(vf *a, vf *b)
-{
-    vf first = _mm512_unpacklo_pd(*a, *b);
-    *b = _mm512_unpackhi_pd(*a, *b);
-    *a = first;
-}
 
 #endif
 

@@ -8,11 +8,15 @@
  *   splat, splat_word     one value in every lane
  *   bits_of, from_bits    the same bits as the other type
  *   mad, root, nearest    a*b + c rounded once; square root; nearest integer, ties to even
+ *   rounded_down, rounded_up, rounded_in      floor, ceiling and truncation
  *   lesser, greater       a < b ? a : b and a > b ? a : b, so b if either is NaN
- *   peak_of               |a| if that is above b, else b; for tests only, as a signalling NaN may
- * pass small_to_real         a word read as a signed integer, which must fit 32 bits lt, le, eq,
- * not_lt    comparisons; only not_lt is true of NaN word_ge               unsigned comparison both,
- * either, any     logic on truth values; no_lanes() is all false pick                  m ? a : b
+ *   peak_of               |a| if that is above b, else b; only for range tests, since it differs
+ *                         on a signalling NaN
+ *   small_to_real         a word read as a signed integer, which must fit 32 bits
+ *   lt, le, eq, ne, not_lt      comparisons; the last two are true of NaN
+ *   word_ge               unsigned comparison
+ *   both, either, any     logic on truth values; no_lanes() is all false
+ *   pick                  m ? a : b
  *   lookup                entry i mod 16 of a table of reals or words
  *   lookup_odd            the same, for a table whose second half is minus its first
  *

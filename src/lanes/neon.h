@@ -19,6 +19,7 @@ INLINE vf from_bits(vu x) { return (vf)x; }
 INLINE vm lt(vf a, vf b) { return OP(vcltq)(a, b); }
 INLINE vm le(vf a, vf b) { return OP(vcleq)(a, b); }
 INLINE vm eq(vf a, vf b) { return OP(vceqq)(a, b); }
+INLINE vm ne(vf a, vf b) { return ~eq(a, b); }
 INLINE vm not_lt(vf a, vf b) { return ~lt(a, b); }
 INLINE vm word_ge(vu a, vu b) { return (vm)(a >= b); }
 
@@ -31,6 +32,9 @@ INLINE vf pick(vm m, vf a, vf b) { return OP(vbslq)(m, a, b); }
 INLINE vf mad(vf a, vf b, vf c) { return OP(vfmaq)(c, a, b); }
 INLINE vf root(vf x) { return OP(vsqrtq)(x); }
 INLINE vf nearest(vf x) { return OP(vrndnq)(x); }
+INLINE vf rounded_down(vf x) { return OP(vrndmq)(x); }
+INLINE vf rounded_up(vf x) { return OP(vrndpq)(x); }
+INLINE vf rounded_in(vf x) { return OP(vrndq)(x); }
 /* fmin and fmax treat NaN and zeros otherwise. */
 INLINE vf lesser(vf a, vf b) { return pick(lt(a, b), a, b); }
 INLINE vf greater(vf a, vf b) { return pick(lt(b, a), a, b); }
@@ -59,6 +63,28 @@ INLINE vf lookup_odd(const real *table, vu i) { return lookup(table, i); }
 /* Arm cores detect whole-line writes by themselves; stnp would only be a hint. */
 INLINE void stream(void *to, vf x) { memcpy(to, &x, sizeof x); }
 INLINE void end_streaming(void) {}
+
+INLINE void store_truth(void *to, vm m)
+{
+    uint8x8_t bytes =
+        vqtbl1_u8((uint8x16_t)m, vcreate_u8(BY_PRECISION(0x0c080400, 0x0800))) & vdup_n_u8(1);
+    memcpy(to, &bytes, LANES);
+}
+
+INLINE void split_pairs(vf *a, vf *b)
+{
+    vf first = OP(vuzp1q)(*a, *b);
+    *b = OP(vuzp2q)(*a, *b);
+    *a = first;
+}
+INLINE void join_pairs(vf *a, vf *b)
+{
+    vf first = OP(vzip1q)(*a, *b);
+    *b = OP(vzip2q)(*a, *b);
+    *a = first;
+}
+INLINE vf in_memory_order(vf x) { return x; }
+INLINE vf in_pair_order(vf x) { return x; }
 
 #if LANE_BITS == 32
 
@@ -92,13 +118,6 @@ INLINE void zip(vu a, vu b, int size, vu *first, vu *second)
 
 INLINE vf load_f32(const void *from) { return vcvt_f64_f32((float32x2_t)vld1_u8(from)); }
 INLINE void store_f32(void *to, vf x) { vst1_u8(to, (uint8x8_t)vcvt_f32_f64(x)); }
-
-INLINE void swap_pairs(vf *a, vf *b)
-{
-    vf first = vzip1q_f64(*a, *b);
-    *b = vzip2q_f64(*a, *b);
-    *a = first;
-}
 
 #endif
 

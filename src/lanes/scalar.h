@@ -1,5 +1,5 @@
-/* The vocabulary of lanes.h in portable C, one lane wide. fma, sqrt and rint are the operations
- * that IEEE 754 specifies exactly; they become calls only where the processor lacks them. */
+/* The vocabulary of lanes.h in portable C, one lane wide. fma, sqrt and the roundings are
+ * operations that IEEE 754 specifies exactly; they become calls only where the processor lacks them. */
 #ifndef LW_LANES_SCALAR_H
 #define LW_LANES_SCALAR_H
 
@@ -28,6 +28,9 @@ INLINE vf from_bits(vu bits)
 INLINE vf mad(vf a, vf b, vf c) { return BY_PRECISION(fmaf, fma)(a, b, c); }
 INLINE vf root(vf x) { return BY_PRECISION(sqrtf, sqrt)(x); }
 INLINE vf nearest(vf x) { return BY_PRECISION(rintf, rint)(x); }
+INLINE vf rounded_down(vf x) { return BY_PRECISION(floorf, floor)(x); }
+INLINE vf rounded_up(vf x) { return BY_PRECISION(ceilf, ceil)(x); }
+INLINE vf rounded_in(vf x) { return BY_PRECISION(truncf, trunc)(x); }
 INLINE vf lesser(vf a, vf b) { return a < b ? a : b; }
 INLINE vf greater(vf a, vf b) { return a > b ? a : b; }
 INLINE vf peak_of(vf a, vf b) { return greater(greater(a, -a), b); }
@@ -36,6 +39,7 @@ INLINE vf small_to_real(vu x) { return (vf)(int32_t)x; }
 INLINE vm lt(vf a, vf b) { return a < b; }
 INLINE vm le(vf a, vf b) { return a <= b; }
 INLINE vm eq(vf a, vf b) { return a == b; }
+INLINE vm ne(vf a, vf b) { return a != b; }
 INLINE vm not_lt(vf a, vf b) { return !(a < b); }
 INLINE vm word_ge(vu a, vu b) { return a >= b; }
 
@@ -58,6 +62,13 @@ INLINE vf lookup_odd(const real *table, vu i) { return table[i & 15]; }
 
 INLINE void stream(void *to, vf x) { memcpy(to, &x, sizeof x); }
 INLINE void end_streaming(void) {}
+
+INLINE void store_truth(void *to, vm m) { *(uint8_t *)to = m; }
+
+INLINE void split_pairs(const vf *a, const vf *b) { (void)a, (void)b; }
+INLINE void join_pairs(const vf *a, const vf *b) { (void)a, (void)b; }
+INLINE vf in_memory_order(vf x) { return x; }
+INLINE vf in_pair_order(vf x) { return x; }
 
 #if LANE_BITS == 32
 
@@ -92,8 +103,6 @@ INLINE void store_f32(void *to, vf x)
     float narrow = (float)x;
     memcpy(to, &narrow, sizeof narrow);
 }
-
-INLINE void swap_pairs(const vf *a, const vf *b) { (void)a, (void)b; }
 
 #endif
 

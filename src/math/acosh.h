@@ -42,14 +42,15 @@ INLINE vf acosh_real(vf x, guard *g)
 #if LANE_BITS == 32
 
 /* For f16 and bf16, which come no closer to 1 than 2^-10: u as it is. The logarithm's split hides
- * a NaN, so the root's is handed on beside it. */
+ * a NaN, so the root's is handed on beside it. That also adds a nudge, found by trial, with which
+ * every input rounds correctly; the tests check that. */
 INLINE vf acosh_half(vf x, guard *g)
 {
     vm rare;
     bool met = meets_acosh_rare(g, x, &rare);
     vf sinh_y = root(mad(x, x, splat(-1)));
     NEXT_STAGE(x, sinh_y);
-    vf u = x + sinh_y, extra = lesser(splat(0), sinh_y);
+    vf u = x + sinh_y, extra = lesser(splat(0x1p-25F), sinh_y);
     return met ? acosh_with_rare(x, u, extra, rare) : log_plus(split_for_log(u), extra);
 }
 

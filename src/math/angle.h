@@ -14,10 +14,8 @@ typedef struct {
     vf r, excess;
 } angle;
 
-INLINE angle reduce_ordinary(vf x)
+INLINE angle reduce_ordinary(vf x, vf rounded, vf k)
 {
-    vf rounded = mad(x, splat(STEPS_PER_RADIAN), splat(ROUNDER));
-    vf k = rounded - splat(ROUNDER);
     vf exact = mad(k, splat(-STEP[0]), x);
     vf r = exact - k * splat(STEP[1]);
     /* r - exact has no error, so the next product recovers both roundings in r. */
@@ -80,9 +78,11 @@ INLINE angle reduce_huge(vf x)
 /* Infinity and NaN need no care: their r is NaN. */
 INLINE angle reduce_angle(vf x, guard *g)
 {
-    angle a = reduce_ordinary(x);
+    vf rounded = mad(x, splat(STEPS_PER_RADIAN), splat(ROUNDER)), k = rounded - splat(ROUNDER);
+    angle a = reduce_ordinary(x, rounded, k);
     vm huge;
-    if (meets_beyond(g, x, ANGLE_LIMIT, &huge) && any(huge = both(huge, is_finite(x)))) {
+    if (meets_beyond(g, k, ANGLE_LIMIT * STEPS_PER_RADIAN, &huge) &&
+        any(huge = both(huge, is_finite(x)))) {
         angle b = reduce_huge(x);
         a = (angle){pick_word(huge, b.step, a.step), pick(huge, b.r, a.r),
                     pick(huge, b.excess, a.excess)};

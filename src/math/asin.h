@@ -1,6 +1,6 @@
 /* asin x. docs/accuracy.md has the errors.
- * Method  Below ASIN_SWITCH, x + x^3 P(x^2). Above, pi/2 - 2 asin s with s = sqrt((1 - x)/2) and
- * the same P. Past 1 the root is NaN, so no lane is rare. */
+ * Method  Below ASIN_SWITCH, x + x^3 P(x^2). Above, pi/2 - 2 asin s with s = sqrt((1 - x)/2)
+ *         and the same P. Past 1 the root is NaN, so no lane is rare. */
 #ifndef LW_MATH_ASIN_H
 #define LW_MATH_ASIN_H
 

@@ -29,6 +29,9 @@ INLINE bool saw_rare(const guard *g)
     return any(g->limit < (real)INFINITY ? either(g->rare, lt(splat(g->limit), g->peak)) : g->rare);
 }
 
+/* The last parameter of a function that has no rare lanes and no stages. */
+#define NO_GUARD const guard *g __attribute__((unused))
+
 /* Whether to take the branch that serves these rare lanes. */
 INLINE bool meets(guard *g, vm rare)
 {
@@ -63,14 +66,14 @@ INLINE vf with_sign(vf x, vf of)
 {
     return from_bits(bits_of(x) ^ ((bits_of(x) ^ bits_of(of)) & SIGN_BIT));
 }
-INLINE vm is_nan(vf x) { return not_lt(splat(-1), magnitude(x)); }
+INLINE vm is_nan(vf x) { return ne(x, x); }
 INLINE vm is_infinite(vf x) { return eq(magnitude(x), splat(INFINITY)); }
 INLINE vm is_finite(vf x) { return lt(magnitude(x), splat(INFINITY)); }
 INLINE vm is_zero(vf x) { return eq(x, splat(0)); }
 INLINE vu pick_word(vm m, vu a, vu b) { return bits_of(pick(m, from_bits(a), from_bits(b))); }
 
 /* The same for the lanes whose magnitude is past a limit, which cost the hurried copy one
- * operation. NaN is not among them. */
+ * operation. NaN is not among them. x must be a result of arithmetic, and so no signalling NaN. */
 INLINE bool meets_beyond(guard *g, vf x, real limit, vm *beyond)
 {
     *beyond = lt(splat(limit), magnitude(x));

@@ -1,7 +1,7 @@
 /* sinh and cosh of a magnitude, without overflow on the way.
  * Method  x = k ln 2 + r. With up = 2^(k-1) and down = 2^(-k-1), both are up e^r -+ down e^-r,
  *         and share the even and odd halves of one polynomial. No table, no division.
- * Domain  Past HYPERBOLIC_LIMIT, where up or down leaves the exponent range, results are scaled. */
+ * Domain  Where up or down would leave the exponent range, results are scaled. */
 #ifndef LW_MATH_HYPERBOLIC_H
 #define LW_MATH_HYPERBOLIC_H
 
@@ -16,13 +16,15 @@ typedef struct {
 /* Rounds like ROUNDER, and leaves the exponent field of up in the low bits. */
 #define OCTAVE_ROUNDER (ROUNDER + (real)(EXPONENT_BIAS - 1))
 
+INLINE vf rounded_octaves(vf x) { return mad(x, splat(OCTAVES_PER_UNIT), splat(OCTAVE_ROUNDER)); }
+
 INLINE octaves reduce_octaves(vf x, guard *g)
 {
+    vf rounded = rounded_octaves(x);
     vm far;
-    bool scaled = meets_beyond(g, x, HYPERBOLIC_LIMIT, &far);
+    bool scaled = meets_beyond(g, rounded - splat(OCTAVE_ROUNDER), EXPONENT_BIAS - 3, &far);
     if (scaled)
-        x = lesser(splat(HYPERBOLIC_CEILING), x);
-    vf rounded = mad(x, splat(OCTAVES_PER_UNIT), splat(OCTAVE_ROUNDER));
+        rounded = rounded_octaves(x = lesser(splat(HYPERBOLIC_CEILING), x));
     vf k = rounded - splat(OCTAVE_ROUNDER);
     octaves o = {mad(k, splat(-OCTAVE[0]), x),
                  k * splat(-OCTAVE[1]),

@@ -13,6 +13,19 @@ typedef enum {
     LW_OPS
 } lw_op;
 
+/* How the dtype to compute in follows from the arguments'. Except where said, they are promoted, a
+ * scalar is rounded to the outcome, and the result has that dtype too. */
+typedef enum {
+    LW_BY_EXACT,
+    LW_BY_ARITHMETIC, /* beside f16 and bf16, a scalar keeps the precision of f32 */
+    LW_BY_FLOAT,      /* the same, and integers become f32 */
+    LW_BY_COMPARE,    /* the result is bool */
+    LW_BY_LOGICAL,    /* each argument is tested against zero */
+    LW_BY_WHERE,      /* the first argument is */
+    LW_BY_TO_REAL,    /* a complex argument gives the dtype of its parts */
+    LW_BY_TO_COMPLEX  /* f64 gives c128, and the other real dtypes c64 */
+} lw_op_rule;
+
 enum { LW_MAX_ARITY = 4 };
 
 #endif

@@ -23,7 +23,8 @@ INLINE vf sin_half(vf x, guard *g)
     vf r = mad(k, splat(-8 * STEP[1]), mad(k, splat(-8 * STEP[0]), x));
     vu odd = bits_of(rounded) << 31;
     vm huge;
-    if (!g->f16 && meets_beyond(g, x, 0x1p16F, &huge) && any(huge = both(huge, is_finite(x)))) {
+    if (!g->f16 && meets_beyond(g, k, 0x1p16F * STEPS_PER_RADIAN / 8, &huge) &&
+        any(huge = both(huge, is_finite(x)))) {
         vu w[2], m = (bits_of(x) >> 16 & 0x7f) | 0x80;
         turn_bits(biased_exponent(x) + 16, w, 2);
         vu turns = m * w[0] + (m * (w[1] >> 8) >> 24);
@@ -31,7 +32,7 @@ INLINE vf sin_half(vf x, guard *g)
         odd = pick_word(huge, ((turns + 0x40000000) ^ bits_of(x)) & SIGN_BIT, odd);
     }
     NEXT_STAGE(r, odd);
-    return from_bits(bits_of(r * POLYNOMIAL(r * r, SIN_HALF)) ^ odd);
+    return from_bits(bits_of(mad(r, POLYNOMIAL(r * r, SIN_HALF), r)) ^ odd);
 }
 
 #else

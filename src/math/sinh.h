@@ -20,7 +20,7 @@ INLINE vf sinh_real(vf x, guard *g)
 INLINE vf sinh_half(vf x, guard *g)
 {
     vf a = lesser(splat(g->f16 ? 12 : 89.5F), magnitude(x));
-    vf rounded = mad(a, splat(OCTAVES_PER_UNIT), splat(OCTAVE_ROUNDER));
+    vf rounded = rounded_octaves(a);
     vf r = mad(rounded - splat(OCTAVE_ROUNDER), splat(-OCTAVE[0]), a);
     NEXT_STAGE(x, r, rounded);
     vf square = r * r, up = power_of_two(bits_of(rounded));

@@ -7,6 +7,14 @@
 
 enum { LW_MAX_RANK = 16 };
 
+/* The dtype of an operation's result, given that of its arguments. */
+static inline lw_dtype lw_result_of(lw_op_rule rule, lw_dtype type)
+{
+    if (rule == LW_BY_TO_COMPLEX)
+        return type == LW_F64 ? LW_C128 : LW_C64;
+    return rule == LW_BY_COMPARE ? LW_BOOL : rule == LW_BY_TO_REAL ? lw_part_of(type) : type;
+}
+
 typedef struct {
     char *data; /* the first element */
     lw_dtype type;

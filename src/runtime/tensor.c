@@ -74,7 +74,7 @@ static lw_flaw examine(aclTensor *t)
     int64_t stored = count_of(t->storage_dims, t->storage_rank);
     t->blocked = is_blocked(t->format);
     t->dense = true;
-    t->low = t->high = 0;
+    t->first = t->low = t->high = 0;
     t->count = t->padded_count = count_of(t->dims, t->rank);
     if (t->rank > LW_MAX_RANK)
         return LW_TOO_MANY_AXES;
@@ -84,7 +84,7 @@ static lw_flaw examine(aclTensor *t)
     if (t->blocked && t->storage_rank >= 4 && t->offset == 0 && stored > t->count)
         t->padded_count = stored;
     int64_t bytes = bounded_product(t->padded_count, size);
-    t->low = bounded_product(t->offset, size);
+    t->first = t->low = bounded_product(t->offset, size);
     if (bytes == MAX_BYTES || t->low == MAX_BYTES)
         return LW_TOO_LARGE;
     t->high = t->low + bytes;
@@ -128,6 +128,7 @@ static aclnnStatus describe(const char *where, aclTensor *t, shape view, const i
     t->offset = offset;
     t->format = format;
     t->flaw = examine(t);
+    t->plain = t->flaw == LW_SOUND && t->dense && !t->blocked && t->count ? 1U << t->type : 0;
     return ACLNN_SUCCESS;
 }
 

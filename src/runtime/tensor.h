@@ -23,11 +23,13 @@ struct aclTensor {
     lw_dtype type;
     lw_flaw flaw;
     bool dense, blocked;
+    lw_dtypes plain; /* its dtype if it is sound, dense, not blocked and not empty; else none */
     uint64_t rank, storage_rank;
     int64_t *dims, *strides, *storage_dims; /* one allocation */
     int64_t offset;
     int64_t count;
     int64_t padded_count; /* of a blocked format: with the elements that fill its last blocks */
+    int64_t first;        /* the offset in bytes */
     int64_t low, high;    /* the bytes from data + low up to data + high hold every element */
     aclDataType acl_type;
     aclFormat format;

@@ -21,10 +21,33 @@
 #undef LW_ENTRY
 
 const entry ENTRIES[] = {
-#define LW_ENTRY(Name, ...) {#Name, prepare_##Name, aclnn##Name},
+#define NAME(parameter) NAME_ parameter
+#define NAME_(type, name, role, member) #name
+#define ROLE(parameter) ROLE_ parameter
+#define ROLE_(type, name, role, member) #role
+#define LW_ENTRY(Name, header, list, doc, how, rule, reads, writes, options) \
+    {                                                                        \
+        #Name,                                                               \
+        prepare_##Name,                                                      \
+        aclnn##Name,                                                         \
+        #rule,                                                               \
+        #reads,                                                              \
+        #writes,                                                             \
+        #options,                                                            \
+        LW_LENGTH list,                                                      \
+        {LW_EACH(NAME, list)},                                               \
+        {LW_EACH(ROLE, list)}},
 #include "aclnn/entries.def"
 };
 const size_t ENTRY_COUNT = sizeof ENTRIES / sizeof ENTRIES[0];
+
+bool has_word(const char *list, const char *word)
+{
+    for (const char *at = strstr(list, word); at; at = strstr(at + 1, word))
+        if ((at == list || at[-1] == ' ') && (at[strlen(word)] == ' ' || !at[strlen(word)]))
+            return true;
+    return false;
+}
 
 const entry *entry_named(const char *name)
 {

@@ -10,12 +10,23 @@ typedef union {
     int64_t integer;
 } argument;
 
+enum { MOST_PARAMETERS = 6 };
+
 typedef struct {
     const char *name; /* without "aclnn" */
     aclnnStatus (*prepare)(const argument *arguments, uint64_t *size, aclOpExecutor **executor);
     aclnnStatus (*launch)(void *workspace, uint64_t size, aclOpExecutor *executor,
                           aclrtStream stream);
+
+    /* The row's own words. */
+    const char *rule, *in, *out, *options;
+    int count;
+    const char *names[MOST_PARAMETERS], *roles[MOST_PARAMETERS];
+
 } entry;
+
+/* Whether a list such as "A | B" has the word. */
+bool has_word(const char *list, const char *word);
 
 extern const entry ENTRIES[];
 extern const size_t ENTRY_COUNT;

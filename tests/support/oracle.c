@@ -43,6 +43,17 @@ static long double complex atan_grad_c(const long double complex *x)
     return x[1] / ((x[0] + I) * (x[0] - I));
 }
 
+#define TWO_INPUTS(name, Name, symbol)                                                      \
+    static lwValue name##_ours(const lwValue *x) { return lw##Name(x[0], x[1]); }           \
+    static void name##_real(mpfr_t y, mpfr_t *x) { mpfr_##name(y, x[0], x[1], MPFR_RNDN); } \
+    static void name##_complex(mpc_t y, mpc_t *x) { mpc_##name(y, x[0], x[1], MPC_RNDNN); } \
+    static double name##_f32(const double *x) { return x[0] symbol x[1]; }                  \
+    static long double name##_f64(const long double *x) { return x[0] symbol x[1]; }        \
+    static long double complex name##_c(const long double complex *x) { return x[0] symbol x[1]; }
+
+TWO_INPUTS(mul, Mul, *)
+TWO_INPUTS(div, Div, /)
+
 #define FORMS(name) name##_ours, name##_real, name##_complex, name##_f32, name##_f64, name##_c
 
 const function FUNCTIONS[] = {
@@ -51,6 +62,8 @@ const function FUNCTIONS[] = {
     {"asin", 1, 1, false, FORMS(asin)},
     {"acosh", 1, 1, false, FORMS(acosh)},
     {"atan_grad", 2, 2, true, FORMS(atan_grad)},
+    {"mul", 2, 0.5, true, FORMS(mul)},
+    {"div", 2, 0.5, true, FORMS(div)},
 };
 const size_t FUNCTION_COUNT = COUNT(FUNCTIONS);
 
@@ -66,7 +79,7 @@ double bound_for(const function *f, int type)
 {
     if (FORMATS[type].kind == KIND_COMPLEX)
         return type == T_C64 ? 2 : 4;
-    return FORMATS[type].size > 2 ? f->real_bound : f->arity == 1 ? 0.5 : 1;
+    return FORMATS[type].size > 2 ? f->real_bound : f->arity == 1 || f->real_bound == 0.5 ? 0.5 : 1;
 }
 
 void evaluate(const function *f, int type, const void *const *x, void *y, size_t count)
@@ -192,8 +205,8 @@ static long double aimed_magnitude(generator *g, int type)
                                  1,
                                  1,
                                  1,
-                                 86,
-                                 706,
+                                 (top - 3.5L) * ln2,
+                                 0.5404L,
                                  (top + 1) * ln2,
                                  top * ln2,
                                  (2 * top + precision) * ln2,

@@ -1,73 +1,60 @@
 /* Kernels for the direct conversions. */
 #include "cpu/kernels/map.h"
 
-#define LOOP(name, FROM, TO, ...)                                                         \
-    static void name(void *out, const void *const *in, size_t count, bool streaming)      \
-    {                                                                                     \
-        if (streaming) {                                                                  \
-            IN_THIS_ISA(lw_stream_through)                                                \
-            (name, out, in, count, (lw_sizes){sizeof(item_##TO), {sizeof(item_##FROM)}}); \
-            return;                                                                       \
-        }                                                                                 \
-        const item_##FROM *from = in[0];                                                  \
-        item_##TO *to = out;                                                              \
-        INDEPENDENT                                                                       \
-        for (size_t i = 0; i < count; i++) {                                              \
-            __VA_ARGS__;                                                                  \
-        }                                                                                 \
-    }
+#define LOOP(name, FROM, TO, ...) \
+    LOOP_KERNEL(name, 1, item_##TO, item_##FROM, item_##FROM, __VA_ARGS__)
 #define CAST(FROM, TO, value) LOOP(FROM##_to_##TO, FROM, TO, to[i] = (item_##TO)(value))
 #define WIDEN(FROM, TO, real_part, imaginary_part) \
     LOOP(FROM##_to_##TO, FROM, TO, to[i].re = real_part, to[i].im = imaginary_part)
 
 /* An integer target's sign makes no difference to the bits. */
-#define FROM_INTEGER(FROM, x)                                                                     \
-    CAST(FROM, BOOL, from[i] != 0)                                                                \
-    CAST(FROM, U8, x) CAST(FROM, U16, x) CAST(FROM, U32, x) CAST(FROM, U64, x) CAST(FROM, F32, x) \
-        CAST(FROM, F64, x)
+#define FROM_INTEGER(FROM, x)   \
+    CAST(FROM, BOOL, a[i] != 0) \
+    CAST(FROM, U8, x)           \
+    CAST(FROM, U16, x) CAST(FROM, U32, x) CAST(FROM, U64, x) CAST(FROM, F32, x) CAST(FROM, F64, x)
 #define INTEGER_ROW(FROM)                                                                      \
     [LW_##FROM] = {                                                                            \
         FROM##_to_BOOL, FROM##_to_U8,  FROM##_to_U8,  FROM##_to_U16, FROM##_to_U16,            \
         FROM##_to_U32,  FROM##_to_U32, FROM##_to_U64, FROM##_to_U64, [LW_F32] = FROM##_to_F32, \
         FROM##_to_F64}
 
-#define FROM_FLOAT(FROM)                                                                  \
-    CAST(FROM, BOOL, from[i] != 0)                                                        \
-    CAST(FROM, U8, FLOAT_TO_I32(from[i])) CAST(FROM, U16, FLOAT_TO_I32(from[i]))          \
-        CAST(FROM, U32, FLOAT_TO_I64(from[i])) CAST(FROM, I32, FLOAT_TO_I32(from[i]))     \
-            CAST(FROM, U64, FLOAT_TO_U64(from[i])) CAST(FROM, I64, FLOAT_TO_I64(from[i])) \
-                CAST(FROM, F32, from[i]) CAST(FROM, F64, from[i])
+#define FROM_FLOAT(FROM)                                                        \
+    CAST(FROM, BOOL, a[i] != 0)                                                 \
+    CAST(FROM, U8, FLOAT_TO_I32(a[i]))                                          \
+    CAST(FROM, U16, FLOAT_TO_I32(a[i])) CAST(FROM, U32, FLOAT_TO_I64(a[i]))     \
+        CAST(FROM, I32, FLOAT_TO_I32(a[i])) CAST(FROM, U64, FLOAT_TO_U64(a[i])) \
+            CAST(FROM, I64, FLOAT_TO_I64(a[i])) CAST(FROM, F32, a[i]) CAST(FROM, F64, a[i])
 #define FLOAT_ROW(FROM)                                                                      \
     FROM##_to_BOOL, FROM##_to_U8, FROM##_to_U8, FROM##_to_U16, FROM##_to_U16, FROM##_to_U32, \
         FROM##_to_I32, FROM##_to_U64, FROM##_to_I64, [LW_F32] = FROM##_to_F32, FROM##_to_F64
 
 /* clang-format off */
 // NOLINTBEGIN(bugprone-signed-char-misuse): int8 is a number here
-FROM_INTEGER(BOOL, from[i] != 0)
-FROM_INTEGER(U8, from[i])
-FROM_INTEGER(I8, from[i])
-FROM_INTEGER(U16, from[i])
-FROM_INTEGER(I16, from[i])
-FROM_INTEGER(U32, from[i])
-FROM_INTEGER(I32, from[i])
-FROM_INTEGER(U64, from[i])
-FROM_INTEGER(I64, from[i])
+FROM_INTEGER(BOOL, a[i] != 0)
+FROM_INTEGER(U8, a[i])
+FROM_INTEGER(I8, a[i])
+FROM_INTEGER(U16, a[i])
+FROM_INTEGER(I16, a[i])
+FROM_INTEGER(U32, a[i])
+FROM_INTEGER(I32, a[i])
+FROM_INTEGER(U64, a[i])
+FROM_INTEGER(I64, a[i])
 // NOLINTEND(bugprone-signed-char-misuse)
 FROM_FLOAT(F32)
 FROM_FLOAT(F64)
-WIDEN(F32, C64, from[i], 0)
-WIDEN(F64, C128, from[i], 0)
-CAST(C64, BOOL, (from[i].re != 0) | (from[i].im != 0))
-CAST(C64, F32, from[i].re)
-WIDEN(C64, C64, from[i].re, from[i].im)
-WIDEN(C64, C128, (double)from[i].re, (double)from[i].im)
-CAST(C128, BOOL, (from[i].re != 0) | (from[i].im != 0))
-CAST(C128, F64, from[i].re)
-WIDEN(C128, C64, (float)from[i].re, (float)from[i].im)
-WIDEN(C128, C128, from[i].re, from[i].im)
-LOOP(F64_to_odd, F64, F32, to[i] = f64_to_odd_f32(from[i]))
-LOOP(U64_to_odd, U64, F64, to[i] = u64_to_odd_f64(from[i]))
-LOOP(I64_to_odd, I64, F64, to[i] = i64_to_odd_f64(from[i]))
+WIDEN(F32, C64, a[i], 0)
+WIDEN(F64, C128, a[i], 0)
+CAST(C64, BOOL, (a[i].re != 0) | (a[i].im != 0))
+CAST(C64, F32, a[i].re)
+WIDEN(C64, C64, a[i].re, a[i].im)
+WIDEN(C64, C128, (double)a[i].re, (double)a[i].im)
+CAST(C128, BOOL, (a[i].re != 0) | (a[i].im != 0))
+CAST(C128, F64, a[i].re)
+WIDEN(C128, C64, (float)a[i].re, (float)a[i].im)
+WIDEN(C128, C128, a[i].re, a[i].im)
+LOOP(F64_to_odd, F64, F32, to[i] = f64_to_odd_f32(a[i]))
+LOOP(U64_to_odd, U64, F64, to[i] = u64_to_odd_f64(a[i]))
+LOOP(I64_to_odd, I64, F64, to[i] = i64_to_odd_f64(a[i]))
 
 INLINE vcomplex unchanged(const vcomplex *x, guard *g) { return (void)g, x[0]; }
 INLINE vcomplex ready_for_bf16(const vcomplex *x, guard *g) { return (void)g, (vcomplex){with_short_nan(x->re), x->im}; }

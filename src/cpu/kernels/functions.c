@@ -1,5 +1,5 @@
-/* A kernel for each row of ops.def and each float dtype that it has. Compiled with 32-bit lanes for
- * f16, bf16 and f32, and with 64-bit lanes for f64, c64 and c128. */
+/* A kernel for each row of ops.def and each float dtype that it has. Compiled once with 32-bit lanes
+ * and once with 64-bit lanes. */
 #include "cpu/kernels/map.h"
 #include "math/all.h"
 
@@ -7,40 +7,77 @@
 #define ARGUMENTS_2(part) ARGUMENTS_1(part), x[1] part
 #define ARGUMENTS_3(part) ARGUMENTS_2(part), x[2] part
 #define ARGUMENTS_4(part) ARGUMENTS_3(part), x[3] part
-#define CALL_REAL(f, arity) \
-    (vcomplex) { f(LW_JOIN(ARGUMENTS_, arity)(.re), g), splat(0) }
-#define CALL_COMPLEX(f, arity) f(LW_JOIN(ARGUMENTS_, arity)(), g)
+#define CALL(f, arity, part) f(LW_JOIN(ARGUMENTS_, arity)(part), g)
 
-/* FORMS calls X(Name, dtype, function, call, arity) for each kernel of a row. */
+/* By the rule, what a function returns and how it is stored. */
+#define AS_SAME(value) \
+    (vcomplex) { value, splat(0) }
+#define AS_TRUTH(value) AS_SAME(pick(value, splat(-1), splat(0)))
+#define REAL_FLOAT(value) AS_SAME(value)
+#define REAL_ARITHMETIC(value) AS_SAME(value)
+#define REAL_EXACT(value) AS_SAME(value)
+#define REAL_TO_REAL(value) AS_SAME(value)
+#define REAL_COMPARE(value) AS_TRUTH(value)
+#define REAL_TO_COMPLEX(value) value
+#define COMPLEX_FLOAT(value) value
+#define COMPLEX_ARITHMETIC(value) value
+#define COMPLEX_EXACT(value) value
+#define COMPLEX_TO_REAL(value) AS_SAME(value)
+#define COMPLEX_COMPARE(value) AS_TRUTH(value)
+#define ON_REALS(f, arity, rule) REAL_##rule(CALL(f, arity, .re))
+#define ON_COMPLEX(f, arity, rule) COMPLEX_##rule(CALL(f, arity, ))
+
+/* A row's forms: X(Name, dtype, function, ON_..., arity, rule) for each kernel over lanes, and
+ * Y(Name, dtype, dtype of a part) for each that runs a real kernel on both parts. */
+#define FORMS_NO(...)
+#define HALVES(X, Name, f, ...) \
+    X(Name, F16, f, ON_REALS, __VA_ARGS__) X(Name, BF16, f, ON_REALS, __VA_ARGS__)
 #if LANE_BITS == 32
-#define HALF_NO(X, Name, name, arity)
-#define HALF_OWN(X, Name, name, arity) \
-    X(Name, F16, name##_half, CALL_REAL, arity) X(Name, BF16, name##_half, CALL_REAL, arity)
-#define HALF_WIDE(X, Name, name, arity) \
-    X(Name, F16, name##_real, CALL_REAL, arity) X(Name, BF16, name##_real, CALL_REAL, arity)
-#define FORMS(X, Name, name, arity, half, complex) \
-    X(Name, F32, name##_real, CALL_REAL, arity) HALF_##half(X, Name, name, arity)
+#define FORMS_ALL(X, Y, Name, name, ...) \
+    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) HALVES(X, Name, name##_real, __VA_ARGS__)
+#define FORMS_HALF(X, Y, Name, name, ...) \
+    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) HALVES(X, Name, name##_half, __VA_ARGS__)
+#define FORMS_FULL(X, Y, Name, name, ...) X(Name, F32, name##_real, ON_REALS, __VA_ARGS__)
+#define FORMS_IN_F64(...)
+#define FORMS_OWN(X, Y, Name, name, ...) X(Name, C64, name##_complex, ON_COMPLEX, __VA_ARGS__)
+#define FORMS_IN_C128(...)
+#define FORMS_PARTS(X, Y, Name, name, arity, rule) Y(Name, C64, F32)
 #else
-#define COMPLEX_NO(X, Name, name, arity)
-#define COMPLEX_YES(X, Name, name, arity)             \
-    X(Name, C64, name##_complex, CALL_COMPLEX, arity) \
-    X(Name, C128, name##_complex, CALL_COMPLEX, arity)
-#define FORMS(X, Name, name, arity, half, complex) \
-    X(Name, F64, name##_real, CALL_REAL, arity) COMPLEX_##complex(X, Name, name, arity)
+#define FORMS_FULL(X, Y, Name, name, ...) X(Name, F64, name##_real, ON_REALS, __VA_ARGS__)
+#define FORMS_ALL FORMS_FULL
+#define FORMS_HALF FORMS_FULL
+#define FORMS_IN_F64(X, Y, Name, name, ...) \
+    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) FORMS_FULL(X, Y, Name, name, __VA_ARGS__)
+#define FORMS_OWN(X, Y, Name, name, ...) X(Name, C128, name##_complex, ON_COMPLEX, __VA_ARGS__)
+#define FORMS_IN_C128(X, Y, Name, name, ...) \
+    X(Name, C64, name##_complex, ON_COMPLEX, __VA_ARGS__) FORMS_OWN(X, Y, Name, name, __VA_ARGS__)
+#define FORMS_PARTS(X, Y, Name, name, arity, rule) Y(Name, C128, F64)
 #endif
+#define FORMS(X, Y, Name, name, arity, rule, real, complex) \
+    FORMS_##real(X, Y, Name, name, arity, rule) FORMS_##complex(X, Y, Name, name, arity, rule)
 
-#define DEFINE(Name, type, f, call, arity)                                                        \
-    INLINE vcomplex Name##_##type##_lanes(const vcomplex *x, guard *g) { return call(f, arity); } \
-    MAP_KERNEL(Name##_##type, Name##_##type##_lanes, arity, LW_##type, LW_##type)
-#define LW_OP(Name, name, parameters, rule, half, complex, ...) \
-    FORMS(DEFINE, Name, name, LW_LENGTH parameters, half, complex)
+#define DEFINE(Name, type, f, on, arity, rule)                         \
+    INLINE vcomplex Name##_##type##_lanes(const vcomplex *x, guard *g) \
+    {                                                                  \
+        return on(f, arity, rule);                                     \
+    }                                                                  \
+    MAP_KERNEL(Name##_##type, Name##_##type##_lanes, arity, LW_##type, \
+               lw_result_of(LW_BY_##rule, LW_##type))
+#define DEFINE_BY_PARTS(Name, type, part)                                                     \
+    static void Name##_##type(void *out, const void *const *in, size_t count, bool streaming) \
+    {                                                                                         \
+        Name##_##part(out, in, 2 * count, streaming);                                         \
+    }
+#define LW_OP(Name, name, parameters, rule, real, complex, ...) \
+    FORMS(DEFINE, DEFINE_BY_PARTS, Name, name, LW_LENGTH parameters, rule, real, complex)
 #include "math/ops.def"
 #undef LW_OP
 
-const lw_kernel_table BY_PRECISION(IN_THIS_ISA(lw_functions_32), IN_THIS_ISA(lw_functions_64)) = {
-#define LIST(Name, type, ...) [LW_OP_##Name][LW_##type] = Name##_##type,
-#define LW_OP(Name, name, parameters, rule, half, complex, ...) \
-    FORMS(LIST, Name, name, 0, half, complex)
+const lw_kernel BY_PRECISION(IN_THIS_ISA(lw_functions_32),
+                             IN_THIS_ISA(lw_functions_64))[LW_DTYPES][LW_OPS] = {
+#define LIST(Name, type, ...) [LW_##type][LW_OP_##Name] = Name##_##type,
+#define LW_OP(Name, name, parameters, rule, real, complex, ...) \
+    FORMS(LIST, LIST, Name, name, 0, rule, real, complex)
 #include "math/ops.def"
 #undef LW_OP
 };

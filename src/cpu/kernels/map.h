@@ -5,51 +5,69 @@
 #include "cpu/kernels/unit.h"
 #include "math/cast.h"
 
-/* All of this is known at compile time. A real function uses only the re of each vcomplex. */
+/* All of this is known at compile time. A real function uses only the re of each vcomplex, and a
+ * truth value is its sign bit. */
 typedef struct {
     vcomplex (*function)(const vcomplex *x, guard *g);
     int arity;
     lw_dtype in, out;
 } recipe;
 
-INLINE vcomplex load_as(lw_dtype type, const char *from)
+INLINE vf load_reals(lw_dtype type, const char *from)
 {
-    vcomplex x = {splat(0), splat(0)};
 #if LANE_BITS == 32
-    x.re = type == LW_F16    ? load_f16(from)
+    return type == LW_F16    ? load_f16(from)
            : type == LW_BF16 ? from_bits(load_upper_halves(from))
                              : load(from);
 #else
-    x.re = type == LW_C64 || type == LW_F32 ? load_f32(from) : load(from);
-    if (lw_is(type, LW_COMPLEXES)) {
-        x.im = type == LW_C64 ? load_f32(from + sizeof(vf) / 2) : load(from + sizeof(vf));
-        swap_pairs(&x.re, &x.im);
-    }
+    return lw_part_of(type) == LW_F32 ? load_f32(from) : load(from);
 #endif
+}
+
+INLINE void store_reals(lw_dtype type, char *to, vf y)
+{
+    if (type == LW_BOOL)
+        store_truth(to, word_ge(bits_of(y), splat_word(SIGN_BIT)));
+#if LANE_BITS == 32
+    else if (type == LW_F16)
+        store_f16(to, y);
+    else if (type == LW_BF16)
+        store_upper_halves(to, rounded_to_bf16(y));
+#else
+    else if (lw_part_of(type) == LW_F32)
+        store_f32(to, y);
+#endif
+    else
+        store(to, y);
+}
+
+INLINE vcomplex load_as(lw_dtype type, const char *from)
+{
+    vcomplex x = {load_reals(type, from), splat(0)};
+    if (lw_is(type, LW_COMPLEXES)) {
+        x.im = load_reals(type, from + LANES * lw_size_of(type) / 2);
+        split_pairs(&x.re, &x.im);
+    }
     return x;
 }
 
 INLINE void store_as(lw_dtype type, char *to, vcomplex y)
 {
-#if LANE_BITS == 32
-    if (type == LW_F16)
-        store_f16(to, y.re);
-    else if (type == LW_BF16)
-        store_upper_halves(to, rounded_to_bf16(y.re));
-    else
-        store(to, y.re);
-#else
-    if (lw_is(type, LW_COMPLEXES))
-        swap_pairs(&y.re, &y.im);
-    if (type == LW_C64 || type == LW_F32)
-        store_f32(to, y.re);
-    else
-        store(to, y.re);
-    if (type == LW_C64)
-        store_f32(to + sizeof(vf) / 2, y.im);
-    else if (type == LW_C128)
-        store(to + sizeof(vf), y.im);
-#endif
+    if (lw_is(type, LW_COMPLEXES)) {
+        join_pairs(&y.re, &y.im);
+        store_reals(type, to + LANES * lw_size_of(type) / 2, y.im);
+    }
+    store_reals(type, to, y.re);
+}
+
+/* Real and complex elements take different lanes, which matters to a function from one to the other. */
+INLINE vcomplex apply(recipe r, const vcomplex *x, guard *g)
+{
+    vcomplex y = r.function(x, g);
+    if (lw_is(r.in, LW_COMPLEXES) == lw_is(r.out, LW_COMPLEXES))
+        return y;
+    return lw_is(r.in, LW_COMPLEXES) ? (vcomplex){in_memory_order(y.re), y.im}
+                                     : (vcomplex){in_pair_order(y.re), in_pair_order(y.im)};
 }
 
 /* The last few elements pass through a buffer, so that they run the same math as the others. */
@@ -59,7 +77,7 @@ INLINE vcomplex load_some(lw_dtype type, const char *from, size_t count)
         return load_as(type, from);
     vf buffer[2] = {splat(0), splat(0)};
     size_t size = count * (size_t)lw_size_of(type);
-    bool second = type == LW_C128 && size > sizeof(vf);
+    bool second = LANES * (size_t)lw_size_of(type) > sizeof(vf) && size > sizeof(vf);
     copy_to_vector(buffer, from, second ? sizeof(vf) : size);
     if (second)
         copy_to_vector(buffer + 1, from + sizeof(vf), size - sizeof(vf));
@@ -75,7 +93,7 @@ INLINE void store_some(lw_dtype type, char *to, vcomplex y, size_t count)
     vf buffer[2] = {splat(0), splat(0)};
     store_as(type, (char *)buffer, y);
     size_t size = count * (size_t)lw_size_of(type);
-    bool second = type == LW_C128 && size > sizeof(vf);
+    bool second = LANES * (size_t)lw_size_of(type) > sizeof(vf) && size > sizeof(vf);
     copy_from_vector(to, buffer, second ? sizeof(vf) : size);
     if (second)
         copy_from_vector(to + sizeof(vf), buffer + 1, size - sizeof(vf));
@@ -96,7 +114,7 @@ INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i
         for (int a = 0; a < r.arity; a++)
             x[a] = load_some(r.in, from[a] + i * (size_t)lw_size_of(r.in), some);
         guard g = new_guard(true, r.in == LW_F16);
-        store_some(r.out, out + i * (size_t)lw_size_of(r.out), r.function(x, &g), some);
+        store_some(r.out, out + i * (size_t)lw_size_of(r.out), apply(r, x, &g), some);
         calm = LANES == 1 || saw_rare(&g) ? 0 : calm + 1;
     }
     return i;
@@ -150,7 +168,7 @@ INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t s
             }
             g.held = held[v];
             g.held_count = g.lag = 0;
-            y[v] = r.function(x, &g);
+            y[v] = apply(r, x, &g);
         }
         const size_t lag = (size_t)g.lag * block;
         reading += lag && reading + block == end ? 0 : block;
@@ -173,9 +191,10 @@ INLINE void map(recipe r, careful_map carefully, char *out, const void *const *i
      */
     const size_t size = (size_t)lw_size_of(r.out), gap = -(uintptr_t)out % LINE;
     bool aligning = count >= 16 * LINE / size && gap % size == 0;
-    size_t i = aligning ? gap / size : 0;
-    if (i)
-        carefully(out, in, 0, i);
+    size_t i = 0, head = aligning ? gap / size : 0;
+    while (i < head)
+        i = carefully(out, in, i, head);
+    i = head;
     while (i < count)
         i = carefully(out, in, map_hurriedly(r, out, in, i, count, streaming && aligning), count);
 }

@@ -178,7 +178,7 @@ void IN_THIS_ISA(lw_stream_through)(lw_kernel kernel, char *out, const void *con
     for (size_t done = 0, some = gap ? gap : whole; done < count; done += some, some = whole) {
         const void *from[LW_MAX_ARITY];
         some = some < count - done ? some : count - done;
-        for (int a = 0; a < LW_MAX_ARITY && sizes.in[a]; a++) {
+        for (int a = 0; a < sizes.arity; a++) {
             from[a] = (const char *)in[a] + done * sizes.in[a];
             for (size_t i = 0; i < some * sizes.in[a]; i += LINE)
                 read_ahead((const char *)from[a] + i);

@@ -8,18 +8,17 @@
 
 static void fence(void) { end_streaming(); }
 
-#define NARROW &IN_THIS_ISA(lw_functions_32)
-#define WIDE &IN_THIS_ISA(lw_functions_64)
+#define INTEGER(type) [LW_##type] = IN_THIS_ISA(lw_functions_##type),
+#define NARROW(type) [LW_##type] = IN_THIS_ISA(lw_functions_32)[LW_##type],
+#define WIDE(type) [LW_##type] = IN_THIS_ISA(lw_functions_64)[LW_##type],
 
 const lw_kernels IN_THIS_ISA(lw_kernels) = {
     .isa = IN_THIS_ISA(NUMBER),
     .slowdown = 16 / LANES,
-    .functions = {[LW_F16] = NARROW,
-                  [LW_BF16] = NARROW,
-                  [LW_F32] = NARROW,
-                  [LW_F64] = WIDE,
-                  [LW_C64] = WIDE,
-                  [LW_C128] = WIDE},
+    .functions = {EACH_INTEGER(INTEGER) NARROW(F16) NARROW(BF16) NARROW(F32) NARROW(C64) WIDE(F64)
+                      WIDE(C128)},
+    .widened = IN_THIS_ISA(lw_functions_64),
+    .selects = IN_THIS_ISA(lw_selects),
     .casts = IN_THIS_ISA(lw_casts),
     .casts_to_odd = IN_THIS_ISA(lw_casts_to_odd),
     .find_tie = IN_THIS_ISA(lw_find_tie),

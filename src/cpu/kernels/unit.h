@@ -9,12 +9,17 @@
 
 enum { LINE = 64, AHEAD = 2048 };
 
-/* Bytes in an element of the output, and of each input; 0 past the last input. */
+/* Bytes in an element of the output, and of each input. */
 typedef struct {
-    uint8_t out, in[LW_MAX_ARITY];
+    uint8_t out, arity, in[LW_MAX_ARITY];
 } lw_sizes;
 
-extern const lw_kernel_table IN_THIS_ISA(lw_functions_32), IN_THIS_ISA(lw_functions_64);
+#define EACH_INTEGER(X) X(BOOL) X(U8) X(I8) X(U16) X(I16) X(U32) X(I32) X(U64) X(I64)
+#define DECLARE_INTEGER_TABLE(type) extern const lw_kernel IN_THIS_ISA(lw_functions_##type)[LW_OPS];
+EACH_INTEGER(DECLARE_INTEGER_TABLE)
+extern const lw_kernel IN_THIS_ISA(lw_functions_32)[LW_DTYPES][LW_OPS];
+extern const lw_kernel IN_THIS_ISA(lw_functions_64)[LW_DTYPES][LW_OPS];
+extern const lw_kernel IN_THIS_ISA(lw_selects)[LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts)[LW_DTYPES][LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts_to_odd)[LW_DTYPES];
 size_t IN_THIS_ISA(lw_find_tie)(const float *values, size_t count, lw_dtype half);
@@ -57,5 +62,25 @@ typedef struct LOOSE {
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
+
+/* A kernel that the compiler vectorises. Its statement sets to[i] from a[i], b[i], c[i] and d[i]. */
+#define LOOP_KERNEL(name, arity, Out, First, Rest, ...)                                         \
+    static void name(void *out, const void *const *in, size_t count, bool streaming)            \
+    {                                                                                           \
+        if (streaming) {                                                                        \
+            lw_sizes sizes = {                                                                  \
+                sizeof(Out), arity, {sizeof(First), sizeof(Rest), sizeof(Rest), sizeof(Rest)}}; \
+            IN_THIS_ISA(lw_stream_through)(name, out, in, count, sizes);                        \
+            return;                                                                             \
+        }                                                                                       \
+        Out *to = out;                                                                          \
+        const First *a = in[0];                                                                 \
+        __attribute__((unused)) const Rest *b = in[1 % (arity)], *c = in[2 % (arity)],          \
+                                           *d = in[3 % (arity)];                                \
+        INDEPENDENT                                                                             \
+        for (size_t i = 0; i < count; i++) {                                                    \
+            __VA_ARGS__;                                                                        \
+        }                                                                                       \
+    }
 
 #endif

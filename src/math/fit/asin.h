@@ -7,9 +7,9 @@ static const real ASIN_SWITCH = 0x1.14af5p-1F;
 /* Weighted error: 2^-26. */
 static const real ASIN_CURVE[] = {0x1.55567ap-3F, 0x1.32c92p-4F, 0x1.7a0c7p-5F, 0x1.55f118p-6F,
                                   0x1.869fbcp-5F};
-/* Weighted error: 2^-26. */
-static const real ASIN_HALF[] = {0x1p0F,        0x1.55567ap-3F, 0x1.32c92p-4F,
-                                 0x1.7a0c7p-5F, 0x1.55f118p-6F, 0x1.869fbcp-5F};
+/* Weighted error: 2^-24. */
+static const real ASIN_HALF[] = {0x1p0F,         0x1.555256p-3F, 0x1.33cdd6p-4F,
+                                 0x1.65c73ap-5F, 0x1.f68c64p-6F, 0x1.183e56p-5F};
 #else
 static const real QUARTER_PI[] = {0x1.921fb54442d18p-1, 0x1.1a62633145c07p-55};
 static const real ASIN_SWITCH = 0x1.14af4f0d844dp-1;

@@ -2,7 +2,6 @@
 #pragma once
 
 #if LANE_BITS == 32
-static const real HYPERBOLIC_LIMIT = 0x1.58p6F;
 static const real HYPERBOLIC_CEILING = 0x1.84p7F;
 static const real OCTAVES_PER_UNIT = 0x1.715476p0F;
 static const real OCTAVE[] = {0x1.62e43p-1F, -0x1.05c61p-29F};
@@ -11,7 +10,6 @@ static const real HYPERBOLIC_EVEN[] = {0x1p-1F, 0x1.5554e6p-5F, 0x1.6d4f1p-10F};
 /* Weighted error: 2^-26. */
 static const real HYPERBOLIC_ODD[] = {0x1.5554bp-3F, 0x1.1227a4p-7F};
 #else
-static const real HYPERBOLIC_LIMIT = 0x1.61p9;
 static const real HYPERBOLIC_CEILING = 0x1.6cp10;
 static const real OCTAVES_PER_UNIT = 0x1.71547652b82fep0;
 static const real OCTAVE[] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};

@@ -1,0 +1,280 @@
+#include "aclnn/recipes.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "runtime/fp_state.h"
+
+/* An operation in the given dtype, and one in T. */
+#define IN_TYPE(type, Name, ...) lw_apply(call->e, LW_OP_##Name, type, type, (int[]){__VA_ARGS__})
+#define DO(Name, ...) IN_TYPE(call->type, Name, __VA_ARGS__)
+#define VALUE(parameter) call->values[parameter]
+#define REFUSE(...) LW_REFUSE(call->e, __VA_ARGS__)
+
+static int whole(const lw_call *call, int64_t value)
+{
+    return lw_constant(call->e, &value, LW_I64);
+}
+
+static int real(const lw_call *call, double value) { return lw_constant(call->e, &value, LW_F64); }
+
+/* The answer to a comparison of scalars, which has been folded to a constant. */
+static bool holds(const lw_call *call, int truth)
+{
+    return truth != LW_NONE && call->e->ports.at[call->e->nodes.at[truth].port].constant[0];
+}
+
+static lw_dtype at_least_f32(lw_dtype type) { return lw_is(type, LW_HALVES) ? LW_F32 : type; }
+
+static bool has_common_dtype(const lw_call *call, lw_dtypes set)
+{
+    if (!lw_is(call->type, set))
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "the inputs have the common dtype %s; accepted: %s", lw_dtype_name(call->type),
+                  lw_dtypes_text(set).text);
+    return lw_is(call->type, set);
+}
+
+/* a + alpha b, or a - alpha b. The third parameter is alpha. */
+static int scaled_sum(const lw_call *call, int a, int b, bool subtract)
+{
+    lw_dtypes alphas = lw_is(call->type, LW_COMPLEXES) ? LW_ALL
+                       : lw_is(call->type, LW_REALS)   ? LW_ALL & ~LW_COMPLEXES
+                                                       : LW_ALL & ~LW_FLOATS;
+    if (!lw_accepts(call, 2, alphas))
+        return LW_NONE;
+    lw_dtype type = at_least_f32(call->type);
+    int alpha = lw_cast(call->e, VALUE(2), type);
+    if (alpha == lw_cast(call->e, whole(call, 1), type))
+        return subtract ? DO(Sub, a, b) : DO(Add, a, b);
+    if (subtract && (type == LW_BOOL || lw_is(type, LW_COMPLEXES)))
+        return DO(Sub, a, DO(Mul, alpha, b));
+    return DO(MulAdd, subtract ? IN_TYPE(type, Neg, alpha) : alpha, b, a);
+}
+
+int lw_add_scaled(lw_call *call) { return scaled_sum(call, VALUE(0), VALUE(1), false); }
+
+int lw_subtract_scaled(lw_call *call) { return scaled_sum(call, VALUE(0), VALUE(1), true); }
+
+int lw_subtract_reversed(lw_call *call) { return scaled_sum(call, VALUE(1), VALUE(0), true); }
+
+int lw_divide_by_mode(lw_call *call)
+{
+    int64_t mode = call->arguments[2].integer;
+    if (mode == 1 || mode == 2)
+        return mode == 1 ? DO(DivTrunc, VALUE(0), VALUE(1)) : DO(DivFloor, VALUE(0), VALUE(1));
+    if (mode != 0)
+        return REFUSE(
+            "mode is %" PRId64 "; accepted: 0 (true division), 1 (truncated), 2 (floored)", mode);
+    if (lw_is(call->type, LW_FLOATS))
+        return DO(Div, VALUE(0), VALUE(1));
+    if (call->entry->rule == LW_RULE_SAME) /* the quotient goes back into the integer type */
+        return DO(DivTrunc, VALUE(0), VALUE(1));
+    return lw_accepts(call, call->written, call->entry->out & LW_FLOATS)
+               ? IN_TYPE(LW_F32, Div, VALUE(0), VALUE(1))
+               : LW_NONE;
+}
+
+int lw_floor_divide(lw_call *call)
+{
+    if (call->type == LW_BOOL && lw_accepts(call, call->written, call->entry->out & LW_FLOATS))
+        call->type = LW_F32;
+    return DO(DivFloor, VALUE(0), VALUE(1));
+}
+
+int lw_wide_remainder(lw_call *call)
+{
+    return has_common_dtype(call, LW_REALS | LW_SET(I32) | LW_SET(I64))
+               ? DO(Remainder, VALUE(0), VALUE(1))
+               : LW_NONE;
+}
+
+int lw_gcd_of_integers(lw_call *call)
+{
+    return has_common_dtype(call, LW_SIGNED | LW_SET(U8)) ? DO(Gcd, VALUE(0), VALUE(1)) : LW_NONE;
+}
+
+static int round_integer(const lw_call *call, int64_t decimals)
+{
+    if (decimals >= 0)
+        return VALUE(0);
+    if (decimals < (call->type == LW_I32 ? -9 : -18))
+        return whole(call, 0);
+    int64_t power = 1;
+    for (; decimals < 0; decimals++)
+        power *= 10;
+    int unit = whole(call, power), q = DO(DivFloor, VALUE(0), unit);
+    /* An odd quotient tips a tie upwards. */
+    int rest = DO(Add, DO(Remainder, VALUE(0), unit), DO(BitwiseAnd, q, whole(call, 1)));
+    return DO(Mul, DO(Add, q, DO(Gt, rest, whole(call, power / 2))), unit);
+}
+
+static int power_of_ten(const lw_call *call, int64_t exponent)
+{
+    char text[32];
+    snprintf(text, sizeof text, "1e%" PRId64, exponent);
+    lw_fp_state caller = lw_enter_default_fp();
+    double power = strtod(text, NULL); /* rounded correctly, as pow() need not be */
+    lw_restore_fp(caller);
+    return real(call, power);
+}
+
+int lw_round_decimals(lw_call *call)
+{
+    int64_t decimals = call->arguments[1].integer;
+    if (!lw_is(call->type, LW_REALS))
+        return round_integer(call, decimals);
+    if (decimals == 0)
+        return DO(Round, VALUE(0));
+    /* The power comes in two factors where one would overflow. Past 400, nothing changes. */
+    int64_t size = decimals > 400 || decimals < -400 ? 400 : llabs(decimals),
+            first = size < 308 ? size : 308;
+    int factors[2] = {power_of_ten(call, first), power_of_ten(call, size - first)},
+        count = size > first ? 2 : 1;
+    call->type = size > 38 ? LW_F64 : at_least_f32(call->type);
+    int scaled = VALUE(0);
+    for (int i = 0; i < count; i++)
+        scaled = decimals > 0 ? DO(Mul, scaled, factors[i]) : DO(Div, scaled, factors[i]);
+    int result = DO(Round, scaled);
+    for (int i = 0; i < count; i++)
+        result = decimals > 0 ? DO(Div, result, factors[i]) : DO(Mul, result, factors[i]);
+    /* A number whose scaling overflows has no digits that far down. */
+    return decimals > 0 ? DO(Where, DO(IsFinite, scaled), result, VALUE(0)) : result;
+}
+
+int lw_masked_scale(lw_call *call)
+{
+    if (!lw_accepts(call, 1, LW_SET(F16) | LW_SET(F32) | LW_SET(I8) | LW_SET(U8)))
+        return LW_NONE;
+    call->type = LW_F32;
+    return DO(Mul, DO(Mul, VALUE(0), VALUE(1)), VALUE(2));
+}
+
+int lw_is_close(lw_call *call)
+{
+    int a = VALUE(0), b = VALUE(1), rtol = VALUE(2), atol = VALUE(3);
+    if (lw_is(call->type, LW_REALS)) {
+        int close = DO(IsClose, a, b, rtol, atol);
+        return call->arguments[4].integer
+                   ? DO(LogicalOr, close, DO(LogicalAnd, DO(Ne, a, a), DO(Ne, b, b)))
+                   : close;
+    }
+    /* The distance is taken in integers, so that large neighbours do not become equal. */
+    lw_dtype natural = lw_size_of(call->type) == 8 ? LW_U64 : LW_U32;
+    int distance = IN_TYPE(natural, Sub, DO(Maximum, a, b), DO(Minimum, a, b));
+    int allowed = IN_TYPE(LW_F64, Add, IN_TYPE(LW_F64, Mul, IN_TYPE(LW_F64, Abs, b), rtol), atol);
+    return DO(LogicalOr, DO(Eq, a, b), IN_TYPE(LW_F64, Le, distance, allowed));
+}
+
+int lw_approximately_equal(lw_call *call)
+{
+    call->type = LW_F32;
+    if (!holds(call, DO(Ge, VALUE(2), whole(call, 0))) || !holds(call, DO(IsFinite, VALUE(2))))
+        return REFUSE("tolerance is %g; accepted: a finite number, 0 or more",
+                      call->arguments[2].number);
+    return DO(Lt, DO(Abs, DO(Sub, VALUE(0), VALUE(1))), VALUE(2));
+}
+
+static int equals_infinity(const lw_call *call, double infinity)
+{
+    return lw_is(call->type, LW_REALS) ? DO(Eq, VALUE(0), real(call, infinity)) : whole(call, 0);
+}
+
+int lw_is_positive_infinity(lw_call *call) { return equals_infinity(call, (double)INFINITY); }
+
+int lw_is_negative_infinity(lw_call *call) { return equals_infinity(call, -(double)INFINITY); }
+
+int lw_logical_xor(lw_call *call)
+{
+    for (int i = 0; i < 2; i++)
+        if (lw_is(lw_dtype_at(call, i), LW_COMPLEXES) && call->arguments[i].tensor->rank > 7)
+            return REFUSE("%s is complex and has rank 8; accepted: 0 to 7", call->entry->names[i]);
+    return DO(LogicalXor, VALUE(0), VALUE(1));
+}
+
+int lw_choose(lw_call *call)
+{
+    bool accepted = lw_accepts(call, 0, LW_SET(BOOL) | LW_SET(U8)) &&
+                    (call->type != LW_BOOL || lw_accepts(call, call->written, LW_SET(BOOL)));
+    return accepted ? DO(Where, VALUE(0), VALUE(1), VALUE(2)) : LW_NONE;
+}
+
+int lw_masked_fill(lw_call *call)
+{
+    const aclTensor *value = call->entry->roles[2] & LW_READ ? call->arguments[2].tensor : NULL;
+    if (value && value->rank)
+        return REFUSE("value has shape %s; accepted: []",
+                      lw_shape_text(value->dims, value->rank).text);
+    return lw_accepts(call, 1, LW_SET(BOOL)) ? DO(Where, VALUE(1), VALUE(2), VALUE(0)) : LW_NONE;
+}
+
+/* A scalar beyond the range of an integer T stands for that end of the range, and does not wrap. */
+static int bound(const lw_call *call, int parameter)
+{
+    int bits = 8 * lw_size_of(call->type), value = VALUE(parameter);
+    if (value == LW_NONE || !(call->entry->roles[parameter] & LW_SCALAR_HANDLE) ||
+        !lw_is(call->type, LW_INTEGERS))
+        return value;
+    int64_t high = (int64_t)(UINT64_MAX >> (64 - bits + lw_is(call->type, LW_SIGNED)));
+    if (lw_dtype_at(call, parameter) == LW_U64)
+        return IN_TYPE(LW_U64, Minimum, value, whole(call, high));
+    return IN_TYPE(LW_I64, Clamp, value, whole(call, lw_is(call->type, LW_SIGNED) ? -high - 1 : 0),
+                   whole(call, high));
+}
+
+int lw_clamp_above(lw_call *call) { return DO(Maximum, VALUE(0), bound(call, 1)); }
+
+int lw_clamp_below(lw_call *call) { return DO(Minimum, VALUE(0), bound(call, 1)); }
+
+int lw_clamp_between(lw_call *call)
+{
+    if (VALUE(1) == LW_NONE)
+        return DO(Minimum, VALUE(0), bound(call, 2));
+    return VALUE(2) == LW_NONE ? lw_clamp_above(call)
+                               : DO(Clamp, VALUE(0), bound(call, 1), bound(call, 2));
+}
+
+int lw_hardtanh(lw_call *call)
+{
+    bool integers =
+        !lw_is(lw_dtype_at(call, 1), LW_REALS) && !lw_is(lw_dtype_at(call, 2), LW_REALS);
+    if (holds(call, IN_TYPE(integers ? LW_I64 : LW_F64, Gt, VALUE(1), VALUE(2))))
+        return REFUSE("clipValueMin is greater than clipValueMax");
+    return lw_clamp_between(call);
+}
+
+/* Writing converts, so a cast, a copy and the real part need no operation. */
+int lw_first_value(lw_call *call) { return VALUE(0); }
+
+int lw_cast_to_named(lw_call *call)
+{
+    aclDataType named = (aclDataType)call->arguments[1].integer;
+    if (named != lw_dtype_to_acl(call->out_type))
+        return REFUSE("dtype is %s; accepted: %s, the dtype of out", lw_acl_dtype_text(named).text,
+                      lw_dtype_name(call->out_type));
+    return VALUE(0);
+}
+
+int lw_copy_source(lw_call *call) { return VALUE(1); }
+
+int lw_fill_with(lw_call *call)
+{
+    if (call->entry->roles[1] & LW_SCALAR_HANDLE) {
+        if (lw_promote(call->type, lw_dtype_at(call, 1)) == LW_NO_DTYPE)
+            return REFUSE("value has dtype %s, which has no common dtype with %s",
+                          lw_dtype_name(lw_dtype_at(call, 1)), lw_dtype_name(call->type));
+        return VALUE(1);
+    }
+    const aclTensor *value = call->arguments[1].tensor;
+    if (value->rank > 1 || value->count != 1)
+        return REFUSE("value has shape %s; accepted: [] and [1]",
+                      lw_shape_text(value->dims, value->rank).text);
+    /* It is the only input so far, so its shape is free to become []. */
+    call->e->shapes.at[call->e->nodes.at[VALUE(1)].shape].rank = 0;
+    return VALUE(1);
+}
+
+int lw_zeros(lw_call *call) { return whole(call, 0); }
+
+int lw_ones(lw_call *call) { return whole(call, 1); }

@@ -1,0 +1,126 @@
+/* The dtype rules of the entry points. */
+#include "aclnn/entry.h"
+
+bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set)
+{
+    if (lw_is(lw_dtype_at(call, parameter), set))
+        return true;
+    const lw_argument *a = &call->arguments[parameter];
+    aclDataType given =
+        call->entry->roles[parameter] & LW_TENSOR ? a->tensor->acl_type : a->scalar->acl_type;
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has dtype %s; accepted: %s",
+              call->entry->names[parameter], lw_acl_dtype_text(given).text,
+              set ? lw_dtypes_text(set).text : "none, with inputs of these dtypes");
+    return false;
+}
+
+static bool takes_part(const lw_call *call, int i)
+{
+    return call->entry->roles[i] & LW_PROMOTED && call->arguments[i].tensor;
+}
+
+static bool is_weak(const lw_call *call, int i)
+{
+    const lw_entry *entry = call->entry;
+    if (entry->roles[i] & LW_SCALAR_HANDLE)
+        return !(entry->options & STRONG_SCALAR);
+    /* These entries have two inputs, which come first. */
+    return entry->options & WEAK_RANK_0 && call->arguments[i].tensor->rank == 0 &&
+           call->arguments[1 - i].tensor->rank > 0;
+}
+
+static lw_dtype joined(const lw_call *call, lw_dtype type, int i)
+{
+    lw_dtype own = lw_dtype_at(call, i);
+    if (!is_weak(call, i))
+        return lw_promote(type, own);
+    lw_dtype joint = lw_promote_weakly(type, own);
+    bool keeps_own = call->entry->options & (STRONG_FLOAT | WEAK_RANK_0) &&
+                     !lw_is(type, LW_FLOATS) && lw_is(joint, LW_FLOATS);
+    return keeps_own ? own : joint;
+}
+
+/* The tensors first; then the scalars, which yield to them. With `alike`, the tensors must agree. */
+static lw_dtype common_dtype(const lw_call *call, bool alike)
+{
+    lw_dtype type = LW_NO_DTYPE;
+    for (int weak = 0; weak < 2 - alike; weak++) {
+        for (int i = 0; i < call->entry->count; i++) {
+            if (!takes_part(call, i) || is_weak(call, i) != weak)
+                continue;
+            if (alike && type != LW_NO_DTYPE && !lw_accepts(call, i, 1U << type))
+                return type;
+            lw_dtype joint = type == LW_NO_DTYPE ? lw_dtype_at(call, i) : joined(call, type, i);
+            if (joint == LW_NO_DTYPE) {
+                lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                          "%s has dtype %s, which has no common dtype with %s",
+                          call->entry->names[i], lw_dtype_name(lw_dtype_at(call, i)),
+                          lw_dtype_name(type));
+                return type;
+            }
+            type = joint;
+        }
+    }
+    return type;
+}
+
+/* The highest precision among the input's, the output's and, for integers and bool, f32. */
+static lw_dtype precision_for(lw_dtype in, lw_dtype out)
+{
+    if (in == out)
+        return in;
+    bool wide = lw_part_of(in) == LW_F64 || lw_part_of(out) == LW_F64;
+    return lw_is(in, LW_COMPLEXES) ? (wide ? LW_C128 : LW_C64) : wide ? LW_F64 : LW_F32;
+}
+
+static lw_dtype floated(lw_dtype type) { return lw_is(type, LW_FLOATS) ? type : LW_F32; }
+
+/* Sets T, and returns what the rule allows the output to be. */
+static lw_dtypes follow_rule(lw_call *call)
+{
+    lw_rule rule = call->entry->rule;
+    if (rule == LW_RULE_LOGICAL || rule == LW_RULE_CONVERT) {
+        call->type = rule == LW_RULE_LOGICAL ? LW_BOOL : call->out_type;
+        return LW_ALL;
+    }
+    lw_dtype type = call->type = common_dtype(
+        call, rule != LW_RULE_PROMOTE && rule != LW_RULE_PROMOTE_FLOAT && rule != LW_RULE_COMPARE);
+    switch (rule) {
+    case LW_RULE_FLOAT: call->type = precision_for(type, call->out_type); return LW_ALL;
+    case LW_RULE_FLOAT_CAST:
+        call->type = precision_for(type, call->out_type);
+        return lw_castable_from(type);
+    case LW_RULE_FLOAT_EXACT: call->type = floated(type); return 1U << call->type;
+    case LW_RULE_SAME: return 1U << type;
+    case LW_RULE_PROMOTE_FLOAT: call->type = floated(type); return lw_castable_from(call->type);
+    case LW_RULE_PROMOTE: return call->entry->options & ANY_OUT ? LW_ALL : lw_castable_from(type);
+    case LW_RULE_TO_REAL: return 1U << lw_part_of(type);
+    case LW_RULE_TO_COMPLEX:
+        return lw_is(type, LW_HALVES) ? 0 : 1U << lw_result_of(LW_BY_TO_COMPLEX, type);
+    default: return LW_ALL;
+    }
+}
+
+aclnnStatus lw_settle_dtypes(lw_call *call)
+{
+    const lw_entry *entry = call->entry;
+    for (int i = 0; i < entry->count; i++) {
+        unsigned role = entry->roles[i];
+        bool listed = role & LW_TENSOR ? !(role & LW_UNLISTED) : entry->options & SCALAR_LISTED;
+        if (role & (LW_TENSOR | LW_SCALAR_HANDLE) && call->arguments[i].tensor &&
+            !lw_accepts(call, i,
+                        !listed             ? LW_ALL
+                        : role & LW_WRITTEN ? entry->out
+                                            : entry->in))
+            return call->e->status;
+    }
+    lw_accepts(call, call->written, entry->out & follow_rule(call));
+    if (entry->options & T_LISTED && !lw_is(call->type, entry->in))
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "the inputs have the common dtype %s; accepted: %s", lw_dtype_name(call->type),
+                  lw_dtypes_text(entry->in).text);
+    /* Into an output of T itself, L0 already computes in f32 and rounds once. */
+    if (entry->options & F32_SCALAR && lw_is(call->type, LW_HALVES) && call->out_type != call->type)
+        call->type = LW_F32;
+    return call->e->status;
+}

@@ -1,0 +1,53 @@
+/* The commonest call, one step on dense tensors of one shape, planned without recording a graph.
+ * The executor comes out as the recorder and the planner would have left it. */
+#include "l0/executor.h"
+
+aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *const *tensors,
+                                const char *const *names, uint64_t *workspace_size,
+                                aclOpExecutor **executor)
+{
+    const int arity = LW_OP_INFO[op].arity;
+    aclOpExecutor *e = NULL;
+    LW_TRY(lw_begin(where, &e));
+    if (!LW_RESERVE(e, shapes, 1) || !LW_RESERVE(e, ports, arity + 1) ||
+        !LW_RESERVE(e, operands, arity + 1) || !LW_RESERVE(e, steps, 1) || !LW_RESERVE(e, plans, 1))
+        return lw_finish(e, workspace_size, executor);
+
+    const int64_t count = tensors[0]->count;
+    lw_port *ports = e->ports.at;
+    lw_operand *operands = e->operands.at;
+    for (int i = 0; i <= arity; i++) {
+        const aclTensor *t = tensors[i];
+        lw_set_port(&ports[i], i < arity ? LW_INPUT : LW_OUTPUT, t, names[i]);
+        ports[i].shape = ports[i].plan = 0;
+        operands[i].type = t->type;
+        operands[i].reread = false;
+        operands[i].port = i;
+        operands[i].offset = t->low;
+        operands[i].strides[0] = lw_size_of(t->type);
+    }
+    lw_shape *shape = e->shapes.at;
+    shape->rank = 1;
+    shape->dims[0] = shape->count = count;
+    *e->steps.at = (lw_step){op,
+                             tensors[arity - 1]->type,
+                             tensors[arity]->type,
+                             arity,
+                             {0, arity > 1, arity > 2 ? 2 : 0, arity > 3 ? 3 : 0}};
+
+    lw_plan *plan = e->plans.at;
+    plan->rank = plan->output_count = plan->step_count = 1;
+    plan->input_count = arity;
+    plan->register_count = 0;
+    plan->dense = true;
+    plan->dims[0] = plan->count = count;
+    plan->operands = operands;
+    plan->steps = e->steps.at;
+
+    e->shapes.count = e->steps.count = e->plans.count = 1;
+    e->ports.count = e->operands.count = e->tensor_count = arity + 1;
+    lw_set_state(e, LW_READY);
+    *workspace_size = 0;
+    *executor = e;
+    return ACLNN_SUCCESS;
+}

@@ -1,0 +1,148 @@
+/* The operations on one integer type, which INTEGER names. They are of single values: compilers
+ * vectorise them well. Everything wraps and nothing traps. A bool is 0 or 1 on the way in, and any
+ * other result counts as 1. */
+#ifndef LW_MATH_INTEGERS_H
+#define LW_MATH_INTEGERS_H
+
+#include "lanes/lanes.h"
+#include "math/macros.h"
+
+/* The type, its unsigned twin, and an unsigned type that C does not promote to int. */
+#define TYPES_BOOL uint8_t, uint8_t, uint32_t
+#define TYPES_U8 uint8_t, uint8_t, uint32_t
+#define TYPES_I8 int8_t, uint8_t, uint32_t
+#define TYPES_U16 uint16_t, uint16_t, uint32_t
+#define TYPES_I16 int16_t, uint16_t, uint32_t
+#define TYPES_U32 uint32_t, uint32_t, uint32_t
+#define TYPES_I32 int32_t, uint32_t, uint32_t
+#define TYPES_U64 uint64_t, uint64_t, uint64_t
+#define TYPES_I64 int64_t, uint64_t, uint64_t
+#define NAME_TYPES(...) NAME_TYPES_(__VA_ARGS__)
+#define NAME_TYPES_(a, b, c) \
+    typedef a integer;       \
+    typedef b natural;       \
+    typedef c wrapping;
+NAME_TYPES(LW_JOIN(TYPES_, INTEGER))
+
+#define IS_BOOL_BOOL 1
+#if LW_JOIN(IS_BOOL_, INTEGER)
+#define IS_BOOL 1
+#else
+#define IS_BOOL 0
+#endif
+enum { IS_SIGNED = (integer)-1 < (integer)1, BITS = 8 * sizeof(integer) };
+
+INLINE bool is_negative(integer x) { return x <= 0 && x != 0; }
+
+INLINE integer add_integer(integer a, integer b) { return (integer)((wrapping)a + (wrapping)b); }
+INLINE integer sub_integer(integer a, integer b) { return (integer)((wrapping)a - (wrapping)b); }
+INLINE integer mul_integer(integer a, integer b) { return (integer)((wrapping)a * (wrapping)b); }
+INLINE integer mul_add_integer(integer a, integer b, integer c)
+{
+    return add_integer(mul_integer(a, b), c);
+}
+INLINE integer neg_integer(integer x) { return sub_integer(0, x); }
+INLINE integer abs_integer(integer x) { return is_negative(x) ? neg_integer(x) : x; }
+INLINE integer sign_integer(integer x) { return (integer)(is_negative(x) ? -1 : x != 0); }
+INLINE integer square_integer(integer x) { return mul_integer(x, x); }
+
+/* Vector units divide only floats. One with more bits than both integers holds them exactly, and
+ * cannot round their quotient across a whole number, so truncating that is exact too. */
+#define QUOTIENT(type, a, b)                                 \
+    (BITS <= 16   ? (type)(int32_t)((float)(a) / (float)(b)) \
+     : BITS == 32 ? (type)((double)(a) / (double)(b))        \
+                  : (type)((a) / (b)))
+
+/* Division by zero gives 0, with remainder 0. The least integer over -1 is itself. */
+INLINE integer div_trunc_integer(integer a, integer b)
+{
+    bool negating = IS_SIGNED && b == (integer)-1;
+    integer q = QUOTIENT(integer, a, (integer)(b == 0 || negating ? 1 : b));
+    return b == 0 ? 0 : negating ? neg_integer(q) : q;
+}
+
+INLINE integer fmod_integer(integer a, integer b)
+{
+    return b == 0 ? 0 : sub_integer(a, mul_integer(div_trunc_integer(a, b), b));
+}
+
+INLINE bool is_past(integer remainder, integer divisor)
+{
+    return (remainder != 0) & is_negative((integer)(remainder ^ divisor));
+}
+
+INLINE integer div_floor_integer(integer a, integer b)
+{
+    return sub_integer(div_trunc_integer(a, b), is_past(fmod_integer(a, b), b));
+}
+
+INLINE integer remainder_integer(integer a, integer b)
+{
+    integer r = fmod_integer(a, b);
+    return is_past(r, b) ? add_integer(r, b) : r;
+}
+
+INLINE integer addcmul_integer(integer x, integer a, integer b, integer scale)
+{
+    return mul_add_integer(mul_integer(scale, a), b, x);
+}
+INLINE integer addcdiv_integer(integer x, integer a, integer b, integer scale)
+{
+    return add_integer(x, div_trunc_integer(mul_integer(scale, a), b));
+}
+
+/* A LOOPED operation starts from two magnitudes, and repeats its turn until the second is zero; the
+ * first is then the result. Further turns change nothing, so many elements can take them together. */
+INLINE void gcd_integer(natural *a, natural *b)
+{
+    natural divisor = *b ? *b : 1,
+            rest = (natural)(*a - (wrapping)QUOTIENT(natural, *a, divisor) * divisor);
+    *a = *b ? *b : *a;
+    *b = rest;
+}
+
+INLINE integer ceil_integer(integer x) { return x; }
+INLINE integer floor_integer(integer x) { return x; }
+INLINE integer trunc_integer(integer x) { return x; }
+INLINE integer round_integer(integer x) { return x; }
+INLINE integer frac_integer(integer x) { return (void)x, 0; }
+
+INLINE bool eq_integer(integer a, integer b) { return a == b; }
+INLINE bool ne_integer(integer a, integer b) { return a != b; }
+INLINE bool lt_integer(integer a, integer b) { return a < b; }
+INLINE bool le_integer(integer a, integer b) { return a <= b; }
+INLINE bool gt_integer(integer a, integer b) { return a > b; }
+INLINE bool ge_integer(integer a, integer b) { return a >= b; }
+INLINE bool is_finite_integer(integer x) { return (void)x, true; }
+INLINE bool signbit_integer(integer x) { return is_negative(x); }
+
+INLINE integer bit_and_integer(integer a, integer b) { return a & b; }
+INLINE integer bit_or_integer(integer a, integer b) { return a | b; }
+INLINE integer bit_xor_integer(integer a, integer b) { return a ^ b; }
+INLINE integer bit_not_integer(integer x) { return (integer)(IS_BOOL ? x ^ 1 : ~x); }
+
+/* A negative or oversized count shifts every bit out. */
+INLINE integer shift_left_integer(integer x, integer places)
+{
+    return (natural)places < BITS ? (integer)((wrapping)x << (places & (BITS - 1))) : 0;
+}
+
+INLINE integer shift_right_integer(integer x, integer places)
+{
+    return (natural)places < BITS ? (integer)(x >> (places & (BITS - 1)))
+                                  : (integer)-is_negative(x);
+}
+
+INLINE integer maximum_integer(integer a, integer b) { return a > b ? a : b; }
+INLINE integer minimum_integer(integer a, integer b) { return a < b ? a : b; }
+INLINE integer clamp_integer(integer x, integer low, integer high)
+{
+    return minimum_integer(maximum_integer(x, low), high);
+}
+
+INLINE integer nan_to_num_integer(integer x, integer nan, integer posinf, integer neginf)
+{
+    return (void)nan, (void)posinf, (void)neginf, x;
+}
+
+#endif

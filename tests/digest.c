@@ -1,0 +1,76 @@
+/* Prints a hash of each operation's results on fixed inputs, for each dtype. Builds for different
+ * processors, or by different compilers, must print the same. */
+#include <math.h>
+#include <stdio.h>
+
+#include "support/operations.h"
+#include "support/views.h"
+
+enum { LENGTH = 20011 };
+
+static uint64_t hash_of(const view *v)
+{
+    generator hash = {0};
+    int part = v->type == T_C64    ? T_F32
+               : v->type == T_C128 ? T_F64
+                                   : v->type,
+        size = FORMATS[part].size;
+    for (const char *p = v->data; p < v->data + v->count * FORMATS[v->type].size; p += size) {
+        uint64_t bits = 0;
+        for (int byte = 0; byte < size; byte++)
+            bits = bits << 8 | (unsigned char)p[byte];
+        hash.state = random_bits(&hash) ^ (isnan(get(part, p, 0).re) ? 1 : bits);
+    }
+    return hash.state;
+}
+
+/* Applies the operation, or with none converts to `target`. */
+static bool print_digest(const char *name, lwValue (*apply)(const lwValue *), const view *inputs,
+                         int target)
+{
+    aclOpExecutor *e = lwBegin();
+    lwValue x[4];
+    for (int a = 0; a < 4; a++)
+        x[a] = lwContiguous(e, inputs[a].tensor);
+    lwValue result = apply ? apply(x) : lwCast(x[0], FORMATS[target].acl);
+    int type = type_of(result);
+    if (type == TYPES) /* the operation does not take this dtype */
+        return !aclDestroyAclOpExecutor(e);
+    view y = dense_view(type, inputs[0].shape);
+    lwViewCopy(result, y.tensor);
+    uint64_t size = 0;
+    bool ran = !lwFinish(e, &size, &e) && !lwRun(NULL, size, e, NULL);
+    printf("%s %s %s %016llx\n", name, FORMATS[inputs[0].type].name, FORMATS[type].name,
+           (unsigned long long)hash_of(&y));
+    drop(&y);
+    return ran;
+}
+
+int main(void)
+{
+    bool ran = true;
+    generator g = {1};
+    for (int type = 0; type < TYPES; type++) {
+        view inputs[4];
+        for (int a = 0; a < 4; a++) {
+            inputs[a] = dense_view(type, SHAPE(LENGTH));
+            fill_randomly(&g, type, inputs[a].data, LENGTH);
+            /* The second half has no rare values, and so runs the hurried loops. */
+            for (size_t i = LENGTH / 2; FORMATS[type].kind >= KIND_REAL && i < LENGTH; i++) {
+                double re = random_unit(&g) * 3;
+                put(type, inputs[a].data, i, (number){re, random_unit(&g)});
+            }
+        }
+        for (size_t op = 0; op < COUNT(OPERATIONS); op++)
+            ran &= print_digest(OPERATIONS[op].name, OPERATIONS[op].apply, inputs, 0);
+        for (int target = 0; target < TYPES; target++)
+            ran &= print_digest("Cast", NULL, inputs, target);
+
+        view square = view_into(&inputs[0], SHAPE(131, 151), (int64_t[]){1, 131}, 0);
+        ran &= print_digest("Transpose", NULL, (view[]){square, square, square, square}, type);
+        drop(&square);
+        for (int a = 0; a < 4; a++)
+            drop(&inputs[a]);
+    }
+    return !ran;
+}

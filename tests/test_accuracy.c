@@ -1,0 +1,217 @@
+/* Values against MPFR and MPC, to the promised bounds. verify.c is the long form. */
+#include "support/oracle.h"
+#include "support/testing.h"
+
+static void check_all(const function *f, int type, const view *x, bool screened)
+{
+    size_t count = (size_t)x->count;
+    const void *inputs[2] = {x[0].data, x[f->arity - 1].data};
+    view y = dense_view(type, x->shape), other = dense_view(type, x->shape);
+    for (size_t isa = 0; isa < COUNT(ISAS); isa++) {
+        assert_ok(lwSetIsa(ISAS[isa]));
+        evaluate(f, type, inputs, isa ? other.data : y.data, count);
+        if (isa)
+            assert_same(&other, &y, "%s on %s", f->name, ISAS[isa]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        number at[2] = {get(type, inputs[0], i), get(type, inputs[1], i)},
+               got = get(type, y.data, i);
+        if (screened && i % 16 && rough_error_of(f, type, at, got) < 0.9 * bound_for(f, type))
+            continue;
+        double error = error_of(f, type, at, got);
+        if (!(error <= bound_for(f, type)))
+            fail_msg("%s %s of %La%+Lai, %La%+Lai is %La%+Lai: %g ULP", f->name, FORMATS[type].name,
+                     at[0].re, at[0].im, at[1].re, at[1].im, got.re, got.im, error);
+    }
+    DROP(&y, &other);
+}
+
+TEST(every_16_bit_input_rounds_correctly)
+{
+    for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
+        for (int type = T_F16; f->arity == 1 && type <= T_BF16; type++) {
+            view x = dense_view(type, SHAPE(65536));
+            for (int bits = 0; bits < 65536; bits++)
+                ((uint16_t *)x.data)[bits] = (uint16_t)bits;
+            check_all(f, type, &x, true);
+            drop(&x);
+        }
+    }
+}
+
+TEST(hard_places_stay_within_the_bounds)
+{
+    generator g = {1};
+    for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
+        for (int type = T_F16; type < TYPES; type++) {
+            shape s = SHAPE(FORMATS[type].kind == KIND_COMPLEX ? 3001 : 30001);
+            view x[2] = {dense_view(type, s), dense_view(type, s)};
+            for (int a = 0; a < 2; a++)
+                fill_aimed(&g, type, x[a].data, (size_t)x[a].count);
+            check_all(f, type, x, true);
+            DROP(&x[0], &x[1]);
+        }
+    }
+}
+
+static const struct {
+    const char *function, *type;
+    double error, x[2][2];
+} WORST_CASES[] = {
+#include "worst_cases.def"
+};
+
+TEST(the_worst_known_inputs_have_the_documented_errors)
+{
+    for (size_t i = 0; i < COUNT(WORST_CASES); i++) {
+        const function *f = function_named(WORST_CASES[i].function);
+        int type = 0;
+        while (strcmp(FORMATS[type].name, WORST_CASES[i].type) != 0)
+            type++;
+        char x[2][16], y[16];
+        number at[2];
+        for (int a = 0; a < 2; a++)
+            put(type, x[a], 0, at[a] = (number){WORST_CASES[i].x[a][0], WORST_CASES[i].x[a][1]});
+        evaluate(f, type, (const void *[]){x[0], x[1]}, y, 1);
+        double error = error_of(f, type, at, get(type, y, 0));
+        if (error > bound_for(f, type) || fabs(error - WORST_CASES[i].error) > 1e-4)
+            fail_msg("%s %s errs by %g ULP, not %g; run make verify", f->name, FORMATS[type].name,
+                     error, WORST_CASES[i].error);
+    }
+}
+
+static const long double SPECIAL[] = {0, 0x1p-1074L, 0x1p-149L,  0x1p-24L,    0.5,      1,  2,
+                                      4, 1e4,        0x1.fp127L, 0x1.fp1023L, INFINITY, NAN};
+enum { SPECIALS = 2 * COUNT(SPECIAL) };
+
+static long double special(size_t i)
+{
+    return i % 2 ? -SPECIAL[i % SPECIALS / 2] : SPECIAL[i % SPECIALS / 2];
+}
+
+TEST(real_special_values)
+{
+    for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
+        for (int type = T_F16; type <= T_F64; type++) {
+            view x[2] = {dense_view(type, SHAPE((int64_t)SPECIALS * SPECIALS)),
+                         dense_view(type, SHAPE((int64_t)SPECIALS * SPECIALS))};
+            for (size_t i = 0; i < (size_t)x[0].count; i++) {
+                put(type, x[0].data, i, (number){special(i), 0});
+                put(type, x[1].data, i, (number){special(i / SPECIALS), 0});
+            }
+            check_all(f, type, x, false);
+            DROP(&x[0], &x[1]);
+        }
+    }
+}
+
+/* Annex G leaves open the sign of a zero or infinity beside a NaN, except in these cases. */
+static bool fixes_the_sign(const function *f, number z)
+{
+    if (!strcmp(f->name, "acosh"))
+        return true;
+    return !strcmp(f->name, "sinh")  ? isnan(z.re)
+           : !strcmp(f->name, "sin") ? isnan(z.im)
+                                     : z.re == 0 || isinf(z.im);
+}
+
+TEST(complex_special_values_follow_annex_g)
+{
+    for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
+        for (int type = T_C64; f->arity == 1 && type <= T_C128; type++) {
+            for (size_t i = 0; i < (size_t)SPECIALS * SPECIALS; i++) {
+                char x[16], y[16];
+                put(type, x, 0, (number){special(i), special(i / SPECIALS)});
+                evaluate(f, type, (const void *[]){x}, y, 1);
+                number z = get(type, x, 0), got = get(type, y, 0);
+                /* The C library is the judge at infinity and NaN; MPC is slow far out, and predates C17. */
+                double error = rough_error_of(f, type, &z, got);
+                if (isnan(got.re) != isnan(got.im) && !fixes_the_sign(f, z))
+                    error = fmin(error, rough_error_of(f, type, &z, (number){-got.re, -got.im}));
+                if (!strcmp(f->name, "acosh") && z.re == 0 && isnan(z.im))
+                    error = fmin(error, rough_error_of(f, type, &z, (number){got.re, -got.im}));
+                if (!(error <= bound_for(f, type)))
+                    fail_msg("%s %s of %La%+Lai is %La%+Lai", f->name, FORMATS[type].name, z.re,
+                             z.im, got.re, got.im);
+            }
+        }
+    }
+}
+
+static bool is_infinite(number z) { return isinf(z.re) || isinf(z.im); }
+
+/* C17 G.5.1: an infinity, whatever its other part, stays one. */
+TEST(complex_products_and_quotients_keep_their_infinities)
+{
+    for (size_t i = 0; i < (size_t)SPECIALS * SPECIALS * SPECIALS * SPECIALS; i += 37) {
+        int type = i % 2 ? T_C64 : T_C128;
+        char x[2][16], product[16], quotient[16];
+        put(type, x[0], 0, (number){special(i), special(i / SPECIALS)});
+        put(type, x[1], 0,
+            (number){special(i / SPECIALS / SPECIALS),
+                     special(i / SPECIALS / SPECIALS / SPECIALS)});
+        evaluate(function_named("mul"), type, (const void *[]){x[0], x[1]}, product, 1);
+        evaluate(function_named("div"), type, (const void *[]){x[0], x[1]}, quotient, 1);
+        number a = get(type, x[0], 0), b = get(type, x[1], 0), p = get(type, product, 0),
+               q = get(type, quotient, 0);
+        bool a_finite = isfinite(a.re + a.im), b_finite = isfinite(b.re + b.im);
+        bool a_sizeable = is_infinite(a) || (a_finite && (a.re != 0 || a.im != 0));
+        bool b_sizeable = is_infinite(b) || (b_finite && (b.re != 0 || b.im != 0));
+        if (a_sizeable && b_sizeable && (is_infinite(a) || is_infinite(b)))
+            assert_true(is_infinite(p));
+        if ((is_infinite(a) && b_finite) || (a_sizeable && b.re == 0 && b.im == 0))
+            assert_true(is_infinite(q));
+        if (a_finite && is_infinite(b))
+            assert_true(q.re == 0 && q.im == 0);
+    }
+}
+
+/* A signalling NaN must not hide the huge lanes before it from the test for rare ones. */
+TEST(a_result_does_not_depend_on_its_neighbours)
+{
+    const uint32_t neighbours[] = {0x7f800001, 0xffc00000, 0x7f800000, 0};
+    for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
+        for (size_t n = 0; n < COUNT(neighbours); n++) {
+            view x = dense_view(T_F32, SHAPE(1000));
+            for (size_t i = 0; i < 1000; i++)
+                put(T_F32, x.data, i, (number){i % 256 == 0 ? 1e30 : 1.5, 0});
+            for (size_t i = 16; i < 1000; i += 256)
+                memcpy(x.data + 4 * i, &neighbours[n], 4);
+            check_all(f, T_F32, (view[]){x, x}, true);
+            drop(&x);
+        }
+    }
+}
+
+/* From any other dtype into a 16-bit one, the result is still rounded only once. */
+TEST(mixed_dtypes_round_correctly)
+{
+    const char *names[][2] = {{"Sin", "sin"}, {"Sinh", "sinh"}, {"Acosh", "acosh"}};
+    const int pairs[][2] = {{T_F32, T_F16},  {T_F32, T_BF16}, {T_F16, T_BF16},
+                            {T_BF16, T_F16}, {T_I16, T_F16},  {T_F64, T_F16}};
+    for (size_t n = 0; n < COUNT(names); n++) {
+        for (size_t p = 0; p < COUNT(pairs); p++) {
+            const function *f = function_named(names[n][1]);
+            view x = dense_view(pairs[p][0], SHAPE(32768)), y = dense_view(pairs[p][1], x.shape);
+            for (uint16_t bits = 0; bits < 32768;
+                 bits++) /* among them, all that f32 would round wrongly */
+                put(x.type, x.data, bits,
+                    x.type == T_I16 ? (number){bits, 0} : get(T_F16, &bits, 0));
+            assert_ok(call_entry(entry_named(names[n][0]), (argument[]){T(x), T(y)}, NULL));
+            for (size_t i = 0; i < 32768; i++) {
+                number at = get(x.type, x.data, i), got = get(y.type, y.data, i);
+                if (rough_error_of(f, y.type, &at, got) > 0.49 &&
+                    error_of(f, y.type, &at, got) > 0.5)
+                    fail_msg("%s of %s %La is %s %La", f->name, FORMATS[x.type].name, at.re,
+                             FORMATS[y.type].name, got.re);
+            }
+            DROP(&x, &y);
+        }
+    }
+}
+
+MAIN(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_within_the_bounds),
+     RUN(the_worst_known_inputs_have_the_documented_errors), RUN(real_special_values),
+     RUN(complex_special_values_follow_annex_g),
+     RUN(complex_products_and_quotients_keep_their_infinities),
+     RUN(a_result_does_not_depend_on_its_neighbours), RUN(mixed_dtypes_round_correctly))

@@ -1,0 +1,203 @@
+/* What phase one refuses, what it says, and the exceptions to the dtype rules. */
+#include "support/testing.h"
+
+enum { INVALID = ACLNN_ERR_PARAM_INVALID };
+
+static float cells[4096];
+
+static view described(aclDataType type, shape s, const int64_t *strides, int64_t offset,
+                      aclFormat layout, shape storage)
+{
+    return (view){.tensor = aclCreateTensor(s.dims, (uint64_t)s.rank, type, strides, offset, layout,
+                                            storage.dims, (uint64_t)storage.rank, cells)};
+}
+
+TEST(dtypes_of_the_first_five)
+{
+    for (int in = 0; in < TYPES; in++) {
+        for (int out = 0; out < TYPES; out++) {
+            view x = dense_view(in, SHAPE(2)), y = dense_view(out, SHAPE(2));
+            bool floats = in != T_U16 && in != T_U32 && in != T_U64 && out >= T_F16;
+            bool exact = in < T_F16 ? out == T_F32 : in == out && in != T_BF16 && in < T_C64;
+            assert_int_equal(CALL(Sin, T(x), T(y)), floats ? 0 : INVALID);
+            assert_int_equal(CALL(Sinh, T(x), T(y)), floats ? 0 : INVALID);
+            assert_int_equal(CALL(Acosh, T(x), T(y)),
+                             floats && (in < T_C64 || out >= T_C64) ? 0 : INVALID);
+            assert_int_equal(CALL(AsinWithAgent, T(x), T(y)), floats && exact ? 0 : INVALID);
+            assert_int_equal(CALL(AtanGrad, T(x), T(y), T(y)),
+                             in == out && in >= T_F16 && in <= T_F32 ? 0 : INVALID);
+            assert_int_equal(CALL(InplaceSin, T(y)), out >= T_F16 ? 0 : INVALID);
+            DROP(&x, &y);
+        }
+    }
+}
+
+TEST(a_function_has_the_highest_precision_in_sight)
+{
+    const struct {
+        int in, out;
+        long double x, y;
+    } cases[] = {{T_F16, T_F64, 1, 0.8414709848078965},
+                 {T_I8, T_F64, 1, 0.8414709848078965},
+                 {T_F32, T_C128, 1, 0.8414709848078965},
+                 {T_C64, T_F64, 1, 0.8414709848078965},
+                 {T_BF16, T_F32, 1, 0.841470957},
+                 {T_F64, T_F32, 0x1p24 + 1, 0.105832567},
+                 {T_I32, T_F64, 0x1p24 + 1, 0.10583256734754364}};
+    for (size_t c = 0; c < COUNT(cases); c++) {
+        view x = dense_view(cases[c].in, NO_AXES), y = dense_view(cases[c].out, NO_AXES);
+        put(x.type, x.data, 0, (number){cases[c].x, 0});
+        assert_ok(CALL(Sin, T(x), T(y)));
+        assert_true(fabsl(get(y.type, y.data, 0).re - cases[c].y) <=
+                    1.5 * ulp_at(y.type, cases[c].y));
+        DROP(&x, &y);
+    }
+}
+
+TEST(bad_views_are_named_and_nothing_is_written)
+{
+    view y = dense_view(T_F32, SHAPE(2, 3));
+    struct {
+        view x;
+        const char *words[2];
+    } cases[] = {
+        {described(ACL_UINT32, y.shape, NULL, 0, ACL_FORMAT_ND, NO_AXES),
+         {"dtype UINT32", "FLOAT16, BF16"}},
+        {described(ACL_INT4, y.shape, NULL, 0, ACL_FORMAT_ND, NO_AXES), {"dtype INT4", "accepted"}},
+        {described(99, y.shape, NULL, 0, ACL_FORMAT_ND, NO_AXES), {"dtype 99", "accepted"}},
+        {described(ACL_FLOAT, SHAPE(3, 2), NULL, 0, ACL_FORMAT_ND, NO_AXES), {"[3, 2]", "[2, 3]"}},
+        {described(ACL_FLOAT, SHAPE(1, 2, 3), NULL, 0, ACL_FORMAT_ND, NO_AXES),
+         {"[1, 2, 3]", "[2, 3]"}},
+        {described(ACL_FLOAT, SHAPE(1, 1, 1, 1, 1, 1, 1, 2, 3), NULL, 0, ACL_FORMAT_ND, NO_AXES),
+         {"rank 9", "0 to 8"}},
+        {described(ACL_FLOAT, SHAPE(-2, -3), NULL, 0, ACL_FORMAT_ND, NO_AXES),
+         {"[-2, -3]", "0 or more"}},
+        {described(ACL_FLOAT, y.shape, (int64_t[]){4, 1}, 0, ACL_FORMAT_ND, SHAPE(6)),
+         {"outside its storage", "[4, 1]"}},
+        {described(ACL_FLOAT, y.shape, (int64_t[]){-3, 1}, 2, ACL_FORMAT_ND, SHAPE(6)),
+         {"outside its storage", "offset 2"}},
+        {described(ACL_FLOAT, y.shape, (int64_t[]){INT64_MIN, INT64_MAX}, 0, ACL_FORMAT_ND,
+                   SHAPE(INT64_MAX)),
+         {"overflows", "strides"}},
+        {described(ACL_FLOAT, y.shape, NULL, INT64_MAX, ACL_FORMAT_ND, NO_AXES),
+         {"overflows", "offset"}},
+        {described(ACL_FLOAT, SHAPE(1LL << 32, 1LL << 32), NULL, 0, ACL_FORMAT_ND, NO_AXES),
+         {"overflows", "4294967296"}},
+    };
+    for (size_t c = 0; c < COUNT(cases); c++) {
+        assert_refused(CALL(Sin, T(cases[c].x), T(y)), INVALID, "aclnnSin", "self",
+                       cases[c].words[0], cases[c].words[1]);
+        assert_true(is_untouched(&y));
+        drop(&cases[c].x);
+    }
+    drop(&y);
+}
+
+TEST(blocked_formats_must_agree)
+{
+    view x = described(ACL_FLOAT, SHAPE(3, 5), NULL, 0, ACL_FORMAT_FRACTAL_NZ, SHAPE(1, 1, 16, 16));
+    view plain = dense_view(T_F32, SHAPE(3, 5)),
+         label = described(ACL_FLOAT, SHAPE(3, 5), NULL, 0, ACL_FORMAT_NC, NO_AXES);
+    assert_ok(CALL(Sin, T(label), T(plain)));
+    assert_refused(CALL(Sin, T(x), T(plain)), INVALID, "out has format 2", "format 29");
+    assert_refused(CALL(AsinWithAgent, T(x), T(x)), INVALID, "x has the blocked format 29");
+    assert_refused(CALL(Abs, T(label), T(plain)), INVALID, "out has format 2", "35");
+    cells[2 * 16 + 4] = cells[256] = 1; /* the last element, in its padded block; and one beyond */
+    assert_ok(CALL(InplaceSin, T(x)));
+    assert_true(cells[2 * 16 + 4] == 0.841470957F && cells[256] == 1);
+    DROP(&x, &plain, &label);
+}
+
+TEST(shapes_broadcast_to_exactly_the_output)
+{
+    view column = dense_view(T_I32, SHAPE(2, 1)), row = VIEW_OF(T_I32, 1, 2, 3),
+         pair = VIEW_OF(T_I32, 1, 2);
+    view out = dense_view(T_I32, SHAPE(2, 3)), larger = dense_view(T_I32, SHAPE(1, 2, 3));
+    memcpy(column.data, (int32_t[]){10, 20}, 8);
+    assert_ok(CALL(Mul, T(column), T(row), T(out)));
+    assert_holds(out, 10, 20, 30, 20, 40, 60);
+    assert_refused(CALL(Mul, T(row), T(pair), T(out)), INVALID, "other has shape [2]", "[3]");
+    assert_refused(CALL(Mul, T(column), T(row), T(larger)), INVALID, "out has shape [1, 2, 3]",
+                   "[2, 3]");
+    assert_refused(CALL(InplaceMul, T(row), T(column)), INVALID, "selfRef has shape [3]", "[2, 3]");
+    assert_ok(CALL(InplaceCopy, T(larger), T(row)));
+    assert_holds(larger, 1, 2, 3, 1, 2, 3);
+    assert_refused(CALL(InplaceCopy, T(row), T(out)), INVALID, "selfRef", "[2, 3]");
+
+    view one = VIEW_OF(T_F64, 7.9), cell = dense_view(T_I8, NO_AXES),
+         deep = dense_view(T_F32, SHAPE(1, 1, 1, 1, 1, 1, 1, 1, 2));
+    assert_ok(CALL(InplaceFillTensor, T(cell), T(one)) || CALL(InplaceZero, T(deep)));
+    assert_holds(cell, 7);
+    assert_holds(deep, 0, 0);
+    assert_refused(CALL(InplaceFillTensor, T(row), T(row)), INVALID, "value has shape [3]");
+    DROP(&column, &row, &pair, &out, &larger, &one, &cell, &deep);
+}
+
+TEST(attributes_and_scalars_are_checked)
+{
+    view ints = VIEW_OF(T_I32, -7, 7), floats = VIEW_OF(T_F32, -7, 7),
+         truths = dense_view(T_BOOL, SHAPE(2));
+    aclScalar *half = scalar_of(T_F64, (number){0.5, 0}), *two = scalar_of(T_I64, (number){2, 0});
+    assert_refused(CALL(InplaceAdd, T(ints), T(ints), HANDLE(half)), INVALID,
+                   "alpha has dtype DOUBLE");
+    assert_refused(CALL(InplaceAdd, T(ints), T(floats), HANDLE(two)), INVALID,
+                   "selfRef has dtype INT32");
+    assert_refused(CALL(InplaceDivMods, T(ints), HANDLE(two), {.integer = 3}), INVALID,
+                   "mode is 3");
+    assert_refused(CALL(InplaceDivMods, T(ints), HANDLE(two), {.integer = 0}), INVALID,
+                   "selfRef has dtype INT32");
+    assert_refused(CALL(InplaceHardtanh, T(floats), HANDLE(two), HANDLE(half)), INVALID,
+                   "clipValueMin");
+    assert_refused(CALL(Clamp, T(ints), HANDLE(NULL), HANDLE(NULL), T(ints)),
+                   ACLNN_ERR_PARAM_NULLPTR, "clipValueMin and clipValueMax");
+    assert_refused(CALL(Cast, T(ints), {.integer = ACL_DOUBLE}, T(floats)), INVALID,
+                   "dtype is DOUBLE", "FLOAT");
+    assert_refused(CALL(SWhere, T(ints), T(ints), T(ints), T(ints)), INVALID,
+                   "condition has dtype INT32");
+    assert_refused(CALL(ApproximateEqual, T(floats), T(floats), {.number = NAN}, T(truths)),
+                   INVALID, "tolerance");
+    assert_holds(ints, -7, 7);
+
+    assert_ok(CALL(Clamp, T(floats), HANDLE(NULL), HANDLE(half), T(floats)));
+    assert_holds(floats, -7, 0.5);
+    assert_ok(CALL(Clamp, T(ints), HANDLE(two), HANDLE(NULL), T(ints)));
+    assert_holds(ints, 2, 7);
+    aclDestroyScalar(half);
+    aclDestroyScalar(two);
+    DROP(&ints, &floats, &truths);
+}
+
+TEST(a_tensor_of_rank_0_yields_in_comparisons)
+{
+    view x = VIEW_OF(T_F32, 0.1), tenth = dense_view(T_F64, NO_AXES), listed = VIEW_OF(T_F64, 0.1),
+         out = dense_view(T_BOOL, SHAPE(1));
+    put(T_F64, tenth.data, 0, (number){0.1, 0});
+    assert_ok(CALL(EqTensor, T(tenth), T(x), T(out)));
+    assert_holds(out, 1);
+    assert_ok(CALL(EqTensor, T(listed), T(x), T(out)));
+    assert_holds(out, 0);
+    DROP(&x, &tenth, &listed, &out);
+}
+
+TEST(decimals_past_the_exponent_range)
+{
+    const long double cases[][4] = {{T_F32, 1e30, 20, 1e30},
+                                    {T_F32, 1.26e-40, 41, 1.3e-40},
+                                    {T_F32, -1e30, -39, -0.0},
+                                    {T_F64, 1e-320, 319, 0},
+                                    {T_F64, 1.5, 1e9, 1.5},
+                                    {T_F64, 1e308, -1e9, 0},
+                                    {T_I64, 0x1p62L + 1, -1, 4611686018427387900.0L},
+                                    {T_I32, 2e9, -10, 0}};
+    for (size_t c = 0; c < COUNT(cases); c++) {
+        view x = VIEW_OF((int)cases[c][0], cases[c][1]);
+        assert_ok(CALL(InplaceRoundDecimals, T(x), {.integer = (int64_t)cases[c][2]}));
+        assert_holds(x, cases[c][3]);
+        drop(&x);
+    }
+}
+
+MAIN(RUN(dtypes_of_the_first_five), RUN(a_function_has_the_highest_precision_in_sight),
+     RUN(bad_views_are_named_and_nothing_is_written), RUN(blocked_formats_must_agree),
+     RUN(shapes_broadcast_to_exactly_the_output), RUN(attributes_and_scalars_are_checked),
+     RUN(a_tensor_of_rank_0_yields_in_comparisons), RUN(decimals_past_the_exponent_range))

@@ -1,0 +1,257 @@
+/* Every entry point, with every dtype that it lists, against support/reference.c. */
+#include "support/reference.h"
+#include "support/testing.h"
+
+enum { LENGTH = 150, ROUNDS = 10 };
+
+/* The dtypes that a list in the table names. */
+static bool lists(const char *list, int type)
+{
+    static const char *const WORDS[TYPES][3] = {{"BOOL"},
+                                                {"U8", "INT"},
+                                                {"I8", "INT"},
+                                                {"U16", "UINT"},
+                                                {"I16", "INT"},
+                                                {"U32", "UINT"},
+                                                {"I32", "INT"},
+                                                {"U64", "UINT"},
+                                                {"I64", "INT"},
+                                                {"F16", "HALF", "REAL"},
+                                                {"BF16", "HALF", "REAL"},
+                                                {"F32", "REAL"},
+                                                {"F64", "REAL"},
+                                                {"C64", "COMPLEX"},
+                                                {"C128", "COMPLEX"}};
+    for (int i = 0; i < 3 && WORDS[type][i]; i++)
+        if (has_word(list, WORDS[type][i]))
+            return true;
+    return has_word(list, "ALL");
+}
+
+typedef struct {
+    const entry *e;
+    int written, types[MOST_PARAMETERS];
+    view views[MOST_PARAMETERS];
+    number constants[MOST_PARAMETERS];
+    argument arguments[MOST_PARAMETERS];
+} trial;
+
+static bool has_role(const trial *t, int i, const char *role)
+{
+    return has_word(t->e->roles[i], role);
+}
+
+static bool is_tensor(const trial *t, int i)
+{
+    return has_role(t, i, "LW_READ") || has_role(t, i, "LW_WRITTEN");
+}
+
+static trial trial_of(const entry *e)
+{
+    trial t = {.e = e};
+    while (!has_role(&t, t.written, "LW_WRITTEN"))
+        t.written++;
+    return t;
+}
+
+static void make_argument(generator *g, trial *t, int i)
+{
+    const char *name = t->e->names[i];
+    char bytes[16];
+    if (is_tensor(t, i)) {
+        t->views[i] = dense_view(t->types[i], strcmp(name, "value") ? SHAPE(LENGTH) : NO_AXES);
+        if (has_role(t, i, "LW_READ"))
+            fill_view(g, &t->views[i]);
+        t->arguments[i].tensor = t->views[i].tensor;
+    } else if (has_role(t, i, "LW_SCALAR_HANDLE")) {
+        fill_randomly(g, t->types[i], bytes, 1);
+        if (!strcmp(name, "alpha") && random_below(g, 2))
+            put(t->types[i], bytes, 0, (number){1, 0});
+        t->constants[i] = get(t->types[i], bytes, 0);
+        t->arguments[i].scalar = aclCreateScalar(bytes, FORMATS[t->types[i]].acl);
+    } else if (has_role(t, i, "LW_NUMBER")) {
+        t->types[i] = T_F64;
+        t->constants[i].re = t->arguments[i].number = (float)(random_unit(g) * 2);
+    } else {
+        int64_t value = !strcmp(name, "dtype")      ? FORMATS[t->types[t->written]].acl
+                        : !strcmp(name, "decimals") ? random_below(g, 15) - 7
+                                                    : random_below(g, strcmp(name, "mode") ? 2 : 3);
+        t->constants[i].re = (long double)(t->arguments[i].integer = value);
+    }
+}
+
+static void end_trial(trial *t)
+{
+    for (int i = 0; i < t->e->count; i++) {
+        if (is_tensor(t, i))
+            drop(&t->views[i]);
+        else if (has_role(t, i, "LW_SCALAR_HANDLE"))
+            aclDestroyScalar(t->arguments[i].scalar);
+    }
+}
+
+static bool agrees(int type, const char *got, expectation expected)
+{
+    char bytes[16];
+    put(type, bytes, 0, expected.value);
+    number y = get(type, got, 0);
+    if (expected.tolerance == 0)
+        return same_element(type, got, bytes);
+    return expected.tolerance < 0 || (fabsl(y.re - expected.value.re) <= expected.tolerance &&
+                                      fabsl(y.im - expected.value.im) <= expected.tolerance);
+}
+
+/* These have their values judged by test_accuracy. */
+static bool is_inexact(const entry *e)
+{
+    return strstr(e->name, "Sin") || strstr(e->name, "Acosh") || strstr(e->name, "Asin") ||
+           strstr(e->name, "Atan");
+}
+
+/* Calls with random values, and checks the result or the refusal. */
+static aclnnStatus run_trial(generator *g, trial *t)
+{
+    number x[LENGTH][MOST_PARAMETERS];
+    for (int i = 0; i < t->e->count; i++) {
+        make_argument(g, t, i);
+        for (int k = 0; k < LENGTH; k++)
+            x[k][i] = is_tensor(t, i)
+                          ? get(t->types[i], element_at(&t->views[i], SHAPE(LENGTH), k), 0)
+                          : t->constants[i];
+    }
+    const view *out = &t->views[t->written];
+    view before = dense_copy(out, out->shape);
+    assert_ok(lwSetIsa(ISAS[random_below(g, COUNT(ISAS))]));
+    aclGetRecentErrMsg();
+    aclnnStatus status = call_entry(t->e, t->arguments, NULL);
+    if (status) {
+        assert_int_equal(status, ACLNN_ERR_PARAM_INVALID);
+        assert_non_null(strstr(aclGetRecentErrMsg(), t->e->name));
+        assert_memory_equal(out->data, before.data, (size_t)(LENGTH * FORMATS[out->type].size));
+    }
+    for (int k = 0; !status && !is_inexact(t->e) && k < LENGTH; k++) {
+        expectation expected = expected_of(t->e, x[k], t->types, out->type);
+        if (agrees(out->type, element_at(out, out->shape, k), expected))
+            continue;
+        for (int i = 0; i < t->e->count; i++)
+            print_error("%s: %s %La%+Lai\n", t->e->names[i], FORMATS[t->types[i]].name, x[k][i].re,
+                        x[k][i].im);
+        number y = get(out->type, out->data, (size_t)k);
+        fail_msg("%s on %s gave %La%+Lai, not %La%+Lai", t->e->name, lwGetIsa(), y.re, y.im,
+                 expected.value.re, expected.value.im);
+    }
+    drop(&before);
+    end_trial(t);
+    return status;
+}
+
+/* All the data of one dtype, and any listed output. */
+static void choose_alike(generator *g, trial *t, int type, int out)
+{
+    for (int i = 0; i < t->e->count; i++) {
+        bool mask = !strcmp(t->e->names[i], "mask") || !strcmp(t->e->names[i], "condition");
+        t->types[i] = !mask ? type
+                      : strstr(t->e->name, "MaskedScale")
+                          ? (int[]){T_F16, T_F32, T_I8, T_U8}[random_below(g, 4)]
+                          : T_BOOL;
+    }
+    if (!has_role(t, t->written, "LW_READ"))
+        t->types[t->written] = out;
+}
+
+/* Listed dtypes that can be an input only beside another. */
+static bool needs_a_partner(const entry *e, int type)
+{
+    if (strstr(e->name, "Remainder"))
+        return FORMATS[type].size < 4 && FORMATS[type].kind != KIND_REAL;
+    if (!strcmp(e->name, "InplaceDiv") || !strcmp(e->name, "InplaceDivs"))
+        return FORMATS[type].kind < KIND_REAL; /* listed for the 910B */
+    return (type == T_BOOL && (strstr(e->name, "Gcd") || strstr(e->name, "InplaceFloorDivide"))) ||
+           (type == T_F16 && !strcmp(e->name, "Complex"));
+}
+
+TEST(each_listed_dtype_gives_the_reference_and_no_other_is_taken)
+{
+    generator g = {1};
+    for (const entry *e = ENTRIES; e < ENTRIES + ENTRY_COUNT; e++) {
+        trial t = trial_of(e);
+        for (int type = 0; type < TYPES; type++) {
+            int accepted = 0;
+            for (int round = 0; round < TYPES + ROUNDS; round++) {
+                int out = round < TYPES ? round : type;
+                choose_alike(&g, &t, type, out);
+                bool reads_a_tensor = false;
+                for (int i = 0; i < e->count; i++)
+                    reads_a_tensor |= has_role(&t, i, "LW_READ") && !has_role(&t, i, "LW_UNLISTED");
+                bool passed = !run_trial(&g, &t);
+                if (passed &&
+                    ((reads_a_tensor && !lists(e->in, type)) || !lists(e->out, t.types[t.written])))
+                    fail_msg("%s takes %s to %s", e->name, FORMATS[type].name, FORMATS[out].name);
+                accepted += passed;
+            }
+            if (lists(e->in, type) && !accepted && !needs_a_partner(e, type))
+                fail_msg("%s never takes %s", e->name, FORMATS[type].name);
+        }
+    }
+}
+
+TEST(mixed_dtypes_promote)
+{
+    generator g = {2};
+    int accepted = 0;
+    for (const entry *e = ENTRIES; e < ENTRIES + ENTRY_COUNT; e++) {
+        trial t = trial_of(e);
+        for (int round = 0; round < 15 * ROUNDS; round++) {
+            for (int i = 0; i < e->count; i++)
+                do
+                    t.types[i] = (int)random_below(&g, TYPES);
+                while (is_tensor(&t, i) && !has_role(&t, i, "LW_UNLISTED") &&
+                       !lists(i == t.written ? e->out : e->in, t.types[i]));
+            int out = t.types[t.written], type = computing_type(e, t.types, out);
+            bool passed = !run_trial(&g, &t);
+            accepted += passed;
+            bool lower = type >= 0 &&
+                         (FORMATS[type].kind >= KIND_REAL ? FORMATS[out].kind < FORMATS[type].kind
+                                                          : out == T_BOOL && type != T_BOOL);
+            if (passed && (type < 0 || (lower && strstr(e->rule, "PROMOTE") &&
+                                        !has_word(e->options, "ANY_OUT"))))
+                fail_msg("%s takes %s and %s to %s", e->name, FORMATS[t.types[0]].name,
+                         FORMATS[t.types[1]].name, FORMATS[out].name);
+        }
+    }
+    assert_true(accepted > 9000);
+}
+
+TEST(each_null_argument_is_named)
+{
+    generator g = {3};
+    for (const entry *e = ENTRIES; e < ENTRIES + ENTRY_COUNT; e++) {
+        trial t = trial_of(e);
+        choose_alike(&g, &t, T_F32, T_F32);
+        for (int i = 0; i < e->count; i++)
+            make_argument(&g, &t, i);
+        uint64_t size = 7;
+        aclOpExecutor *executor = NULL;
+        assert_refused(e->prepare(t.arguments, NULL, &executor), ACLNN_ERR_PARAM_NULLPTR, e->name,
+                       "workspaceSize");
+        assert_refused(e->prepare(t.arguments, &size, NULL), ACLNN_ERR_PARAM_NULLPTR, e->name,
+                       "executor");
+        assert_refused(e->launch(NULL, 0, NULL, NULL), ACLNN_ERR_PARAM_NULLPTR, e->name,
+                       "executor");
+        for (int i = 0; i < e->count; i++) {
+            if (has_role(&t, i, "LW_NUMBER") || has_role(&t, i, "LW_WHOLE") ||
+                has_role(&t, i, "LW_OPTIONAL"))
+                continue;
+            argument kept = t.arguments[i];
+            t.arguments[i].tensor = NULL;
+            assert_refused(e->prepare(t.arguments, &size, &executor), ACLNN_ERR_PARAM_NULLPTR,
+                           e->name, e->names[i], "EZ1001");
+            t.arguments[i] = kept;
+        }
+        assert_true(size == 7 && !executor);
+        end_trial(&t);
+    }
+}
+
+MAIN(RUN(each_listed_dtype_gives_the_reference_and_no_other_is_taken), RUN(mixed_dtypes_promote),
+     RUN(each_null_argument_is_named))

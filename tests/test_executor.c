@@ -1,0 +1,200 @@
+/* An executor's life, and what it allocates. This test is linked with the library's objects, and
+ * with the allocator wrapped. */
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "support/testing.h"
+
+static atomic_long allocations, bytes_allocated, failing_allocation = -1;
+
+static bool fails(size_t size)
+{
+    bytes_allocated += (long)size;
+    return allocations++ == failing_allocation;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+#define WRAP(type, name, parameters, arguments, size, failure) \
+    type __real_##name parameters;                             \
+    type __wrap_##name parameters { return fails(size) ? (failure) : __real_##name arguments; }
+WRAP(void *, malloc, (size_t size), (size), size, NULL)
+WRAP(void *, realloc, (void *old, size_t size), (old, size), size, NULL)
+WRAP(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size), size, NULL)
+WRAP(int, posix_memalign, (void **memory, size_t alignment, size_t size), (memory, alignment, size),
+     size, ENOMEM)
+WRAP(int, pthread_create,
+     (pthread_t * id, const pthread_attr_t *how, void *(*run)(void *), void *argument),
+     (id, how, run, argument), 0, EAGAIN)
+// NOLINTEND(bugprone-reserved-identifier)
+
+static aclOpExecutor *prepared(const view *x, const view *y)
+{
+    uint64_t size = 1;
+    aclOpExecutor *e = NULL;
+    assert_ok(aclnnSinGetWorkspaceSize(x->tensor, y->tensor, &size, &e));
+    assert_int_equal(size, 0);
+    return e;
+}
+
+TEST(phase_two_runs_once_and_needs_no_handles)
+{
+    view x = VIEW_OF(T_F32, 1), y = dense_view(T_F32, x.shape);
+    aclOpExecutor *e = prepared(&x, &y);
+    assert_true(is_untouched(&y));
+    aclDestroyTensor(x.tensor);
+    x.tensor = NULL;
+    assert_ok(aclnnAcosh(NULL, 0, e, NULL)); /* the name need not match */
+    assert_holds(y, 0.841470957);
+    assert_refused(aclnnSin(NULL, 0, e, NULL), ACLNN_ERR_PARAM_INVALID, "has been run");
+
+    assert_refused(aclnnSin(NULL, 8, prepared(&y, &y), NULL), ACLNN_ERR_PARAM_NULLPTR,
+                   "workspace is NULL");
+    assert_refused(aclnnSin(NULL, 0, prepared(&y, &y), &(int64_t[8]){0}), ACLNN_ERR_RUNTIME_ERROR,
+                   "not a live stream");
+    assert_ok(aclDestroyAclOpExecutor(prepared(&y, &y)));
+    assert_refused(aclDestroyAclOpExecutor(NULL), ACLNN_ERR_INNER_NULLPTR, "executor is NULL");
+    assert_refused(aclSetAclOpExecutorRepeatable(NULL), ACLNN_ERR_INNER_NULLPTR,
+                   "executor is NULL");
+    assert_holds(y, 0.841470957);
+    DROP(&x, &y);
+}
+
+TEST(empty_tensors_need_no_data)
+{
+    view x = dense_view(T_I8, SHAPE(3, 0)), y = dense_view(T_F32, x.shape);
+    assert_ok(aclSetRawTensorAddr(x.tensor, NULL) || aclSetRawTensorAddr(y.tensor, NULL));
+    assert_ok(aclnnSin(NULL, 0, prepared(&x, &y), NULL));
+    assert_refused(CALL(Sin, T(y), T(x)), ACLNN_ERR_PARAM_INVALID, "out has dtype INT8");
+    DROP(&x, &y);
+}
+
+TEST(a_repeatable_executor_follows_new_addresses)
+{
+    for (int64_t offset = 0, stride = 1; stride <= 2;
+         offset++, stride++) { /* both ways of planning */
+        view cells = VIEW_OF(T_F32, 1, 2, 3, 1, 2, 3), out = dense_view(T_F32, SHAPE(2));
+        view x = view_into(&cells, SHAPE(2), &stride, offset),
+             y = view_into(&out, SHAPE(2), (int64_t[]){1}, 0);
+        assert_ok(aclSetRawTensorAddr(x.tensor, NULL));
+        aclOpExecutor *e = prepared(&x, &y);
+        assert_ok(aclSetAclOpExecutorRepeatable(e) || aclSetAclOpExecutorRepeatable(e));
+        assert_refused(aclnnSin(NULL, 0, e, NULL), ACLNN_ERR_PARAM_NULLPTR, "address of self");
+        assert_refused(aclSetTensorAddr(e, 2, x.tensor, cells.data), ACLNN_ERR_PARAM_INVALID,
+                       "index is 2");
+        assert_refused(aclSetTensorAddr(e, 0, cells.tensor, cells.data), ACLNN_ERR_PARAM_INVALID,
+                       "not one of the handles");
+        assert_ok(aclSetInputTensorAddr(e, 0, x.tensor, cells.data) || aclnnSin(NULL, 0, e, NULL));
+        assert_holds(out, offset ? 0.909297407 : 0.841470957, offset ? 0.841470957 : 0.909297407);
+
+        /* Now onto the input's last element, then apart again. */
+        aclTensorList *list = aclCreateTensorList((const aclTensor *[]){y.tensor}, 1);
+        assert_refused(AclSetDynamicTensorAddr(e, 1, 1, list, NULL), ACLNN_ERR_PARAM_INVALID,
+                       "relativeIndex");
+        assert_ok(
+            aclSetDynamicOutputTensorAddr(e, 0, 0, list, cells.data + 4 * (offset + stride)) ||
+            aclnnSin(NULL, 0, e, NULL));
+        assert_memory_equal(cells.data + 4 * (offset + stride), out.data, 8);
+        memcpy(cells.data, (float[]){3, 3, 3, 3}, 16);
+        assert_ok(aclSetRawTensorAddr(y.tensor, out.data) || aclDestroyTensorList(list) ||
+                  aclnnSin(NULL, 0, e, NULL));
+        assert_holds(out, 0.141120002, 0.141120002);
+        assert_ok(aclDestroyAclOpExecutor(e));
+        DROP(&cells, &out, &x);
+    }
+}
+
+TEST(many_executors_at_once)
+{
+    view x = VIEW_OF(T_F64, 1);
+    aclOpExecutor *e[1000];
+    double expected = 1;
+    for (size_t i = 0; i < COUNT(e); i++)
+        e[i] = prepared(&x, &x);
+    for (size_t i = 0; i < COUNT(e); i++) {
+        assert_ok(aclnnSin(NULL, 0, e[i], NULL));
+        expected = sin(expected);
+    }
+    assert_true(fabsl(get(T_F64, x.data, 0).re - expected) < 1e-13);
+    drop(&x);
+}
+
+TEST(a_warm_call_allocates_nothing_and_a_cold_one_little)
+{
+    view x = dense_view(T_I8, SHAPE(2000, 2000)), y = dense_view(T_F16, x.shape),
+         small = dense_view(T_F32, SHAPE(8));
+    view turned = view_into(&x, x.shape, (int64_t[]){1, 2000}, 0);
+    view evens = view_into(&y, SHAPE(2000000), (int64_t[]){2}, 0),
+         odds = view_into(&y, SHAPE(2000000), (int64_t[]){2}, 1);
+    assert_ok(lwSetThreads(1));
+    for (int round = 0; round < 2; round++) {
+        bytes_allocated = 0;
+        assert_ok(CALL(InplaceSin, T(small)) || CALL(Sin, T(turned), T(y)) ||
+                  CALL(Sinh, T(evens), T(odds)));
+        assert_in_range(bytes_allocated, 0, round ? 0 : 1 << 20);
+    }
+    DROP(&x, &y, &small, &turned, &evens, &odds);
+}
+
+/* A broadcast step with a temporary, scratch space, threads, and a copy for an overlap. */
+static void *run_demanding_chain(void *argument)
+{
+    const view *v = argument;
+    aclOpExecutor *e = lwBegin();
+    lwValue x = lwContiguous(e, v[0].tensor), row = lwSinh(lwContiguous(e, v[1].tensor));
+    for (int i = 0; i < 150; i++) /* too many nodes for the executor to keep its lists */
+        x = lwNeg(lwNeg(x));
+    lwViewCopy(lwMul(lwSin(x), row), v[2].tensor);
+    aclnnStatus status = run_chain(e);
+    const char *message = aclGetRecentErrMsg();
+    return !status ? "done" : message && strstr(message, "out of memory") ? "refused" : "wrong";
+}
+
+TEST(running_out_of_memory_is_an_error)
+{
+    view cells = dense_view(T_F32, SHAPE(500001)), original = dense_view(T_F32, cells.shape);
+    view v[3] = {view_into(&cells, SHAPE(1000, 500), (int64_t[]){500, 1}, 0),
+                 dense_view(T_F32, SHAPE(500)),
+                 view_into(&cells, SHAPE(1000, 500), (int64_t[]){500, 1}, 1)};
+    fill_view(&(generator){1}, &original);
+    memset(v[1].data, 0x3f, 2000);
+    memcpy(cells.data, original.data, (size_t)cells.count * 4);
+    assert_string_equal(run_demanding_chain(v), "done");
+    view expected = dense_copy(&cells, cells.shape);
+
+    int refusals = 0;
+    for (long turn = 1; allocations >= turn - 1 && turn < 1000; turn++) {
+        memcpy(cells.data, original.data, (size_t)cells.count * 4);
+        assert_ok(
+            lwSetThreads(2 + (int)turn / 4)); /* so that some threads are always still to start */
+        pthread_t thread;                     /* a new one has no scratch space yet */
+        void *outcome = NULL;
+        allocations = 0;
+        failing_allocation = turn;
+        assert_ok(pthread_create(&thread, NULL, run_demanding_chain, v) ||
+                  pthread_join(thread, &outcome));
+        failing_allocation = -1;
+        long made = allocations;
+        assert_string_not_equal(outcome, "wrong");
+        bool refused = !strcmp(outcome, "refused");
+        assert_same(&cells, refused ? &original : &expected, "allocation %ld", turn);
+        refusals += refused;
+        allocations = made;
+    }
+    assert_true(refusals >= 10);
+    DROP(&cells, &original, &v[0], &v[1], &v[2], &expected);
+
+    for (long turn = 0; turn < 2; turn++) {
+        void *memory = NULL;
+        failing_allocation = allocations + turn;
+        assert_null(aclCreateTensor(NULL, 0, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, NULL, 0, NULL));
+        failing_allocation = allocations + turn;
+        assert_refused(aclrtMallocHost(&memory, 8), ACL_ERROR_RT_MEMORY_ALLOCATION,
+                       "out of memory");
+    }
+}
+
+MAIN(RUN(phase_two_runs_once_and_needs_no_handles), RUN(empty_tensors_need_no_data),
+     RUN(a_repeatable_executor_follows_new_addresses), RUN(many_executors_at_once),
+     RUN(a_warm_call_allocates_nothing_and_a_cold_one_little),
+     RUN(running_out_of_memory_is_an_error))
