@@ -6,7 +6,8 @@ from ctypes import c_char_p, c_double, c_int, c_int32, c_int64, c_uint64, c_void
 from pathlib import Path
 from typing import Any
 
-from arrays import DTYPES, Array
+import numpy as np
+from arrays import DTYPES, Array, filled
 from stopwatch import Contender
 
 BUILD = Path(os.environ.get("LANEWISE_BUILD", Path(__file__).parent.parent / "build")).resolve()
@@ -46,11 +47,9 @@ def tensor(array: Array) -> c_void_p:
 
 
 class Scalar:
-    def __init__(self, value: float) -> None:
-        box, dtype = (
-            (c_double(value), "f64") if isinstance(value, float) else (c_int64(value), "i64")
-        )
-        self.handle = c_void_p(lib.aclCreateScalar(ctypes.byref(box), DTYPES[dtype].acl))
+    def __init__(self, value: float, dtype: str | None = None) -> None:
+        box = filled(np.array([value]), dtype or ("f64" if isinstance(value, float) else "i64"))
+        self.handle = c_void_p(lib.aclCreateScalar(box.address, DTYPES[box.dtype].acl))
 
 
 class Argument(ctypes.Union):

@@ -30,7 +30,7 @@ def shared_library(name: str, *needs: str) -> ctypes.CDLL | None:
         for need in needs:
             ctypes.CDLL(str(folder / need), ctypes.RTLD_GLOBAL)
         own = folder / f"lib{name}.so"
-        return ctypes.CDLL(str(own) if own.exists() else ctypes.util.find_library(name) or own)
+        return ctypes.CDLL(str(own if own.exists() else ctypes.util.find_library(name) or own))
     except OSError:
         missing.append(f"lib{name}")
         return None
@@ -95,7 +95,7 @@ def with_torch(call: Callable[..., object], *arrays: Array, threads: int = 1) ->
 
 
 def array_peers(function: str, x: Array, y: Array, threads: int = 1) -> dict[str, Contender | None]:
-    in_torch = getattr(torch, function, None)
+    in_torch: Any = getattr(torch, function, None)
     return {
         "NumPy": with_numpy(getattr(np, function), x, y),
         "PyTorch": with_torch(lambda a, b: in_torch(a, out=b), x, y, threads=threads),

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import chains
+import exact
 import functions
 import layouts
 import library
@@ -48,6 +50,10 @@ SECTIONS: dict[str, Callable[[], str]] = {
         layouts.memory,
         layouts.layouts,
         layouts.calls,
+        exact.exact,
+        exact.exact_memory,
+        exact.transposes,
+        chains.chains,
         sizes.sizes,
         sizes.errors,
     )

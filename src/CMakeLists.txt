@@ -10,7 +10,7 @@ set(objects)
 function(add_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_link_libraries(${name} PRIVATE lanewise_internals)
-  target_compile_options(${name} PRIVATE -Wshadow -Wdouble-promotion -Wmissing-prototypes)
+  target_compile_options(${name} PRIVATE -Wshadow -Wdouble-promotion -Wmissing-prototypes -fno-plt)
   set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
@@ -43,8 +43,9 @@ foreach(isa IN LISTS isas)
     add_objects(${name} ${sources})
     target_compile_definitions(${name} PRIVATE ISA=${isa} LANES_${ISA} ${element})
     # The flags that a kernel raises are discarded, so the compiler may compute both sides of a
-    # choice.
-    target_compile_options(${name} PRIVATE ${flags_${isa}} -fno-trapping-math)
+    # choice. Clang warns of each loop that it cannot vectorise, such as 64-bit division.
+    target_compile_options(${name} PRIVATE ${flags_${isa}} -fno-trapping-math
+                           $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
   endforeach()
 endforeach()
 

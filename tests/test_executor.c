@@ -168,7 +168,7 @@ TEST(running_out_of_memory_is_an_error)
         assert_ok(
             lwSetThreads(2 + (int)turn / 4)); /* so that some threads are always still to start */
         pthread_t thread;                     /* a new one has no scratch space yet */
-        void *outcome = NULL;
+        void *outcome = "wrong";
         allocations = 0;
         failing_allocation = turn;
         assert_ok(pthread_create(&thread, NULL, run_demanding_chain, v) ||

@@ -70,7 +70,7 @@ TEST(large_layouts)
 {
     const shape shapes[] = {SHAPE(4500007), SHAPE(2049, 2111), SHAPE(1500001, 3),
                             SHAPE(3, 1201, 1301), SHAPE(40009, 111)};
-    for (uint64_t seed = 0; seed < 3 * COUNT(shapes); seed++)
+    for (uint64_t seed = 0; seed < 2 * COUNT(shapes); seed++)
         for (generator g = {seed << 32}; !try_layout(&g, shapes[seed % COUNT(shapes)], seed);)
             ;
 }

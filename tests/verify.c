@@ -123,7 +123,7 @@ static bool report(const sweep *s, int shares)
         printf("%s{%a, %a}", a ? ", " : "", (double)worst.x[a].re, (double)worst.x[a].im);
     printf("}}, /* %s %llu */%s%s\n",
            s->exhaustive && s->f->arity == 1 && (s->stride == 1 || s->chunks == 1) ? "all" : "of",
-           (unsigned long long)((s->chunks + s->stride - 1) / s->stride * CHUNK),
+           (unsigned long long)(s->chunks + s->stride - 1) / s->stride * CHUNK,
            within ? "" : " PAST THE BOUND", agreed ? "" : " INSTRUCTION SETS DISAGREE");
     fflush(stdout);
     return within && agreed;

@@ -5,9 +5,21 @@
 #include "runtime/plan.h"
 #include "runtime/settings.h"
 
-/* Runs one step over count >= 1 contiguous elements, at any alignment. out may be one of in.
- * With streaming, the output may bypass the caches. */
-typedef void (*lw_kernel)(void *out, const void *const *in, size_t count, bool streaming);
+/* A kernel's mode: bit a says that input a is one value, which stands LW_PATTERN times in a row. */
+typedef unsigned lw_mode;
+enum { LW_STREAMING = 1 << LW_MAX_ARITY /* the output may bypass the caches */, LW_PATTERN = 80 };
+
+/* ANDed with an element's index, gives its place in an input. A block of 64 elements may be read
+ * from there. The last bit stays, for the kernels that see a complex number as two reals. */
+static inline size_t lw_index_mask(lw_mode mode, int input)
+{
+    return mode >> input & 1 ? 1 : SIZE_MAX;
+}
+
+/* Runs one step over count >= 1 contiguous elements, at any alignment. out may be one of in. */
+typedef void (*lw_kernel)(void *out, const void *const *in, size_t count, lw_mode mode);
+
+enum { LW_AHEAD = 3072 }; /* how many bytes ahead a kernel asks for its inputs */
 
 /* Rows of elements. Strides are in bytes: along a row, and from one row to the next. */
 typedef struct {
@@ -29,6 +41,7 @@ typedef struct {
      * a few places before it; count if there is none. */
     size_t (*find_tie)(const float *values, size_t count, lw_dtype half);
 
+    void (*spread)(void *pattern, const void *item, int item_size);
     void (*move)(lw_rows to, lw_rows from, int64_t width, int64_t height, int item_size);
     /* A copy that bypasses the caches. Call end_streaming after the last. */
     void (*stream)(char *to, const char *from, size_t size);
@@ -41,7 +54,7 @@ extern const lw_kernels lw_kernels_scalar, lw_kernels_neon, lw_kernels_avx2, lw_
 const lw_kernels *lw_chosen_kernels(void);
 
 void lw_run_rounding_once(const lw_kernels *k, const lw_step *step, void *out,
-                          const void *const *in, size_t count);
+                          const void *const *in, size_t count, lw_mode mode);
 
 static inline lw_kernel lw_kernel_for(const lw_kernels *k, const lw_step *step)
 {
@@ -56,12 +69,12 @@ static inline lw_kernel lw_kernel_for(const lw_kernels *k, const lw_step *step)
 }
 
 static inline void lw_run_step(const lw_kernels *k, const lw_step *step, void *out,
-                               const void *const *in, size_t count, bool streaming)
+                               const void *const *in, size_t count, lw_mode mode)
 {
     if (lw_is(step->result, LW_HALVES) && step->type == LW_F32 && step->op != LW_OP_Cast)
-        lw_run_rounding_once(k, step, out, in, count);
+        lw_run_rounding_once(k, step, out, in, count, mode);
     else
-        lw_kernel_for(k, step)(out, in, count, streaming);
+        lw_kernel_for(k, step)(out, in, count, mode);
 }
 
 #endif

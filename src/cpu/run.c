@@ -1,245 +1,77 @@
-/* Runs a plan, tile by tile. */
-#include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
-
+/* Runs a plan: straight on the caller's memory if it can, and otherwise in tiles. */
 #include "cpu/cpu.h"
 #include "cpu/pool.h"
 #include "cpu/tiling.h"
 #include "runtime/fp_state.h"
 
-enum { LINE = 64 };
+enum {
+    STRETCH = 1024,    /* elements; the unit in which threads share a row */
+    SHORTEST_ROW = 128 /* that is worth a kernel call of its own */
+};
 
-/* One thread's view of an operand or register. */
-typedef struct {
-    char *data;   /* where the steps find the current tile */
-    char *buffer; /* NULL if that is the caller's memory */
-    char *origin; /* the tile's corner in the caller's memory */
-    bool uniform; /* the same throughout any one tile */
-    bool loaded;  /* buffer holds the tile at origin, unless the box has changed since */
-} value;
-
-typedef struct {
-    int64_t extents[LW_MAX_RANK], count;
-} box;
-
-static pthread_key_t scratch_key;
-static bool have_scratch_key;
-
-__attribute__((constructor)) static void create_scratch_key(void)
-{
-    have_scratch_key = !pthread_key_create(&scratch_key, free);
-}
-
-static size_t whole_lines(size_t size) { return (size + LINE - 1) / LINE * LINE; }
-
-/* This thread's scratch memory, which is kept for its next job. Its first line holds its size. */
-static char *scratch_of(size_t size)
-{
-    size_t *kept = have_scratch_key ? pthread_getspecific(scratch_key) : NULL;
-    if (!kept || *kept < size) {
-        size_t *larger = have_scratch_key ? aligned_alloc(LINE, size + LINE) : NULL;
-        if (!larger || pthread_setspecific(scratch_key, larger)) {
-            free(larger);
-            return NULL;
-        }
-        free(kept);
-        kept = larger;
-        *kept = size;
-    }
-    return (char *)kept + LINE;
-}
-
-static int operand_count(const lw_plan *plan) { return plan->input_count + plan->output_count; }
-
-static size_t buffer_size(const lw_tiling *t, int index)
-{
-    bool is_operand = index < operand_count(t->plan);
-    if (is_operand && !lw_is_staged(t, index))
-        return 0;
-    return whole_lines(
-        (size_t)t->capacity *
-        (size_t)(is_operand ? lw_size_of(t->plan->operands[index].type) : t->register_size));
-}
-
-static value *prepare_values(const lw_tiling *t)
-{
-    int count = operand_count(t->plan) + t->plan->register_count;
-    size_t used = whole_lines((size_t)count * sizeof(value)), size = used;
-    for (int i = 0; i < count; i++)
-        size += buffer_size(t, i);
-    char *scratch = scratch_of(size);
-    value *values = (value *)scratch;
-    for (int i = 0; scratch && i < count; i++) {
-        size_t own = buffer_size(t, i);
-        char *buffer = own ? scratch + used : NULL;
-        values[i] = (value){.data = buffer, .buffer = buffer, .uniform = i < t->plan->input_count};
-        for (int axis = 0; values[i].uniform && axis < t->box_rank; axis++)
-            values[i].uniform = t->plan->operands[i].strides[axis] == 0;
-        used += own;
-    }
-    return values;
-}
-
-/* Copies a tile between an operand and its buffer, two axes at a time. */
-static void exchange(const lw_tiling *t, const box *b, const lw_operand *o, const value *v,
-                     bool inwards)
-{
-    int size = lw_size_of(o->type);
-    int64_t width = b->extents[0], height = t->box_rank > 1 ? b->extents[1] : 1, index[LW_MAX_RANK];
-    lw_rows far = {v->origin, o->strides[0], t->box_rank > 1 ? o->strides[1] : 0},
-            near = {v->buffer, size, width * size};
-    if (far.pitch == far.step * width) {
-        width *= height;
-        height = 1;
-    }
-    for (int axis = 2; axis < t->box_rank; axis++)
-        index[axis] = 0;
-    for (;; near.data += width * height * size) {
-        if (inwards)
-            t->kernels->move(near, far, width, height, size);
-        else if (!t->streaming || far.step != size || width * size < (int64_t)2 * LINE)
-            t->kernels->move(far, near, width, height, size);
-        else
-            for (int64_t row = 0; row < height; row++)
-                t->kernels->stream(far.data + row * far.pitch, near.data + row * near.pitch,
-                                   (size_t)(width * size));
-        int axis = 2;
-        for (; axis < t->box_rank && ++index[axis] == b->extents[axis]; index[axis++] = 0)
-            far.data -= (b->extents[axis] - 1) * o->strides[axis];
-        if (axis >= t->box_rank)
-            return;
-        far.data += o->strides[axis];
-    }
-}
-
-/* Finds the tile's corner and extents, and says whether the extents changed. */
-static bool locate(const lw_tiling *t, const int64_t *tile, int64_t *corner, box *b)
-{
-    const lw_plan *plan = t->plan;
-    const lw_operand *out = &plan->operands[plan->input_count];
-    uintptr_t row = (uintptr_t)out->data;
-    bool changed = false;
-    b->count = 1;
-    for (int axis = plan->rank - 1; axis >= 0; axis--) {
-        int64_t start = tile[axis] * t->extents[axis];
-        if (axis == 0 && t->skewed)
-            start -= (int64_t)(row % LINE) >> __builtin_ctzll((uint64_t)out->strides[0]);
-        int64_t end = start + t->extents[axis] < plan->dims[axis] ? start + t->extents[axis]
-                                                                  : plan->dims[axis];
-        corner[axis] = start > 0 ? start : 0;
-        row += (uintptr_t)(corner[axis] * out->strides[axis]);
-        changed |= b->extents[axis] != end - corner[axis];
-        b->extents[axis] = end - corner[axis];
-        b->count *= b->extents[axis];
-    }
-    return changed;
-}
-
-/* An input whose tile is where it was, as a broadcast one's often is, is not fetched again. */
-static void fetch(const lw_tiling *t, const box *b, const lw_operand *o, value *v)
-{
-    int size = lw_size_of(o->type);
-    if (v->uniform)
-        t->kernels->move((lw_rows){v->buffer, size, 0}, (lw_rows){v->origin, 0, 0}, t->capacity, 1,
-                         size);
-    else
-        exchange(t, b, o, v, true);
-    v->loaded = true;
-}
-
-static void run_tile(const lw_tiling *t, value *values, const int64_t *tile, box *b)
-{
-    const lw_plan *plan = t->plan;
-    int64_t corner[LW_MAX_RANK];
-    bool reshaped = locate(t, tile, corner, b);
-    for (int i = 0; i < operand_count(plan); i++) {
-        value *v = &values[i];
-        v->loaded &= v->uniform || !reshaped;
-        if (b->count <= 0) /* a skewed row may need one tile fewer than the others */
-            continue;
-        char *origin = plan->operands[i].data;
-        for (int axis = 0; axis < plan->rank; axis++)
-            origin += corner[axis] * plan->operands[i].strides[axis];
-        v->loaded &= origin == v->origin;
-        v->origin = origin;
-        if (!v->buffer)
-            v->data = origin;
-        else if (i < plan->input_count && !v->loaded)
-            fetch(t, b, &plan->operands[i], v);
-    }
-    if (b->count <= 0)
-        return;
-    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
-        const void *in[LW_MAX_ARITY];
-        for (int a = 0; a < LW_MAX_ARITY; a++)
-            in[a] = values[s->arguments[a]].data;
-        lw_run_step(t->kernels, s, values[s->target].data, in, (size_t)b->count,
-                    t->streaming && !values[s->target].buffer);
-    }
-    for (int i = plan->input_count; i < operand_count(plan); i++)
-        if (values[i].buffer)
-            exchange(t, b, &plan->operands[i], &values[i], false);
-}
-
-static void run_tiles(const void *job, lw_seat *seat)
-{
-    const lw_tiling *t = job;
-    value *values = prepare_values(t);
-    box b = {.count = 0};
-    for (int64_t next = 0, end = 0; values && lw_claim(seat, &next, &end);) {
-        int64_t tile[LW_MAX_RANK], rest = next;
-        for (int axis = 0; axis < t->plan->rank; rest /= t->tiles[axis++])
-            tile[axis] = rest % t->tiles[axis];
-        for (; next < end; next++) {
-            run_tile(t, values, tile, &b);
-            for (int axis = 0; axis < t->plan->rank && ++tile[axis] == t->tiles[axis]; axis++)
-                tile[axis] = 0;
-        }
-    }
-    if (t->streaming)
-        t->kernels->end_streaming();
-}
-
-__attribute__((noinline)) static bool run_tiled(const lw_plan *plan, const lw_kernels *kernels)
-{
-    lw_tiling t;
-    lw_choose_tiling(&t, plan, kernels);
-    if (!prepare_values(&t)) /* a worker may do without, but the caller must be able to finish */
-        return false;
-    lw_share(t.tile_count, lw_estimate_nanoseconds(plan, kernels), run_tiles, &t);
-    return true;
-}
-
-/* One step on dense operands needs no tiles: it runs straight on the caller's memory. */
 typedef struct {
     const lw_plan *plan;
     const lw_kernels *kernels;
-    bool streaming;
+    lw_mode mode;
+    int64_t stretches; /* in a row */
 } straight_job;
 
-enum { STRETCH = 1024 }; /* elements; the unit in which threads share such a job */
-
-static inline void run_stretch(const straight_job *job, int64_t first, int64_t count)
+/* One step needs no tiles if, along each row, each operand is contiguous or an input has one value. */
+static bool runs_straight(const lw_plan *plan)
 {
-    const lw_operand *operands = job->plan->operands;
-    const lw_step *step = job->plan->steps;
-    const void *in[LW_MAX_ARITY];
-    for (int a = 0; a < LW_MAX_ARITY; a++)
-        in[a] = operands[step->arguments[a]].data + first * operands[step->arguments[a]].strides[0];
-    char *out = operands[step->target].data + first * operands[step->target].strides[0];
-    lw_run_step(job->kernels, step, out, in, (size_t)count, job->streaming);
+    bool straight = plan->step_count == 1 &&
+                    (plan->rank == 1 || (plan->rank == 2 && plan->dims[0] >= SHORTEST_ROW));
+    for (int i = 0; straight && i <= plan->input_count; i++)
+        straight = plan->operands[i].strides[0] == lw_size_of(plan->operands[i].type) ||
+                   plan->operands[i].strides[0] == 0;
+    return straight;
 }
 
 static void run_stretches(const void *shared, lw_seat *seat)
 {
     const straight_job *job = shared;
-    for (int64_t first = 0, end = 0; lw_claim(seat, &first, &end);)
-        run_stretch(job, first * STRETCH,
-                    (end * STRETCH < job->plan->count ? end * STRETCH : job->plan->count) -
-                        first * STRETCH);
-    if (job->streaming)
+    const lw_plan *plan = job->plan;
+    const lw_step *step = plan->steps;
+    const int arity = lw_arity_of(step->op);
+    _Alignas(64) char patterns[LW_MAX_ARITY][LW_PATTERN * 16];
+    const char *spread_from[LW_MAX_ARITY] = {NULL};
+    for (int64_t next = 0, end = 0; lw_claim(seat, &next, &end);) {
+        for (int64_t row = next / job->stretches, first = next % job->stretches; next < end;
+             row++, first = 0) {
+            int64_t last = first + end - next, column = first * STRETCH;
+            const void *in[LW_MAX_ARITY];
+            for (int a = 0; a < arity; a++) {
+                const lw_operand *o = &plan->operands[step->arguments[a]];
+                const char *data =
+                    o->data + column * o->strides[0] + (row ? row * o->strides[1] : 0);
+                if (!o->strides[0] && spread_from[a] != data)
+                    job->kernels->spread(patterns[a], spread_from[a] = data, lw_size_of(o->type));
+                in[a] = o->strides[0] ? data : patterns[a];
+            }
+            const lw_operand *out = &plan->operands[step->target];
+            lw_run_step(job->kernels, step,
+                        out->data + column * out->strides[0] + (row ? row * out->strides[1] : 0),
+                        in,
+                        (size_t)((last < job->stretches ? last * STRETCH : plan->dims[0]) - column),
+                        job->mode);
+            next += job->stretches - first;
+        }
+    }
+    if (job->mode & LW_STREAMING)
         job->kernels->end_streaming();
+}
+
+__attribute__((noinline)) static bool run_at_length(const lw_plan *plan, const lw_kernels *kernels)
+{
+    if (!runs_straight(plan))
+        return lw_run_tiled(plan, kernels);
+    straight_job job = {plan, kernels, lw_should_stream(plan) ? LW_STREAMING : 0,
+                        (plan->dims[0] + STRETCH - 1) / STRETCH};
+    for (int a = 0; a < LW_MAX_ARITY; a++)
+        job.mode |= (lw_mode)(plan->operands[plan->steps->arguments[a]].strides[0] == 0) << a;
+    lw_share(job.stretches * (plan->rank > 1 ? plan->dims[1] : 1),
+             lw_estimate_nanoseconds(plan, kernels), run_stretches, &job);
+    return true;
 }
 
 bool lw_cpu_run(const lw_plan *plan)
@@ -247,13 +79,15 @@ bool lw_cpu_run(const lw_plan *plan)
     const lw_kernels *kernels = lw_chosen_kernels();
     bool done = true;
     lw_fp_state caller = lw_enter_default_fp();
-    if (!plan->dense || plan->step_count > 1)
-        done = run_tiled(plan, kernels);
-    else if (plan->count <= STRETCH)
-        run_stretch(&(straight_job){plan, kernels, false}, 0, plan->count);
-    else
-        lw_share((plan->count + STRETCH - 1) / STRETCH, lw_estimate_nanoseconds(plan, kernels),
-                 run_stretches, &(straight_job){plan, kernels, lw_should_stream(plan)});
+    if (plan->dense && plan->step_count == 1 && plan->count <= STRETCH) {
+        const void *in[LW_MAX_ARITY];
+        for (int a = 0; a < LW_MAX_ARITY; a++)
+            in[a] = plan->operands[plan->steps->arguments[a]].data;
+        lw_run_step(kernels, plan->steps, plan->operands[plan->steps->target].data, in,
+                    (size_t)plan->count, 0);
+    } else {
+        done = run_at_length(plan, kernels);
+    }
     lw_restore_fp(caller);
     return done;
 }
@@ -261,6 +95,6 @@ bool lw_cpu_run(const lw_plan *plan)
 void lw_cpu_evaluate(const lw_step *step, void *out, const void *const *in)
 {
     lw_fp_state caller = lw_enter_default_fp();
-    lw_run_step(lw_chosen_kernels(), step, out, in, 1, false);
+    lw_run_step(lw_chosen_kernels(), step, out, in, 1, 0);
     lw_restore_fp(caller);
 }

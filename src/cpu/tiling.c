@@ -6,10 +6,13 @@
 
 enum {
     LINE = 64,
-    GRANULE = 64,          /* elements; whole lines and whole blocks of vectors in any dtype */
-    TILE_BYTES = 24 << 10, /* for all of a tile's values */
-
-    TURNED_TILE_BYTES = 128 << 10
+    GRANULE = 64, /* elements; whole lines and whole blocks of vectors in any dtype */
+    /* Bytes for all of a tile's values. A transposed operand needs more than the first-level cache
+     * to have long runs both ways, the more so if it comes from memory. */
+    TILE_BYTES = 28 << 10,
+    STREAMED_TILE_BYTES = 20 << 10,
+    TURNED_TILE_BYTES = 64 << 10,
+    STREAMED_TURNED_TILE_BYTES = 256 << 10
 };
 
 static const unsigned char COSTS[LW_OPS] = {
@@ -70,6 +73,14 @@ static bool is_turned(const lw_plan *plan)
     return false;
 }
 
+bool lw_is_uniform(const lw_tiling *t, int operand)
+{
+    bool uniform = operand < t->plan->input_count;
+    for (int axis = 0; uniform && axis < t->box_rank; axis++)
+        uniform = t->plan->operands[operand].strides[axis] == 0;
+    return uniform;
+}
+
 bool lw_is_staged(const lw_tiling *t, int operand)
 {
     const lw_plan *plan = t->plan;
@@ -121,10 +132,21 @@ void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kerne
             t->register_size = lw_size_of(s->result);
 
     int64_t bytes = (int64_t)plan->register_count * t->register_size;
-    for (int i = 0; i < plan->input_count + plan->output_count; i++)
-        bytes += lw_size_of(plan->operands[i].type);
+    int widest_item = 1;
+    for (int i = 0; i < plan->input_count + plan->output_count; i++) {
+        int size =
+            plan->operands[i].strides[0] || plan->rank > 1 ? lw_size_of(plan->operands[i].type) : 0;
+        widest_item = size > widest_item ? size : widest_item;
+        bytes += size;
+    }
     bool turned = is_turned(plan);
-    int64_t room = (turned ? TURNED_TILE_BYTES : TILE_BYTES) / bytes;
+    int64_t room = (!turned        ? (t->streaming ? STREAMED_TILE_BYTES : TILE_BYTES)
+                    : t->streaming ? STREAMED_TURNED_TILE_BYTES
+                                   : TURNED_TILE_BYTES) /
+                   bytes;
+    /* Then what a kernel reads ahead is the next tile, which arrives during the other steps. */
+    if (t->streaming && !turned && room > LW_AHEAD / widest_item)
+        room = LW_AHEAD / widest_item;
     room = room > GRANULE ? room / GRANULE * GRANULE : GRANULE;
     int64_t widest = room;
     /* A transposed operand wants runs along axis 1 as long as the others' along axis 0. */
@@ -132,4 +154,6 @@ void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kerne
            room / widest < widest / 2)
         widest = ceiling_of(widest / 2, GRANULE) * GRANULE;
     cut(t, room, widest);
+    t->bare_copy = plan->step_count == 1 && lw_only_moves(plan->steps) && t->box_rank <= 2 &&
+                   !t->streaming && !plan->in_place;
 }

@@ -4,16 +4,25 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* Executors that keep their lists from call to call. A thread starts looking at a place of its own,
- * and any thread may release one. When all are in use, more come from the heap. */
-enum { KEPT_BITS = 7, KEPT = 1 << KEPT_BITS, MOST_NODES_KEPT = 256 };
-static aclOpExecutor kept[KEPT];
+/* Executors that keep their lists from call to call; any thread may release one. The first thread to
+ * reach one of `own` takes it for good, and then needs no atomic exchange for it. When that and all
+ * of `shared` are in use, more come from the heap. */
+enum { KEPT_BITS = 6, KEPT = 1 << KEPT_BITS, MOST_NODES_KEPT = 256 };
+static aclOpExecutor own[KEPT], shared[KEPT];
+static _Atomic uint64_t owners[KEPT];
 
 static aclOpExecutor *acquire(void)
 {
-    size_t home = (size_t)((uint64_t)pthread_self() * 0x9e3779b97f4a7c15U >> (64 - KEPT_BITS));
+    uint64_t self = (uint64_t)pthread_self();
+    size_t home = (size_t)(self * 0x9e3779b97f4a7c15U >> (64 - KEPT_BITS));
+    if (!owners[home])
+        atomic_compare_exchange_strong(&owners[home], &(uint64_t){0}, self);
+    if (owners[home] == self && own[home].state == LW_RELEASED) {
+        lw_set_state(&own[home], LW_RECORDING);
+        return &own[home];
+    }
     for (size_t i = 0; i < KEPT; i++) {
-        aclOpExecutor *e = &kept[(home + i) % KEPT];
+        aclOpExecutor *e = &shared[(home + i) % KEPT];
         if (e->state == LW_RELEASED &&
             atomic_compare_exchange_strong(&e->state, &(lw_state){LW_RELEASED}, LW_RECORDING))
             return e;
@@ -31,7 +40,7 @@ aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
         return LW_FAIL(ACLNN_ERR_INNER_CREATE_EXECUTOR, where, "out of memory for the executor");
     e->status = ACLNN_SUCCESS;
     e->where = where;
-    e->repeatable = e->layout.seen = e->layout.blocked = false;
+    e->repeatable = e->apart = e->layout.seen = e->layout.blocked = false;
     e->call_number = e->tensor_count = e->output_count = 0;
     e->shapes.count = e->ports.count = e->nodes.count = e->plans.count = e->operands.count =
         e->steps.count = 0;
@@ -115,6 +124,7 @@ aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor)
         if (executor->ports.at[i].handle)
             executor->ports.at[i].handle->references++;
     executor->repeatable = true;
+    executor->apart = false;
     return ACLNN_SUCCESS;
 }
 
@@ -132,6 +142,7 @@ static aclnnStatus set_address(const char *where, aclOpExecutor *executor, size_
          port++) {
         if (port->handle == tensor) {
             port->data = addr;
+            executor->apart = false;
             found = true;
         }
     }

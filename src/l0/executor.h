@@ -70,6 +70,7 @@ struct aclOpExecutor {
     const char *where;  /* for messages: the call being recorded, */
     int call_number;    /* and at L0 its place in the chain */
     bool repeatable, on_heap;
+    bool apart; /* the operands have their addresses, and no overlap needs a copy */
     int tensor_count, output_count;
     struct {
         bool seen, blocked;

@@ -132,16 +132,24 @@ __attribute__((cold)) static bool run_plans_on_copies(aclOpExecutor *e, const lw
     return done;
 }
 
+__attribute__((noinline)) static aclnnStatus bind(const char *where, aclOpExecutor *e,
+                                                  bool *dangers)
+{
+    LW_TRY(bind_ports(where, e));
+    LW_TRY(judge_overlap(where, e, dangers));
+    for (lw_operand *o = e->operands.at; o < e->operands.at + e->operands.count; o++)
+        o->data = e->ports.at[o->port].data + o->offset;
+    return ACLNN_SUCCESS;
+}
+
 static inline aclnnStatus run(const char *where, aclOpExecutor *e, aclrtStream stream)
 {
     const lw_device *device = NULL;
     if (lw_device_of_stream(where, stream, &device))
         return ACLNN_ERR_RUNTIME_ERROR;
     bool dangers = false;
-    LW_TRY(bind_ports(where, e));
-    LW_TRY(judge_overlap(where, e, &dangers));
-    for (lw_operand *o = e->operands.at; o < e->operands.at + e->operands.count; o++)
-        o->data = e->ports.at[o->port].data + o->offset;
+    if (!e->apart)
+        LW_TRY(bind(where, e, &dangers));
     if (!(dangers ? run_plans_on_copies(e, device) : run_plans(e, device)))
         return LW_FAIL(ACLNN_ERR_RUNTIME_ERROR, where, "out of memory for %s",
                        dangers ? "a copy of the input that the output overlaps" : "scratch space");

@@ -1,5 +1,6 @@
 /* The commonest call, one step on dense tensors of one shape, planned without recording a graph.
- * The executor comes out as the recorder and the planner would have left it. */
+ * The executor comes out as the recorder and the planner would have left it, and in the
+ * usual case with the work of phase two on its addresses already done. */
 #include "l0/executor.h"
 
 aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *const *tensors,
@@ -14,6 +15,8 @@ aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *co
         return lw_finish(e, workspace_size, executor);
 
     const int64_t count = tensors[0]->count;
+    const aclTensor *out = tensors[arity];
+    bool apart = true, in_place = false;
     lw_port *ports = e->ports.at;
     lw_operand *operands = e->operands.at;
     for (int i = 0; i <= arity; i++) {
@@ -25,6 +28,13 @@ aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *co
         operands[i].port = i;
         operands[i].offset = t->low;
         operands[i].strides[0] = lw_size_of(t->type);
+        operands[i].data = t->data ? t->data + t->low : NULL;
+        in_place |= i < arity && t == out;
+        apart &= t->data && (t == out ||
+                             (uintptr_t)t->data + (uintptr_t)t->high <=
+                                 (uintptr_t)out->data + (uintptr_t)out->low ||
+                             (uintptr_t)out->data + (uintptr_t)out->high <=
+                                 (uintptr_t)t->data + (uintptr_t)t->low);
     }
     lw_shape *shape = e->shapes.at;
     shape->rank = 1;
@@ -40,6 +50,8 @@ aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *co
     plan->input_count = arity;
     plan->register_count = 0;
     plan->dense = true;
+    plan->in_place = in_place;
+    e->apart = apart;
     plan->dims[0] = plan->count = count;
     plan->operands = operands;
     plan->steps = e->steps.at;

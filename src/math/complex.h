@@ -21,7 +21,7 @@ INLINE vcomplex bearing_of(vcomplex z)
 INLINE vcomplex mul_complex(vcomplex a, vcomplex b, guard *g)
 {
     vcomplex p = plain_product(a, b);
-    vm rare = is_nan((p.re - p.re) * p.im);
+    vm rare = not_lt(taxicab(p), splat(INFINITY));
     if (!meets(g, rare))
         return p;
     /* One term may have overflowed although its sum does not. */

@@ -47,23 +47,30 @@ INLINE integer sign_integer(integer x) { return (integer)(is_negative(x) ? -1 : 
 INLINE integer square_integer(integer x) { return mul_integer(x, x); }
 
 /* Vector units divide only floats. One with more bits than both integers holds them exactly, and
- * cannot round their quotient across a whole number, so truncating that is exact too. */
-#define QUOTIENT(type, a, b)                                 \
-    (BITS <= 16   ? (type)(int32_t)((float)(a) / (float)(b)) \
-     : BITS == 32 ? (type)((double)(a) / (double)(b))        \
-                  : (type)((a) / (b)))
+ * cannot round their quotient across a whole number, so truncating that is exact too. A DIVIDING
+ * operation is told whether f64 is such a float for its operands, as it always is up to 32 bits. */
+#define QUOTIENT(type, a, b, small)                        \
+    (BITS <= 16 ? (type)(int32_t)((float)(a) / (float)(b)) \
+     : (small)  ? (type)((double)(a) / (double)(b))        \
+                : (type)((a) / (b)))
+
+/* Zero if the operand is small enough. */
+INLINE natural excess_of(integer x)
+{
+    return BITS < 64 ? 0 : (natural)(((uint64_t)x + ((uint64_t)IS_SIGNED << 51)) >> 52);
+}
 
 /* Division by zero gives 0, with remainder 0. The least integer over -1 is itself. */
-INLINE integer div_trunc_integer(integer a, integer b)
+INLINE integer div_trunc_integer(integer a, integer b, bool small)
 {
     bool negating = IS_SIGNED && b == (integer)-1;
-    integer q = QUOTIENT(integer, a, (integer)(b == 0 || negating ? 1 : b));
+    integer q = QUOTIENT(integer, a, (integer)(b == 0 || negating ? 1 : b), small);
     return b == 0 ? 0 : negating ? neg_integer(q) : q;
 }
 
-INLINE integer fmod_integer(integer a, integer b)
+INLINE integer fmod_integer(integer a, integer b, bool small)
 {
-    return b == 0 ? 0 : sub_integer(a, mul_integer(div_trunc_integer(a, b), b));
+    return b == 0 ? 0 : sub_integer(a, mul_integer(div_trunc_integer(a, b, small), b));
 }
 
 INLINE bool is_past(integer remainder, integer divisor)
@@ -71,15 +78,15 @@ INLINE bool is_past(integer remainder, integer divisor)
     return (remainder != 0) & is_negative((integer)(remainder ^ divisor));
 }
 
-INLINE integer div_floor_integer(integer a, integer b)
+INLINE integer div_floor_integer(integer a, integer b, bool small)
 {
-    return sub_integer(div_trunc_integer(a, b), is_past(fmod_integer(a, b), b));
+    return sub_integer(div_trunc_integer(a, b, small), is_past(fmod_integer(a, b, small), b));
 }
 
-INLINE integer remainder_integer(integer a, integer b)
+INLINE integer remainder_integer(integer a, integer b, bool small)
 {
-    integer r = fmod_integer(a, b);
-    return is_past(r, b) ? add_integer(r, b) : r;
+    integer r = fmod_integer(a, b, small);
+    return add_integer(r, b & neg_integer(is_past(r, b)));
 }
 
 INLINE integer addcmul_integer(integer x, integer a, integer b, integer scale)
@@ -88,15 +95,15 @@ INLINE integer addcmul_integer(integer x, integer a, integer b, integer scale)
 }
 INLINE integer addcdiv_integer(integer x, integer a, integer b, integer scale)
 {
-    return add_integer(x, div_trunc_integer(mul_integer(scale, a), b));
+    return add_integer(x, div_trunc_integer(mul_integer(scale, a), b, BITS < 64));
 }
 
 /* A LOOPED operation starts from two magnitudes, and repeats its turn until the second is zero; the
  * first is then the result. Further turns change nothing, so many elements can take them together. */
-INLINE void gcd_integer(natural *a, natural *b)
+INLINE void gcd_integer(natural *a, natural *b, bool small)
 {
     natural divisor = *b ? *b : 1,
-            rest = (natural)(*a - (wrapping)QUOTIENT(natural, *a, divisor) * divisor);
+            rest = (natural)(*a - (wrapping)QUOTIENT(natural, *a, divisor, small) * divisor);
     *a = *b ? *b : *a;
     *b = rest;
 }

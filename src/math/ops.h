@@ -28,4 +28,16 @@ typedef enum {
 
 enum { LW_MAX_ARITY = 4 };
 
+static inline int lw_arity_of(lw_op op)
+{
+    static const unsigned char ARITIES[LW_OPS] = {
+        1,
+        1,
+#define LW_OP(Name, name, parameters, ...) LW_LENGTH parameters,
+#include "math/ops.def"
+#undef LW_OP
+    };
+    return ARITIES[op];
+}
+
 #endif

@@ -32,7 +32,7 @@ void lw_vreport(int status, const char *where, const char *format, va_list argum
         kept = strchrnul(kept + 1, '\n');
     kept += *kept == '\n';
     size_t length = strlen(kept);
-    memmove(gathered, kept, length);
+    memmove(gathered, kept, length + 1);
     if (length)
         gathered[length++] = '\n';
     memcpy(gathered + length, message, strlen(message) + 1);

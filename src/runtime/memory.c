@@ -21,11 +21,16 @@ static int by_address(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+static aclError check_size(const char *where, size_t size)
+{
+    return size ? ACL_SUCCESS
+                : LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "size is 0; accepted: 1 or more");
+}
+
 static aclError allocate(const char *where, block wanted, size_t size, size_t slack,
                          bool huge_pages, void **address)
 {
-    if (size == 0)
-        return LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "size is 0; accepted: 1 or more");
+
     block *entry = size <= PTRDIFF_MAX / 2 ? malloc(sizeof *entry) : NULL;
     wanted.address =
         entry ? wanted.device->allocate((size + 31) / 32 * 32 + slack, huge_pages) : NULL;
@@ -49,13 +54,12 @@ static aclError allocate_on_device(const char *where, void **devPtr, size_t size
 {
     LW_NEED_IN(where, ACL_ERROR_INVALID_PARAM, devPtr);
     lw_handle *context = NULL;
-    if (size)
-        LW_TRY(lw_current_context(where, &context));
+    LW_TRY(check_size(where, size));
+    LW_TRY(lw_current_context(where, &context));
     unsigned pages = (unsigned)policy & 0xff;
     bool huge_pages =
         pages != ACL_MEM_MALLOC_NORMAL_ONLY && pages != ACL_MEM_MALLOC_NORMAL_ONLY_P2P;
-    return allocate(where, (block){.device = context ? context->device : NULL}, size, slack,
-                    huge_pages, devPtr);
+    return allocate(where, (block){.device = context->device}, size, slack, huge_pages, devPtr);
 }
 
 /* CANN documents 32 spare bytes after these two, so a program may use them. */
@@ -77,6 +81,7 @@ aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMallocPolicy pol
 aclError aclrtMallocHost(void **hostPtr, size_t size)
 {
     LW_ACL_NEED(hostPtr);
+    LW_TRY(check_size(__func__, size));
     return allocate(__func__, (block){.device = lw_host_device(), .host = true}, size, 0, true,
                     hostPtr);
 }

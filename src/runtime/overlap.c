@@ -49,8 +49,8 @@ static int64_t gcd(int64_t a, int64_t b)
 }
 
 /* Whether the terms from t on can sum to something from low to high. */
-static bool reaches(problem *p, const term *t, int64_t low,
-                    int64_t high) // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): one level for each term
+static bool reaches(problem *p, const term *t, int64_t low, int64_t high)
 {
     low = low < 0 ? 0 : low;
     if (high < low || low > t->reach)

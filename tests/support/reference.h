@@ -15,7 +15,7 @@ typedef struct {
     double tolerance; /* absolute; 0 asks for the same bits, and a negative one for nothing */
 } expectation;
 
-/* x and types hold every parameter that is read, by its place. The value is of dtype `out`. */
-expectation expected_of(const entry *e, const number *x, const int *types, int out);
+/* given and types hold every parameter that is read, by its place. The value is of dtype `out`. */
+expectation expected_of(const entry *e, const number *given, const int *types, int out);
 
 #endif

@@ -70,7 +70,7 @@ view view_of(int type, const long double *values, size_t count)
 view random_view(generator *g, int type, shape s, bool may_repeat)
 {
     view v = {.type = type, .shape = s, .offset = random_below(g, 2) * random_below(g, 20)};
-    int order[MOST_AXES];
+    int order[MOST_AXES] = {0};
     bool shuffled = random_below(g, 3) == 0, gappy = random_below(g, 3) == 0,
          reversing = random_below(g, 4) == 0;
     for (int i = 0; i < s.rank; i++) {

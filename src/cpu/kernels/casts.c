@@ -18,12 +18,13 @@
         FROM##_to_U32,  FROM##_to_U32, FROM##_to_U64, FROM##_to_U64, [LW_F32] = FROM##_to_F32, \
         FROM##_to_F64}
 
-#define FROM_FLOAT(FROM)                                                        \
-    CAST(FROM, BOOL, a[i] != 0)                                                 \
-    CAST(FROM, U8, FLOAT_TO_I32(a[i]))                                          \
-    CAST(FROM, U16, FLOAT_TO_I32(a[i])) CAST(FROM, U32, FLOAT_TO_I64(a[i]))     \
-        CAST(FROM, I32, FLOAT_TO_I32(a[i])) CAST(FROM, U64, FLOAT_TO_U64(a[i])) \
-            CAST(FROM, I64, FLOAT_TO_I64(a[i])) CAST(FROM, F32, a[i]) CAST(FROM, F64, a[i])
+#define FROM_FLOAT(FROM)                                                    \
+    CAST(FROM, BOOL, a[i] != 0)                                             \
+    CAST(FROM, U8, FLOAT_TO_I32(a[i]))                                      \
+    CAST(FROM, U16, FLOAT_TO_I32(a[i]))                                     \
+    CAST(FROM, U32, FLOAT_TO_I64(a[i]))                                     \
+    CAST(FROM, I32, FLOAT_TO_I32(a[i])) CAST(FROM, U64, FLOAT_TO_U64(a[i])) \
+        CAST(FROM, I64, FLOAT_TO_I64(a[i])) CAST(FROM, F32, a[i]) CAST(FROM, F64, a[i])
 #define FLOAT_ROW(FROM)                                                                      \
     FROM##_to_BOOL, FROM##_to_U8, FROM##_to_U8, FROM##_to_U16, FROM##_to_U16, FROM##_to_U32, \
         FROM##_to_I32, FROM##_to_U64, FROM##_to_I64, [LW_F32] = FROM##_to_F32, FROM##_to_F64

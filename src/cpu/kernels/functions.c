@@ -63,10 +63,10 @@
     }                                                                  \
     MAP_KERNEL(Name##_##type, Name##_##type##_lanes, arity, LW_##type, \
                lw_result_of(LW_BY_##rule, LW_##type))
-#define DEFINE_BY_PARTS(Name, type, part)                                                     \
-    static void Name##_##type(void *out, const void *const *in, size_t count, bool streaming) \
-    {                                                                                         \
-        Name##_##part(out, in, 2 * count, streaming);                                         \
+#define DEFINE_BY_PARTS(Name, type, part)                                                   \
+    static void Name##_##type(void *out, const void *const *in, size_t count, lw_mode mode) \
+    {                                                                                       \
+        Name##_##part(out, in, 2 * count, mode);                                            \
     }
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
     FORMS(DEFINE, DEFINE_BY_PARTS, Name, name, LW_LENGTH parameters, rule, real, complex)

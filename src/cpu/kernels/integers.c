@@ -18,40 +18,59 @@ INLINE integer tidy(integer x) { return IS_BOOL ? (integer)(x != 0) : x; }
 #define RESULT_LOGICAL item_BOOL
 #define RESULT_COMPARE item_BOOL
 
-enum { TOGETHER = BITS == 64 ? 4 : 64 }; /* 64-bit division is not in vectors */
-
-INLINE void loop_until_zero(void (*turn)(natural *, natural *), item *out, const void *const *in,
-                            size_t count)
+INLINE bool are_small(const item *a, const item *b, size_t count)
 {
-    for (size_t done = 0; done < count; done += TOGETHER) {
-        size_t some = count - done < TOGETHER ? count - done : TOGETHER;
-        natural a[TOGETHER] = {0}, b[TOGETHER] = {0};
-        for (size_t i = 0; i < some; i++) {
-            a[i] = (natural)abs_integer(tidy(((const item *)in[0])[done + i]));
-            b[i] = (natural)abs_integer(tidy(((const item *)in[1])[done + i]));
-        }
+    natural excess = 0;
+    for (size_t i = 0; BITS == 64 && i < count; i++)
+        excess |= excess_of(a[i]) | excess_of(b[i]);
+    return !excess;
+}
+
+#define EACH_BY_SIZE(count, ...)    \
+    if (are_small(a, b, count)) {   \
+        const bool small = true;    \
+        EACH_OF(count, __VA_ARGS__) \
+    } else {                        \
+        const bool small = false;   \
+        EACH_OF(count, __VA_ARGS__) \
+    }
+
+INLINE void loop_until_zero(void (*turn)(natural *, natural *, bool), item *out, const item *x,
+                            const item *y, size_t count)
+{
+    natural a[BLOCK] = {0}, b[BLOCK] = {0};
+    for (size_t i = 0; i < count; i++) {
+        a[i] = (natural)abs_integer(tidy(x[i]));
+        b[i] = (natural)abs_integer(tidy(y[i]));
+    }
+    if (are_small(x, y, count)) {
         for (natural unfinished = 1; unfinished;) {
             unfinished = 0;
-            for (size_t i = 0; i < TOGETHER; i++) {
-                turn(&a[i], &b[i]);
+            for (size_t i = 0; i < BLOCK; i++) {
+                turn(&a[i], &b[i], true);
                 unfinished |= b[i];
             }
         }
-        for (size_t i = 0; i < some; i++)
-            out[done + i] = (integer)a[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        while (BITS == 64 && b[i])
+            turn(&a[i], &b[i], false);
+        out[i] = (integer)a[i];
     }
 }
+
+#define ALL_AT_ONCE(count, turn) loop_until_zero(turn, to, a, b, count);
 
 #define DEFINE_NO(...)
 #define DEFINE_ALL(Name, name, arity, rule)             \
     LOOP_KERNEL(Name, arity, RESULT_##rule, item, item, \
                 to[i] = (RESULT_##rule)tidy(name##_integer(LW_JOIN(ARGUMENTS_, arity))))
-#define DEFINE_LOOPED(Name, name, arity, rule)                                       \
-    static void Name(void *out, const void *const *in, size_t count, bool streaming) \
-    {                                                                                \
-        (void)streaming;                                                             \
-        loop_until_zero(name##_integer, out, in, count);                             \
-    }
+#define DEFINE_DIVIDING(Name, name, arity, rule)                  \
+    LOOP_KERNEL_WITH(EACH_BY_SIZE, Name, arity, item, item, item, \
+                     to[i] = tidy(name##_integer(ARGUMENTS_2, small)))
+#define DEFINE_LOOPED(Name, name, arity, rule) \
+    LOOP_KERNEL_WITH(ALL_AT_ONCE, Name, arity, item, item, item, name##_integer)
+#define LIST_DIVIDING LIST_ALL
 #define LIST_NO(Name)
 #define LIST_ALL(Name) [LW_OP_##Name] = (Name),
 #define LIST_LOOPED LIST_ALL

@@ -101,7 +101,8 @@ INLINE void store_some(lw_dtype type, char *to, vcomplex y, size_t count)
 
 /* Runs the careful copy from element i until rare lanes have stopped coming, and says how far it
  * got. Data that is rare throughout thus pays for one copy, not both. */
-INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i, size_t count)
+INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i, size_t count,
+                            lw_mode mode)
 {
     const char *from[LW_MAX_ARITY];
     UNROLLED
@@ -112,7 +113,8 @@ INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i
         vcomplex x[LW_MAX_ARITY];
         UNROLLED
         for (int a = 0; a < r.arity; a++)
-            x[a] = load_some(r.in, from[a] + i * (size_t)lw_size_of(r.in), some);
+            x[a] = load_some(
+                r.in, from[a] + (i & lw_index_mask(mode, a)) * (size_t)lw_size_of(r.in), some);
         guard g = new_guard(true, r.in == LW_F16);
         store_some(r.out, out + i * (size_t)lw_size_of(r.out), apply(r, x, &g), some);
         calm = LANES == 1 || saw_rare(&g) ? 0 : calm + 1;
@@ -141,7 +143,7 @@ INLINE void store_block(lw_dtype type, char *to, const vcomplex *y, size_t vecto
 /* Runs the hurried copy, on blocks of several vectors, up to the first rare lane or the tail. While
  * a staged function's last results drain, its first stage reads the last block again. */
 INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t start, size_t count,
-                            bool streaming)
+                            lw_mode mode)
 {
     const size_t vectors = lw_is(r.in, LW_COMPLEXES) ? (INTERLEAVE + 1) / 2 : INTERLEAVE,
                  block = vectors * LANES;
@@ -161,7 +163,8 @@ INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t s
             vcomplex x[LW_MAX_ARITY];
             UNROLLED
             for (int a = 0; a < r.arity; a++) {
-                const char *next = from[a] + (reading + v * LANES) * in_size;
+                const char *next =
+                    from[a] + ((reading & lw_index_mask(mode, a)) + v * LANES) * in_size;
                 if (v * LANES * in_size % LINE == 0)
                     read_ahead(next);
                 x[a] = load_as(r.in, next);
@@ -176,46 +179,50 @@ INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t s
             return i < start + lag ? start : i - lag;
         if (__builtin_expect(i < start + lag, 0))
             continue;
-        store_block(r.out, out + (i - lag) * (size_t)lw_size_of(r.out), y, vectors, streaming);
+        store_block(r.out, out + (i - lag) * (size_t)lw_size_of(r.out), y, vectors,
+                    mode & LW_STREAMING);
         if (i - lag + block == end)
             return end;
     }
 }
 
-typedef size_t (*careful_map)(char *out, const void *const *in, size_t i, size_t count);
+typedef size_t (*careful_map)(char *out, const void *const *in, size_t i, size_t count,
+                              lw_mode mode);
 
 INLINE void map(recipe r, careful_map carefully, char *out, const void *const *in, size_t count,
-                bool streaming)
+                lw_mode mode)
 {
     /* A long run starts its blocks on the output's cache lines, unless the elements straddle them.
      */
     const size_t size = (size_t)lw_size_of(r.out), gap = -(uintptr_t)out % LINE;
-    bool aligning = count >= 16 * LINE / size && gap % size == 0;
+    bool aligning =
+        count >= (mode & LW_STREAMING ? 4U : 64U) * (size_t)LINE / size && gap % size == 0;
     size_t i = 0, head = aligning ? gap / size : 0;
     while (i < head)
-        i = carefully(out, in, i, head);
+        i = carefully(out, in, i, head, mode);
     i = head;
-    while (i < count)
-        i = carefully(out, in, map_hurriedly(r, out, in, i, count, streaming && aligning), count);
+    mode &= aligning ? ~0U : ~(lw_mode)LW_STREAMING;
+    while (i < count && (i = map_hurriedly(r, out, in, i, count, mode)) < count)
+        i = carefully(out, in, i, count, mode);
 }
 
-#define MAP_KERNEL(name, ...)                                                                  \
-    __attribute__((noinline)) static size_t name##_carefully(char *out, const void *const *in, \
-                                                             size_t i, size_t count)           \
-    {                                                                                          \
-        return map_carefully((recipe){__VA_ARGS__}, out, in, i, count);                        \
-    }                                                                                          \
-    __attribute__((noinline)) static void name##_at_length(void *out, const void *const *in,   \
-                                                           size_t count, bool streaming)       \
-    {                                                                                          \
-        map((recipe){__VA_ARGS__}, name##_carefully, out, in, count, streaming);               \
-    }                                                                                          \
-    static void name(void *out, const void *const *in, size_t count, bool streaming)           \
-    {                                                                                          \
-        if (count <= (size_t)2 * INTERLEAVE * LANES)                                           \
-            name##_carefully(out, in, 0, count);                                               \
-        else                                                                                   \
-            name##_at_length(out, in, count, streaming);                                       \
+#define MAP_KERNEL(name, ...)                                                                      \
+    __attribute__((noinline)) static size_t name##_carefully(char *out, const void *const *in,     \
+                                                             size_t i, size_t count, lw_mode mode) \
+    {                                                                                              \
+        return map_carefully((recipe){__VA_ARGS__}, out, in, i, count, mode);                      \
+    }                                                                                              \
+    __attribute__((noinline)) static void name##_at_length(void *out, const void *const *in,       \
+                                                           size_t count, lw_mode mode)             \
+    {                                                                                              \
+        map((recipe){__VA_ARGS__}, name##_carefully, out, in, count, mode);                        \
+    }                                                                                              \
+    static void name(void *out, const void *const *in, size_t count, lw_mode mode)                 \
+    {                                                                                              \
+        if (count <= (size_t)2 * INTERLEAVE * LANES)                                               \
+            name##_carefully(out, in, 0, count, mode);                                             \
+        else                                                                                       \
+            name##_at_length(out, in, count, mode);                                                \
     }
 
 #endif

@@ -122,7 +122,12 @@ INLINE void move_rows(lw_rows to, lw_rows from, int64_t width, int64_t height, i
 {
     if (repeat_items(to, from, width, height, size))
         return;
-    if (width < 8 && height > width && width * size < (int64_t)sizeof(vf)) {
+    if (from.pitch == 0 && height > 2 && to.step == size && to.pitch == width * size) {
+        /* One row over and over: what is there already doubles. */
+        move_each(to, from, width, 1, size);
+        for (int64_t done = to.pitch, all = height * to.pitch; done < all; done *= 2)
+            memcpy(to.data + done, to.data, (size_t)(done < all - done ? done : all - done));
+    } else if (width < 8 && height > width && width * size < (int64_t)sizeof(vf)) {
         move_each(turned(to), turned(from), height, width, size);
     } else if (to.step != size) {
         if (to.pitch == size && from.step == size)
@@ -171,19 +176,27 @@ void IN_THIS_ISA(lw_stream)(char *to, const char *from, size_t size)
 }
 
 void IN_THIS_ISA(lw_stream_through)(lw_kernel kernel, char *out, const void *const *in,
-                                    size_t count, lw_sizes sizes)
+                                    size_t count, lw_mode mode, lw_sizes sizes)
 {
-    _Alignas(LINE) char buffer[8 * LINE];
+    _Alignas(LINE) char buffer[BLOCK * 16];
     const size_t whole = sizeof buffer / sizes.out, gap = -(uintptr_t)out % LINE / sizes.out;
     for (size_t done = 0, some = gap ? gap : whole; done < count; done += some, some = whole) {
         const void *from[LW_MAX_ARITY];
         some = some < count - done ? some : count - done;
-        for (int a = 0; a < sizes.arity; a++) {
-            from[a] = (const char *)in[a] + done * sizes.in[a];
-            for (size_t i = 0; i < some * sizes.in[a]; i += LINE)
-                read_ahead((const char *)from[a] + i);
-        }
-        kernel(buffer, from, some, false);
+        for (int a = 0; a < sizes.arity; a++)
+            from[a] = (const char *)in[a] + (done & lw_index_mask(mode, a)) * sizes.in[a];
+        kernel(buffer, from, some, mode & ~(lw_mode)LW_STREAMING);
         IN_THIS_ISA(lw_stream)(out + done * sizes.out, buffer, some * sizes.out);
+    }
+}
+
+void IN_THIS_ISA(lw_spread)(void *pattern, const void *item, int item_size)
+{
+    switch (item_size) {
+    case 1: fill_row(pattern, item, LW_PATTERN, 1); break;
+    case 2: fill_row(pattern, item, LW_PATTERN, 2); break;
+    case 4: fill_row(pattern, item, LW_PATTERN, 4); break;
+    case 8: fill_row(pattern, item, LW_PATTERN, 8); break;
+    default: fill_row(pattern, item, LW_PATTERN, 16); break;
     }
 }

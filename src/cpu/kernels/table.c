@@ -22,6 +22,7 @@ const lw_kernels IN_THIS_ISA(lw_kernels) = {
     .casts = IN_THIS_ISA(lw_casts),
     .casts_to_odd = IN_THIS_ISA(lw_casts_to_odd),
     .find_tie = IN_THIS_ISA(lw_find_tie),
+    .spread = IN_THIS_ISA(lw_spread),
     .move = IN_THIS_ISA(lw_move),
     .stream = IN_THIS_ISA(lw_stream),
     .end_streaming = fence,

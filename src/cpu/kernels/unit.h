@@ -7,7 +7,7 @@
 
 #define IN_THIS_ISA(name) LW_JOIN(name##_, ISA)
 
-enum { LINE = 64, AHEAD = 2048 };
+enum { LINE = 64 };
 
 /* Bytes in an element of the output, and of each input. */
 typedef struct {
@@ -23,17 +23,20 @@ extern const lw_kernel IN_THIS_ISA(lw_selects)[LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts)[LW_DTYPES][LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts_to_odd)[LW_DTYPES];
 size_t IN_THIS_ISA(lw_find_tie)(const float *values, size_t count, lw_dtype half);
+void IN_THIS_ISA(lw_spread)(void *pattern, const void *item, int item_size);
 void IN_THIS_ISA(lw_move)(lw_rows to, lw_rows from, int64_t width, int64_t height, int item_size);
 void IN_THIS_ISA(lw_stream)(char *to, const char *from, size_t size);
 
 /* Runs a kernel that cannot stream by itself, a little at a time, and streams what it makes. */
 void IN_THIS_ISA(lw_stream_through)(lw_kernel kernel, char *out, const void *const *in,
-                                    size_t count, lw_sizes sizes);
+                                    size_t count, lw_mode mode, lw_sizes sizes);
 
 /* Hardware prefetchers stop at each page's end, and do not run far enough ahead of a busy loop. */
 INLINE void read_ahead(const char *from)
 {
-    __builtin_prefetch((const void *)((uintptr_t)from + AHEAD));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array
+
+    __builtin_prefetch((const void *)((uintptr_t)from + LW_AHEAD));
 }
 
 /* Elements of the caller's memory, which may lie anywhere and be of any declared type. */
@@ -63,24 +66,51 @@ typedef struct LOOSE {
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
-/* A kernel that the compiler vectorises. Its statement sets to[i] from a[i], b[i], c[i] and d[i]. */
-#define LOOP_KERNEL(name, arity, Out, First, Rest, ...)                                         \
-    static void name(void *out, const void *const *in, size_t count, bool streaming)            \
-    {                                                                                           \
-        if (streaming) {                                                                        \
-            lw_sizes sizes = {                                                                  \
-                sizeof(Out), arity, {sizeof(First), sizeof(Rest), sizeof(Rest), sizeof(Rest)}}; \
-            IN_THIS_ISA(lw_stream_through)(name, out, in, count, sizes);                        \
-            return;                                                                             \
-        }                                                                                       \
-        Out *to = out;                                                                          \
-        const First *a = in[0];                                                                 \
-        __attribute__((unused)) const Rest *b = in[1 % (arity)], *c = in[2 % (arity)],          \
-                                           *d = in[3 % (arity)];                                \
-        INDEPENDENT                                                                             \
-        for (size_t i = 0; i < count; i++) {                                                    \
-            __VA_ARGS__;                                                                        \
-        }                                                                                       \
+enum { BLOCK = 64 };
+
+INLINE void read_block_ahead(const void *block, size_t item_size)
+{
+    UNROLLED
+    for (size_t line = 0; line < BLOCK * item_size; line += LINE)
+        read_ahead((const char *)block + line);
+}
+
+#define INPUT_AT(Type, input, index) \
+    ((const Type *)in[input] + ((index)&lw_index_mask(mode, input)))
+
+#define EACH_OF(count, ...)                \
+    INDEPENDENT                            \
+    for (size_t i = 0; i < (count); i++) { \
+        __VA_ARGS__;                       \
     }
+
+/* A kernel that the compiler vectorises. `each` is EACH_OF or the like, and its statement sets to[i]
+ * from a[i], b[i], c[i] and d[i]. */
+#define LOOP_KERNEL_WITH(each, name, arity, Out, First, Rest, ...)                                 \
+    static void name(void *out, const void *const *given, size_t count, lw_mode mode)              \
+    {                                                                                              \
+        if (mode & LW_STREAMING) {                                                                 \
+            lw_sizes sizes = {                                                                     \
+                sizeof(Out), arity, {sizeof(First), sizeof(Rest), sizeof(Rest), sizeof(Rest)}};    \
+            IN_THIS_ISA(lw_stream_through)(name, out, given, count, mode, sizes);                  \
+            return;                                                                                \
+        }                                                                                          \
+        const void *in[] = {given[0], given[1 % (arity)], given[2 % (arity)], given[3 % (arity)]}; \
+        for (size_t done = 0; done < count; done += BLOCK) {                                       \
+            Out *to = (Out *)out + done;                                                           \
+            const First *a = INPUT_AT(First, 0, done);                                             \
+            __attribute__((unused)) const Rest *b = INPUT_AT(Rest, 1, done),                       \
+                                               *c = INPUT_AT(Rest, 2, done),                       \
+                                               *d = INPUT_AT(Rest, 3, done);                       \
+            if (__builtin_expect(count - done < BLOCK, 0)) {                                       \
+                each(count % BLOCK, __VA_ARGS__) break;                                            \
+            }                                                                                      \
+            read_block_ahead(a, sizeof *a);                                                        \
+            for (int i = 1; i < (arity); i++)                                                      \
+                read_block_ahead(i == 1 ? b : i == 2 ? c : d, sizeof *b);                          \
+            each(BLOCK, __VA_ARGS__)                                                               \
+        }                                                                                          \
+    }
+#define LOOP_KERNEL(...) LOOP_KERNEL_WITH(EACH_OF, __VA_ARGS__)
 
 #endif

@@ -1,0 +1,34 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on every C file. Those that are compiled many times are checked as a few of the
+builds, which between them read every header."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+SAMPLE = re.compile(r"lanewise_(avx512_32|avx2_64|scalar_64|scalar_I8|scalar_U64|neon_32)\b")
+
+
+def check(entry: dict[str, str]) -> bool:
+    flags = [word for word in entry["command"].split() if re.match("-[DIm]|-std", word)]
+    command = ["clang-tidy", "--quiet", entry["file"], "--", *flags]
+    result = subprocess.run(command, capture_output=True, text=True)
+    print(result.stdout, end="")
+    return result.returncode == 0
+
+
+def main() -> int:
+    entries = json.loads(Path(sys.argv[1], "compile_commands.json").read_text())
+    chosen = [e for e in entries if "/kernels/" not in e["file"] or SAMPLE.search(e["command"])]
+    for outside in (*Path("examples/snake").glob("*.c"), Path("tests/clients/client.c")):
+        chosen.append({"file": str(outside), "command": entries[0]["command"]})
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return not all(list(pool.map(check, chosen)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
