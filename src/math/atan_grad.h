@@ -10,7 +10,7 @@ INLINE vf atan_grad_real(vf x, vf dy, guard *g)
 {
     vf divisor = mad(x, x, splat(1));
     vm huge = eq(divisor, splat(INFINITY));
-    if (!g->f16 && meets(g, huge)) {
+    if (!is_f16(g) && meets(g, huge)) {
         vf scale = pick(huge, splat(BY_PRECISION(0x1p-64F, 0x1p-512)), splat(1));
         divisor = pick(huge, (x * scale) * (x * scale), divisor);
         dy = dy * scale * scale;

@@ -11,7 +11,7 @@
  * and calls the careful copy, which takes the branches. Both give ordinary lanes the same bits. */
 typedef struct {
     bool careful;
-    bool f16; /* the inputs came from f16, so none lies between 65504 and infinity */
+    int digits; /* significant bits in the data: 8, 11, 24 or 53 */
     vm rare;
     vf peak;    /* of the magnitudes that meets_beyond() has seen, */
     real limit; /* and the least of their limits */
@@ -19,10 +19,14 @@ typedef struct {
     int held_count, lag;
 } guard;
 
-INLINE guard new_guard(bool careful, bool f16)
+INLINE guard new_guard(bool careful, int digits)
 {
-    return (guard){careful, f16, no_lanes(), splat(0), INFINITY, NULL, 0, 0};
+    return (guard){careful, digits, no_lanes(), splat(0), INFINITY, NULL, 0, 0};
 }
+
+/* No f16 lies between 65504 and infinity. */
+INLINE bool is_f16(const guard *g) { return g->digits == 11; }
+INLINE bool is_widened(const guard *g) { return g->digits <= FRACTION_BITS; }
 
 INLINE bool saw_rare(const guard *g)
 {

@@ -6,8 +6,8 @@
 #ifndef LW_MATH_ELLIPTIC_H
 #define LW_MATH_ELLIPTIC_H
 
-#include "math/basics.h"
 #include "math/logarithm.h"
+#include "math/pair.h"
 
 #if LANE_BITS == 64
 
@@ -33,23 +33,30 @@ INLINE elliptic elliptic_of(vcomplex z, guard *g)
         y = pick(endless_y, splat(0x1p100), y * scale);
     }
 
-    vf excess = mad(y, y, mad(x, x, splat(-1)));
-    vf distance = root(mad(excess, excess, (y + y) * (y + y)));
-    vf large = root((magnitude(excess) + distance) * splat(0.5)), other = y / large;
-    vm at_focus = lt(distance, splat(0x1p-400)); /* x is 1, and y^2 may have underflowed */
+    pair y_squared = exact_product(y, y);
+    pair excess =
+        pair_add(pair_tidied(pair_add(exact_product(x, x), pair_of(splat(-1)))), y_squared);
+    if (is_widened(g))
+        excess.hi = mad(y, y, mad(x, x, splat(-1)));
+    pair distance = pair_root(pair_add(pair_mul(excess, excess), pair_scaled(y_squared, splat(4))));
+    pair large =
+        pair_root(pair_scaled(pair_add(pair_times_sign(excess, excess.hi), distance), splat(0.5)));
+    pair other = pair_div(pair_of(y), large);
+    vm at_focus = lt(distance.hi, splat(0x1p-400)); /* x is 1, and y^2 may have underflowed */
     if (meets(g, at_focus)) {
-        large = pick(at_focus, root(y), large);
-        other = pick(at_focus, large, other);
+        large = pick_pair(at_focus, pair_of(root(y)), large);
+        other = pick_pair(at_focus, large, other);
     }
-    vm inside = lt(excess, splat(0));
-    vf sinh_v = pick(inside, other, large), cos_t = pick(inside, large, other);
+    vm inside = lt(excess.hi, splat(0));
+    pair sinh_v = pick_pair(inside, other, large), cos_t = pick_pair(inside, large, other);
 
-    /* v = log(cosh v + sinh v), with the roundings of the root and of the sum put back. */
-    vf cosh_v = root(mad(sinh_v, sinh_v, splat(1))), twice = cosh_v + cosh_v;
-    vf u = cosh_v + sinh_v;
-    vf residual = mad(sinh_v, sinh_v, mad(-cosh_v, cosh_v, splat(1)));
-    vf extra = mad((cosh_v - u) + sinh_v, twice, residual) / (twice * u);
-    elliptic e = {log_plus(times_two_to(split_for_log(u), doublings), extra), x, cos_t * cosh_v};
+    /* v = log(cosh v + sinh v). Where v is tiny, all of it lies in the correction. */
+    vf s = pair_for(g, sinh_v);
+    pair cosh_v = pair_root(pair_add(pair_mul(sinh_v, sinh_v), pair_of(splat(1))));
+    vf c = cosh_v.hi, twice = c + c, u = c + s;
+    vf extra = mad((c - u) + s, twice, mad(s, s, mad(-c, c, splat(1)))) / (twice * u);
+    elliptic e = {log_plus(times_two_to(split_for_log(u), doublings), extra), x,
+                  pair_for(g, pair_mul(cos_t, cosh_v))};
     if (scaled) {
         e.v = pick(infinite, splat(INFINITY), e.v);
         e.cosine = pick(both(far, is_zero(z.re)), splat(1), e.cosine); /* t = 0 even if y is NaN */

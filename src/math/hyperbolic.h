@@ -49,6 +49,17 @@ typedef struct {
 
 INLINE vf unscale(vf value, octaves o) { return value * o.scale[0] * o.scale[1]; }
 
+/* lead cosh r + slope sinh r + extra. Rounding the linear term apart costs a quarter of an ULP. In f32
+ * the sweep of all inputs shows there is room for that; in f64 the other errors could fill it. */
+INLINE vf hyperbolic_sum(vf lead, vf slope, vf extra, octaves o, vf r, vf even, vf odd)
+{
+    vf curve = mad(lead, even, slope * r * odd), small = mad(slope, o.tail, extra);
+    if (LANE_BITS == 32)
+        return lead + mad(slope, o.exact, mad(r * r, curve, small));
+    vf head = mad(slope, o.exact, lead);
+    return head + mad(r * r, curve, mad(slope, o.exact, lead - head) + small);
+}
+
 INLINE hyperbolic hyperbolic_of(octaves o)
 {
     vf r = o.exact + o.tail, square = r * r;
@@ -60,11 +71,8 @@ INLINE hyperbolic hyperbolic_of(octaves o)
     vf lost = down - held;
     vf minus_lost = mad(lost, r, -lost);
 
-    vf sinh_rest = mad(square, mad(sum * r, odd, difference * even), mad(sum, o.tail, minus_lost));
-    vf cosh_rest =
-        mad(square, mad(difference * r, odd, sum * even), mad(difference, o.tail, -minus_lost));
-    return (hyperbolic){difference + mad(sum, o.exact, sinh_rest),
-                        sum + mad(difference, o.exact, cosh_rest)};
+    return (hyperbolic){hyperbolic_sum(difference, sum, minus_lost, o, r, even, odd),
+                        hyperbolic_sum(sum, difference, -minus_lost, o, r, even, odd)};
 }
 
 #endif

@@ -11,25 +11,32 @@ INLINE vcomplex times_conjugate(vcomplex n, vcomplex d)
     return (vcomplex){mad(n.re, d.re, n.im * d.im), mad(n.im, d.re, -(n.re * d.im))};
 }
 
-INLINE vcomplex plain_quotient(vcomplex n, vcomplex d)
+/* Unless the data is narrower than the lanes, the residual goes round once more. */
+INLINE vcomplex plain_quotient(vcomplex n, vcomplex d, const guard *g)
 {
-    vcomplex top = times_conjugate(n, d);
-    vf bottom = mad(d.re, d.re, d.im * d.im);
-    return (vcomplex){top.re / bottom, top.im / bottom};
+    vf inverse = splat(1) / mad(d.re, d.re, d.im * d.im);
+    vcomplex q = scaled_by(times_conjugate(n, d), inverse);
+    if (is_widened(g))
+        return q;
+    vcomplex rest = {mad(q.im, d.im, mad(-q.re, d.re, n.re)),
+                     mad(-q.re, d.im, mad(-q.im, d.re, n.im))};
+    rest = times_conjugate(rest, d);
+    return (vcomplex){pick(is_zero(rest.re), q.re, mad(rest.re, inverse, q.re)),
+                      pick(is_zero(rest.im), q.im, mad(rest.im, inverse, q.im))};
 }
 
 /* 2^k n / d, where k is zero unless d is extreme or `scaled` says so. */
 INLINE vcomplex scaled_quotient(vcomplex n, vcomplex d, vf k, vm scaled, guard *g)
 {
-    vcomplex q = plain_quotient(n, d);
+    vcomplex q = plain_quotient(n, d, g);
     vm pole = is_zero(taxicab(d));
     vm rare = either(either(is_extreme(n), is_extreme(d)), either(pole, scaled));
     if (!meets(g, rare))
         return q;
 
     vf kn = octave_of(n), kd = octave_of(d);
-    q = pick_complex(rare,
-                     shifted(plain_quotient(normalised(n, kn), normalised(d, kd)), k + kn - kd), q);
+    q = pick_complex(
+        rare, shifted(plain_quotient(normalised(n, kn), normalised(d, kd), g), k + kn - kd), q);
     vm lost = both(is_nan(q.re), is_nan(q.im));
     if (!any(lost))
         return q;

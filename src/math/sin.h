@@ -23,7 +23,7 @@ INLINE vf sin_half(vf x, guard *g)
     vf r = mad(k, splat(-8 * STEP[1]), mad(k, splat(-8 * STEP[0]), x));
     vu odd = bits_of(rounded) << 31;
     vm huge;
-    if (!g->f16 && meets_beyond(g, k, 0x1p16F * STEPS_PER_RADIAN / 8, &huge) &&
+    if (!is_f16(g) && meets_beyond(g, k, 0x1p16F * STEPS_PER_RADIAN / 8, &huge) &&
         any(huge = both(huge, is_finite(x)))) {
         vu w[2], m = (bits_of(x) >> 16 & 0x7f) | 0x80;
         turn_bits(biased_exponent(x) + 16, w, 2);

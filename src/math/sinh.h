@@ -19,12 +19,12 @@ INLINE vf sinh_real(vf x, guard *g)
  * arguments that overflow. Just below bf16's, down has wrapped round to a negative number. */
 INLINE vf sinh_half(vf x, guard *g)
 {
-    vf a = lesser(splat(g->f16 ? 12 : 89.5F), magnitude(x));
+    vf a = lesser(splat(is_f16(g) ? 12 : 89.5F), magnitude(x));
     vf rounded = rounded_octaves(a);
     vf r = mad(rounded - splat(OCTAVE_ROUNDER), splat(-OCTAVE[0]), a);
     NEXT_STAGE(x, r, rounded);
     vf square = r * r, up = power_of_two(bits_of(rounded));
-    vf down = g->f16 ? down_from(up) : greater(down_from(up), splat(0));
+    vf down = is_f16(g) ? down_from(up) : greater(down_from(up), splat(0));
     vf even = (up - down) * POLYNOMIAL(square, SINH_HALF_EVEN);
     return times_sign(mad((up + down) * r, POLYNOMIAL(square, SINH_HALF_ODD), even), x);
 }

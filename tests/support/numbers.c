@@ -22,10 +22,25 @@ const format FORMATS[TYPES] = {
     {"c128", ACL_COMPLEX128, KIND_COMPLEX, 16, 53, 1024},
 };
 
+static long double powers[4400];
+
+__attribute__((constructor)) static void tabulate_powers(void)
+{
+    for (int i = 0; i < (int)COUNT(powers); i++)
+        powers[i] = ldexpl(1, i - (int)COUNT(powers) / 2);
+}
+
+long double two_to(int exponent) { return powers[exponent + (int)COUNT(powers) / 2]; }
+
 long double ulp_at(int type, long double x)
 {
-    int exponent = x == 0 ? -100000 : ilogbl(x), least = 2 - FORMATS[type].max_exponent;
-    return ldexpl(1, (exponent > least ? exponent : least) - FORMATS[type].precision + 1);
+    int exponent = 2 - FORMATS[type].max_exponent;
+    x = fabsl(x);
+    if (x >= two_to(exponent) && x < two_to(1100)) {
+        exponent = ilogb((double)(x < 1 ? x : x * 0x1p-200L)) + (x < 1 ? 0 : 200);
+        exponent -= x < two_to(exponent);
+    }
+    return two_to(exponent - FORMATS[type].precision + 1);
 }
 
 long double rounded_to(int type, long double x)
@@ -133,7 +148,7 @@ uint64_t random_bits(generator *g)
 
 int64_t random_below(generator *g, int64_t bound)
 {
-    return (int64_t)(random_bits(g) % (uint64_t)bound);
+    return (int64_t)((__uint128_t)random_bits(g) * (uint64_t)bound >> 64);
 }
 
 double random_unit(generator *g) { return (double)(random_bits(g) >> 11) * 0x1p-53; }

@@ -48,6 +48,7 @@ typedef struct {
 number get(int type, const void *array, size_t index);
 /* Rounds once; integers wrap, and must be given as whole numbers below 2^64. */
 void put(int type, void *array, size_t index, number value);
+long double two_to(int exponent); /* ldexpl is slow */
 long double rounded_to(int type, long double x);
 long double ulp_at(int type, long double x);
 

@@ -113,7 +113,7 @@ static double distance(int type, long double y, long double head, long double ta
         return isnan(y) && isnan(head) ? 0 : INFINITY;
     if (!signbit(y) != !signbit(head) && (isinf(y) || (zero_has_sign && (y == 0 || head == 0))))
         return INFINITY;
-    long double top = ldexpl(1, FORMATS[type].max_exponent);
+    long double top = two_to(FORMATS[type].max_exponent);
     if (isinf(y) && isinf(rounded_to(type, head)))
         return 0;
     if (isinf(head) || (isinf(y) && fabsl(head) < top / 2))
@@ -184,8 +184,8 @@ double rough_error_of(const function *f, int type, const number *x, number y)
 
 static long double spread(generator *g, int low, int high)
 {
-    long double mantissa = 1 + (long double)random_bits(g) * 0x1p-64L;
-    return ldexpl(mantissa, low + (int)random_below(g, high - low));
+    long double mantissa = 1 + (long double)(int64_t)(random_bits(g) >> 1) * 0x1p-63L;
+    return mantissa * two_to(low + (int)random_below(g, high - low));
 }
 
 static long double near(generator *g, int type, long double centre)
@@ -228,7 +228,8 @@ static long double aimed_magnitude(generator *g, int type)
     case 5: return floorl(spread(g, 0, precision)) * pi / 2;
     case 6: return near(g, type, floorl(spread(g, 0, 8)) * pi / 16);
     case 7: return near(g, type, floorl(spread(g, 0, 7)) * ln2 / 2);
-    case 8: return coshl(near(g, type, logl(1 + (long double)(2 * random_below(g, 16) + 1) / 32)));
+    case 8:
+        return cosh((double)near(g, type, log(1 + ((double)random_below(g, 16) + 17.0 / 32) / 16)));
     default: return near(g, type, edges[random_below(g, COUNT(edges))]);
     }
 }

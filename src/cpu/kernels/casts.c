@@ -7,29 +7,26 @@
 #define WIDEN(FROM, TO, real_part, imaginary_part) \
     LOOP(FROM##_to_##TO, FROM, TO, to[i].re = real_part, to[i].im = imaginary_part)
 
-/* An integer target's sign makes no difference to the bits. */
-#define FROM_INTEGER(FROM, x)   \
-    CAST(FROM, BOOL, a[i] != 0) \
-    CAST(FROM, U8, x)           \
-    CAST(FROM, U16, x) CAST(FROM, U32, x) CAST(FROM, U64, x) CAST(FROM, F32, x) CAST(FROM, F64, x)
-#define INTEGER_ROW(FROM)                                                                      \
-    [LW_##FROM] = {                                                                            \
-        FROM##_to_BOOL, FROM##_to_U8,  FROM##_to_U8,  FROM##_to_U16, FROM##_to_U16,            \
-        FROM##_to_U32,  FROM##_to_U32, FROM##_to_U64, FROM##_to_U64, [LW_F32] = FROM##_to_F32, \
-        FROM##_to_F64}
-
-#define FROM_FLOAT(FROM)                                                    \
-    CAST(FROM, BOOL, a[i] != 0)                                             \
-    CAST(FROM, U8, FLOAT_TO_I32(a[i]))                                      \
-    CAST(FROM, U16, FLOAT_TO_I32(a[i]))                                     \
-    CAST(FROM, U32, FLOAT_TO_I64(a[i]))                                     \
-    CAST(FROM, I32, FLOAT_TO_I32(a[i])) CAST(FROM, U64, FLOAT_TO_U64(a[i])) \
-        CAST(FROM, I64, FLOAT_TO_I64(a[i])) CAST(FROM, F32, a[i]) CAST(FROM, F64, a[i])
-#define FLOAT_ROW(FROM)                                                                      \
-    FROM##_to_BOOL, FROM##_to_U8, FROM##_to_U8, FROM##_to_U16, FROM##_to_U16, FROM##_to_U32, \
-        FROM##_to_I32, FROM##_to_U64, FROM##_to_I64, [LW_F32] = FROM##_to_F32, FROM##_to_F64
-
 /* clang-format off */
+/* An integer target's sign makes no difference to the bits. */
+#define FROM_INTEGER(FROM, x) \
+    CAST(FROM, BOOL, a[i] != 0) \
+    CAST(FROM, U8, x) CAST(FROM, U16, x) CAST(FROM, U32, x) CAST(FROM, U64, x) \
+    CAST(FROM, F32, x) CAST(FROM, F64, x)
+#define INTEGER_ROW(FROM) [LW_##FROM] = { \
+    FROM##_to_BOOL, FROM##_to_U8, FROM##_to_U8, FROM##_to_U16, FROM##_to_U16, FROM##_to_U32, \
+    FROM##_to_U32, FROM##_to_U64, FROM##_to_U64, [LW_F32] = FROM##_to_F32, FROM##_to_F64}
+
+#define FROM_FLOAT(FROM) \
+    CAST(FROM, BOOL, a[i] != 0) \
+    CAST(FROM, U8, FLOAT_TO_I32(a[i])) CAST(FROM, U16, FLOAT_TO_I32(a[i])) \
+    CAST(FROM, U32, FLOAT_TO_I64(a[i])) CAST(FROM, I32, FLOAT_TO_I32(a[i])) \
+    CAST(FROM, U64, FLOAT_TO_U64(a[i])) CAST(FROM, I64, FLOAT_TO_I64(a[i])) \
+    CAST(FROM, F32, a[i]) CAST(FROM, F64, a[i])
+#define FLOAT_ROW(FROM) \
+    FROM##_to_BOOL, FROM##_to_U8, FROM##_to_U8, FROM##_to_U16, FROM##_to_U16, FROM##_to_U32, \
+    FROM##_to_I32, FROM##_to_U64, FROM##_to_I64, [LW_F32] = FROM##_to_F32, FROM##_to_F64
+
 // NOLINTBEGIN(bugprone-signed-char-misuse): int8 is a number here
 FROM_INTEGER(BOOL, a[i] != 0)
 FROM_INTEGER(U8, a[i])

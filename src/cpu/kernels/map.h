@@ -13,6 +13,11 @@ typedef struct {
     lw_dtype in, out;
 } recipe;
 
+INLINE int digits_in(lw_dtype type)
+{
+    return type == LW_BF16 ? 8 : type == LW_F16 ? 11 : lw_part_of(type) == LW_F32 ? 24 : 53;
+}
+
 INLINE vf load_reals(lw_dtype type, const char *from)
 {
 #if LANE_BITS == 32
@@ -115,7 +120,7 @@ INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i
         for (int a = 0; a < r.arity; a++)
             x[a] = load_some(
                 r.in, from[a] + (i & lw_index_mask(mode, a)) * (size_t)lw_size_of(r.in), some);
-        guard g = new_guard(true, r.in == LW_F16);
+        guard g = new_guard(true, digits_in(r.in));
         store_some(r.out, out + i * (size_t)lw_size_of(r.out), apply(r, x, &g), some);
         calm = LANES == 1 || saw_rare(&g) ? 0 : calm + 1;
     }
@@ -156,7 +161,7 @@ INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t s
         from[a] = in[a];
     vf held[INTERLEAVE][MOST_HELD] = {{splat(0)}};
     for (size_t i = start, reading = start;; i += block) {
-        guard g = new_guard(false, r.in == LW_F16);
+        guard g = new_guard(false, digits_in(r.in));
         vcomplex y[INTERLEAVE];
         UNROLLED
         for (size_t v = 0; v < vectors; v++) {
