@@ -47,8 +47,9 @@ docs: configure
 
 fits:
 	@tools/need fits
-	cd src/math/fit && for name in $(or $(ARGS),$(filter-out common,$(basename $(notdir $(wildcard src/math/fit/*.sollya))))); do \
-	    sollya $$name.sollya </dev/null >$$name.h && clang-format -i $$name.h || exit 1; done
+	cd src/math/fit && for name in $(or $(ARGS),$(basename $(notdir $(wildcard src/math/fit/*.h)))); do \
+	    if [ -e $$name.sollya ]; then sollya $$name.sollya </dev/null; else /usr/bin/python3 piecewise.py $$name; fi >$$name.h \
+	    && clang-format -i $$name.h || exit 1; done
 
 clean:
 	rm -rf $(BUILD)

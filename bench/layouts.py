@@ -1,11 +1,15 @@
 """Large tensors, awkward layouts, tiny calls and threads."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 from arrays import Array, empty, filled, rng
 from functions import ENTRIES, distributions
 from library import ALL_THREADS, aclnn, l0, streaming_copy
 from peers import array_peers, torch, with_torch
-from stopwatch import Contender, figure, lead, race, ratio, table
+from stopwatch import Field, figure, lead, race, ratio, table
 
 THREAD_COUNTS = sorted({1, ALL_THREADS})
 REST = 0.02
@@ -29,19 +33,20 @@ def layouts() -> str:
     def normal(shape: int | tuple[int, ...], dtype: str = "f32") -> Array:
         return filled(rng.standard_normal(100003) * 20, dtype, shape)
 
-    def sine(x: Array, threads: int) -> dict[str, Contender | None]:
+    def sine(x: Array, threads: int) -> Field:
         y = empty(x.data.shape, "f32")
         theirs = with_torch(lambda a, b: torch.sin(a, out=b), x, y, threads=threads)
         return {"Lanewise": aclnn("Sin", x, y, threads=threads), "PyTorch": theirs}
 
-    def gradient(x: Array, threads: int) -> dict[str, Contender | None]:
+    def in_place(x: Any, dy: Any, out: Any) -> None:
+        torch.div(dy, torch.mul(x, x, out=out).add_(1), out=out)
+
+    def gradient(theirs: Callable[..., object], x: Array, threads: int) -> Field:
         dy, y = normal(x.data.shape), empty(x.data.shape, "f32")
-        theirs = with_torch(
-            lambda a, b, c: torch.div(b, torch.mul(a, a, out=c).add_(1), out=c),
-            *(x, dy, y),
-            threads=threads,
-        )
-        return {"Lanewise": aclnn("AtanGrad", x, dy, y, threads=threads), "PyTorch": theirs}
+        return {
+            "Lanewise": aclnn("AtanGrad", x, dy, y, threads=threads),
+            "PyTorch": with_torch(theirs, x, dy, y, threads=threads),
+        }
 
     rows = []
     for side in (301, 4096, 5003):
@@ -50,7 +55,8 @@ def layouts() -> str:
             ("sin, transposed", sine, square.view(square.data.T)),
             ("sin, every second element", sine, long.view(long.data[::2])),
             ("sin, i8 to f32", sine, normal(side * side, "i8")),
-            ("AtanGrad", gradient, square),
+            ("AtanGrad", partial(gradient, lambda x, dy, _: dy / (x * x + 1)), square),
+            ("AtanGrad, PyTorch in place", partial(gradient, in_place), square),
         )
         for name, make, x in cases:
             times = [race(make(x, t), side * side, rounds=5, rest=REST) for t in THREAD_COUNTS]

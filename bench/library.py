@@ -74,11 +74,11 @@ def aclnn(name: str, *values: Array | Scalar | float, threads: int = 1) -> Conte
     return run
 
 
-def l0(name: str, x: Array, y: Array, threads: int = 1) -> Contender:
+def l0(name: str, x: Array, y: Array, threads: int = 1, x2: Array | None = None) -> Contender:
     """The same for a chain of one operation."""
-    arguments = (getattr(lib, "lw" + name), tensor(x), tensor(y), stream)
+    arguments = (getattr(lib, "lw" + name), tensor(x), x2 and tensor(x2), tensor(y), stream)
 
-    def run(times: int, _alive: object = (x, y)) -> None:
+    def run(times: int, _alive: object = (x, x2, y)) -> None:
         lib.lwSetThreads(threads)
         check(loops.repeat_l0(*arguments, c_int64(times)))
 

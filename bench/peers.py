@@ -38,6 +38,7 @@ def shared_library(name: str, *needs: str) -> ctypes.CDLL | None:
 
 torch = module("torch")
 numexpr = module("numexpr")
+special = module("scipy.special")
 svml = shared_library("svml", "libintlc.so.5")
 sleef = shared_library("sleef")
 libmvec = shared_library("mvec")
@@ -46,16 +47,20 @@ ACCURATE = ("SVML HA", "SLEEF u10")
 ROUGH = ("SVML 4 ULP", "libmvec 4 ULP")
 
 
-def vector_peers(function: str, isa: str, x: Array, y: Array) -> dict[str, Contender | None]:
+def vector_peers(
+    function: str, isa: str, x: Array, y: Array, x2: Array | None = None
+) -> dict[str, Contender | None]:
     """The C libraries, by the names that bypass their own choice of instruction set."""
     wide, single = isa == "avx512", x.dtype == "f32"
     lanes = (64 if wide else 32) // x.data.itemsize
     f, code = "f" if single else "", "z0" if wide else "l9"
+    in_svml = {"rsqrt": "invsqrt", "ndtri": "cdfnorminv"}.get(function, function)
+    bound = {"erfc": "u15", "sqrt": "u05"}.get(function, "u10")
     symbols = (
-        (svml, f"__svml_{function}{f}{lanes}_ha_{code}"),
-        (sleef, f"Sleef_{function}{f or 'd'}{lanes}_u10{'avx512f' if wide else 'avx2'}"),
-        (svml, f"__svml_{function}{f}{lanes}_{code}"),
-        (libmvec, f"_ZGV{'e' if wide else 'd'}N{lanes}v_{function}{f}"),
+        (svml, f"__svml_{in_svml}{f}{lanes}_ha_{code}"),
+        (sleef, f"Sleef_{function}{f or 'd'}{lanes}_{bound}{'avx512f' if wide else 'avx2'}"),
+        (svml, f"__svml_{in_svml}{f}{lanes}_{code}"),
+        (libmvec, f"_ZGV{'e' if wide else 'd'}N{lanes}{'vv' if x2 else 'v'}_{function}{f}"),
     )
 
     def contender(library: ctypes.CDLL | None, symbol: str) -> Contender | None:
@@ -63,7 +68,9 @@ def vector_peers(function: str, isa: str, x: Array, y: Array) -> dict[str, Conte
         if entry is None or loop is None:
             return None
         size = ctypes.c_int64(x.data.nbytes)
-        return lambda times: loop(entry, x.address, y.address, size, ctypes.c_int64(times))
+        return lambda times: loop(
+            entry, x.address, x2 and x2.address, y.address, size, ctypes.c_int64(times)
+        )
 
     return {name: contender(*s) for name, s in zip(ACCURATE + ROUGH, symbols, strict=True)}
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import chains
 import exact
+import family
 import functions
 import layouts
 import library
@@ -47,6 +48,11 @@ SECTIONS: dict[str, Callable[[], str]] = {
         functions.halves,
         functions.complexes,
         functions.cliffs,
+        family.family_avx512,
+        family.family_avx2,
+        family.family_narrow_and_complex,
+        family.family_cliffs,
+        family.gradients,
         layouts.memory,
         layouts.layouts,
         layouts.calls,

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 # Does its work the given number of times.
 Contender = Callable[[int], None]
+Field = dict[str, Contender | None]  # by name; None for one that cannot take part
 
 
 def repeated(call: Callable[[], object]) -> Contender:

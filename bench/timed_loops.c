@@ -15,15 +15,18 @@ int repeat_entry(const entry *e, const argument *arguments, aclrtStream stream, 
     return status;
 }
 
-/* The same for a one-input operation, through L0. */
-int repeat_l0(lwValue (*operation)(lwValue), const aclTensor *x, const aclTensor *y,
+/* The same for one operation through L0. It has one input if x2 is NULL, and else two. */
+int repeat_l0(void (*operation)(void), const aclTensor *x, const aclTensor *x2, const aclTensor *y,
               aclrtStream stream, int64_t times)
 {
     int status = 0;
     for (int64_t i = 0; i < times && !status; i++) {
         uint64_t size = 0;
         aclOpExecutor *e = lwBegin();
-        lwViewCopy(operation(lwContiguous(e, x)), y);
+        lwValue a = lwContiguous(e, x);
+        lwViewCopy(x2 ? ((lwValue(*)(lwValue, lwValue))operation)(a, lwContiguous(e, x2))
+                      : ((lwValue(*)(lwValue))operation)(a),
+                   y);
         status = lwFinish(e, &size, &e) || lwRun(NULL, size, e, stream) ||
                  aclrtSynchronizeStream(stream);
     }
@@ -33,14 +36,18 @@ int repeat_l0(lwValue (*operation)(lwValue), const aclTensor *x, const aclTensor
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-/* A peer's function of one vector, over the whole vectors of an array. */
-#define REPEAT_VECTOR(name, isa, vector)                                                  \
-    __attribute__((target(isa))) void name(vector (*f)(vector), const char *x, char *y,   \
-                                           int64_t size, int64_t times)                   \
-    {                                                                                     \
-        for (int64_t round = 0; round < times; round++)                                   \
-            for (int64_t i = 0; i + (int64_t)sizeof(vector) <= size; i += sizeof(vector)) \
-                *(vector##_u *)(y + i) = f(*(const vector##_u *)(x + i));                 \
+/* A peer's function of one vector or two, over the whole vectors of an array. */
+#define REPEAT_VECTOR(name, isa, vector)                                                          \
+    __attribute__((target(isa))) void name(void (*f)(void), const vector##_u *x,                  \
+                                           const vector##_u *x2, vector##_u *y, int64_t size,     \
+                                           int64_t times)                                         \
+    {                                                                                             \
+        for (int64_t round = 0, count = size / (int64_t)sizeof(vector); round < times; round++) { \
+            for (int64_t i = 0; !x2 && i < count; i++)                                            \
+                y[i] = ((vector(*)(vector))f)(x[i]);                                              \
+            for (int64_t i = 0; x2 && i < count; i++)                                             \
+                y[i] = ((vector(*)(vector, vector))f)(x[i], x2[i]);                               \
+        }                                                                                         \
     }
 REPEAT_VECTOR(repeat_avx512, "avx512f", __m512)
 REPEAT_VECTOR(repeat_avx2, "avx2", __m256)

@@ -23,6 +23,9 @@ set(option_SCALAR_LISTED "Scalars must have a listed input dtype.")
 set(option_STRONG_SCALAR "The scalar promotes as a tensor.")
 set(option_STRONG_FLOAT "A real scalar keeps its dtype beside integers.")
 set(option_WEAK_RANK_0 "A rank-0 tensor promotes as a scalar.")
+set(option_SWAPPED "The gradient comes first.")
+set(option_F64_TO_F32 "f64 has an f32 output.")
+set(option_I64_IN_F64 "i64 computes in f64.")
 set(option_F32_SCALAR "f16 and bf16 compute in f32.")
 
 # Puts a set of flags, "A | B", into words.
@@ -151,6 +154,7 @@ function(generate)
     write_header(aclnnop/aclnn_${second}.h "#include \"aclnn_${header}.h\"\n" "")
     write_header(aclnnop/level2/aclnn_${second}.h "#include \"../aclnn_${header}.h\"\n" "")
   endforeach()
+  write_header(op_api/aclnn_asin_with_agent.h "#include \"aclnnop/aclnn_asin_with_agent.h\"\n" "") # as CANN's example spells it
   write_header(aclnnop/aclnn_all.h "${all}" "")
   get_property(declarations GLOBAL PROPERTY l0_header)
   write_header(lanewise/l0_ops.h "#include \"lanewise/l0.h\"\n" "${declarations}")

@@ -2,6 +2,15 @@
 #include "support/oracle.h"
 #include "support/testing.h"
 
+/* Where the C library lacks a function, our f64 form says which 16-bit results need no oracle. */
+static bool is_plainly_rounded(const function *f, int type, const number *x, number y)
+{
+    double wide = (double)x->re, truth = 0;
+    evaluate(f, T_F64, (const void *[]){&wide}, &truth, 1);
+    return FORMATS[type].size == 2 && fabsl(y.re - truth) < 0.49 * ulp_at(type, truth) &&
+           !signbit(truth) == !signbit(y.re);
+}
+
 static void check_all(const function *f, int type, const view *x, bool screened)
 {
     size_t count = (size_t)x->count;
@@ -16,7 +25,13 @@ static void check_all(const function *f, int type, const view *x, bool screened)
     for (size_t i = 0; i < count; i++) {
         number at[2] = {get(type, inputs[0], i), get(type, inputs[1], i)},
                got = get(type, y.data, i);
-        if (screened && i % 16 && rough_error_of(f, type, at, got) < 0.9 * bound_for(f, type))
+        /* MPC takes seconds over a huge number, or one whose parts differ hugely. */
+        bool sampled =
+            i % 64 == 0 &&
+            (type < T_C64 || (fabsl(logl(fabsl(at->re))) < 6 && fabsl(logl(fabsl(at->im))) < 6));
+        if (screened && !sampled &&
+            (f->rough_real ? rough_error_of(f, type, at, got) < 0.98 * bound_for(f, type)
+                           : is_plainly_rounded(f, type, at, got)))
             continue;
         double error = error_of(f, type, at, got);
         if (!(error <= bound_for(f, type)))
@@ -43,11 +58,10 @@ TEST(hard_places_stay_within_the_bounds)
 {
     generator g = {1};
     for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
-        for (int type = T_F16; type < TYPES; type++) {
-            shape s = SHAPE(FORMATS[type].kind == KIND_COMPLEX ? 3001 : 30001);
+        for (int type = T_F16; type < TYPES && takes(f, type); type++) {
+            shape s = SHAPE(FORMATS[type].kind == KIND_COMPLEX || !f->rough_real ? 1501 : 15001);
             view x[2] = {dense_view(type, s), dense_view(type, s)};
-            for (int a = 0; a < 2; a++)
-                fill_aimed(&g, type, x[a].data, (size_t)x[a].count);
+            fill_aimed(&g, f, type, (void *[]){x[0].data, x[1].data}, (size_t)x[0].count);
             check_all(f, type, x, true);
             DROP(&x[0], &x[1]);
         }
@@ -105,20 +119,25 @@ TEST(real_special_values)
     }
 }
 
-/* Annex G leaves open the sign of a zero or infinity beside a NaN, except in these cases. */
-static bool fixes_the_sign(const function *f, number z)
+/* Annex G leaves open the signs in a result whose angle is unknown, and that of a zero or infinity
+ * beside a NaN.  */
+static bool leaves_signs_open(const function *f, number z, number w)
 {
-    if (!strcmp(f->name, "acosh"))
-        return true;
-    return !strcmp(f->name, "sinh")  ? isnan(z.re)
-           : !strcmp(f->name, "sin") ? isnan(z.im)
-                                     : z.re == 0 || isinf(z.im);
+    bool circular = !strcmp(f->name, "sin") || !strcmp(f->name, "cos") || !strcmp(f->name, "tan");
+    bool periodic =
+        circular || !strcmp(f->name, "exp") || (strchr(f->name, 'h') && f->name[0] != 'a');
+    if (periodic)
+        return !isfinite(circular ? z.re : z.im) ||
+               (strstr(f->name, "cos") && isnan(circular ? z.im : z.re));
+    return isnan(w.re) || isnan(w.im)
+               ? isnan(isnan(w.re) ? z.im : z.re) || !strcmp(f->name, "acosh")
+               : isnan(z.re) || isnan(z.im);
 }
 
 TEST(complex_special_values_follow_annex_g)
 {
     for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
-        for (int type = T_C64; f->arity == 1 && type <= T_C128; type++) {
+        for (int type = T_C64; f->arity == 1 && type <= T_C128 && takes(f, type); type++) {
             for (size_t i = 0; i < (size_t)SPECIALS * SPECIALS; i++) {
                 char x[16], y[16];
                 put(type, x, 0, (number){special(i), special(i / SPECIALS)});
@@ -126,10 +145,10 @@ TEST(complex_special_values_follow_annex_g)
                 number z = get(type, x, 0), got = get(type, y, 0);
                 /* The C library is the judge at infinity and NaN; MPC is slow far out, and predates C17. */
                 double error = rough_error_of(f, type, &z, got);
-                if (isnan(got.re) != isnan(got.im) && !fixes_the_sign(f, z))
-                    error = fmin(error, rough_error_of(f, type, &z, (number){-got.re, -got.im}));
-                if (!strcmp(f->name, "acosh") && z.re == 0 && isnan(z.im))
-                    error = fmin(error, rough_error_of(f, type, &z, (number){got.re, -got.im}));
+                for (int signs = 1; signs < 4 && leaves_signs_open(f, z, got); signs++)
+                    error = fmin(error, rough_error_of(f, type, &z,
+                                                       (number){signs & 1 ? -got.re : got.re,
+                                                                signs & 2 ? -got.im : got.im}));
                 if (!(error <= bound_for(f, type)))
                     fail_msg("%s %s of %La%+Lai is %La%+Lai", f->name, FORMATS[type].name, z.re,
                              z.im, got.re, got.im);

@@ -1,4 +1,7 @@
 /* Every entry point, with every dtype that it lists, against support/reference.c. */
+#include <ctype.h>
+
+#include "support/oracle.h"
 #include "support/reference.h"
 #include "support/testing.h"
 
@@ -101,11 +104,41 @@ static bool agrees(int type, const char *got, expectation expected)
                                       fabsl(y.im - expected.value.im) <= expected.tolerance);
 }
 
-/* These have their values judged by test_accuracy. */
-static bool is_inexact(const entry *e)
+/* The function behind an inexact entry: the longest name that starts its own, underscores aside. */
+static const function *function_of(const entry *e)
 {
-    return strstr(e->name, "Sin") || strstr(e->name, "Acosh") || strstr(e->name, "Asin") ||
-           strstr(e->name, "Atan");
+    const char *name = e->name + (strncmp(e->name, "Inplace", 7) ? 0 : 7);
+    const char *aliases[][2] = {{"TanhBackward", "tanh_grad"}, {"SqrtBackward", "sqrt_grad"}};
+    const function *best = NULL;
+    for (size_t i = 0; i < COUNT(aliases); i++)
+        name = strcmp(name, aliases[i][0]) ? name : aliases[i][1];
+    for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
+        const char *own = f->name, *other = name;
+        while (*own && (*own == tolower(*other) ? (other++, true) : *own == '_'))
+            own++;
+        if (!*own && (!best || strlen(f->name) > strlen(best->name)))
+            best = f;
+    }
+    return best && strncmp(name, "Mul", 3) && strncmp(name, "Div", 3) && strncmp(name, "Logical", 7)
+               ? best
+               : NULL;
+}
+
+/* That the entry runs that function, with its arguments in order. Extreme complex numbers and mixed
+ * dtypes are test_accuracy's to judge. */
+static bool agrees_with_function(const function *f, const trial *t, const number *x,
+                                 const char *got)
+{
+    int type = t->types[t->written],
+        first = !strcmp(t->e->name, "TanhBackward") || !strcmp(t->e->name, "AcosGrad");
+    number at[2] = {x[first], x[f->arity == 2 ? 1 - first : 0]};
+    for (int a = 0; a < f->arity; a++) {
+        long double size = fabsl(at[a].re) + fabsl(at[a].im);
+        if (t->types[a] != type ||
+            (FORMATS[type].kind == KIND_COMPLEX && !(size > 0.1 && size < 9 && at[a].re != 0)))
+            return true;
+    }
+    return rough_error_of(f, type, at, get(type, got, 0)) <= bound_for(f, type) + 0.1;
 }
 
 /* Calls with random values, and checks the result or the refusal. */
@@ -129,9 +162,16 @@ static aclnnStatus run_trial(generator *g, trial *t)
         assert_non_null(strstr(aclGetRecentErrMsg(), t->e->name));
         assert_memory_equal(out->data, before.data, (size_t)(LENGTH * FORMATS[out->type].size));
     }
-    for (int k = 0; !status && !is_inexact(t->e) && k < LENGTH; k++) {
-        expectation expected = expected_of(t->e, x[k], t->types, out->type);
-        if (agrees(out->type, element_at(out, out->shape, k), expected))
+    const function *f =
+        status || FORMATS[computing_type(t->e, t->types, out->type)].kind < KIND_REAL
+            ? NULL
+            : function_of(t->e);
+    for (int k = 0; !status && k < LENGTH; k++) {
+        const char *got = element_at(out, out->shape, k);
+        expectation expected =
+            f ? (expectation){{NAN, NAN}, 0} : expected_of(t->e, x[k], t->types, out->type);
+        if (f ? out->type < T_F16 || agrees_with_function(f, t, x[k], got)
+              : agrees(out->type, got, expected))
             continue;
         for (int i = 0; i < t->e->count; i++)
             print_error("%s: %s %La%+Lai\n", t->e->names[i], FORMATS[t->types[i]].name, x[k][i].re,
@@ -166,7 +206,8 @@ static bool needs_a_partner(const entry *e, int type)
         return FORMATS[type].size < 4 && FORMATS[type].kind != KIND_REAL;
     if (!strcmp(e->name, "InplaceDiv") || !strcmp(e->name, "InplaceDivs"))
         return FORMATS[type].kind < KIND_REAL; /* listed for the 910B */
-    return (type == T_BOOL && (strstr(e->name, "Gcd") || strstr(e->name, "InplaceFloorDivide"))) ||
+    return (type == T_BOOL && (strstr(e->name, "Gcd") || strstr(e->name, "Pow") ||
+                               strstr(e->name, "InplaceFloorDivide"))) ||
            (type == T_F16 && !strcmp(e->name, "Complex"));
 }
 

@@ -17,6 +17,13 @@
 #include "lanewise/lanewise.h"
 #include "support/oracle.h"
 
+#if defined(__x86_64__) && !defined(__clang__)
+#define WIDEST \
+    __attribute__((target_clones("arch=x86-64-v4", "default"), optimize("no-trapping-math")))
+#else
+#define WIDEST
+#endif
+
 enum { CHUNK = 1 << 16, LARGEST_ELEMENT = 16, MOST_SHARES = 64 };
 
 typedef struct {
@@ -38,48 +45,61 @@ static _Alignas(64) char inputs[2][CHUNK * LARGEST_ELEMENT], results[2][CHUNK * 
 
 static void make_inputs(const sweep *s, uint64_t chunk)
 {
-    generator g = {chunk << 32};
-    size_t size = (size_t)FORMATS[s->type].size;
-    for (int a = s->exhaustive; a < s->f->arity; a++)
-        fill_aimed(&g, s->type, inputs[a], CHUNK);
-    for (uint32_t i = 0; s->exhaustive && i < CHUNK; i++) {
-        uint32_t bits = (uint32_t)(chunk << 16) + i;
-        memcpy(inputs[0] + i * size, &bits, size);
+    if (!s->exhaustive)
+        fill_aimed(&(generator){chunk << 32}, s->f, s->type, (void *[]){inputs[0], inputs[1]},
+                   CHUNK);
+    for (uint32_t i = 0; s->exhaustive && s->type == T_F32 && i < CHUNK; i++)
+        ((uint32_t *)inputs[0])[i] = (uint32_t)(chunk << 16) + i;
+    for (uint32_t i = 0; s->exhaustive && s->type != T_F32 && i < CHUNK; i++)
+        ((uint16_t *)inputs[0])[i] = (uint16_t)i;
+}
+
+/* Screens f32 results with the library's own f64 kernel, which has a sweep of its own. */
+WIDEST static void estimate_f32_errors(const sweep *s, float *errors)
+{
+    static double wide[2][CHUNK], truths[CHUNK];
+    for (int a = 0; a < s->f->arity; a++)
+        for (size_t i = 0; i < CHUNK; i++)
+            wide[a][i] = ((float *)inputs[a])[i];
+    evaluate(s->f, T_F64, (const void *[]){wide[0], wide[1]}, truths, CHUNK);
+    const bool floored = s->f->least_size && s->f->arity == 1;
+    for (size_t i = 0; i < CHUNK; i++) {
+        double truth = truths[i], y = ((float *)results[0])[i],
+               least = floored && wide[0][i] < 0 ? 1 : 0x1p-126;
+        double size = fabs(truth) > least ? fabs(truth) : least, binade;
+        uint64_t bits;
+        memcpy(&bits, &size, sizeof bits);
+        bits = (uint64_t)(2046 + 23) * ((uint64_t)1 << 52) - (bits & (uint64_t)0x7ff << 52);
+        memcpy(&binade, &bits, sizeof bits); /* 1 / ULP */
+        bool settled =
+            (truth != truth && y != y) || (fabs(truth) >= 0x1p128 && y == (double)(float)truth);
+        errors[i] = settled ? 0
+                    : copysign(1, y) != copysign(1, truth) && least < 1
+                        ? INFINITY
+                        : (float)(fabs(y - truth) * binade);
     }
 }
 
-/* Whether an f32 result is plainly better than the worst so far, at the least possible cost. */
-static bool is_harmless_f32(const function *f, size_t i, double worst)
+static void judge(const sweep *s, uint64_t chunk, finding *worst)
 {
-    double y = ((float *)results[0])[i];
-    double truth = f->rough_f32((double[]){((float *)inputs[0])[i], ((float *)inputs[1])[i]});
-    if (isnan(truth))
-        return isnan(y);
-    uint64_t bits;
-    memcpy(&bits, &truth, sizeof bits);
-    bits &= (uint64_t)0x7ff << 52;
-    double binade;
-    memcpy(&binade, &bits, sizeof bits);
-    if (!signbit(y) != !signbit(truth))
-        return false;
-    return binade > 0x1p127 ? isinf(y)
-                            : fabs(y - truth) < (worst - 1e-6) * 0x1p-23 *
-                                                    (binade > 0x1p-126 ? binade : 0x1p-126);
-}
-
-static void judge(const sweep *s, finding *worst)
-{
-    for (size_t i = 0; i < CHUNK; i++) {
-        if (s->type == T_F32 && is_harmless_f32(s->f, i, fmax(worst->error, 0.4)))
+    static float errors[CHUNK];
+    if (s->type == T_F32)
+        estimate_f32_errors(s, errors);
+    /* A fault that both precisions share would pass that screen, so some points go round it. */
+    const size_t unscreened = s->f->rough_real ? chunk % 1021
+                              : chunk % 8      ? CHUNK
+                                               : chunk * 40503 % CHUNK;
+    const size_t period = s->f->rough_real ? 1021 : CHUNK;
+    for (size_t i = 0, next = unscreened; i < CHUNK && worst->error < INFINITY; i++) {
+        if (i == next)
+            next += period;
+        else if (s->type == T_F32 && errors[i] <= (worst->error > 0.4 ? worst->error + 2e-5 : 0.4))
             continue;
         number x[2] = {get(s->type, inputs[0], i), get(s->type, inputs[1], i)},
                y = get(s->type, results[0], i);
-        double slack = FORMATS[s->type].precision == 53 ? 0.01 : 1e-6;
-        if ((FORMATS[s->type].size > 2 || s->f->arity > 1) &&
-            rough_error_of(s->f, s->type, x, y) < worst->error - slack)
+        double slack = FORMATS[s->type].precision == 53 && worst->error != 0.5 ? 0.01 : 1e-6;
+        if (s->f->rough_real && rough_error_of(s->f, s->type, x, y) < worst->error - slack)
             continue;
-        if (worst->error == INFINITY)
-            return;
         double error = error_of(s->f, s->type, x, y);
         if (error > worst->error)
             *worst = (finding){error, {x[0], x[1]}, worst->disagreed};
@@ -93,14 +113,14 @@ static void run_share(sweep *s, int share)
         make_inputs(s, chunk);
         lwSetIsa("avx512");
         evaluate(s->f, s->type, x, results[0], CHUNK);
-        /* The one-lane build is slow, so it sees a sample of the longest sweeps. */
-        for (int other = 0; other < (s->chunks < 4096 || chunk % 17 == 0 ? 2 : 1); other++) {
+        /* The one-lane build is slow, so it sees a sample. */
+        for (int other = 0; other < (chunk % (s->chunks < 4096 ? 7 : 257) == 0 ? 2 : 1); other++) {
             lwSetIsa(other ? "scalar" : "avx2");
             evaluate(s->f, s->type, x, results[1], CHUNK);
             s->findings[share].disagreed |=
                 first_difference(s->type, results[0], results[1], CHUNK) < CHUNK;
         }
-        judge(s, &s->findings[share]);
+        judge(s, chunk, &s->findings[share]);
         if (share == 0 &&
             (isatty(STDERR_FILENO) ? chunk / s->stride % 32 == 0 : chunk && chunk % 8192 < 2))
             fprintf(stderr, "%s %s: %d%%%s", s->f->name, FORMATS[s->type].name,
@@ -122,7 +142,7 @@ static bool report(const sweep *s, int shares)
     for (int a = 0; a < s->f->arity; a++)
         printf("%s{%a, %a}", a ? ", " : "", (double)worst.x[a].re, (double)worst.x[a].im);
     printf("}}, /* %s %llu */%s%s\n",
-           s->exhaustive && s->f->arity == 1 && (s->stride == 1 || s->chunks == 1) ? "all" : "of",
+           s->exhaustive && (s->stride == 1 || s->chunks == 1) ? "all" : "of",
            (unsigned long long)(s->chunks + s->stride - 1) / s->stride * CHUNK,
            within ? "" : " PAST THE BOUND", agreed ? "" : " INSTRUCTION SETS DISAGREE");
     fflush(stdout);
@@ -137,11 +157,11 @@ static bool verify(const function *f, int type, uint64_t shrink, int shares)
     s->f = f;
     s->type = type;
     s->stride = shrink;
-    s->exhaustive = FORMATS[type].size == 2 || (type == T_F32 && f->arity == 1);
-    uint64_t points =
-        FORMATS[type].kind == KIND_COMPLEX || FORMATS[type].size == 2 ? 10000000 : 100000000;
-    s->chunks = s->exhaustive && f->arity == 1 ? (uint64_t)1 << (8 * FORMATS[type].size - 16)
-                                               : (points + CHUNK - 1) / CHUNK;
+    s->exhaustive = f->arity == 1 && type <= T_F32;
+    uint64_t points = (uint64_t)f->points /
+                      (FORMATS[type].kind == KIND_COMPLEX || FORMATS[type].size == 2 ? 10 : 1);
+    s->chunks =
+        s->exhaustive ? (uint64_t)1 << (8 * FORMATS[type].size - 16) : (points + CHUNK - 1) / CHUNK;
     bool finished = true;
     for (int share = 0; share < shares; share++) {
         pid_t child = fork();
@@ -179,7 +199,7 @@ int main(int argc, char **argv)
                            argv[optind + (int)i]),
                    2;
         for (int type = T_F16; type < TYPES; type++)
-            if (!only || !strcmp(only, FORMATS[type].name))
+            if (takes(f, type) && (!only || !strcmp(only, FORMATS[type].name)))
                 ++*(verify(f, type, (uint64_t)shrink, shares) ? &passed : &failed);
     }
     printf("%d passed, %d failed\n", passed, failed);

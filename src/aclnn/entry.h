@@ -11,6 +11,7 @@ typedef enum {
     LW_RULE_FLOAT,
     LW_RULE_FLOAT_CAST,
     LW_RULE_FLOAT_EXACT,
+    LW_RULE_FLOAT_ANY,
     LW_RULE_SAME,
     LW_RULE_PROMOTE,
     LW_RULE_PROMOTE_FLOAT,
@@ -49,7 +50,10 @@ enum {
     STRONG_SCALAR = 1 << 9,  /* scalars promote as tensors do */
     STRONG_FLOAT = 1 << 10,  /* a real scalar keeps its dtype beside an integer tensor */
     WEAK_RANK_0 = 1 << 11,   /* a tensor of rank 0 yields to a larger one as a scalar would */
-    F32_SCALAR = 1 << 12     /* T is f32 where it would be f16 or bf16 */
+    F32_SCALAR = 1 << 12,    /* T is f32 where it would be f16 or bf16 */
+    SWAPPED = 1 << 13,       /* the two inputs come in the reverse of the operation's order */
+    F64_TO_F32 = 1 << 14,    /* an f64 input has an f32 output */
+    I64_IN_F64 = 1 << 15     /* T is f64 for an i64 input */
 };
 
 typedef union {

@@ -2,10 +2,11 @@
 #ifndef LW_ACLNN_PARAMETERS_H
 #define LW_ACLNN_PARAMETERS_H
 
-/* Tensors. CANN declares some written ones const. */
+/* Tensors. CANN declares some written ones const, and one input not. */
 #define IN(name) (const aclTensor *, name, LW_READ | LW_PROMOTED, tensor)
 #define OUT(name) (aclTensor *, name, LW_WRITTEN, tensor)
 #define INOUT(name) (aclTensor *, name, LW_READ | LW_PROMOTED | LW_WRITTEN, tensor)
+#define MUTABLE_IN(name) (aclTensor *, name, LW_READ | LW_PROMOTED, tensor)
 #define CONST_OUT(name) (const aclTensor *, name, LW_WRITTEN, tensor)
 #define CONST_INOUT(name) (const aclTensor *, name, LW_READ | LW_PROMOTED | LW_WRITTEN, tensor)
 /* Tensors whose dtype is outside the row's list: one that the recipe checks, and a bound of a clamp,

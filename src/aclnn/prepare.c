@@ -20,7 +20,7 @@ static inline bool is_straight(const lw_entry *entry, const lw_argument *argumen
 {
     const lw_op_info *info = &LW_OP_INFO[entry->op];
     int written = entry->roles[0] & LW_WRITTEN ? 0 : info->arity;
-    if (entry->recipe || entry->count != info->arity + !!written ||
+    if (entry->recipe || entry->options & SWAPPED || entry->count != info->arity + !!written ||
         !(entry->roles[written] & LW_WRITTEN))
         return false;
     const aclTensor *out = tensors[info->arity] = arguments[written].tensor;
@@ -118,7 +118,7 @@ static int record_result(lw_call *call)
     int inputs[LW_MAX_PARAMETERS], count = 0;
     for (int i = 0; i < entry->count; i++)
         if (call->values[i] != LW_NONE)
-            inputs[count++] = call->values[i];
+            inputs[count++ ^ !!(entry->options & SWAPPED)] = call->values[i];
     return lw_apply(call->e, entry->op, call->type, call->out_type, inputs);
 }
 

@@ -95,6 +95,24 @@ int lw_gcd_of_integers(lw_call *call)
     return has_common_dtype(call, LW_SIGNED | LW_SET(U8)) ? DO(Gcd, VALUE(0), VALUE(1)) : LW_NONE;
 }
 
+int lw_power(lw_call *call)
+{
+    if (!has_common_dtype(call, LW_ALL & ~LW_SET(BOOL)))
+        return LW_NONE;
+    lw_dtype joint = lw_promote(lw_dtype_at(call, 0), lw_dtype_at(call, 1));
+    if (joint == LW_NO_DTYPE)
+        return REFUSE("%s has dtype %s, which has no common dtype with %s", call->entry->names[1],
+                      lw_dtype_name(lw_dtype_at(call, 1)), lw_dtype_name(lw_dtype_at(call, 0)));
+    if (call->entry->roles[1] & LW_SCALAR_HANDLE && lw_is(call->type, LW_INTEGERS)) {
+        bool fits =
+            holds(call, IN_TYPE(LW_I64, Eq, lw_cast(call->e, VALUE(1), call->type), VALUE(1)));
+        if (!fits || holds(call, DO(Lt, VALUE(1), whole(call, 0))))
+            return REFUSE("exponent is negative or does not fit in %s, the dtype of the power",
+                          lw_dtype_name(call->type));
+    }
+    return DO(Pow, VALUE(0), VALUE(1));
+}
+
 static int round_integer(const lw_call *call, int64_t decimals)
 {
     if (decimals >= 0)

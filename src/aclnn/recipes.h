@@ -12,6 +12,7 @@ int lw_divide_by_mode(lw_call *call);
 int lw_floor_divide(lw_call *call);
 int lw_wide_remainder(lw_call *call);
 int lw_gcd_of_integers(lw_call *call);
+int lw_power(lw_call *call);
 int lw_round_decimals(lw_call *call);
 int lw_masked_scale(lw_call *call);
 int lw_is_close(lw_call *call);

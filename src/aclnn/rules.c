@@ -83,16 +83,29 @@ static lw_dtypes follow_rule(lw_call *call)
         call->type = rule == LW_RULE_LOGICAL ? LW_BOOL : call->out_type;
         return LW_ALL;
     }
+    if (rule == LW_RULE_FLOAT_ANY) { /* the two inputs need have no common dtype */
+        lw_dtype first = precision_for(lw_dtype_at(call, 0), call->out_type);
+        call->type = lw_promote(first, precision_for(lw_dtype_at(call, 1), call->out_type));
+        return LW_ALL;
+    }
     lw_dtype type = call->type = common_dtype(
         call, rule != LW_RULE_PROMOTE && rule != LW_RULE_PROMOTE_FLOAT && rule != LW_RULE_COMPARE);
     switch (rule) {
     case LW_RULE_FLOAT: call->type = precision_for(type, call->out_type); return LW_ALL;
     case LW_RULE_FLOAT_CAST:
-        call->type = precision_for(type, call->out_type);
+        call->type = precision_for(
+            type == LW_I64 && call->entry->options & I64_IN_F64 ? LW_F64 : type, call->out_type);
         return lw_castable_from(type);
-    case LW_RULE_FLOAT_EXACT: call->type = floated(type); return 1U << call->type;
+    case LW_RULE_FLOAT_EXACT:
+        call->type = floated(type);
+        return 1U << (type == LW_F64 && call->entry->options & F64_TO_F32 ? LW_F32 : call->type);
     case LW_RULE_SAME: return 1U << type;
-    case LW_RULE_PROMOTE_FLOAT: call->type = floated(type); return lw_castable_from(call->type);
+    case LW_RULE_PROMOTE_FLOAT:
+        /* Division is arithmetic; a function has the precision of its output too. */
+        call->type = call->entry->op == LW_OP_Div || !lw_is(call->out_type, LW_FLOATS)
+                         ? floated(type)
+                         : precision_for(type, call->out_type);
+        return call->entry->options & ANY_OUT ? LW_ALL : lw_castable_from(call->type);
     case LW_RULE_PROMOTE: return call->entry->options & ANY_OUT ? LW_ALL : lw_castable_from(type);
     case LW_RULE_TO_REAL: return 1U << lw_part_of(type);
     case LW_RULE_TO_COMPLEX:

@@ -37,7 +37,7 @@ typedef struct {
     const lw_kernel (*casts)[LW_DTYPES]; /* by source and target */
     const lw_kernel *casts_to_odd;
 
-    /* The index of the first f32 that lies halfway between two values of a 16-bit type, or of one
+    /* The index of the first f32 that lies about halfway between two values of a 16-bit type, or of one
      * a few places before it; count if there is none. */
     size_t (*find_tie)(const float *values, size_t count, lw_dtype half);
 

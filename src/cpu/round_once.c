@@ -1,6 +1,5 @@
-/* A one-input function from f32 to a 16-bit type, correctly rounded. The f32 result is within one
- * ULP, so no other f32 lies between it and the true value, and it narrows rightly unless it is
- * itself a tie. Those few are redone in f64. */
+/* A one-input function from f32 to a 16-bit type, correctly rounded. The f32 result narrows rightly
+ * unless it is within its error of a tie. Those few are redone in f64. */
 #include "cpu/kernels.h"
 
 enum { CHUNK = 512, REDONE = 16 };

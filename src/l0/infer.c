@@ -4,6 +4,9 @@
 #define REAL_NO 0
 #define REAL_ALL LW_REALS
 #define REAL_HALF LW_REALS
+#define REAL_ULP_1 LW_REALS
+#define REAL_ULP_4 LW_REALS
+#define REAL_ROOTS LW_REALS
 #define REAL_FULL (LW_SET(F32) | LW_SET(F64))
 #define REAL_IN_F64 REAL_FULL
 #define COMPLEX_NO 0

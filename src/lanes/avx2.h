@@ -147,6 +147,17 @@ INLINE void zip(vu a, vu b, int size, vu *first, vu *second)
 
 #else
 
+/* The first two reals of row i mod 16. For many columns, this is faster than a lookup for each. */
+#define LOADS_ROWS
+INLINE void lookup_two(const real *rows, int pitch, vu i, vf *first, vf *second)
+{
+    i = (vu)_mm256_mul_epu32((__m256i)(i & 15), _mm256_set1_epi64x(pitch));
+    __m256d even = _mm256_loadu2_m128d(rows + i[2], rows + i[0]),
+            odd = _mm256_loadu2_m128d(rows + i[3], rows + i[1]);
+    *first = _mm256_unpacklo_pd(even, odd);
+    *second = _mm256_unpackhi_pd(even, odd);
+}
+
 INLINE vf load_f32(const void *from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
 INLINE void store_f32(void *to, vf x) { _mm_storeu_ps(to, _mm256_cvtpd_ps(x)); }
 

@@ -12,6 +12,7 @@
  *   lesser, greater       a < b ? a : b and a > b ? a : b, so b if either is NaN
  *   peak_of               |a| if that is above b, else b; only for range tests, since it differs
  *                         on a signalling NaN
+ *   shifted_signed        a right shift that keeps the sign
  *   small_to_real         a word read as a signed integer, which must fit 32 bits
  *   lt, le, eq, ne, not_lt      comparisons; the last two are true of NaN
  *   word_ge               unsigned comparison
@@ -35,7 +36,7 @@
 #ifdef __clang__
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 32")
 #endif
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
@@ -62,7 +63,19 @@ enum { FRACTION_BITS = BY_PRECISION(23, 52), EXPONENT_BIAS = BY_PRECISION(127, 1
 #include "lanes/neon.h"
 #else
 #include "lanes/scalar.h"
+#define LANES_ARE_VECTORS 0
 #endif
+#ifndef LANES_ARE_VECTORS
+#define LANES_ARE_VECTORS 1
+#endif
+
+#if LANES_ARE_VECTORS
+typedef BY_PRECISION(int32_t, int64_t) signed_lanes __attribute__((vector_size(sizeof(vu))));
+#else
+typedef BY_PRECISION(int32_t, int64_t) signed_lanes;
+#endif
+
+INLINE vu shifted_signed(vu x, int places) { return (vu)((signed_lanes)x >> places); }
 
 INLINE vf load(const void *from)
 {

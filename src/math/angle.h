@@ -5,8 +5,8 @@
 #ifndef LW_MATH_ANGLE_H
 #define LW_MATH_ANGLE_H
 
-#include "math/basics.h"
 #include "math/fit/angle.h"
+#include "math/pair.h"
 
 /* step pi/8 + r - excess, where only the low four bits of step count. */
 typedef struct {
@@ -90,17 +90,46 @@ INLINE angle reduce_angle(vf x, guard *g)
     return a;
 }
 
-/* The small terms are gathered with their sign reversed, which lets sin(-0) come out as -0. */
-INLINE vf sine_of(angle a)
+/* pi (x + extra), where extra is 0 or what rounding took from x. */
+INLINE angle angle_of_half_turns(vf x, vf extra)
 {
-    vf sine = lookup_odd(STEP_SINE, a.step), cosine = lookup_odd(STEP_COSINE, a.step);
+    x = mad(nearest(x * splat(0.5F)), splat(-2), x);
+    extra = mad(nearest(extra * splat(0.5F)), splat(-2), extra);
+    vf rounded = mad(x + extra, splat(8), splat(ROUNDER));
+    vf rest = mad(rounded - splat(ROUNDER), splat(-0.125F), x) + extra,
+       r = rest * splat(8 * STEP[0]);
+    return (angle){bits_of(rounded), r,
+                   mad(rest, splat(-8 * STEP[1]), mad(rest, splat(-8 * STEP[0]), r))};
+}
+
+/* The small terms are gathered with their sign reversed, which lets sin(-0) come out as -0. */
+INLINE vf small_terms(angle a, vf sine, vf cosine, vf table_excess)
+{
     vf square = a.r * a.r;
     vf curve =
         mad(cosine * a.r, POLYNOMIAL(square, ANGLE_ODD), sine * POLYNOMIAL(square, ANGLE_EVEN));
-    vf small = mad(square, curve, mad(cosine, a.excess, lookup_odd(STEP_SINE_EXCESS, a.step)));
-    return sine + mad(cosine, a.r, -small);
+    return mad(square, curve, mad(cosine, a.excess, table_excess));
 }
 
-INLINE vf cosine_of(angle a) { return sine_of((angle){a.step + 4, a.r, a.excess}); }
+INLINE vf sine_of(angle a)
+{
+    vf sine = lookup_odd(STEP_SINE, a.step), cosine = lookup_odd(STEP_COSINE, a.step);
+    return sine +
+           mad(cosine, a.r, -small_terms(a, sine, cosine, lookup_odd(STEP_SINE_EXCESS, a.step)));
+}
+
+INLINE angle quarter_turn_on(angle a) { return (angle){a.step + 4, a.r, a.excess}; }
+
+INLINE vf cosine_of(angle a) { return sine_of(quarter_turn_on(a)); }
+
+/* Good to about a fifth of an ULP. lo may be a few hundredths of hi. */
+INLINE pair sine_pair_of(angle a)
+{
+    vu next = a.step + 4;
+    vf sine = lookup_odd(STEP_SINE, a.step), cosine = lookup_odd(STEP_SINE, next);
+    vf excess = mad(lookup_odd(STEP_SINE_ERROR, next), a.r, lookup_odd(STEP_SINE_ERROR, a.step));
+    vf head = mad(cosine, a.r, sine);
+    return (pair){head, mad(cosine, a.r, sine - head) - small_terms(a, sine, cosine, excess)};
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* asin x. docs/accuracy.md has the errors.
+/* asin x and acos x. docs/accuracy.md has the errors.
  * Method  Below ASIN_SWITCH, x + x^3 P(x^2). Above, pi/2 - 2 asin s with s = sqrt((1 - x)/2)
  *         and the same P. Past 1 the root is NaN, so no lane is rare. */
 #ifndef LW_MATH_ASIN_H
@@ -27,15 +27,35 @@ INLINE vf unfold_arc(arc c, vf asin_s)
                      c.x);
 }
 
+INLINE vf asin_curve(vf z)
+{
+    return BY_PRECISION(POLYNOMIAL(z, ASIN_CURVE), SPLIT_POLYNOMIAL(z, z * z, ASIN_CURVE));
+}
+
 INLINE vf asin_real(vf x, guard *g)
 {
     arc c = reduce_arc(x);
     NEXT_STAGE(c.x, c.s, c.z);
     /* The root's rounding error is its residual over 2s. That shows only where 2s is near 1. */
     vf missing = pick(is_upper(c.x), mad(-c.s, c.s, c.z) - splat(QUARTER_PI[1]), splat(0));
-    vf curve =
-        BY_PRECISION(POLYNOMIAL(c.z, ASIN_CURVE), SPLIT_POLYNOMIAL(c.z, c.z * c.z, ASIN_CURVE));
-    return unfold_arc(c, c.s + mad(c.s * c.z, curve, missing));
+
+    return unfold_arc(c, c.s + mad(c.s * c.z, asin_curve(c.z), missing));
+}
+
+/* pi/2 - asin x; in the upper lanes that is 2 asin s, or pi less that. Here the root's rounding
+ * shows at any s. */
+INLINE vf acos_real(vf x, guard *g)
+{
+    arc c = reduce_arc(x);
+    NEXT_STAGE(c.x, c.s, c.z);
+    vm upper = is_upper(c.x);
+    vf base =
+        pick(upper, pick(lt(c.x, splat(0)), splat(4), splat(0)), splat(2)); /* quarters of pi */
+    vf s = times_sign(c.s, c.x), factor = pick(upper, splat(2), splat(-1));
+    vf missing =
+        pick(upper, mad(mad(-s, s, c.z), rough_reciprocal(s, -1), base * splat(QUARTER_PI[1] / 2)),
+             splat(-2 * QUARTER_PI[1]));
+    return mad(s + mad(s * c.z, asin_curve(c.z), missing), factor, base * splat(QUARTER_PI[0]));
 }
 
 #if LANE_BITS == 32

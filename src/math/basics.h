@@ -46,8 +46,9 @@ INLINE bool meets(guard *g, vm rare)
 /* A long chain of dependent operations fills a processor's queues with work that cannot start.
  * NEXT_STAGE cuts the chain: in the hurried copy it swaps each value named for the one from the
  * loop's previous turn, so that the stages work on different vectors, and the loop stores results
- * that many turns late. Name every vf or vu that is used past the cut, and meet rare lanes only
- * before the first. In the careful copy it does nothing. */
+ * that many turns late. Name every vf or vu that is used past the cut. The stages after the first
+ * start on zeros, which should not be rare to them.
+ * In the careful copy it does nothing. */
 #define NEXT_STAGE(...) (g->held ? (void)(LW_EACH(HOLD, (__VA_ARGS__)), g->lag++) : (void)0)
 #define HOLD(value) swap_with_held(g, &(value))
 enum { MOST_HELD = 12 };

@@ -53,4 +53,25 @@ INLINE vf with_short_nan(vf x)
 
 #endif
 
+#if LANE_BITS == 32
+
+/* Whether an f32 that errs by less than `ulps` might round otherwise than the true value, to a normal
+ * number of this many digits. */
+INLINE vm is_near_tie(vf y, int digits, word ulps)
+{
+    const int kept = 8 + digits;
+    return word_ge(splat_word(2 * (ulps - 1) << kept),
+                   (bits_of(y) + ((1U << (31 - kept)) + ulps - 1)) << kept);
+}
+
+/* The same for subnormal f16s too: adding the least normal one lines their ties up. */
+INLINE vm might_round_wrongly(vf y, int digits, word ulps)
+{
+    y = magnitude(y);
+    return is_near_tie(digits == 11 ? pick(lt(y, splat(0x1p-14F)), y + splat(0x1p-14F), y) : y,
+                       digits, ulps);
+}
+
+#endif
+
 #endif

@@ -2,7 +2,7 @@
 #ifndef LW_MATH_COMPLEX_SCALING_H
 #define LW_MATH_COMPLEX_SCALING_H
 
-#include "math/basics.h"
+#include "math/scaling.h"
 
 INLINE vcomplex scaled_by(vcomplex z, vf scale) { return (vcomplex){z.re * scale, z.im * scale}; }
 INLINE vf taxicab(vcomplex z) { return magnitude(z.re) + magnitude(z.im); }
@@ -21,30 +21,11 @@ INLINE vm is_extreme(vcomplex z)
                   both(lt(size, splat(BY_PRECISION(0x1p-40F, 0x1p-300))), lt(splat(0), size)));
 }
 
-/* The normal exponent k that brings z 2^-k nearest to 1. */
-INLINE vf octave_of(vcomplex z)
-{
-    vf size = greater(lesser(taxicab(z), splat(BY_PRECISION(0x1p126F, 0x1p1022))),
-                      splat(BY_PRECISION(0x1p-126F, 0x1p-1022)));
-    return small_to_real(biased_exponent(size) - EXPONENT_BIAS);
-}
-
-/* z 2^k, for any whole k. */
+INLINE vf octave_of(vcomplex z) { return exponent_of(taxicab(z)); }
+INLINE vcomplex normalised(vcomplex z, vf k) { return scaled_by(z, two_to(-k)); }
 INLINE vcomplex shifted(vcomplex z, vf k)
 {
-    UNROLLED
-    for (int i = 3; i > 0; i--) {
-        vf part = greater(lesser(nearest(k * splat(1 / (real)i)), splat(EXPONENT_BIAS)),
-                          splat(1 - EXPONENT_BIAS));
-        z = scaled_by(z, power_of_two(bits_of(part + splat(ROUNDER + EXPONENT_BIAS))));
-        k -= part;
-    }
-    return z;
-}
-
-INLINE vcomplex normalised(vcomplex z, vf k)
-{
-    return scaled_by(z, power_of_two(bits_of(splat(ROUNDER + EXPONENT_BIAS) - k)));
+    return (vcomplex){times_power(z.re, k), times_power(z.im, k)};
 }
 
 /* An infinite number's direction: its infinite parts become 1 and the others 0, signs kept. */

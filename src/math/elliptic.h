@@ -51,10 +51,8 @@ INLINE elliptic elliptic_of(vcomplex z, guard *g)
     pair sinh_v = pick_pair(inside, other, large), cos_t = pick_pair(inside, large, other);
 
     /* v = log(cosh v + sinh v). Where v is tiny, all of it lies in the correction. */
-    vf s = pair_for(g, sinh_v);
     pair cosh_v = pair_root(pair_add(pair_mul(sinh_v, sinh_v), pair_of(splat(1))));
-    vf c = cosh_v.hi, twice = c + c, u = c + s;
-    vf extra = mad((c - u) + s, twice, mad(s, s, mad(-c, c, splat(1)))) / (twice * u);
+    vf extra, u = exponential_from(pair_for(g, sinh_v), cosh_v.hi, &extra);
     elliptic e = {log_plus(times_two_to(split_for_log(u), doublings), extra), x,
                   pair_for(g, pair_mul(cos_t, cosh_v))};
     if (scaled) {

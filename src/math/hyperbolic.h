@@ -5,8 +5,8 @@
 #ifndef LW_MATH_HYPERBOLIC_H
 #define LW_MATH_HYPERBOLIC_H
 
-#include "math/basics.h"
 #include "math/fit/hyperbolic.h"
+#include "math/pair.h"
 
 /* x = k ln 2 + exact + tail, and 2^(k-1) = up scale[0] scale[1]. */
 typedef struct {
@@ -42,22 +42,22 @@ INLINE octaves reduce_octaves(vf x, guard *g)
 
 INLINE vf down_from(vf up) { return from_bits(2 * bits_of(splat(0.5F)) - bits_of(up)); }
 
-/* Each is still to be given to unscale(), after any other factor has been applied. */
+/* Each is still to be rounded, and given to unscale(), after any other factor has been applied. */
 typedef struct {
-    vf sinh, cosh;
+    pair sinh, cosh;
 } hyperbolic;
 
 INLINE vf unscale(vf value, octaves o) { return value * o.scale[0] * o.scale[1]; }
 
 /* lead cosh r + slope sinh r + extra. Rounding the linear term apart costs a quarter of an ULP. In f32
  * the sweep of all inputs shows there is room for that; in f64 the other errors could fill it. */
-INLINE vf hyperbolic_sum(vf lead, vf slope, vf extra, octaves o, vf r, vf even, vf odd)
+INLINE pair hyperbolic_sum(vf lead, vf slope, vf extra, octaves o, vf r, vf even, vf odd)
 {
     vf curve = mad(lead, even, slope * r * odd), small = mad(slope, o.tail, extra);
     if (LANE_BITS == 32)
-        return lead + mad(slope, o.exact, mad(r * r, curve, small));
+        return (pair){lead, mad(slope, o.exact, mad(r * r, curve, small))};
     vf head = mad(slope, o.exact, lead);
-    return head + mad(r * r, curve, mad(slope, o.exact, lead - head) + small);
+    return (pair){head, mad(r * r, curve, mad(slope, o.exact, lead - head) + small)};
 }
 
 INLINE hyperbolic hyperbolic_of(octaves o)

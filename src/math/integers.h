@@ -98,14 +98,46 @@ INLINE integer addcdiv_integer(integer x, integer a, integer b, integer scale)
     return add_integer(x, div_trunc_integer(mul_integer(scale, a), b, BITS < 64));
 }
 
-/* A LOOPED operation starts from two magnitudes, and repeats its turn until the second is zero; the
- * first is then the result. Further turns change nothing, so many elements can take them together. */
-INLINE void gcd_integer(natural *a, natural *b, bool small)
+/* A LOOPED operation starts a state, and repeats its turn until the counter is zero. Further turns
+ * change nothing, so many elements can take them together. */
+typedef struct {
+    natural result, counter, base;
+} looping;
+
+INLINE looping gcd_start(integer a, integer b)
 {
-    natural divisor = *b ? *b : 1,
-            rest = (natural)(*a - (wrapping)QUOTIENT(natural, *a, divisor, small) * divisor);
-    *a = *b ? *b : *a;
-    *b = rest;
+    return (looping){(natural)abs_integer(a), (natural)abs_integer(b), 0};
+}
+
+INLINE looping gcd_turn(looping s, bool small)
+{
+    natural divisor = s.counter ? s.counter : 1;
+    natural rest =
+        (natural)(s.result - (wrapping)QUOTIENT(natural, s.result, divisor, small) * divisor);
+    return (looping){s.counter ? s.counter : s.result, rest, 0};
+}
+
+/* A negative power truncates to 0, unless it is of 1 or -1. */
+INLINE looping pow_start(integer base, integer exponent)
+{
+    bool negative = is_negative(exponent);
+    return (looping){!negative || abs_integer(base) == 1,
+                     (natural)(negative ? exponent & 1 : exponent), (natural)base};
+}
+
+INLINE looping pow_turn(looping s, bool small)
+{
+    (void)small;
+    return (looping){(natural)((wrapping)s.result * (s.counter & 1 ? s.base : 1)), s.counter >> 1,
+                     (natural)((wrapping)s.base * s.base)};
+}
+
+/* Halved before it wraps. */
+INLINE integer rsqrt_grad_integer(integer y, integer dy)
+{
+    wrapping narrow = (wrapping)y * (wrapping)y * (wrapping)y * (wrapping)dy;
+    uint64_t wide = (uint64_t)y * (uint64_t)y * (uint64_t)y * (uint64_t)dy;
+    return (integer)(BITS == 8 ? (int32_t)narrow / -2 : (int64_t)wide / -2);
 }
 
 INLINE integer ceil_integer(integer x) { return x; }

@@ -4,8 +4,9 @@
 #ifndef LW_MATH_LOGARITHM_H
 #define LW_MATH_LOGARITHM_H
 
-#include "math/basics.h"
 #include "math/fit/logarithm.h"
+#include "math/pair.h"
+#include "math/scaling.h"
 
 /* u = 2^k (1 + r) / LOG_INVERSE[j], with step = 16 k + j. */
 typedef struct {
@@ -13,26 +14,89 @@ typedef struct {
     vf r;
 } log_split;
 
-/* For a finite u >= 1. */
+/* For a positive normal u. */
 INLINE log_split split_for_log(vf u)
 {
     const int step_bit = FRACTION_BITS - 4;
     vu centred = bits_of(u) + (LOG_CENTRING - bits_of(splat(1)));
-    vu step = centred >> step_bit;
+    vu step = shifted_signed(centred, step_bit);
     vf m = from_bits(bits_of(u) - (centred & ~(((word)1 << FRACTION_BITS) - 1)));
     return (log_split){step, mad(m, lookup(LOG_INVERSE, step), splat(-1))};
 }
 
 INLINE log_split times_two_to(log_split u, vu k) { return (log_split){u.step + (k << 4), u.r}; }
 
+/* For any u, if with_log_specials() follows. */
+INLINE log_split split_any(vf u, guard *g)
+{
+    if (!meets(g, is_abnormal(u)))
+        return split_for_log(u);
+    vm subnormal = lt(u, splat(LEAST_NORMAL));
+    return times_two_to(split_for_log(pick(subnormal, u * splat(0x1p54F), u)),
+                        pick_word(subnormal, splat_word((word)-54), splat_word(0)));
+}
+
+INLINE vf with_log_specials(vf y, vf u, const guard *g)
+{
+    if (!g->careful)
+        return y;
+    return pick(lt(splat(0), u), pick(eq(u, splat(INFINITY)), u, y),
+                pick(is_zero(u), splat(-INFINITY), splat(NAN)));
+}
+
+/* Amends the split of u for a number that is u + lost, and also 1 + excess. Near 1 the second is the
+ * better, and the split there has the step 0. */
+INLINE log_split near_one(log_split split, vf u, vf lost, pair excess, vf *extra)
+{
+    vm near = lt(magnitude(excess.hi), splat(0x1p-7F));
+    *extra = pick(near, excess.lo, lost / u);
+    return (log_split){split.step, pick(near, excess.hi, split.r)};
+}
+
+/* The logarithm of all but 1 + r. hi is exact. */
+INLINE pair log_of_steps(vu step)
+{
+    vf steps = small_to_real(step);
+    return (pair){mad(steps, splat(LOG_STEP[0]), lookup(LOG_HI, step)),
+                  mad(steps, splat(LOG_STEP[1]), lookup(LOG_LO, step))};
+}
+
+INLINE vf log_curve(vf r, vf tail)
+{
+    return mad(r * r, SPLIT_POLYNOMIAL(r, r * r, LOG_CURVE), tail);
+}
+
 /* log u + extra, for an extra no larger than the rounding error of u would make it. */
 INLINE vf log_plus(log_split u, vf extra)
 {
-    vf steps = small_to_real(u.step);
-    vf exact = mad(steps, splat(LOG_STEP[0]), lookup(LOG_HI, u.step));
-    vf tail = mad(steps, splat(LOG_STEP[1]), lookup(LOG_LO, u.step)) + extra;
-    vf square = u.r * u.r;
-    return exact + (u.r + mad(square, SPLIT_POLYNOMIAL(u.r, square, LOG_CURVE), tail));
+    pair steps = log_of_steps(u.step);
+    return steps.hi + (u.r + log_curve(u.r, steps.lo + extra));
+}
+
+/* The same, good to about a fifth of an ULP. lo may be a few hundredths of hi. */
+INLINE pair log_pair(log_split u, vf extra)
+{
+    pair steps = log_of_steps(u.step), head = ordered_sum(steps.hi, u.r);
+    return (pair){head.hi, log_curve(u.r, steps.lo + extra) + head.lo};
+}
+
+/* Good to some ten bits past the working precision, from the series of atanh. inverse is 1 / (2 + r). */
+INLINE pair precise_log(log_split u, vf inverse)
+{
+    vf s = u.r * inverse, square = s * s, twice = s + s;
+    vf missing = mad(-s, u.r, u.r - twice) * (inverse + inverse); /* from 2s */
+    pair steps = log_of_steps(u.step), head = ordered_sum(steps.hi, twice);
+    vf small = (steps.lo + head.lo) + missing;
+    return ordered_sum(head.hi, mad(square, mad(s, POLYNOMIAL(square, LOG_ATANH), missing), small));
+}
+
+/* e^y = cosh y + sinh y, and in extra what its logarithm lacks, where cosh_y is the rounded root. */
+INLINE vf exponential_from(vf sinh_y, vf cosh_y, vf *extra)
+{
+    pair u = ordered_sum(cosh_y, sinh_y);
+    vf twice = cosh_y + cosh_y;
+    *extra = mad(u.lo, twice, mad(sinh_y, sinh_y, mad(-cosh_y, cosh_y, splat(1)))) / (twice * u.hi);
+    return u.hi;
 }
 
 #endif

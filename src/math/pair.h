@@ -9,7 +9,10 @@ typedef struct {
     vf hi, lo;
 } pair;
 
-INLINE pair pair_of(vf x) { return (pair){x, splat(0)}; }
+/* Adding -0 changes no number, and so costs nothing. */
+#define NOTHING splat(-0.0F)
+
+INLINE pair pair_of(vf x) { return (pair){x, NOTHING}; }
 INLINE pair constant_pair(const real *parts) { return (pair){splat(parts[0]), splat(parts[1])}; }
 INLINE vf pair_round(pair a) { return a.hi + a.lo; }
 INLINE pair pair_negated(pair a) { return (pair){-a.hi, -a.lo}; }
@@ -62,7 +65,7 @@ INLINE pair pair_mul(pair a, pair b)
     return (pair){p.hi, mad(a.hi, b.lo, p.lo)};
 }
 
-/* 2^k / x to within 6%, for a positive x well inside the exponent range: negating the bits negates
+/* 2^k / x to within 6%, for an x well inside the exponent range: negating the bits negates
  * the logarithm. It is finite at 0. That is enough for a correction below the last place. */
 INLINE vf rough_reciprocal(vf x, int k)
 {
@@ -70,7 +73,7 @@ INLINE vf rough_reciprocal(vf x, int k)
     return from_bits(((word)(2 * EXPONENT_BIAS + k) * unit - unit / 10) - bits_of(x));
 }
 
-/* These two gain about four bits on the working precision. b.hi must be positive. */
+/* These two gain about four bits on the working precision.  */
 INLINE pair pair_div(pair a, pair b)
 {
     vf q = a.hi / b.hi;

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "../op_api/aclnn_asin_with_agent.h"
 #include "acl/acl.h"
 #include "aclnn_atan_grad.h"
 #include "aclnnop/aclnn_sin.h"

@@ -7,66 +7,6 @@
 
 enum { WORKING_BITS = 128 };
 
-#define ONE_INPUT(name, Name)                                                         \
-    static lwValue name##_ours(const lwValue *x) { return lw##Name(x[0]); }           \
-    static void name##_real(mpfr_t y, mpfr_t *x) { mpfr_##name(y, x[0], MPFR_RNDN); } \
-    static void name##_complex(mpc_t y, mpc_t *x) { mpc_##name(y, x[0], MPC_RNDNN); } \
-    static double name##_f32(const double *x) { return name(x[0]); }                  \
-    static long double name##_f64(const long double *x) { return name##l(x[0]); }     \
-    static long double complex name##_c(const long double complex *x) { return c##name##l(x[0]); }
-
-ONE_INPUT(sin, Sin)
-ONE_INPUT(sinh, Sinh)
-ONE_INPUT(asin, Asin)
-ONE_INPUT(acosh, Acosh)
-
-static lwValue atan_grad_ours(const lwValue *x) { return lwAtanGrad(x[0], x[1]); }
-
-static void atan_grad_real(mpfr_t y, mpfr_t *x)
-{
-    mpfr_sqr(y, x[0], MPFR_RNDN);
-    mpfr_add_ui(y, y, 1, MPFR_RNDN);
-    mpfr_div(y, x[1], y, MPFR_RNDN);
-}
-
-static void atan_grad_complex(mpc_t y, mpc_t *x)
-{
-    mpc_set_ui(y, 1, MPC_RNDNN);
-    mpc_fma(y, x[0], x[0], y, MPC_RNDNN);
-    mpc_div(y, x[1], y, MPC_RNDNN);
-}
-
-static double atan_grad_f32(const double *x) { return x[1] / (1 + x[0] * x[0]); }
-static long double atan_grad_f64(const long double *x) { return x[1] / (1 + x[0] * x[0]); }
-static long double complex atan_grad_c(const long double complex *x)
-{
-    return x[1] / ((x[0] + I) * (x[0] - I));
-}
-
-#define TWO_INPUTS(name, Name, symbol)                                                      \
-    static lwValue name##_ours(const lwValue *x) { return lw##Name(x[0], x[1]); }           \
-    static void name##_real(mpfr_t y, mpfr_t *x) { mpfr_##name(y, x[0], x[1], MPFR_RNDN); } \
-    static void name##_complex(mpc_t y, mpc_t *x) { mpc_##name(y, x[0], x[1], MPC_RNDNN); } \
-    static double name##_f32(const double *x) { return x[0] symbol x[1]; }                  \
-    static long double name##_f64(const long double *x) { return x[0] symbol x[1]; }        \
-    static long double complex name##_c(const long double complex *x) { return x[0] symbol x[1]; }
-
-TWO_INPUTS(mul, Mul, *)
-TWO_INPUTS(div, Div, /)
-
-#define FORMS(name) name##_ours, name##_real, name##_complex, name##_f32, name##_f64, name##_c
-
-const function FUNCTIONS[] = {
-    {"sin", 1, 1, false, FORMS(sin)},
-    {"sinh", 1, 1, false, FORMS(sinh)},
-    {"asin", 1, 1, false, FORMS(asin)},
-    {"acosh", 1, 1, false, FORMS(acosh)},
-    {"atan_grad", 2, 2, true, FORMS(atan_grad)},
-    {"mul", 2, 0.5, true, FORMS(mul)},
-    {"div", 2, 0.5, true, FORMS(div)},
-};
-const size_t FUNCTION_COUNT = COUNT(FUNCTIONS);
-
 const function *function_named(const char *name)
 {
     for (size_t i = 0; i < FUNCTION_COUNT; i++)
@@ -122,13 +62,16 @@ static double distance(int type, long double y, long double head, long double ta
     return (double)(fabsl((y - head) - tail) / ulp_at(type, fminl(fabsl(size), top / 2)));
 }
 
-static double error_between(const function *f, int type, number y, number head, number tail)
+static double error_between(const function *f, int type, const number *x, number y, number head,
+                            number tail)
 {
     bool joint = f->of_modulus && FORMATS[type].kind == KIND_COMPLEX;
     long double modulus = joint ? hypotl(head.re, head.im) : 0;
     if (joint && (isinf(modulus) || modulus >= ldexpl(1, FORMATS[type].max_exponent + 1)))
         return isinf(y.re) || isinf(y.im) ? 0 : INFINITY;
-    double re = distance(type, y.re, head.re, tail.re, joint ? modulus : head.re, !joint);
+    long double least = f->least_size && FORMATS[type].size > 2 ? f->least_size(type, x) : 0;
+    double re = distance(type, y.re, head.re, tail.re,
+                         joint ? modulus : fmaxl(fabsl(head.re), least), !joint && least == 0);
     if (FORMATS[type].kind != KIND_COMPLEX)
         return re;
     return fmax(re, distance(type, y.im, head.im, tail.im, joint ? modulus : head.im, !joint));
@@ -165,11 +108,13 @@ double error_of(const function *f, int type, const number *x, number y)
     for (int i = 0; i < f->arity; i++)
         mpc_clear(z[i]);
     mpc_clear(w);
-    return error_between(f, type, y, head, tail);
+    return error_between(f, type, x, y, head, tail);
 }
 
 double rough_error_of(const function *f, int type, const number *x, number y)
 {
+    if (!f->rough_real)
+        return error_of(f, type, x, y);
     const number *last = &x[f->arity - 1];
     number head = {0, 0};
     if (FORMATS[type].kind == KIND_COMPLEX) {
@@ -177,9 +122,9 @@ double rough_error_of(const function *f, int type, const number *x, number y)
             __builtin_complex(x->re, x->im), __builtin_complex(last->re, last->im)});
         head = (number){creall(w), cimagl(w)};
     } else {
-        head.re = f->rough_f64((long double[]){x->re, last->re});
+        head.re = f->rough_real((long double[]){x->re, last->re});
     }
-    return error_between(f, type, y, head, (number){0, 0});
+    return error_between(f, type, x, y, head, (number){0, 0});
 }
 
 static long double spread(generator *g, int low, int high)
@@ -207,6 +152,13 @@ static long double aimed_magnitude(generator *g, int type)
                                  1,
                                  (top - 3.5L) * ln2,
                                  0.5404L,
+                                 0.75L,
+                                 2,
+                                 2.5L,
+                                 0x1p-7L,
+                                 0x1p-14L,
+                                 1.4616321449683623L,
+                                 2.4570247382208006L,
                                  (top + 1) * ln2,
                                  top * ln2,
                                  (2 * top + precision) * ln2,
@@ -226,15 +178,15 @@ static long double aimed_magnitude(generator *g, int type)
     case 3: return (long double)random_bits(g) * 0x1p-64L;
     case 4: return (long double)random_bits(g) * 0x1p-64L * top;
     case 5: return floorl(spread(g, 0, precision)) * pi / 2;
-    case 6: return near(g, type, floorl(spread(g, 0, 8)) * pi / 16);
-    case 7: return near(g, type, floorl(spread(g, 0, 7)) * ln2 / 2);
+    case 6: return near(g, type, floorl(spread(g, 0, 8)) * (random_below(g, 2) ? pi : 1) / 16);
+    case 7: return near(g, type, floorl(spread(g, 0, 7)) * ln2 / (random_below(g, 2) ? 2 : 32));
     case 8:
         return cosh((double)near(g, type, log(1 + ((double)random_below(g, 16) + 17.0 / 32) / 16)));
     default: return near(g, type, edges[random_below(g, COUNT(edges))]);
     }
 }
 
-void fill_aimed(generator *g, int type, void *array, size_t count)
+static void fill_one(generator *g, int type, void *array, size_t count)
 {
     long double top = ldexpl(1, FORMATS[type].max_exponent), largest = top - ulp_at(type, top / 2);
     for (size_t i = 0; i < count; i++) {
@@ -249,4 +201,12 @@ void fill_aimed(generator *g, int type, void *array, size_t count)
         uint64_t signs = random_bits(g);
         put(type, array, i, (number){signs & 1 ? -z.re : z.re, signs & 2 ? -z.im : z.im});
     }
+}
+
+void fill_aimed(generator *g, const function *f, int type, void *const *x, size_t count)
+{
+    for (int a = 0; a < f->arity; a++)
+        fill_one(g, type, x[a], count);
+    for (size_t i = 0; f->second_for && i < count; i++)
+        put(type, x[1], i, f->second_for(g, type, get(type, x[0], i), get(type, x[1], i)));
 }

@@ -16,13 +16,21 @@ typedef struct {
     bool of_modulus;   /* a complex error counts in ULP of the modulus, not of each part */
     lwValue (*ours)(const lwValue *x);
 
-    /* MPFR and MPC decide. The C library's wider functions only say where it is worth asking. */
+    /* MPFR and MPC decide. The C library's long double functions, where there are any, only say where
+     * it is worth asking. */
     void (*true_real)(mpfr_t y, mpfr_t *x);
-    void (*true_complex)(mpc_t y, mpc_t *x);
-    double (*rough_f32)(const double *x);
-    long double (*rough_f64)(const long double *x);
+    void (*true_complex)(mpc_t y, mpc_t *x); /* NULL if there is no complex form */
+    long double (*rough_real)(const long double *x);
     long double complex (*rough_complex)(const long double complex *x);
+
+    double points; /* in a sweep that cannot take all; a complex one takes a tenth */
+    /* Where the error is absolute: the ULP is that of this at least. May be NULL. */
+    long double (*least_size)(int type, const number *x);
+    /* A second argument that suits the first better than the one drawn. May be NULL. */
+    number (*second_for)(generator *g, int type, number first, number drawn);
 } function;
+
+static inline bool takes(const function *f, int type) { return type < T_C64 || f->true_complex; }
 
 extern const function FUNCTIONS[];
 extern const size_t FUNCTION_COUNT;
@@ -36,10 +44,10 @@ void evaluate(const function *f, int type, const void *const *x, void *y, size_t
 
 /* In ULP of the true value. Infinite for a wrong NaN, infinity or sign of zero. */
 double error_of(const function *f, int type, const number *x, number y);
-/* The same to within about 0.01, and a hundred times faster. */
+/* The same to within about 0.01, and a hundred times faster where the C library has the function. */
 double rough_error_of(const function *f, int type, const number *x, number y);
 
 /* Arguments aimed at the hard places. */
-void fill_aimed(generator *g, int type, void *array, size_t count);
+void fill_aimed(generator *g, const function *f, int type, void *const *x, size_t count);
 
 #endif

@@ -52,6 +52,8 @@ int computing_type(const entry *e, const int *types, int out)
 {
     if (has_word(e->rule, "CONVERT") || has_word(e->rule, "LOGICAL"))
         return has_word(e->rule, "CONVERT") ? out : T_BOOL;
+    if (has_word(e->rule, "FLOAT_ANY"))
+        return T_F32; /* or f64: only its kind is asked for */
     int type = -2;
     for (int i = 0; i < e->count && type != -1; i++)
         if (has_word(e->roles[i], "LW_PROMOTED") && has_word(e->roles[i], "LW_READ"))
@@ -113,6 +115,16 @@ static wide wrapped(wide x, int type)
 
 static wide times(wide a, wide b) { return (wide)((__uint128_t)a * (__uint128_t)b); }
 
+static wide power(wide base, wide exponent)
+{
+    if (exponent < 0)
+        return base == 1 || base == -1 ? (exponent % 2 ? base : 1) : 0;
+    wide result = 1;
+    for (int bit = 63; bit >= 0; bit--)
+        result = times(times(result, result), exponent >> bit & 1 ? base : 1);
+    return result;
+}
+
 /* The start of the entry's name says which operation it is. */
 #define WHEN(prefix, value)                     \
     if (!strncmp(name, prefix, strlen(prefix))) \
@@ -133,6 +145,8 @@ static wide on_integers(const char *name, const number *x, int type)
     WHEN("FloorDivide", floor_quotient(a, b));
     WHEN("Remainder", b ? a - b * floor_quotient(a, b) : 0);
     WHEN("Fmod", b ? a % b : 0);
+    WHEN("Pow", power(a, b));
+    WHEN("RsqrtGrad", (int64_t)(uint64_t)times(times(a, a), times(a, b)) / -2);
     WHEN("Gcd", gcd_of(a, b));
     WHEN("RoundDecimals", to_decimals(a, b));
     WHEN("Abs", a < 0 ? -a : a);

@@ -56,10 +56,10 @@ LOOP(I64_to_odd, I64, F64, to[i] = i64_to_odd_f64(a[i]))
 
 INLINE vcomplex unchanged(const vcomplex *x, guard *g) { return (void)g, x[0]; }
 INLINE vcomplex ready_for_bf16(const vcomplex *x, guard *g) { return (void)g, (vcomplex){with_short_nan(x->re), x->im}; }
-MAP_KERNEL(F16_to_F32, unchanged, 1, LW_F16, LW_F32)
-MAP_KERNEL(BF16_to_F32, unchanged, 1, LW_BF16, LW_F32)
-MAP_KERNEL(F32_to_F16, unchanged, 1, LW_F32, LW_F16)
-MAP_KERNEL(F32_to_BF16, ready_for_bf16, 1, LW_F32, LW_BF16)
+MAP_KERNEL(F16_to_F32, unchanged, 1, LW_F16, LW_F32, 1)
+MAP_KERNEL(BF16_to_F32, unchanged, 1, LW_BF16, LW_F32, 1)
+MAP_KERNEL(F32_to_F16, unchanged, 1, LW_F32, LW_F16, 1)
+MAP_KERNEL(F32_to_BF16, ready_for_bf16, 1, LW_F32, LW_BF16, 1)
 
 const lw_kernel IN_THIS_ISA(lw_casts)[LW_DTYPES][LW_DTYPES] = {
     INTEGER_ROW(BOOL), INTEGER_ROW(U8), INTEGER_ROW(I8), INTEGER_ROW(U16), INTEGER_ROW(I16),
@@ -76,24 +76,13 @@ const lw_kernel IN_THIS_ISA(lw_casts)[LW_DTYPES][LW_DTYPES] = {
 const lw_kernel IN_THIS_ISA(lw_casts_to_odd)[LW_DTYPES] = {
     [LW_F64] = F64_to_odd, [LW_U64] = U64_to_odd, [LW_I64] = I64_to_odd};
 
-/* A tie has at most 12 significant bits and is not itself a value of the type. A few other numbers
- * are like that too, which costs only time. */
-INLINE vm might_tie(vf x, lw_dtype half)
-{
-    if (half == LW_BF16)
-        return word_ge(splat_word(0), (bits_of(x) << 16) ^ SIGN_BIT);
-    vf buffer;
-    store_f16(&buffer, x);
-    return both(word_ge(splat_word(0), bits_of(x) << 20),
-                lt(splat(0), magnitude(load_f16(&buffer) - x)));
-}
-
 size_t IN_THIS_ISA(lw_find_tie)(const float *values, size_t count, lw_dtype half)
 {
     for (size_t i = 0; i < count; i += LANES) {
         vf x =
             load_some(LW_F32, (const char *)(values + i), count - i < LANES ? count - i : LANES).re;
-        if (any(might_tie(x, half)))
+        if (any(half == LW_F16 ? might_round_wrongly(x, 11, LOOSEST)
+                               : might_round_wrongly(x, 8, LOOSEST)))
             return i;
     }
     return count;

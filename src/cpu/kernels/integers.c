@@ -35,31 +35,31 @@ INLINE bool are_small(const item *a, const item *b, size_t count)
         EACH_OF(count, __VA_ARGS__) \
     }
 
-INLINE void loop_until_zero(void (*turn)(natural *, natural *, bool), item *out, const item *x,
-                            const item *y, size_t count)
+INLINE void loop_until_zero(looping (*start)(integer, integer), looping (*turn)(looping, bool),
+                            item *out, const item *x, const item *y, size_t count)
 {
-    natural a[BLOCK] = {0}, b[BLOCK] = {0};
+    natural result[BLOCK] = {0}, counter[BLOCK] = {0}, base[BLOCK] = {0};
     for (size_t i = 0; i < count; i++) {
-        a[i] = (natural)abs_integer(tidy(x[i]));
-        b[i] = (natural)abs_integer(tidy(y[i]));
+        looping s = start(tidy(x[i]), tidy(y[i]));
+        result[i] = s.result, counter[i] = s.counter, base[i] = s.base;
     }
-    if (are_small(x, y, count)) {
-        for (natural unfinished = 1; unfinished;) {
-            unfinished = 0;
-            for (size_t i = 0; i < BLOCK; i++) {
-                turn(&a[i], &b[i], true);
-                unfinished |= b[i];
-            }
+    for (natural unfinished = are_small(x, y, count); unfinished;) {
+        unfinished = 0;
+        for (size_t i = 0; i < BLOCK; i++) {
+            looping s = turn((looping){result[i], counter[i], base[i]}, true);
+            result[i] = s.result, counter[i] = s.counter, base[i] = s.base;
+            unfinished |= s.counter;
         }
     }
     for (size_t i = 0; i < count; i++) {
-        while (BITS == 64 && b[i])
-            turn(&a[i], &b[i], false);
-        out[i] = (integer)a[i];
+        looping s = {result[i], counter[i], base[i]};
+        while (BITS == 64 && s.counter)
+            s = turn(s, false);
+        out[i] = (integer)s.result;
     }
 }
 
-#define ALL_AT_ONCE(count, turn) loop_until_zero(turn, to, a, b, count);
+#define ALL_AT_ONCE(count, name) loop_until_zero(name##_start, name##_turn, to, a, b, count);
 
 #define DEFINE_NO(...)
 #define DEFINE_ALL(Name, name, arity, rule)             \
@@ -69,7 +69,7 @@ INLINE void loop_until_zero(void (*turn)(natural *, natural *, bool), item *out,
     LOOP_KERNEL_WITH(EACH_BY_SIZE, Name, arity, item, item, item, \
                      to[i] = tidy(name##_integer(ARGUMENTS_2, small)))
 #define DEFINE_LOOPED(Name, name, arity, rule) \
-    LOOP_KERNEL_WITH(ALL_AT_ONCE, Name, arity, item, item, item, name##_integer)
+    LOOP_KERNEL_WITH(ALL_AT_ONCE, Name, arity, item, item, item, name)
 #define LIST_DIVIDING LIST_ALL
 #define LIST_NO(Name)
 #define LIST_ALL(Name) [LW_OP_##Name] = (Name),

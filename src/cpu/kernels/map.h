@@ -11,6 +11,7 @@ typedef struct {
     vcomplex (*function)(const vcomplex *x, guard *g);
     int arity;
     lw_dtype in, out;
+    int cost; /* as in ops.def */
 } recipe;
 
 INLINE int digits_in(lw_dtype type)
@@ -150,7 +151,9 @@ INLINE void store_block(lw_dtype type, char *to, const vcomplex *y, size_t vecto
 INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t start, size_t count,
                             lw_mode mode)
 {
-    const size_t vectors = lw_is(r.in, LW_COMPLEXES) ? (INTERLEAVE + 1) / 2 : INTERLEAVE,
+    /* A long function has work enough in fewer vectors, and would run out of registers with more. */
+    const size_t vectors =
+                     lw_is(r.in, LW_COMPLEXES) || r.cost > 12 ? (INTERLEAVE + 1) / 2 : INTERLEAVE,
                  block = vectors * LANES;
     const size_t end = count - (count - start) % block, in_size = (size_t)lw_size_of(r.in);
     if (LANES == 1 || start == end)

@@ -65,7 +65,7 @@ INLINE void fill_row(char *to, const char *from, int64_t count, int size)
 INLINE void transpose(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
 {
     int64_t across = 0, down = 0;
-#if defined(LANES_AVX512) || defined(LANES_AVX2) || defined(LANES_NEON)
+#if LANES_ARE_VECTORS
     /* Each 16 bytes of n vectors hold an n by n square, which log n rounds of zips transpose. */
     const int n = 16 / size, block = (int)sizeof(vf) / size;
     across = width - width % block;

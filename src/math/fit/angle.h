@@ -1,6 +1,8 @@
 /* Printed by angle.sollya, which explains the numbers. */
 #pragma once
 
+#include "math/basics.h"
+
 #if LANE_BITS == 32
 static const real ANGLE_LIMIT = 0x1p18F;
 static const real STEPS_PER_RADIAN = 0x1.45f306p1F;
@@ -13,6 +15,11 @@ static const real STEP_COSINE[] = {1,        0x1.d906bcp-1F,  0x1.6a09e6p-1F,  0
                                    0,        -0x1.87de2ap-2F, -0x1.6a09e6p-1F, -0x1.d906bcp-1F,
                                    -(1),     -0x1.d906bcp-1F, -0x1.6a09e6p-1F, -0x1.87de2ap-2F,
                                    -(real)0, 0x1.87de2ap-2F,  0x1.6a09e6p-1F,  0x1.d906bcp-1F};
+static const real STEP_SINE_ERROR[] = {
+    (real)0,    -0x1.abaa58p-28F, -0x1.9fcef4p-27F, -0x1.e651a8p-26F,
+    0,          -0x1.e651a8p-26F, -0x1.9fcef4p-27F, -0x1.abaa58p-28F,
+    -((real)0), 0x1.abaa58p-28F,  0x1.9fcef4p-27F,  0x1.e651a8p-26F,
+    -(real)0,   0x1.e651a8p-26F,  0x1.9fcef4p-27F,  0x1.abaa58p-28F};
 static const real STEP_SINE_EXCESS[] = {
     (real)0,    -0x1.710308p-29F, -0x1.9fcef4p-27F, -0x1.e651a8p-26F,
     0,          -0x1.e651a8p-26F, -0x1.9fcef4p-27F, -0x1.710308p-29F,
@@ -43,6 +50,11 @@ static const real STEP_COSINE[] = {
     0,        -0x1.87de2a6aea963p-2, -0x1.6a09e667f3bcdp-1, -0x1.d906bcf328d46p-1,
     -(1),     -0x1.d906bcf328d46p-1, -0x1.6a09e667f3bcdp-1, -0x1.87de2a6aea963p-2,
     -(real)0, 0x1.87de2a6aea963p-2,  0x1.6a09e667f3bcdp-1,  0x1.d906bcf328d46p-1};
+static const real STEP_SINE_ERROR[] = {
+    (real)0,    0x1.72cedd3d5a61p-57,   0x1.bdd3413b26456p-55,  -0x1.457e610231ac2p-56,
+    0,          -0x1.457e610231ac2p-56, 0x1.bdd3413b26456p-55,  0x1.72cedd3d5a61p-57,
+    -((real)0), -0x1.72cedd3d5a61p-57,  -0x1.bdd3413b26456p-55, 0x1.457e610231ac2p-56,
+    -(real)0,   0x1.457e610231ac2p-56,  -0x1.bdd3413b26456p-55, -0x1.72cedd3d5a61p-57};
 static const real STEP_SINE_EXCESS[] = {
     (real)0,    0x1.c42e757de6cc1p-57,  0x1.bdd3413b26456p-55,  -0x1.457e610231ac2p-56,
     0,          -0x1.457e610231ac2p-56, 0x1.bdd3413b26456p-55,  0x1.c42e757de6cc1p-57,

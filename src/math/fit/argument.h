@@ -1,6 +1,8 @@
 /* Printed by argument.sollya, which explains the numbers. */
 #pragma once
 
+#include "math/basics.h"
+
 #if LANE_BITS == 32
 static const real SECTOR_HI[] = {0,
                                  0x1.dac67p-2F,
@@ -37,6 +39,42 @@ static const real SECTOR_LO[] = {0,
 /* Weighted error: 2^-27. */
 static const real ARGUMENT_CURVE[] = {-0x1.5554d8p-2F, 0x1.9954b2p-3F, -0x1.1e9ecp-3F,
                                       0x1.5c30d8p-4F};
+/* Weighted error: 2^-29. */
+static const real ATAN_CURVE[] = {-0x1.555536p-2F, 0x1.9980dcp-3F, -0x1.218326p-3F, 0x1.7924cep-4F};
+/* Weighted error: 2^-25. */
+static const real SIXTEENTHS_CURVE[] = {-0x1.555554p-2F, 0x1.9948eep-3F};
+static const real SIXTEENTHS_HI[] = {0,
+                                     0x1.ff55bcp-5F,
+                                     0x1.fd5baap-4F,
+                                     0x1.7b97b4p-3F,
+                                     0x1.f5b76p-3F,
+                                     0x1.362774p-2F,
+                                     0x1.6f6194p-2F,
+                                     0x1.a64eecp-2F,
+                                     0x1.dac67p-2F,
+                                     0x1.0657eap-1F,
+                                     0x1.1e00bap-1F,
+                                     0x1.345f02p-1F,
+                                     0x1.4978fap-1F,
+                                     0x1.5d5898p-1F,
+                                     0x1.700a7cp-1F,
+                                     0x1.819d0cp-1F};
+static const real SIXTEENTHS_LO[] = {0,
+                                     -0x1.1a6042p-30F,
+                                     -0x1.54f424p-30F,
+                                     0x1.79cb6p-28F,
+                                     -0x1.b4dfc8p-29F,
+                                     -0x1.1f0286p-27F,
+                                     0x1.e4defp-30F,
+                                     0x1.e611fep-29F,
+                                     0x1.586ed4p-28F,
+                                     -0x1.6499e6p-26F,
+                                     0x1.7bdfd6p-26F,
+                                     -0x1.98e422p-28F,
+                                     0x1.934f7p-28F,
+                                     0x1.c5a6c6p-27F,
+                                     0x1.5e118cp-27F,
+                                     -0x1.1d4eb6p-26F};
 #else
 static const real SECTOR_HI[] = {0,
                                  0x1.dac670561bb4fp-2,
@@ -75,4 +113,45 @@ static const real ARGUMENT_CURVE[] = {
     -0x1.5555555555552p-2, 0x1.9999999998ec3p-3, -0x1.24924924306d5p-3, 0x1.c71c719003335p-4,
     -0x1.745d0e3eff367p-4, 0x1.3b12c279b5cap-4,  -0x1.1100d3730b95ep-4, 0x1.e06692e192162p-5,
     -0x1.a394b8914f57cp-5, 0x1.4b0f5cf0a04f6p-5, -0x1.54a2d1c8acbf1p-6};
+/* Weighted error: 2^-58. */
+static const real ATAN_CURVE[] = {
+    -0x1.55555555554e5p-2, 0x1.9999999982d9bp-3,  -0x1.24924917dfadcp-3,
+    0x1.c71c6ad1a4d63p-4,  -0x1.745c026a7afdap-4, 0x1.3af996bf063dp-4,
+    -0x1.0f89b05b831f5p-4, 0x1.c5c9386313144p-5,  -0x1.1a5a0a7f81c81p-5};
+/* Weighted error: 2^-56. */
+static const real SIXTEENTHS_CURVE[] = {-0x1.5555555555555p-2, 0x1.9999999994c23p-3,
+                                        -0x1.249248cc7722fp-3, 0x1.c7186569cbb72p-4,
+                                        -0x1.6c9c402d3a4fep-4};
+static const real SIXTEENTHS_HI[] = {0,
+                                     0x1.ff55bb72cfdeap-5,
+                                     0x1.fd5ba9aac2f6ep-4,
+                                     0x1.7b97b4bce5b02p-3,
+                                     0x1.f5b75f92c80ddp-3,
+                                     0x1.362773707ebccp-2,
+                                     0x1.6f61941e4def1p-2,
+                                     0x1.a64eec3cc23fdp-2,
+                                     0x1.dac670561bb4fp-2,
+                                     0x1.0657e94db30dp-1,
+                                     0x1.1e00babdefeb4p-1,
+                                     0x1.345f01cce37bbp-1,
+                                     0x1.4978fa3269ee1p-1,
+                                     0x1.5d58987169b18p-1,
+                                     0x1.700a7c5784634p-1,
+                                     0x1.819d0b7158a4dp-1};
+static const real SIXTEENTHS_LO[] = {0,
+                                     -0x1.c934d86d23f1dp-60,
+                                     -0x1.cd37686760c17p-59,
+                                     0x1.347b0b4f881cap-58,
+                                     0x1.8ab6e3cf7afbdp-57,
+                                     -0x1.963a544b672d8p-57,
+                                     -0x1.c63aae6f6e918p-56,
+                                     -0x1.24dec1b50b7ffp-56,
+                                     0x1.a2b7f222f65e2p-56,
+                                     -0x1.d5b495f6349e6p-56,
+                                     -0x1.928df287a668fp-58,
+                                     0x1.1021137c71102p-55,
+                                     0x1.2419a87f2a458p-56,
+                                     0x1.0028e4bc5e7cap-57,
+                                     -0x1.8c34d25aadef6p-56,
+                                     -0x1.bf76229d3b917p-56};
 #endif

@@ -1,6 +1,8 @@
 /* Printed by asin.sollya, which explains the numbers. */
 #pragma once
 
+#include "math/basics.h"
+
 #if LANE_BITS == 32
 static const real QUARTER_PI[] = {0x1.921fb6p-1F, -0x1.777a5cp-26F};
 static const real ASIN_SWITCH = 0x1.14af5p-1F;

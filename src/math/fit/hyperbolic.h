@@ -1,6 +1,8 @@
 /* Printed by hyperbolic.sollya, which explains the numbers. */
 #pragma once
 
+#include "math/basics.h"
+
 #if LANE_BITS == 32
 static const real HYPERBOLIC_CEILING = 0x1.84p7F;
 static const real OCTAVES_PER_UNIT = 0x1.715476p0F;

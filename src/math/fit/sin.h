@@ -1,6 +1,8 @@
 /* Printed by sin.sollya, which explains the numbers. */
 #pragma once
 
+#include "math/basics.h"
+
 #if LANE_BITS == 32
 static const real SIN_HALF_RADIANS_PER_UNIT = 0x1.921fb6p-31F;
 /* Weighted error: 2^-24. */

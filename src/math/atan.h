@@ -1,0 +1,53 @@
+/* atan x and atan2(y, x).
+ * Method  For atan, a table turns x by one of sixteen angles, which leaves a small tangent. The
+ *         method of atan2 is in argument.h. */
+#ifndef LW_MATH_ATAN_H
+#define LW_MATH_ATAN_H
+
+#include "math/argument.h"
+#include "math/fit/atan.h"
+#include "math/piecewise.h"
+#include "math/scaling.h"
+
+INLINE vf atan_real(vf x, guard *g)
+{
+    vf a = lesser(splat(0x1p60F), magnitude(x));
+    vu piece = piece_by_bits(lesser(greater(a, splat(0.25F)), splat(3.5F)), 2);
+    vf p = lookup(ATAN_P, piece), q = lookup(ATAN_Q, piece), t = mad(p, a, -q) / mad(q, a, p);
+    NEXT_STAGE(x, piece, t);
+    vf square = t * t,
+       small = mad(t * square, POLYNOMIAL(square, ATAN_CURVE), lookup(ATAN_LO, piece));
+    return with_sign(lookup(ATAN_HI, piece) + (t + small), x);
+}
+
+/* Brings a point with a tiny, huge, zero or infinite coordinate into the domain of argument_of. */
+INLINE vcomplex tamed(vf x, vf y, guard *g)
+{
+    const real top = BY_PRECISION(0x1p60F, 0x1p500);
+    vf across = magnitude(x), up = magnitude(y), larger = greater(across, up);
+    vm rare = either(not_lt(across + up, splat(top)), lt(lesser(across, up), splat(1 / top)));
+    if (!meets(g, rare))
+        return (vcomplex){x, up};
+    vf k = pick(rare, splat(BY_PRECISION(50, 400)) - exponent_of(larger), splat(0)),
+       half = nearest(k * splat(0.5F));
+    vf first = pick(either(is_infinite(x), is_infinite(y)), splat(0), two_to(half)),
+       second = two_to(k - half);
+    across = pick(either(is_infinite(x), is_zero(across + up)), splat(1), across * first * second);
+    return (vcomplex){with_sign(across, x), pick(is_infinite(y), splat(1), up * first * second)};
+}
+
+INLINE vf angle_of_point(vf x, vf y, guard *g)
+{
+    vcomplex z = tamed(x, y, g);
+    return with_sign(argument_of(z.re, z.im), y);
+}
+
+INLINE vf atan2_real(vf y, vf x, guard *g)
+{
+    vcomplex z = tamed(x, y, g);
+    tangent t = reduce_tangent(z.re, z.im);
+    NEXT_STAGE(y, t.sector, t.t.hi, t.t.lo);
+    return with_sign(arc_of(t), y);
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* erf x, erfc x, and ndtri p, the normal distribution's quantile.
+ * Method  Polynomials in pieces: for erf itself; for e^(x^2) erfc x; and for ndtri p / (2p - 1) as a
+ *         function of -log(4p(1 - p)), in which it is smooth from the middle to the last subnormal. */
+#ifndef LW_MATH_ERF_H
+#define LW_MATH_ERF_H
+
+#include "math/exponential.h"
+#include "math/fit/erf.h"
+#include "math/fit/ndtri.h"
+#include "math/logarithm.h"
+#include "math/piecewise.h"
+
+INLINE vf erf_real(vf x, guard *g)
+{
+    vf a = lesser(splat(ERF_WIDTH[0] * (real)15.99), magnitude(x)),
+       j = rounded_down(a * splat(ERF_WIDTH[1]));
+    vf t = mad(j, splat(-ERF_WIDTH[0]), a);
+    vu piece = bits_of(j + splat(ROUNDER));
+    NEXT_STAGE(x, t, piece);
+    return with_sign(lesser(splat(1), IN_PIECE(t, piece, ERF)), x);
+}
+
+INLINE vf erfc_real(vf x, guard *g)
+{
+    /* Beyond these the result is 2 or 0; stopping at the first spares it the far lanes' care. */
+    vf a = magnitude(lesser(splat(BY_PRECISION(10.5F, 27.5)), greater(splat(-6), x)));
+    exp_split s = split_for_exp(exact_product(a, -a), g);
+    vu piece = piece_by_bits(a + splat(2), 2);
+    NEXT_STAGE(x, a, piece, s.step, s.r);
+    vf base = exp_base(s.step) * PIECEWISE(a, piece, ERFC_SCALED),
+       y = exp_unscale(mad(base, exp_rise(s), base), s);
+    return pick(lt(x, splat(0)), splat(2) - y, y);
+}
+
+INLINE vf ndtri_real(vf p, guard *g)
+{
+    vf spread = mad(-p, p, p) * splat(4), distance = mad(p, splat(2), splat(-1));
+    log_split u = split_any(spread, g);
+    NEXT_STAGE(distance, u.step, u.r);
+    vf w = -log_plus(u, NOTHING);
+    NEXT_STAGE(distance, w);
+    vf ratio = PIECEWISE(w, piece_by_bits(w + splat(4), 1), NDTRI);
+    if (g->careful)
+        ratio =
+            pick(lt(splat(0), spread), ratio, pick(is_zero(spread), splat(INFINITY), splat(NAN)));
+    return distance * ratio;
+}
+
+#endif

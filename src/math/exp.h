@@ -1,0 +1,65 @@
+/* e^x, 2^x and e^x - 1. The method is in exponential.h. */
+#ifndef LW_MATH_EXP_H
+#define LW_MATH_EXP_H
+
+#include "math/angle.h"
+#include "math/exponential.h"
+
+INLINE vf exp_real(vf x, guard *g)
+{
+    exp_split s = split_for_exp(pair_of(x), g);
+    NEXT_STAGE(s.step, s.r);
+    return exp_unscale(exp_of(s), s);
+}
+
+INLINE vf exp2_real(vf x, guard *g)
+{
+    vf rounded = rounded_steps(x, 16);
+    vm far;
+    bool scaled = meets_beyond(g, rounded - splat(ROUNDER), MOST_EXP_STEPS, &far);
+    if (scaled)
+        rounded = rounded_steps(x = within(x, EXP_CEILING), 16);
+    vf r = mad(rounded - splat(ROUNDER), splat(-0.0625F), x);
+    exp_split s =
+        scaled ? split_far(rounded, r, far) : (exp_split){bits_of(rounded), r, splat(0), false};
+    NEXT_STAGE(s.step, s.r);
+    vf base = exp_base(s.step);
+    return exp_unscale(
+        mad(base, mad(s.r, POLYNOMIAL(s.r, EXP2_SLOPE), lookup(EXP_BASE_ERROR, s.step)), base), s);
+}
+
+INLINE vf expm1_real(vf x, guard *g)
+{
+    vf base, clamped = greater(splat(-50), x);
+    vm far = lt(splat(BY_PRECISION(80, 700)), x);
+    bool met = meets(g, far);
+    pair rise = exact_rise(clamped, &base);
+    NEXT_STAGE(x, base, rise.hi, rise.lo);
+    pair lead = exact_sum(base, splat(-1));
+    vf y = with_sign(lead.hi + mad(base, rise.hi, mad(base, rise.lo, lead.lo)), x);
+    return met ? pick(far, exp_real(x, g), y) : y;
+}
+
+#if LANE_BITS == 64
+
+/* e^x (cos b + i sin b), for the given reductions of x and b. */
+INLINE vcomplex exp_turned(exp_split x, angle b)
+{
+    vf size = exp_of(x);
+    return (vcomplex){exp_unscale(size * cosine_of(b), x), exp_unscale(size * sine_of(b), x)};
+}
+
+INLINE vcomplex exp_complex(vcomplex z, guard *g)
+{
+    vcomplex w = exp_turned(split_for_exp(pair_of(z.re), g), reduce_angle(z.im, g));
+    if (meets(g, is_nan(w.re))) {
+        vm lost = both(is_nan(w.re), is_infinite(z.re)), vanishing = both(lost, lt(z.re, splat(0)));
+        w.re = pick(vanishing, splat(0), pick(lost, z.re, w.re));
+        w.im = pick(either(vanishing, is_zero(z.im)), with_sign(splat(0), z.im), w.im);
+    }
+    return w;
+}
+
+#endif
+
+#endif

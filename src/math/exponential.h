@@ -1,0 +1,96 @@
+/* The core of the exponentials.
+ * Method  x = (16 k + j) ln 2 / 16 + r, and e^x = 2^k 2^(j/16) (1 + p): a table, its rounding
+ *         errors, and a short polynomial.
+ * Domain  Where 2^k would leave the exponent range, results are scaled. */
+#ifndef LW_MATH_EXPONENTIAL_H
+#define LW_MATH_EXPONENTIAL_H
+
+#include "math/fit/exponential.h"
+#include "math/pair.h"
+#include "math/scaling.h"
+
+/* The argument is steps ln 2 / 16 + r + doublings ln 2, with the steps in the low bits of `step`. */
+typedef struct {
+    vu step;
+    vf r, doublings;
+    bool scaled; /* or doublings is zero */
+} exp_split;
+
+enum { MOST_EXP_STEPS = 16 * (EXPONENT_BIAS - 2) };
+
+/* Far lanes keep enough of their exponent to lift a subnormal factor clear. */
+INLINE exp_split split_far(vf rounded, vf r, vm far)
+{
+    vf k = rounded - splat(ROUNDER);
+    vf doublings = pick(far,
+                        nearest(k * splat(0.0625F)) -
+                            pick(lt(k, splat(0)), splat(0), splat((real)(EXPONENT_BIAS - 1) / 2)),
+                        splat(0));
+    return (exp_split){bits_of(mad(doublings, splat(-16), rounded)), r, doublings, true};
+}
+
+INLINE vf rounded_steps(vf x, real steps_per_unit)
+{
+    return mad(x, splat(steps_per_unit), splat(ROUNDER));
+}
+
+INLINE vf within(vf x, real limit) { return lesser(splat(limit), greater(splat(-limit), x)); }
+
+/* x.lo must be within a few last places of x.hi. */
+INLINE exp_split split_for_exp(pair x, guard *g)
+{
+    vf rounded = rounded_steps(x.hi, EXP_STEPS_PER_UNIT);
+    vm far;
+    bool scaled = meets_beyond(g, rounded - splat(ROUNDER), MOST_EXP_STEPS, &far);
+    if (scaled) {
+        x = (pair){within(x.hi, EXP_CEILING),
+                   pick(lt(magnitude(x.hi), splat(EXP_CEILING)), x.lo, splat(0))};
+        rounded = rounded_steps(x.hi, EXP_STEPS_PER_UNIT);
+    }
+    vf k = rounded - splat(ROUNDER);
+    vf r = mad(k, splat(-EXP_STEP[1]), mad(k, splat(-EXP_STEP[0]), x.hi)) + x.lo;
+    return scaled ? split_far(rounded, r, far) : (exp_split){bits_of(rounded), r, splat(0), false};
+}
+
+INLINE vf exp_base(vu step)
+{
+    return from_bits(bits_of(lookup(EXP_BASE, step)) + (step << (FRACTION_BITS - 4)));
+}
+
+/* The value is base (1 + this). */
+INLINE vf exp_rise(exp_split s)
+{
+    return mad(s.r, POLYNOMIAL(s.r, EXP_SLOPE), lookup(EXP_BASE_ERROR, s.step));
+}
+
+/* These are still to be given to exp_unscale(), after any other factor has been applied. */
+INLINE vf exp_of(exp_split s) { return mad(exp_base(s.step), exp_rise(s), exp_base(s.step)); }
+
+INLINE pair exp_pair_of(exp_split s)
+{
+    vf base = exp_base(s.step), y = exp_of(s);
+    return (pair){y, mad(base, exp_rise(s), base - y)};
+}
+
+INLINE vf exp_unscale(vf value, exp_split s)
+{
+    if (!s.scaled)
+        return value;
+    vf doublings = greater(s.doublings, splat(2 - 2 * EXPONENT_BIAS)),
+       half = nearest(doublings * splat(0.5F));
+    return value * two_to(half) * two_to(doublings - half);
+}
+
+/* e^x = base (1 + hi + lo), with hi exact and so good near 0. Not for the far lanes. */
+INLINE pair exact_rise(vf x, vf *base)
+{
+    vf rounded = rounded_steps(x, EXP_STEPS_PER_UNIT), k = rounded - splat(ROUNDER);
+    vf exact = mad(k, splat(-EXP_STEP[0]), x), r = mad(k, splat(-EXP_STEP[1]), exact);
+    vf error = mad(k, splat(-EXP_STEP[1]), lookup(EXP_BASE_ERROR, bits_of(rounded)));
+    *base = exp_base(bits_of(rounded));
+    return (pair){
+        exact,
+        mad(r, mad(r, POLYNOMIAL(r, EXP_CURVE), lookup(EXP_BASE_ERROR, bits_of(rounded))), error)};
+}
+
+#endif

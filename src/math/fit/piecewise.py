@@ -1,0 +1,212 @@
+#!/usr/bin/env python3
+"""Prints the header NAME.h of a function that is fitted in up to sixteen pieces.
+
+Sollya lacks most of these functions, so they are interpolated at Chebyshev nodes with mpmath, which
+comes within a bit of the best fit. Table[i][j] is the coefficient of (x - centre[j])^i in piece j.
+An f64 table is also printed turned round, for the instruction sets that load a row for each lane.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import mpmath as mp
+
+mp.mp.prec = 200
+Real = Any
+Function = Callable[[Real], Real]
+
+
+@dataclass
+class Piece:
+    f: Function
+    low: Real
+    high: Real
+    centre: Real
+
+
+class Printer:
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def pick(self, f32: Real, f64: Real) -> Real:
+        return f32 if self.bits == 24 else f64
+
+    def rounded(self, x: Real) -> Real:
+        with mp.workprec(self.bits):
+            return +mp.mpf(x)
+
+    def literals(self, values: Iterable[Real]) -> str:
+        def literal(x: Real) -> str:
+            digits, exponent = float(self.rounded(x)).hex().split("p")
+            return f"{digits.rstrip('0').rstrip('.')}p{exponent}{self.pick('F', '')}"
+
+        return "{" + ", ".join(map(literal, values)) + "}"
+
+    def array(self, name: str, values: Iterable[Real]) -> None:
+        print(f"static const real {name}[] = {self.literals(values)};")
+
+    def pair(self, name: str, x: Real) -> None:
+        self.array(name, [x, x - self.rounded(x)])
+
+    def fit(self, p: Piece, terms: int) -> tuple[list[Real], Real]:
+        """A function that is zero at the centre keeps that zero."""
+        ends = [p.low - p.centre, p.high - p.centre]
+        if p.centre == 0 and p.f(mp.mpf(0)) == 0:
+            fit, error = mp.chebyfit(
+                lambda t: p.f(t or 1e-30) / (t or 1e-30), ends, terms - 1, True
+            )
+            return [0, *fit[::-1]], error / abs(fit[-1])
+        fit, error = mp.chebyfit(lambda t: p.f(p.centre + t), ends, terms, True)
+        return fit[::-1], error / abs(fit[-1])
+
+    def polynomial(self, name: str, f: Function, high: Real, terms: int) -> None:
+        fit, error = self.fit(Piece(f, 0, high, 0), terms)
+        print(f"/* Relative error: 2^{float(mp.log(error, 2)):.1f}. */")
+        self.array(name, fit)
+
+    def table(self, name: str, pieces: dict[int, Piece], terms: int) -> None:
+        fits = {j % 16: self.fit(piece, terms) for j, piece in pieces.items()}
+        centres = {j % 16: piece.centre for j, piece in pieces.items()}
+        assert len(fits) == len(pieces)
+        rows = [[fits[j][0][i] if j in fits else 0 for j in range(16)] for i in range(terms)]
+        worst = max(error for _, error in fits.values())
+        self.array(name + "_CENTRES", [centres.get(j, 0) for j in range(16)])
+        print(f"/* Relative error: 2^{float(mp.log(worst, 2)):.1f}. */")
+        print(f"static const real {name}[][16] = {{{', '.join(map(self.literals, rows))}}};")
+        if self.bits > 24:
+            by_piece = ", ".join(map(self.literals, zip(*rows, strict=True)))
+            print(f"static const real {name}_BY_PIECE[16][{terms}] = {{{by_piece}}};")
+
+    def binades(self, low: Real, high: Real, bits: int) -> Iterator[tuple[int, Real, Real]]:
+        """The intervals in which a real's exponent and leading bits stay the same, with those bits."""
+        while low < high:
+            exponent = int(mp.floor(mp.log(low * 1.001, 2)))
+            width = mp.mpf(2) ** (exponent - bits)
+            yield (
+                ((exponent + self.pick(127, 1023) - 1) << bits) + int(low / width),
+                low,
+                low + width,
+            )
+            low += width
+
+
+def evenly(f: Function, low: Real, high: Real, count: int, first: int = 0) -> dict[int, Piece]:
+    width = mp.mpf(high - low) / count
+    edges = [low + j * width for j in range(count)]
+    return {first + j: Piece(f, a, a + width, a + width / 2) for j, a in enumerate(edges)}
+
+
+def tanh(p: Printer) -> None:
+    """Each centre is moved a few places, to where the function's value is almost a real."""
+    if p.bits > 24:
+        return
+    pieces = {}
+    for j, low, high in p.binades(0.125, 10, 1):
+        high = min(high, 10)
+        near = (p.rounded((low + high) / 2 * (1 + k * mp.mpf(2) ** -13)) for k in range(-600, 600))
+        centre = min(near, key=lambda c: abs(p.rounded(mp.tanh(c)) - mp.tanh(c)))
+        pieces[j] = Piece(mp.tanh, low, high, centre) if low > 0.125 else Piece(mp.tanh, 0, high, 0)
+    p.table("TANH", pieces, 8)
+
+
+def atan(p: Printer) -> None:
+    """atan x = atan(q/p) + atan((p x - q) / (q x + p)), with q/p the middle of the piece."""
+    turns = {j % 16: (1, (low + high) / 2) for j, low, high in p.binades(0.25, 4, 2)}
+    first = next(iter(turns))
+    turns[first], turns[(first - 1) % 16] = (1, 0), (0, 1)
+    bases = [mp.atan2(turns[j][1], turns[j][0]) for j in range(16)]
+    p.array("ATAN_P", [turns[j][0] for j in range(16)])
+    p.array("ATAN_Q", [turns[j][1] for j in range(16)])
+    p.array("ATAN_HI", bases)
+    p.array("ATAN_LO", [base - p.rounded(base) for base in bases])
+
+
+def erf(p: Printer) -> None:
+    width = p.pick(0.25, 0.375)
+    p.array("ERF_WIDTH", [width, 1 / mp.mpf(width)])
+    pieces = {j: Piece(mp.erf, j * width, (j + 1) * width, j * width) for j in range(16)}
+    p.table("ERF", pieces, p.pick(7, 14))
+
+    def scaled(x: Real) -> Real:
+        return mp.erfc(x) * mp.exp(x * x)
+
+    pieces = {j: Piece(scaled, a - 2, b - 2, (a + b) / 2 - 2) for j, a, b in p.binades(2, 32, 2)}
+    p.table("ERFC_SCALED", pieces, p.pick(7, 15))
+
+
+def ndtri(p: Printer) -> None:
+    def ratio(w: Real) -> Real:
+        """ndtri(p) / (2p - 1), where w = -log(4 p (1 - p))."""
+        w = max(w, mp.mpf(1e-40))
+        distance = mp.sqrt(-mp.expm1(-w))
+        tail = -w - mp.log(1 + distance)  # the logarithm of erfc(y / sqrt 2)
+        root = mp.findroot(lambda y: mp.log(mp.erfc(y)) - tail, mp.sqrt(w))
+        return root * mp.sqrt(2) / distance
+
+    spans = p.binades(4, p.pick(128, 768), 1)
+    pieces = {j: Piece(ratio, a - 4, b - 4, (a + b) / 2 - 4) for j, a, b in spans}
+    p.table("NDTRI", pieces, p.pick(8, 19))
+
+
+def gamma(p: Printer) -> None:
+    """In each table, eight pieces correct Stirling's formula, in 1/x; eight have the roots out."""
+    root = mp.findroot(mp.digamma, 1.46)
+
+    def stirling(v: Real) -> Real:
+        v = max(v, mp.mpf(1e-15))
+        return mp.loggamma(1 / v) + (1 / v - 0.5) * mp.log(v) + 1 / v - 0.5
+
+    def rootless(q: Real) -> Real:
+        q += mp.mpf(1e-40)
+        return mp.loggamma(1 + q) / (q * (q - 1))
+
+    pieces = evenly(stirling, 0, 1, 8) | evenly(rootless, -0.5, 1.5, 8, 8)
+    p.table("LGAMMA", pieces, p.pick(8, 17))
+    p.pair("LOG_PI", mp.log(mp.pi))
+
+    pieces = evenly(lambda v: -(mp.log(v) + mp.digamma(1 / v)) / v if v > 1e-20 else 0.5, 0, 1, 8)
+    pieces |= evenly(lambda q: mp.digamma(1 + q) / (1 + q - root), 0, 1, 8, 8)
+    p.table("DIGAMMA", pieces, p.pick(6, 12))
+    p.pair("DIGAMMA_ROOT_LESS_1", root - 1)
+
+    def cotangent(z: Real) -> Real:
+        """pi cot(pi d) = 1/d - d cotangent(d^2)."""
+        d = mp.sqrt(z + mp.mpf(1e-30))
+        return (1 / d - mp.pi * mp.cot(mp.pi * d)) / d
+
+    p.polynomial("COTANGENT", cotangent, 0.25, p.pick(7, 15))
+
+
+def fresnel(p: Printer) -> None:
+    def auxiliary(v: Real) -> Real:
+        """g + i f, the amplitudes of the oscillation at x = 1/v."""
+        if v < 1e-20:
+            return mp.mpc(0)
+        z = (1 - 1j) * mp.sqrt(mp.pi) / (2 * v)
+        return (1 + 1j) / 2 * mp.exp(z * z) * mp.erfc(z)
+
+    p.table("FRESNEL_F", evenly(lambda v: auxiliary(v).imag, 0, 1, 16), p.pick(5, 12))
+    p.table("FRESNEL_G", evenly(lambda v: auxiliary(v).real, 0, 1, 16), p.pick(5, 12))
+    for name, f, power in (("SINE", mp.fresnels, 3), ("COSINE", mp.fresnelc, 1)):
+
+        def series(z: Real, f: Function = f, power: int = power) -> Real:
+            x = mp.root(z + mp.mpf(1e-40), 4)
+            return f(x) / x**power
+
+        p.polynomial("FRESNEL_" + name, series, 1, p.pick(5, 9))
+
+
+def main() -> None:
+    script = {f.__name__: f for f in (tanh, atan, erf, ndtri, gamma, fresnel)}[sys.argv[1]]
+    print("/* Printed by piecewise.py, which explains the numbers. */\n#pragma once\n")
+    print('#include "math/basics.h"\n')
+    for directive, bits in (("#if LANE_BITS == 32", 24), ("#else", 53)):
+        print(directive)
+        script(Printer(bits))
+    print("#endif")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+/* The logarithms, and the products with them. The method is in logarithm.h. */
+#ifndef LW_MATH_LOG_H
+#define LW_MATH_LOG_H
+
+#include "math/atan.h"
+#include "math/complex_scaling.h"
+#include "math/logarithm.h"
+
+INLINE vf log_real(vf x, guard *g)
+{
+    log_split u = split_any(x, g);
+    NEXT_STAGE(u.step, u.r);
+    return with_log_specials(log_plus(u, NOTHING), x, g);
+}
+
+INLINE vf log_times(vf x, const real *factor, guard *g)
+{
+    log_split u = split_any(x, g);
+    NEXT_STAGE(u.step, u.r);
+    if (g->digits < 24) /* 16-bit results have room for a second rounding */
+        return with_log_specials(log_plus(u, NOTHING) * splat(factor[0]), x, g);
+    pair y = log_pair(u, NOTHING);
+    return with_log_specials(
+        mad(y.hi, splat(factor[0]), mad(y.lo, splat(factor[0]), y.hi * splat(factor[1]))), x, g);
+}
+
+INLINE vf log2_real(vf x, guard *g) { return log_times(x, LOG2_E, g); }
+INLINE vf log10_real(vf x, guard *g) { return log_times(x, LOG10_E, g); }
+
+INLINE vf log1p_real(vf x, guard *g)
+{
+    vf u = x + splat(1), extra;
+    log_split split = near_one(split_any(u, g), u, x - (u - splat(1)), pair_of(x), &extra);
+    NEXT_STAGE(x, split.step, split.r, extra);
+    return with_sign(with_log_specials(log_plus(split, extra), u, g), x);
+}
+
+/* a times the logarithm of u, which is given; 0 where a is. */
+INLINE vf times_log(vf a, pair logarithm, vf u, guard *g)
+{
+    vf y = mad(a, logarithm.hi, a * logarithm.lo);
+    const real tiny = BY_PRECISION(0x1p-100F, 0x1p-960), lift = BY_PRECISION(0x1p30F, 0x1p60);
+    vm small = lt(magnitude(y), splat(tiny)); /* where a lo might underflow */
+    meets(g, either(small, is_nan(y)));
+    if (!g->careful)
+        return y;
+    vf lifted = pick(lt(magnitude(a), splat(1)), splat(lift), splat(1));
+    y = pick(small, mad(a * lifted, logarithm.hi, a * lifted * logarithm.lo) / lifted, y);
+    vf plain = a * with_log_specials(pair_round(logarithm), u, g);
+    return pick(either(either(is_nan(y), is_zero(y)),
+                       either(is_zero(u), not_lt(magnitude(u), splat(INFINITY)))),
+                plain, pick(lt(u, splat(0)), plain, y));
+}
+
+INLINE vf xlogy_real(vf a, vf b, guard *g)
+{
+    vf y = times_log(a, log_pair(split_any(b, g), NOTHING), b, g);
+    return g->careful ? pick(both(is_zero(a), eq(b, b)), splat(0), y) : y;
+}
+
+INLINE vf xlog1py_real(vf a, vf b, guard *g)
+{
+    vf u = b + splat(1), extra;
+    log_split split = near_one(split_any(u, g), u, b - (u - splat(1)), pair_of(b), &extra);
+    vf y = times_log(a, log_pair(split, extra), u, g);
+    return g->careful ? pick(is_zero(a), splat(0), pick(is_zero(b), a * b, y)) : y;
+}
+
+#if LANE_BITS == 64
+
+/* |z|^2 = 2^doublings (u + lost), and where that is near 1, its excess over 1. */
+typedef struct {
+    vf u, lost;
+    pair excess;
+    vu doublings;
+} squared_modulus;
+
+INLINE squared_modulus square_modulus(vcomplex z, guard *g)
+{
+    vf k = splat(0);
+    vm rare = either(is_extreme(z), is_zero(taxicab(z)));
+    if (meets(g, rare))
+        z = normalised(z, k = pick(rare, octave_of(z), k));
+    pair xx = exact_product(z.re, z.re), yy = exact_product(z.im, z.im);
+    pair highs = exact_sum(xx.hi, yy.hi), lows = exact_sum(xx.lo, yy.lo);
+    pair first = exact_sum(highs.hi - splat(1), highs.lo), excess = exact_sum(first.hi, lows.hi);
+    excess = pair_tidied((pair){excess.hi, excess.lo + (first.lo + lows.lo)});
+    return (squared_modulus){highs.hi, highs.lo + lows.hi, excess,
+                             bits_of(k + k + splat(ROUNDER)) - bits_of(splat(ROUNDER))};
+}
+
+INLINE vcomplex log_complex(vcomplex z, guard *g)
+{
+    squared_modulus m = square_modulus(z, g);
+    vf extra;
+    log_split split = near_one(split_for_log(m.u), m.u, m.lost, m.excess, &extra);
+    vf re =
+        with_log_specials(log_plus(times_two_to(split, m.doublings), extra), m.u, g) * splat(0.5);
+    return (vcomplex){g->careful ? pick(has_infinite_part(z), splat(INFINITY), re) : re,
+                      angle_of_point(z.re, z.im, g)};
+}
+
+/* Both parts of each factor are positive, so infinities and zeros pass. */
+INLINE vcomplex times_constant(vcomplex z, const real *factor)
+{
+    return (vcomplex){mad(z.re, splat(factor[0]), z.re * splat(factor[1])),
+                      mad(z.im, splat(factor[0]), z.im * splat(factor[1]))};
+}
+
+INLINE vcomplex log2_complex(vcomplex z, guard *g)
+{
+    return times_constant(log_complex(z, g), LOG2_E);
+}
+INLINE vcomplex log10_complex(vcomplex z, guard *g)
+{
+    return times_constant(log_complex(z, g), LOG10_E);
+}
+
+#endif
+
+#endif

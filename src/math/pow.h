@@ -1,0 +1,70 @@
+/* x^y.
+ * Method  exp(y log x), with the logarithm and the product as pairs: the exponential magnifies
+ *         their error by up to the exponent range. Special values follow C17 F.10.4.4. */
+#ifndef LW_MATH_POW_H
+#define LW_MATH_POW_H
+
+#include "math/exp.h"
+#include "math/log.h"
+
+INLINE vf with_pow_specials(vf power, vf x, vf y)
+{
+    vf size = magnitude(x);
+    vm whole = eq(nearest(y), y), odd = both(whole, ne(nearest(y * splat(0.5F)), y * splat(0.5F)));
+    vm extreme = either(is_infinite(y), either(is_zero(x), is_infinite(x)));
+    vf growth = (size - splat(1)) * y; /* for its sign, which says infinity or zero */
+    power = pick(extreme, pick(lt(splat(0), growth), splat(INFINITY), splat(0)), power);
+    power = pick(eq(size, splat(1)), splat(1), power);
+    power = pick(odd, times_sign(power, x), power);
+    vm complex_result = both(both(lt(x, splat(0)), is_finite(x)), ne(nearest(y), y));
+    power = pick(either(complex_result, either(is_nan(x), is_nan(y))), splat(NAN), power);
+    return pick(either(is_zero(y), eq(x, splat(1))), splat(1), power);
+}
+
+INLINE vf pow_real(vf x, vf y, guard *g)
+{
+    bool special = meets(g, either(is_abnormal(x), not_lt(magnitude(y), splat(INFINITY))));
+    log_split u = special ? split_any(magnitude(x), g) : split_for_log(x);
+    vf inverse = splat(1) / (u.r + splat(2));
+    NEXT_STAGE(y, u.step, u.r, inverse);
+    pair product = pair_times(precise_log(u, inverse), y);
+    NEXT_STAGE(product.hi, product.lo);
+    exp_split s = split_for_exp(product, g);
+    vf power = exp_unscale(exp_of(s), s);
+    return special ? with_pow_specials(power, x, y) : power;
+}
+
+#if LANE_BITS == 64
+
+INLINE vcomplex pow_complex(vcomplex z, vcomplex w, guard *g)
+{
+    squared_modulus m = square_modulus(z, g);
+    log_split u = times_two_to(split_for_log(m.u), m.doublings);
+    pair log_size = precise_log(u, splat(1) / (u.r + splat(2)));
+    log_size = pair_scaled(exact_sum(log_size.hi, log_size.lo + m.lost / m.u), splat(0.5));
+    pair turn = precise_argument(
+        g->careful ? normalised(z, pick(is_extreme(z), octave_of(z), splat(0))) : z);
+
+    pair growth = pair_add(pair_times(log_size, w.re), pair_times(turn, -w.im));
+    pair phase = pair_add(pair_times(turn, w.re), pair_times(log_size, w.im));
+    growth = exact_sum(growth.hi, growth.lo);
+    phase = exact_sum(phase.hi, phase.lo);
+    angle b = reduce_angle(phase.hi, g);
+    pair r = exact_sum(b.r, within(phase.lo, 0x1p-7));
+    b = (angle){b.step, r.hi, b.excess - r.lo};
+    vcomplex power = exp_turned(split_for_exp(growth, g), b);
+
+    vm rare = either(is_nan(taxicab(power)), either(is_zero(m.u), is_zero(taxicab(w))));
+    if (!meets(g, rare))
+        return power;
+    /* Zero, infinity and overflow, as exp(w log z) has them; a real exponent turns a zero nowhere. */
+    vcomplex logarithm = log_complex(z, g);
+    vcomplex plain = {mad(w.re, logarithm.re, -(w.im * logarithm.im)),
+                      mad(w.re, logarithm.im, pick(is_zero(w.im), w.im, w.im * logarithm.re))};
+    power = pick_complex(rare, exp_complex(plain, g), power);
+    return pick_complex(is_zero(taxicab(w)), (vcomplex){splat(1), splat(0)}, power);
+}
+
+#endif
+
+#endif

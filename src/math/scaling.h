@@ -1,0 +1,39 @@
+/* Moving reals by powers of two, for the rare lanes whose arithmetic would leave the range. */
+#ifndef LW_MATH_SCALING_H
+#define LW_MATH_SCALING_H
+
+#include "math/basics.h"
+
+#define LEAST_NORMAL BY_PRECISION(0x1p-126F, 0x1p-1022)
+
+/* 2^k, for a whole k in the normal range. */
+INLINE vf two_to(vf k) { return power_of_two(bits_of(k + splat(ROUNDER + EXPONENT_BIAS))); }
+
+/* The k that brings a magnitude times 2^-k nearest to 1, while both 2^k and 2^-k are normal. */
+INLINE vf exponent_of(vf size)
+{
+    size = greater(lesser(size, splat(1 / LEAST_NORMAL)), splat(LEAST_NORMAL));
+    return small_to_real(biased_exponent(size) - EXPONENT_BIAS);
+}
+
+/* x 2^k, for any whole k. */
+INLINE vf times_power(vf x, vf k)
+{
+    UNROLLED
+    for (int i = 3; i > 0; i--) {
+        vf part = greater(lesser(nearest(k * splat(1 / (real)i)), splat(EXPONENT_BIAS)),
+                          splat(1 - EXPONENT_BIAS));
+        x *= two_to(part);
+        k -= part;
+    }
+    return x;
+}
+
+/* Zero, subnormal, negative, infinite or NaN. */
+INLINE vm is_abnormal(vf x)
+{
+    return word_ge(bits_of(x) - bits_of(splat(LEAST_NORMAL)),
+                   bits_of(splat(INFINITY)) - bits_of(splat(LEAST_NORMAL)));
+}
+
+#endif

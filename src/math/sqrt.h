@@ -1,0 +1,90 @@
+/* sqrt x and 1 / sqrt x.
+ * Method  The reciprocal root starts from the negated half of the bits. Two steps of the series for
+ *         (1 - e)^-1/2 follow, the last with an exact residual. */
+#ifndef LW_MATH_SQRT_H
+#define LW_MATH_SQRT_H
+
+#include "math/complex_scaling.h"
+#include "math/fit/sqrt.h"
+#include "math/pair.h"
+
+INLINE vf sqrt_real(vf x, NO_GUARD) { return root(x); }
+
+INLINE vf rsqrt_real(vf x, guard *g)
+{
+
+    const word unit = (word)1 << FRACTION_BITS;
+    vm rare = is_abnormal(x), subnormal = both(lt(splat(0), x), lt(x, splat(LEAST_NORMAL)));
+    bool met = meets(g, rare);
+    vf a = met ? pick(subnormal, x * splat(0x1p54F), x) : x;
+    vf y = from_bits((3 * EXPONENT_BIAS * (unit / 2) - unit / 15) - (bits_of(a) >> 1));
+    vf e = mad(-(a * y), y, splat(1));
+    y = mad(y * e, POLYNOMIAL(e, RSQRT_FIRST), y);
+    NEXT_STAGE(a, y);
+    pair half_way = exact_product(a, y);
+    e = mad(-half_way.lo, y, mad(-half_way.hi, y, splat(1)));
+    y = mad(y * e, BY_PRECISION(splat(0.5F), mad(e, splat(0.375), splat(0.5))), y);
+    if (!met)
+        return y;
+    vf special = pick(is_zero(x), with_sign(splat(INFINITY), x),
+                      pick(eq(x, splat(INFINITY)), splat(0), splat(NAN)));
+    return pick(subnormal, y * splat(0x1p27F), pick(rare, special, y));
+}
+
+#if LANE_BITS == 64
+
+/* Of z 4^-k: its modulus, that plus |x|, and the larger part of its root. */
+typedef struct {
+    vf k, y;
+    pair modulus, sum, major;
+} complex_root;
+
+INLINE complex_root root_of(vcomplex z, guard *g)
+{
+    vf k = splat(0);
+    vm rare = either(is_extreme(z), is_zero(taxicab(z)));
+    if (meets(g, rare)) {
+        k = pick(rare, nearest(octave_of(z) * splat(0.5)), k);
+        z = normalised(z, k + k);
+    }
+    pair modulus = pair_root(pair_add(exact_product(z.re, z.re), exact_product(z.im, z.im)));
+    pair sum = pair_add(modulus, pair_of(magnitude(z.re)));
+    return (complex_root){k, magnitude(z.im), modulus, sum,
+                          pair_root(pair_scaled(sum, splat(0.5)))};
+}
+
+INLINE vcomplex arrange_root(vf major, vf minor, vcomplex z)
+{
+    vm left = lt(z.re, splat(0));
+    return (vcomplex){pick(left, minor, major), with_sign(pick(left, major, minor), z.im)};
+}
+
+INLINE vcomplex sqrt_complex(vcomplex z, guard *g)
+{
+    complex_root r = root_of(z, g);
+    vf major = pair_for(g, r.major);
+    if (!g->careful)
+        return arrange_root(major, r.y / (major + major), z);
+    major = pick(has_infinite_part(z), splat(INFINITY), major * two_to(r.k));
+    vf minor =
+        pick(either(is_zero(major), is_infinite(z.im)), major, magnitude(z.im) / (major + major));
+    return arrange_root(major, minor, z);
+}
+
+/* The conjugate of the root, over the modulus. */
+INLINE vcomplex rsqrt_complex(vcomplex z, guard *g)
+{
+    complex_root r = root_of(z, g);
+    pair quotient = pair_div(r.major, r.modulus);
+    vf major = pair_for(g, quotient), minor = pair_for(g, pair_div(quotient, r.sum)) * r.y;
+    if (g->careful) {
+        vm zero = is_zero(taxicab(z)), infinite = has_infinite_part(z);
+        major = pick(zero, splat(INFINITY), pick(infinite, splat(0), major * two_to(-r.k)));
+        minor = pick(either(zero, infinite), splat(0), minor * two_to(-r.k));
+    }
+    return arrange_root(major, minor, (vcomplex){z.re, -z.im});
+}
+
+#endif
+
+#endif

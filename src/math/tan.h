@@ -1,0 +1,99 @@
+/* tan x, tanh x and sinc x.
+ * Method  Each is a quotient of pairs: sine over cosine, e^2x - 1 over e^2x + 1, and sin(pi x) over
+ *         pi x. In f32, tanh is a polynomial in pieces. */
+#ifndef LW_MATH_TAN_H
+#define LW_MATH_TAN_H
+
+#include "math/angle.h"
+#include "math/exponential.h"
+#include "math/fit/tanh.h"
+#include "math/hyperbolic.h"
+#include "math/piecewise.h"
+
+/* For pairs whose lo may be a few hundredths of their hi. */
+INLINE vf loose_quotient(pair n, pair d)
+{
+    vf divisor = pair_round(d), q = pair_round(n) / divisor;
+    return mad(mad(-q, d.hi, n.hi) + mad(-q, d.lo, n.lo), rough_reciprocal(divisor, 0), q);
+}
+
+INLINE vf tan_real(vf x, guard *g)
+{
+    angle a = reduce_angle(x, g);
+    NEXT_STAGE(x, a.step, a.r, a.excess);
+    pair sine = sine_pair_of(a), cosine = sine_pair_of(quarter_turn_on(a));
+    NEXT_STAGE(x, sine.hi, sine.lo, cosine.hi, cosine.lo);
+    return pick(is_zero(x), x, loose_quotient(sine, cosine));
+}
+
+INLINE vf sinc_real(vf x, guard *g)
+{
+    vf a = magnitude(x);
+    angle turn = angle_of_half_turns(a, NOTHING);
+    NEXT_STAGE(a, turn.step, turn.r, turn.excess);
+    /* Far out the sine is zero, and the divisor has only to be finite. */
+    pair divisor =
+        pair_times((pair){splat(8 * STEP[0]), splat(8 * STEP[1])}, lesser(a, splat(0x1p60F)));
+    vf y = loose_quotient(sine_pair_of(turn), divisor) + splat(0); /* no -0 */
+    return pick(lt(a, splat(0x1p-30F)), splat(1), y);
+}
+
+INLINE vf tanh_real(vf x, guard *g)
+{
+#if LANE_BITS == 32
+    vf a = lesser(splat(10), magnitude(x));
+    vu piece = piece_by_bits(greater(a, splat(0.125F)), 1);
+    vf t = a - lookup(TANH_CENTRES, piece);
+    NEXT_STAGE(x, piece, t);
+    vf curve = horner_in_piece(t, piece, TANH + 2, COUNT_OF(TANH) - 2);
+    return with_sign(lookup(TANH[0], piece) + mad(t, lookup(TANH[1], piece), t * t * curve), x);
+#else
+    vf base, a = lesser(splat(20), magnitude(x));
+    pair rise = exact_rise(a + a, &base);
+    NEXT_STAGE(x, base, rise.hi, rise.lo);
+    /* Past 2^53 the ones are lost, and so is their effect on the quotient. */
+    vf lead = base - splat(1), hi = mad(base, rise.hi, lead);
+    pair less_one = {hi, mad(base, rise.lo, mad(base, rise.hi, lead - hi))};
+    vf sum = hi + splat(2);
+    pair plus_one = {sum, (lesser(hi, splat(2)) - (sum - greater(hi, splat(2)))) + less_one.lo};
+    NEXT_STAGE(x, less_one.hi, less_one.lo, plus_one.hi, plus_one.lo);
+    return with_sign(loose_quotient(less_one, plus_one), x);
+#endif
+}
+
+#if LANE_BITS == 64
+
+/* (sinh a cosh a + i sin b cos b) / (sinh^2 a + cos^2 b), in which nothing cancels. */
+INLINE vcomplex tanh_complex(vcomplex z, guard *g)
+{
+    vf a = lesser(splat(400), magnitude(z.re)); /* from there on, the imaginary part underflows */
+    vf scale = pick(lt(splat(100), a), splat(0x1p-300), splat(1));
+    hyperbolic h = hyperbolic_of(reduce_octaves(a, g));
+    angle b = reduce_angle(z.im, g);
+    pair sinh_a = pair_scaled(pair_tidied(h.sinh), scale),
+         cosh_a = pair_scaled(pair_tidied(h.cosh), scale);
+    pair sin_b = pair_tidied(sine_pair_of(b)),
+         cos_b = pair_tidied(sine_pair_of(quarter_turn_on(b)));
+    pair small = pair_scaled(cos_b, scale);
+    pair divisor = pair_add(pair_mul(sinh_a, sinh_a), pair_mul(small, small));
+    vf im = pair_for(g, pair_div(pair_mul(sin_b, cos_b), divisor)) * scale * scale;
+    vcomplex w = {with_sign(pair_for(g, pair_div(pair_mul(sinh_a, cosh_a), divisor)), z.re),
+                  pick(is_zero(z.im), z.im, with_sign(im, sin_b.hi * cos_b.hi))};
+    if (meets(g, is_nan(w.re))) {
+        vm flat = both(is_nan(w.re), is_infinite(z.re));
+        w.re = pick(flat, with_sign(splat(1), z.re), pick(is_zero(z.re), z.re, w.re));
+        w.im = pick(flat, with_sign(splat(0), z.im), w.im);
+    }
+    return w;
+}
+
+/* -i tanh(iz) */
+INLINE vcomplex tan_complex(vcomplex z, guard *g)
+{
+    vcomplex w = tanh_complex((vcomplex){-z.im, z.re}, g);
+    return (vcomplex){w.im, -w.re};
+}
+
+#endif
+
+#endif
