@@ -24,6 +24,7 @@ class Piece:
     low: Real
     high: Real
     centre: Real
+    exact: bool = False  # keeps the value at the centre, which must be 0
 
 
 class Printer:
@@ -51,13 +52,12 @@ class Printer:
         self.array(name, [x, x - self.rounded(x)])
 
     def fit(self, p: Piece, terms: int) -> tuple[list[Real], Real]:
-        """A function that is zero at the centre keeps that zero."""
+
         ends = [p.low - p.centre, p.high - p.centre]
-        if p.centre == 0 and p.f(mp.mpf(0)) == 0:
-            fit, error = mp.chebyfit(
-                lambda t: p.f(t or 1e-30) / (t or 1e-30), ends, terms - 1, True
-            )
-            return [0, *fit[::-1]], error / abs(fit[-1])
+        if p.exact:
+            start = p.f(mp.mpf(0))
+            fit, error = mp.chebyfit(lambda t: (p.f(t) - start) / t, ends, terms - 1, True)
+            return [start, *fit[::-1]], error / abs(fit[-1])
         fit, error = mp.chebyfit(lambda t: p.f(p.centre + t), ends, terms, True)
         return fit[::-1], error / abs(fit[-1])
 
@@ -107,7 +107,11 @@ def tanh(p: Printer) -> None:
         high = min(high, 10)
         near = (p.rounded((low + high) / 2 * (1 + k * mp.mpf(2) ** -13)) for k in range(-600, 600))
         centre = min(near, key=lambda c: abs(p.rounded(mp.tanh(c)) - mp.tanh(c)))
-        pieces[j] = Piece(mp.tanh, low, high, centre) if low > 0.125 else Piece(mp.tanh, 0, high, 0)
+        pieces[j] = (
+            Piece(mp.tanh, low, high, centre)
+            if low > 0.125
+            else Piece(mp.tanh, 0, high, 0, exact=True)
+        )
     p.table("TANH", pieces, 8)
 
 
@@ -126,14 +130,15 @@ def atan(p: Printer) -> None:
 def erf(p: Printer) -> None:
     width = p.pick(0.25, 0.375)
     p.array("ERF_WIDTH", [width, 1 / mp.mpf(width)])
-    pieces = {j: Piece(mp.erf, j * width, (j + 1) * width, j * width) for j in range(16)}
+    pieces = {j: Piece(mp.erf, j * width, (j + 1) * width, j * width, j == 0) for j in range(16)}
     p.table("ERF", pieces, p.pick(7, 14))
 
     def scaled(x: Real) -> Real:
         return mp.erfc(x) * mp.exp(x * x)
 
     pieces = {j: Piece(scaled, a - 2, b - 2, (a + b) / 2 - 2) for j, a, b in p.binades(2, 32, 2)}
-    p.table("ERFC_SCALED", pieces, p.pick(7, 15))
+    pieces[min(pieces)] = Piece(scaled, 0, 0.5, 0, exact=True)
+    p.table("ERFC_SCALED", pieces, p.pick(8, 15))
 
 
 def ndtri(p: Printer) -> None:
