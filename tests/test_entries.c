@@ -119,9 +119,9 @@ static const function *function_of(const entry *e)
         if (!*own && (!best || strlen(f->name) > strlen(best->name)))
             best = f;
     }
-    return best && strncmp(name, "Mul", 3) && strncmp(name, "Div", 3) && strncmp(name, "Logical", 7)
-               ? best
-               : NULL;
+    return !strncmp(name, "Mul", 3) || !strncmp(name, "Div", 3) || !strncmp(name, "Logical", 7)
+               ? NULL
+               : best;
 }
 
 /* That the entry runs that function, with its arguments in order. Extreme complex numbers and mixed
@@ -132,7 +132,7 @@ static bool agrees_with_function(const function *f, const trial *t, const number
     int type = t->types[t->written],
         first = !strcmp(t->e->name, "TanhBackward") || !strcmp(t->e->name, "AcosGrad");
     number at[2] = {x[first], x[f->arity == 2 ? 1 - first : 0]};
-    for (int a = 0; a < f->arity; a++) {
+    for (int a = 0; a < 2 && a < f->arity; a++) {
         long double size = fabsl(at[a].re) + fabsl(at[a].im);
         if (t->types[a] != type ||
             (FORMATS[type].kind == KIND_COMPLEX && !(size > 0.1 && size < 9 && at[a].re != 0)))
@@ -144,7 +144,7 @@ static bool agrees_with_function(const function *f, const trial *t, const number
 /* Calls with random values, and checks the result or the refusal. */
 static aclnnStatus run_trial(generator *g, trial *t)
 {
-    number x[LENGTH][MOST_PARAMETERS];
+    number x[LENGTH][MOST_PARAMETERS] = {{{0, 0}}};
     for (int i = 0; i < t->e->count; i++) {
         make_argument(g, t, i);
         for (int k = 0; k < LENGTH; k++)

@@ -96,9 +96,11 @@ aclnnStatus lw_settle_dtypes(lw_call *call);
 /* Refuses the call, with a message, if the dtype of this parameter is not in the set. */
 bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set);
 
+/* Of a handle that is not NULL. */
 static inline lw_dtype lw_dtype_at(const lw_call *call, int parameter)
 {
     const lw_argument *a = &call->arguments[parameter];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that lw_prepare checked
     return call->entry->roles[parameter] & LW_TENSOR ? a->tensor->type : a->scalar->type;
 }
 

@@ -121,7 +121,7 @@ static bool locate(const lw_tiling *t, const int64_t *tile, box *b)
     uintptr_t row = (uintptr_t)out->data;
     bool changed = false;
     b->count = 1;
-    for (int axis = plan->rank - 1; axis >= 0; axis--) {
+    for (int axis = plan->rank; axis-- > 0;) {
         int64_t start = tile[axis] * t->extents[axis];
         if (axis == 0 && t->skewed)
             start -= (int64_t)(row % LINE) >> __builtin_ctzll((uint64_t)out->strides[0]);
@@ -199,7 +199,7 @@ static void run_tiles(const void *job, lw_seat *seat)
     value *values = prepare_values(t);
     box b = {.count = 0};
     for (int64_t next = 0, end = 0; values && lw_claim(seat, &next, &end);) {
-        int64_t tile[LW_MAX_RANK], rest = next;
+        int64_t tile[LW_MAX_RANK] = {0}, rest = next;
         for (int axis = 0; axis < t->plan->rank; rest /= t->tiles[axis++])
             tile[axis] = rest % t->tiles[axis];
         for (; next < end; next++) {

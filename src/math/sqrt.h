@@ -17,7 +17,7 @@ INLINE vf rsqrt_real(vf x, guard *g)
     vm rare = is_abnormal(x), subnormal = both(lt(splat(0), x), lt(x, splat(LEAST_NORMAL)));
     bool met = meets(g, rare);
     vf a = met ? pick(subnormal, x * splat(0x1p54F), x) : x;
-    vf y = from_bits((3 * EXPONENT_BIAS * (unit / 2) - unit / 15) - (bits_of(a) >> 1));
+    vf y = from_bits(((word)3 * EXPONENT_BIAS * (unit / 2) - unit / 15) - (bits_of(a) >> 1));
     vf e = mad(-(a * y), y, splat(1));
     y = mad(y * e, POLYNOMIAL(e, RSQRT_FIRST), y);
     NEXT_STAGE(a, y);

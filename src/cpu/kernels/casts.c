@@ -54,8 +54,8 @@ LOOP(F64_to_odd, F64, F32, to[i] = f64_to_odd_f32(a[i]))
 LOOP(U64_to_odd, U64, F64, to[i] = u64_to_odd_f64(a[i]))
 LOOP(I64_to_odd, I64, F64, to[i] = i64_to_odd_f64(a[i]))
 
-INLINE vcomplex unchanged(const vcomplex *x, guard *g) { return (void)g, x[0]; }
-INLINE vcomplex ready_for_bf16(const vcomplex *x, guard *g) { return (void)g, (vcomplex){with_short_nan(x->re), x->im}; }
+INLINE outcome unchanged(const vcomplex *x, guard *g) { return (void)g, as_real(x->re); }
+INLINE outcome ready_for_bf16(const vcomplex *x, guard *g) { return (void)g, as_real(with_short_nan(x->re)); }
 MAP_KERNEL(F16_to_F32, unchanged, 1, LW_F16, LW_F32, 1)
 MAP_KERNEL(BF16_to_F32, unchanged, 1, LW_BF16, LW_F32, 1)
 MAP_KERNEL(F32_to_F16, unchanged, 1, LW_F32, LW_F16, 1)

@@ -9,21 +9,18 @@
 #define ARGUMENTS_4(part) ARGUMENTS_3(part), x[3] part
 #define CALL(f, arity, part) f(LW_JOIN(ARGUMENTS_, arity)(part), g)
 
-/* By the rule, what a function returns and how it is stored. */
-#define AS_SAME(value) \
-    (vcomplex) { value, splat(0) }
-#define AS_TRUTH(value) AS_SAME(pick(value, splat(-1), splat(0)))
-#define REAL_FLOAT(value) AS_SAME(value)
-#define REAL_ARITHMETIC(value) AS_SAME(value)
-#define REAL_EXACT(value) AS_SAME(value)
-#define REAL_TO_REAL(value) AS_SAME(value)
-#define REAL_COMPARE(value) AS_TRUTH(value)
-#define REAL_TO_COMPLEX(value) value
-#define COMPLEX_FLOAT(value) value
-#define COMPLEX_ARITHMETIC(value) value
-#define COMPLEX_EXACT(value) value
-#define COMPLEX_TO_REAL(value) AS_SAME(value)
-#define COMPLEX_COMPARE(value) AS_TRUTH(value)
+/* By the rule, what a function of reals or of complex numbers returns. */
+#define REAL_FLOAT as_real
+#define REAL_ARITHMETIC as_real
+#define REAL_EXACT as_real
+#define REAL_TO_REAL as_real
+#define REAL_COMPARE as_truth
+#define REAL_TO_COMPLEX as_complex
+#define COMPLEX_FLOAT as_complex
+#define COMPLEX_ARITHMETIC as_complex
+#define COMPLEX_EXACT as_complex
+#define COMPLEX_TO_REAL as_real
+#define COMPLEX_COMPARE as_truth
 #define ON_REALS(f, arity, rule) REAL_##rule(CALL(f, arity, .re))
 #define ON_COMPLEX(f, arity, rule) COMPLEX_##rule(CALL(f, arity, ))
 
@@ -44,9 +41,9 @@
 #define FORMS_ULP_1(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_1, __VA_ARGS__)
 #define FORMS_ULP_4(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_4, __VA_ARGS__)
 #define FORMS_ROOTS(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ROOTS, __VA_ARGS__)
-#define ON_ROOTS(f, arity, rule) AS_SAME(checked(op, x->re, f(x->re, g), LOOSEST, true, g))
-#define ON_ULP_1(f, arity, rule) AS_SAME(checked(op, x->re, f(x->re, g), 1, false, g))
-#define ON_ULP_4(f, arity, rule) AS_SAME(checked(op, x->re, f(x->re, g), LOOSEST, false, g))
+#define ON_ROOTS(f, arity, rule) as_real(checked(op, x->re, f(x->re, g), LOOSEST, true, g))
+#define ON_ULP_1(f, arity, rule) as_real(checked(op, x->re, f(x->re, g), 1, false, g))
+#define ON_ULP_4(f, arity, rule) as_real(checked(op, x->re, f(x->re, g), LOOSEST, false, g))
 
 /* Out of line: one vector in hundreds comes here. */
 __attribute__((noinline)) static void redo_in_f64(lw_op op, float *values)
@@ -104,7 +101,7 @@ enum {
 };
 
 #define DEFINE(Name, type, f, on, arity, rule)                         \
-    INLINE vcomplex Name##_##type##_lanes(const vcomplex *x, guard *g) \
+    INLINE outcome Name##_##type##_lanes(const vcomplex *x, guard *g)  \
     {                                                                  \
         __attribute__((unused)) const lw_op op = LW_OP_##Name;         \
         return on(f, arity, rule);                                     \

@@ -5,10 +5,19 @@
 #include "cpu/kernels/unit.h"
 #include "math/cast.h"
 
-/* All of this is known at compile time. A real function uses only the re of each vcomplex, and a
- * truth value is its sign bit. */
+/* What a function gives: a number, or for a bool result a truth value. */
 typedef struct {
-    vcomplex (*function)(const vcomplex *x, guard *g);
+    vcomplex z;
+    vm truth;
+} outcome;
+
+INLINE outcome as_complex(vcomplex z) { return (outcome){z, no_lanes()}; }
+INLINE outcome as_real(vf y) { return as_complex((vcomplex){y, splat(0)}); }
+INLINE outcome as_truth(vm truth) { return (outcome){{splat(0), splat(0)}, truth}; }
+
+/* All of this is known at compile time. A real function uses only the re of each vcomplex. */
+typedef struct {
+    outcome (*function)(const vcomplex *x, guard *g);
     int arity;
     lw_dtype in, out;
     int cost; /* as in ops.def */
@@ -32,15 +41,14 @@ INLINE vf load_reals(lw_dtype type, const char *from)
 
 INLINE void store_reals(lw_dtype type, char *to, vf y)
 {
-    if (type == LW_BOOL)
-        store_truth(to, word_ge(bits_of(y), splat_word(SIGN_BIT)));
+
 #if LANE_BITS == 32
-    else if (type == LW_F16)
+    if (type == LW_F16)
         store_f16(to, y);
     else if (type == LW_BF16)
         store_upper_halves(to, rounded_to_bf16(y));
 #else
-    else if (lw_part_of(type) == LW_F32)
+    if (lw_part_of(type) == LW_F32)
         store_f32(to, y);
 #endif
     else
@@ -57,23 +65,30 @@ INLINE vcomplex load_as(lw_dtype type, const char *from)
     return x;
 }
 
-INLINE void store_as(lw_dtype type, char *to, vcomplex y)
+INLINE void store_as(lw_dtype type, char *to, outcome result)
 {
+    vcomplex y = result.z;
     if (lw_is(type, LW_COMPLEXES)) {
         join_pairs(&y.re, &y.im);
         store_reals(type, to + LANES * lw_size_of(type) / 2, y.im);
     }
-    store_reals(type, to, y.re);
+    if (type == LW_BOOL)
+        store_truth(to, result.truth);
+    else
+        store_reals(type, to, y.re);
 }
 
 /* Real and complex elements take different lanes, which matters to a function from one to the other. */
-INLINE vcomplex apply(recipe r, const vcomplex *x, guard *g)
+INLINE outcome apply(recipe r, const vcomplex *x, guard *g)
 {
-    vcomplex y = r.function(x, g);
-    if (lw_is(r.in, LW_COMPLEXES) == lw_is(r.out, LW_COMPLEXES))
-        return y;
-    return lw_is(r.in, LW_COMPLEXES) ? (vcomplex){in_memory_order(y.re), y.im}
-                                     : (vcomplex){in_pair_order(y.re), in_pair_order(y.im)};
+    outcome y = r.function(x, g);
+    if (lw_is(r.in, LW_COMPLEXES) && !lw_is(r.out, LW_COMPLEXES)) {
+        y.z.re = in_memory_order(y.z.re);
+        y.truth = ne(in_memory_order(pick(y.truth, splat(1), splat(0))), splat(0));
+    } else if (!lw_is(r.in, LW_COMPLEXES) && lw_is(r.out, LW_COMPLEXES)) {
+        y.z = (vcomplex){in_pair_order(y.z.re), in_pair_order(y.z.im)};
+    }
+    return y;
 }
 
 /* The last few elements pass through a buffer, so that they run the same math as the others. */
@@ -90,7 +105,7 @@ INLINE vcomplex load_some(lw_dtype type, const char *from, size_t count)
     return load_as(type, (const char *)buffer);
 }
 
-INLINE void store_some(lw_dtype type, char *to, vcomplex y, size_t count)
+INLINE void store_some(lw_dtype type, char *to, outcome y, size_t count)
 {
     if (__builtin_expect(count == LANES, 1)) {
         store_as(type, to, y);
@@ -128,7 +143,7 @@ INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i
     return i;
 }
 
-INLINE void store_block(lw_dtype type, char *to, const vcomplex *y, size_t vectors, bool streaming)
+INLINE void store_block(lw_dtype type, char *to, const outcome *y, size_t vectors, bool streaming)
 {
     const size_t size = LANES * (size_t)lw_size_of(type);
     if (!streaming || vectors * size % sizeof(vf)) {
@@ -165,7 +180,7 @@ INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t s
     vf held[INTERLEAVE][MOST_HELD] = {{splat(0)}};
     for (size_t i = start, reading = start;; i += block) {
         guard g = new_guard(false, digits_in(r.in));
-        vcomplex y[INTERLEAVE];
+        outcome y[INTERLEAVE];
         UNROLLED
         for (size_t v = 0; v < vectors; v++) {
             vcomplex x[LW_MAX_ARITY];

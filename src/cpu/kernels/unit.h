@@ -35,7 +35,6 @@ void IN_THIS_ISA(lw_stream_through)(lw_kernel kernel, char *out, const void *con
 INLINE void read_ahead(const char *from)
 {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array
-
     __builtin_prefetch((const void *)((uintptr_t)from + LW_AHEAD));
 }
 
