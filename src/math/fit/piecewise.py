@@ -80,7 +80,7 @@ class Printer:
             print(f"static const real {name}_BY_PIECE[16][{terms}] = {{{by_piece}}};")
 
     def binades(self, low: Real, high: Real, bits: int) -> Iterator[tuple[int, Real, Real]]:
-        """The intervals in which a real's exponent and leading bits stay the same, with those bits."""
+        """The intervals with one exponent and the same leading bits, and those bits."""
         while low < high:
             exponent = int(mp.floor(mp.log(low * 1.001, 2)))
             width = mp.mpf(2) ** (exponent - bits)
