@@ -107,7 +107,9 @@ def against_vectors(isa: str) -> str:
     if not use_isa(isa):
         use_isa(WIDEST_ISA)
         return f"This machine has no {isa}.\n"
-    rows, leads, other_leads = [], [], []
+    rows = []
+    leads: list[float] = []
+    other_leads: list[float] = []
     for name, draws in FUNCTIONS.items():
 
         def vectors(x: list[Array], y: Array, name: str = name) -> Field:

@@ -10,7 +10,8 @@ set(objects)
 function(add_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_link_libraries(${name} PRIVATE lanewise_internals)
-  target_compile_options(${name} PRIVATE -Wshadow -Wdouble-promotion -Wmissing-prototypes -fno-plt)
+  target_compile_options(${name} PRIVATE -Wshadow -Wmissing-prototypes -fno-plt
+                         $<$<C_COMPILER_ID:GNU>:-Wdouble-promotion>)
   set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
