@@ -32,7 +32,8 @@ NAME_TYPES(LW_JOIN(TYPES_, INTEGER))
 #endif
 enum { IS_SIGNED = (integer)-1 < (integer)1, BITS = 8 * sizeof(integer) };
 
-INLINE bool is_negative(integer x) { return x <= 0 && x != 0; }
+/* Not `x < 0`, which compilers warn of in the unsigned builds. */
+INLINE bool is_negative(integer x) { return IS_SIGNED && x < 1 - IS_SIGNED; }
 
 INLINE integer add_integer(integer a, integer b) { return (integer)((wrapping)a + (wrapping)b); }
 INLINE integer sub_integer(integer a, integer b) { return (integer)((wrapping)a - (wrapping)b); }
