@@ -55,6 +55,18 @@ typedef uint64_t word;
 enum { FRACTION_BITS = BY_PRECISION(23, 52), EXPONENT_BIAS = BY_PRECISION(127, 1023) };
 #define SIGN_BIT ((word)1 << (LANE_BITS - 1))
 
+/* GCC rewrites -fma(a, b, c) as fma(-a, b, -c), which gives a zero the other sign. Where it can see
+ * that an operation is a fused one, this hides the result from it, at no cost. */
+#if defined(__aarch64__)
+#define CONCEAL(x) __asm__("" : "+w"(x))
+#elif defined(__FMA__)
+#define CONCEAL(x) __asm__("" : "+v"(x))
+#elif defined(__FP_FAST_FMA)
+#define CONCEAL(x) __asm__("" : "+m"(x))
+#else
+#define CONCEAL(x) (void)0
+#endif
+
 #if defined(LANES_AVX512)
 #include "lanes/avx512.h"
 #elif defined(LANES_AVX2)

@@ -29,7 +29,12 @@ INLINE vm either(vm a, vm b) { return a | b; }
 INLINE bool any(vm m) { return vmaxvq_u32((uint32x4_t)m) != 0; }
 INLINE vf pick(vm m, vf a, vf b) { return OP(vbslq)(m, a, b); }
 
-INLINE vf mad(vf a, vf b, vf c) { return OP(vfmaq)(c, a, b); }
+INLINE vf mad(vf a, vf b, vf c)
+{
+    vf sum = OP(vfmaq)(c, a, b);
+    CONCEAL(sum);
+    return sum;
+}
 INLINE vf root(vf x) { return OP(vsqrtq)(x); }
 INLINE vf nearest(vf x) { return OP(vrndnq)(x); }
 INLINE vf rounded_down(vf x) { return OP(vrndmq)(x); }

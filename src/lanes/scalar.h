@@ -25,7 +25,12 @@ INLINE vf from_bits(vu bits)
     return x;
 }
 
-INLINE vf mad(vf a, vf b, vf c) { return BY_PRECISION(fmaf, fma)(a, b, c); }
+INLINE vf mad(vf a, vf b, vf c)
+{
+    vf sum = BY_PRECISION(fmaf, fma)(a, b, c);
+    CONCEAL(sum);
+    return sum;
+}
 INLINE vf root(vf x) { return BY_PRECISION(sqrtf, sqrt)(x); }
 INLINE vf nearest(vf x) { return BY_PRECISION(rintf, rint)(x); }
 INLINE vf rounded_down(vf x) { return BY_PRECISION(floorf, floor)(x); }
