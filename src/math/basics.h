@@ -72,6 +72,8 @@ INLINE vf with_sign(vf x, vf of)
     return from_bits(bits_of(x) ^ ((bits_of(x) ^ bits_of(of)) & SIGN_BIT));
 }
 INLINE vm is_nan(vf x) { return ne(x, x); }
+/* A zero with the sign of x. That of a NaN depends on the processor, and must not reach a number. */
+INLINE vf zero_like(vf x) { return pick(is_nan(x), splat(0), with_sign(splat(0), x)); }
 INLINE vm is_infinite(vf x) { return eq(magnitude(x), splat(INFINITY)); }
 INLINE vm is_finite(vf x) { return lt(magnitude(x), splat(INFINITY)); }
 INLINE vm is_zero(vf x) { return eq(x, splat(0)); }

@@ -13,8 +13,7 @@ INLINE vcomplex plain_product(vcomplex a, vcomplex b)
 /* A factor of an infinite product, reduced to what decides the product's direction. */
 INLINE vcomplex bearing_of(vcomplex z)
 {
-    vcomplex known = {pick(is_nan(z.re), with_sign(splat(0), z.re), z.re),
-                      pick(is_nan(z.im), with_sign(splat(0), z.im), z.im)};
+    vcomplex known = {pick(is_nan(z.re), splat(0), z.re), pick(is_nan(z.im), splat(0), z.im)};
     return pick_complex(has_infinite_part(z), direction_of(z), known);
 }
 

@@ -31,8 +31,8 @@ INLINE vcomplex shifted(vcomplex z, vf k)
 /* An infinite number's direction: its infinite parts become 1 and the others 0, signs kept. */
 INLINE vcomplex direction_of(vcomplex z)
 {
-    return (vcomplex){times_sign(pick(is_infinite(z.re), splat(1), splat(0)), z.re),
-                      times_sign(pick(is_infinite(z.im), splat(1), splat(0)), z.im)};
+    return (vcomplex){pick(is_infinite(z.re), with_sign(splat(1), z.re), zero_like(z.re)),
+                      pick(is_infinite(z.im), with_sign(splat(1), z.im), zero_like(z.im))};
 }
 
 #endif

@@ -55,7 +55,7 @@ INLINE vcomplex exp_complex(vcomplex z, guard *g)
     if (meets(g, is_nan(w.re))) {
         vm lost = both(is_nan(w.re), is_infinite(z.re)), vanishing = both(lost, lt(z.re, splat(0)));
         w.re = pick(vanishing, splat(0), pick(lost, z.re, w.re));
-        w.im = pick(either(vanishing, is_zero(z.im)), with_sign(splat(0), z.im), w.im);
+        w.im = pick(either(vanishing, is_zero(z.im)), zero_like(z.im), w.im);
     }
     return w;
 }

@@ -82,7 +82,7 @@ INLINE vcomplex tanh_complex(vcomplex z, guard *g)
     if (meets(g, is_nan(w.re))) {
         vm flat = both(is_nan(w.re), is_infinite(z.re));
         w.re = pick(flat, with_sign(splat(1), z.re), pick(is_zero(z.re), z.re, w.re));
-        w.im = pick(flat, with_sign(splat(0), z.im), w.im);
+        w.im = pick(flat, zero_like(z.im), w.im);
     }
     return w;
 }
