@@ -76,9 +76,12 @@ INLINE vf exp_unscale(vf value, exp_split s)
 {
     if (!s.scaled)
         return value;
-    vf doublings = greater(s.doublings, splat(2 - 2 * EXPONENT_BIAS)),
-       half = nearest(doublings * splat(0.5F));
-    return value * two_to(half) * two_to(doublings - half);
+    vm under = lt(s.doublings, splat(0));
+    vf half = nearest(greater(s.doublings, splat(0)) * splat(0.5F));
+    vf rest = pick(under, greater(s.doublings + splat(EXPONENT_BIAS - 1), splat(-64)),
+                   s.doublings - half);
+    value = value * two_to(half) * two_to(rest);
+    return pick(under, times_least_normal(value), value);
 }
 
 /* e^x = base (1 + hi + lo), with hi exact and so good near 0. Not for the far lanes. */

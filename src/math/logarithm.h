@@ -32,8 +32,8 @@ INLINE log_split split_any(vf u, guard *g)
     if (!meets(g, is_abnormal(u)))
         return split_for_log(u);
     vm subnormal = lt(u, splat(LEAST_NORMAL));
-    return times_two_to(split_for_log(pick(subnormal, u * splat(0x1p54F), u)),
-                        pick_word(subnormal, splat_word((word)-54), splat_word(0)));
+    return times_two_to(split_for_log(pick(subnormal, lifted_subnormal(u), u)),
+                        pick_word(subnormal, splat_word((word)1 - EXPONENT_BIAS), splat_word(0)));
 }
 
 INLINE vf with_log_specials(vf y, vf u, const guard *g)

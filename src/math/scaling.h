@@ -29,6 +29,18 @@ INLINE vf times_power(vf x, vf k)
     return x;
 }
 
+/* Processors are slow to multiply into or out of the subnormals. These two scale by the least normal
+ * number with an addition instead: a subnormal's bits are the fraction bits of 1 plus its scaled value. */
+INLINE vf lifted_subnormal(vf x) { return from_bits(bits_of(x) | bits_of(splat(1))) - splat(1); }
+
+/* For an x that is not infinite. */
+INLINE vf times_least_normal(vf x)
+{
+    vf size = magnitude(x), sunk = from_bits(bits_of(size + splat(1)) - bits_of(splat(1)));
+    vf lowered = from_bits(bits_of(size) - (bits_of(splat(1)) - bits_of(splat(LEAST_NORMAL))));
+    return pick(is_nan(x), x, with_sign(pick(lt(size, splat(1)), sunk, lowered), x));
+}
+
 /* Zero, subnormal, negative, infinite or NaN. */
 INLINE vm is_abnormal(vf x)
 {

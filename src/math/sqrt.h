@@ -16,7 +16,7 @@ INLINE vf rsqrt_real(vf x, guard *g)
     const word unit = (word)1 << FRACTION_BITS;
     vm rare = is_abnormal(x), subnormal = both(lt(splat(0), x), lt(x, splat(LEAST_NORMAL)));
     bool met = meets(g, rare);
-    vf a = met ? pick(subnormal, x * splat(0x1p54F), x) : x;
+    vf a = met ? pick(subnormal, lifted_subnormal(x), x) : x;
     vf y = from_bits(((word)3 * EXPONENT_BIAS * (unit / 2) - unit / 15) - (bits_of(a) >> 1));
     vf e = mad(-(a * y), y, splat(1));
     y = mad(y * e, POLYNOMIAL(e, RSQRT_FIRST), y);
@@ -28,7 +28,7 @@ INLINE vf rsqrt_real(vf x, guard *g)
         return y;
     vf special = pick(is_zero(x), with_sign(splat(INFINITY), x),
                       pick(eq(x, splat(INFINITY)), splat(0), splat(NAN)));
-    return pick(subnormal, y * splat(0x1p27F), pick(rare, special, y));
+    return pick(subnormal, y * splat(BY_PRECISION(0x1p63F, 0x1p511)), pick(rare, special, y));
 }
 
 #if LANE_BITS == 64
