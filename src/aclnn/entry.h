@@ -95,6 +95,8 @@ aclnnStatus lw_settle_dtypes(lw_call *call);
 
 /* Refuses the call, with a message, if the dtype of this parameter is not in the set. */
 bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set);
+/* Refuses the call unless the dtype it computes in is in the set. */
+bool lw_has_common_dtype(const lw_call *call, lw_dtypes set);
 
 /* Of a handle that is not NULL. */
 static inline lw_dtype lw_dtype_at(const lw_call *call, int parameter)

@@ -27,15 +27,6 @@ static bool holds(const lw_call *call, int truth)
 
 static lw_dtype at_least_f32(lw_dtype type) { return lw_is(type, LW_HALVES) ? LW_F32 : type; }
 
-static bool has_common_dtype(const lw_call *call, lw_dtypes set)
-{
-    if (!lw_is(call->type, set))
-        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "the inputs have the common dtype %s; accepted: %s", lw_dtype_name(call->type),
-                  lw_dtypes_text(set).text);
-    return lw_is(call->type, set);
-}
-
 /* a + alpha b, or a - alpha b. The third parameter is alpha. */
 static int scaled_sum(const lw_call *call, int a, int b, bool subtract)
 {
@@ -85,19 +76,20 @@ int lw_floor_divide(lw_call *call)
 
 int lw_wide_remainder(lw_call *call)
 {
-    return has_common_dtype(call, LW_REALS | LW_SET(I32) | LW_SET(I64))
+    return lw_has_common_dtype(call, LW_REALS | LW_SET(I32) | LW_SET(I64))
                ? DO(Remainder, VALUE(0), VALUE(1))
                : LW_NONE;
 }
 
 int lw_gcd_of_integers(lw_call *call)
 {
-    return has_common_dtype(call, LW_SIGNED | LW_SET(U8)) ? DO(Gcd, VALUE(0), VALUE(1)) : LW_NONE;
+    return lw_has_common_dtype(call, LW_SIGNED | LW_SET(U8)) ? DO(Gcd, VALUE(0), VALUE(1))
+                                                             : LW_NONE;
 }
 
 int lw_power(lw_call *call)
 {
-    if (!has_common_dtype(call, LW_ALL & ~LW_SET(BOOL)))
+    if (!lw_has_common_dtype(call, LW_ALL & ~LW_SET(BOOL)))
         return LW_NONE;
     lw_dtype joint = lw_promote(lw_dtype_at(call, 0), lw_dtype_at(call, 1));
     if (joint == LW_NO_DTYPE)

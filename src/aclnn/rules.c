@@ -114,6 +114,15 @@ static lw_dtypes follow_rule(lw_call *call)
     }
 }
 
+bool lw_has_common_dtype(const lw_call *call, lw_dtypes set)
+{
+    if (!lw_is(call->type, set))
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "the inputs have the common dtype %s; accepted: %s", lw_dtype_name(call->type),
+                  lw_dtypes_text(set).text);
+    return lw_is(call->type, set);
+}
+
 aclnnStatus lw_settle_dtypes(lw_call *call)
 {
     const lw_entry *entry = call->entry;
@@ -128,10 +137,8 @@ aclnnStatus lw_settle_dtypes(lw_call *call)
             return call->e->status;
     }
     lw_accepts(call, call->written, entry->out & follow_rule(call));
-    if (entry->options & T_LISTED && !lw_is(call->type, entry->in))
-        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "the inputs have the common dtype %s; accepted: %s", lw_dtype_name(call->type),
-                  lw_dtypes_text(entry->in).text);
+    if (entry->options & T_LISTED)
+        lw_has_common_dtype(call, entry->in);
     /* Into an output of T itself, L0 already computes in f32 and rounds once. */
     if (entry->options & F32_SCALAR && lw_is(call->type, LW_HALVES) && call->out_type != call->type)
         call->type = LW_F32;

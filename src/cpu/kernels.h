@@ -19,6 +19,7 @@ static inline size_t lw_index_mask(lw_mode mode, int input)
 /* Runs one step over count >= 1 contiguous elements, at any alignment. out may be one of in. */
 typedef void (*lw_kernel)(void *out, const void *const *in, size_t count, lw_mode mode);
 
+enum { LINE = 64 };       /* bytes in a cache line */
 enum { LW_AHEAD = 3072 }; /* how many bytes ahead a kernel asks for its inputs */
 
 /* Rows of elements. Strides are in bytes: along a row, and from one row to the next. */

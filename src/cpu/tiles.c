@@ -5,8 +5,6 @@
 #include "cpu/pool.h"
 #include "cpu/tiling.h"
 
-enum { LINE = 64 };
-
 /* One thread's view of an operand or register. */
 typedef struct {
     char *data;   /* where the steps find the current tile */

@@ -5,7 +5,6 @@
 #include "runtime/host.h"
 
 enum {
-    LINE = 64,
     GRANULE = 64, /* elements; whole lines and whole blocks of vectors in any dtype */
     /* Bytes for all of a tile's values. A transposed operand needs more than the first-level cache
      * to have long runs both ways, the more so if it comes from memory. */

@@ -7,7 +7,7 @@
 
 #define IN_THIS_ISA(name) LW_JOIN(name##_, ISA)
 
-enum { LINE = 64, LOOSEST = 4 /* ULP, the widest bound of any f32 function */ };
+enum { LOOSEST = 4 /* ULP, the widest bound of any f32 function */ };
 
 /* Bytes in an element of the output, and of each input. */
 typedef struct {
