@@ -4,7 +4,7 @@ set(public_includes ${PROJECT_SOURCE_DIR}/include ${LANEWISE_GENERATED}/include
 
 add_library(lanewise_internals INTERFACE)
 target_include_directories(lanewise_internals INTERFACE . ${public_includes})
-target_link_libraries(lanewise_internals INTERFACE Threads::Threads m)
+target_link_libraries(lanewise_internals INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
 
 set(objects)
 function(add_objects name)
@@ -15,8 +15,9 @@ function(add_objects name)
   set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS runtime/*.c cpu/*.c l0/*.c aclnn/*.c)
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.c cpu/*.c cuda/*.c l0/*.c check/*.c aclnn/*.c)
 add_objects(lanewise_core ${sources})
+include(cuda/embed.cmake)
 
 # The kernels are compiled once for each instruction set of the architecture.
 set(isas scalar)
@@ -51,7 +52,7 @@ foreach(isa IN LISTS isas)
 endforeach()
 
 add_library(lanewise SHARED ${objects})
-target_link_libraries(lanewise PRIVATE Threads::Threads m)
+target_link_libraries(lanewise PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 foreach(folder IN LISTS public_includes)
   target_include_directories(lanewise INTERFACE $<BUILD_INTERFACE:${folder}>)
 endforeach()

@@ -93,6 +93,10 @@ aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint
 /* Finds T, and checks the output's dtype against it. */
 aclnnStatus lw_settle_dtypes(lw_call *call);
 
+/* chips.c: the dtypes that the chip of LANEWISE_SOC refuses here, and all else that it does. */
+lw_dtypes lw_chip_lacks(const lw_call *call, int parameter);
+void lw_check_chip(const lw_call *call);
+
 /* Refuses the call, with a message, if the dtype of this parameter is not in the set. */
 bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set);
 /* Refuses the call unless the dtype it computes in is in the set. */

@@ -91,7 +91,9 @@ static int read_arguments(lw_call *call)
         unsigned role = call->entry->roles[i];
         call->values[i] = LW_NONE;
         if (role & LW_NUMBER)
-            call->values[i] = lw_constant(e, &a->number, LW_F64);
+            call->values[i] = lw_read_value(e, &a->number, LW_F64, name);
+        else if (role & LW_WHOLE && e->watched & LW_WATCH_REPORTS)
+            lw_read_value(e, &a->integer, LW_I64, name);
         else if (role & LW_SCALAR_HANDLE && a->scalar)
             call->values[i] = lw_read_scalar(e, a->scalar, name);
         if (!(role & LW_TENSOR) || !a->tensor)
@@ -153,7 +155,8 @@ aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint
     LW_NEED_IN(entry->name, ACLNN_ERR_PARAM_NULLPTR, executor);
     const aclTensor *tensors[LW_MAX_ARITY + 1];
     const char *names[LW_MAX_ARITY + 1];
-    if (is_straight(entry, arguments, tensors, names))
+    if (!lw_watching(LW_WATCH_SOC | LW_WATCH_REPORTS) &&
+        is_straight(entry, arguments, tensors, names))
         return lw_prepare_straight(entry->name, entry->op, tensors, names, workspaceSize, executor);
     return prepare_in_general(entry, arguments, workspaceSize, executor);
 }

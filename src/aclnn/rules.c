@@ -1,15 +1,23 @@
 /* The dtype rules of the entry points. */
 #include "aclnn/entry.h"
 
+static lw_text accepted(const lw_call *call)
+{
+    return call->e->watched & LW_WATCH_SOC ? lw_format("accepted on %s", lw_settings.soc_name)
+                                           : lw_format("accepted");
+}
+
 bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set)
 {
+    if (call->e->watched & LW_WATCH_SOC)
+        set &= ~lw_chip_lacks(call, parameter);
     if (lw_is(lw_dtype_at(call, parameter), set))
         return true;
     const lw_argument *a = &call->arguments[parameter];
     aclDataType given =
         call->entry->roles[parameter] & LW_TENSOR ? a->tensor->acl_type : a->scalar->acl_type;
-    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has dtype %s; accepted: %s",
-              call->entry->names[parameter], lw_acl_dtype_text(given).text,
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has dtype %s; %s: %s",
+              call->entry->names[parameter], lw_acl_dtype_text(given).text, accepted(call).text,
               set ? lw_dtypes_text(set).text : "none, with inputs of these dtypes");
     return false;
 }
@@ -117,9 +125,8 @@ static lw_dtypes follow_rule(lw_call *call)
 bool lw_has_common_dtype(const lw_call *call, lw_dtypes set)
 {
     if (!lw_is(call->type, set))
-        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "the inputs have the common dtype %s; accepted: %s", lw_dtype_name(call->type),
-                  lw_dtypes_text(set).text);
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "the inputs have the common dtype %s; %s: %s",
+                  lw_dtype_name(call->type), accepted(call).text, lw_dtypes_text(set).text);
     return lw_is(call->type, set);
 }
 
@@ -139,6 +146,8 @@ aclnnStatus lw_settle_dtypes(lw_call *call)
     lw_accepts(call, call->written, entry->out & follow_rule(call));
     if (entry->options & T_LISTED)
         lw_has_common_dtype(call, entry->in);
+    if (call->e->watched & LW_WATCH_SOC && !call->e->status)
+        lw_check_chip(call);
     /* Into an output of T itself, L0 already computes in f32 and rounds once. */
     if (entry->options & F32_SCALAR && lw_is(call->type, LW_HALVES) && call->out_type != call->type)
         call->type = LW_F32;

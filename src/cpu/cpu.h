@@ -2,9 +2,10 @@
 #ifndef LW_CPU_CPU_H
 #define LW_CPU_CPU_H
 
-#include "runtime/plan.h"
+#include "runtime/backend.h"
 
-bool lw_cpu_run(const lw_plan *plan);
+aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan);
+lw_text lw_cpu_describe(const lw_plan *plan);
 
 /* One step on single values, which is how constants are folded. */
 void lw_cpu_evaluate(const lw_step *step, void *out, const void *const *in);

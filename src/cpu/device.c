@@ -5,8 +5,9 @@
 
 #include "cpu/cpu.h"
 #include "cpu/kernels.h"
+#include "cpu/pool.h"
 #include "lanewise/lanewise.h"
-#include "runtime/device.h"
+#include "runtime/error.h"
 #include "runtime/host.h"
 
 static const lw_kernels *widest_up_to[LW_ISAS];
@@ -27,23 +28,44 @@ static void offer(const lw_kernels *kernels)
         widest_up_to[cap] = kernels;
 }
 
-static void *allocate(size_t size, bool huge_pages)
+static aclError allocate(const lw_queue *q, size_t size, lw_memory kind, void **memory)
 {
     const size_t huge_page = (size_t)2 << 20;
-    huge_pages = huge_pages && size >= huge_page;
-    void *memory = NULL;
-    if (posix_memalign(&memory, huge_pages ? huge_page : 64, size))
-        return NULL;
+    bool huge_pages = kind != LW_SMALL_PAGES && size >= huge_page;
+    if (posix_memalign(memory, huge_pages ? huge_page : 64, size))
+        return lw_lack_memory(q->where, size);
     if (huge_pages)
-        madvise(memory, size, MADV_HUGEPAGE); /* only a wish */
-    return memory;
+        madvise(*memory, size, MADV_HUGEPAGE); /* only a wish */
+    return ACL_SUCCESS;
 }
 
-static void memory_info(size_t *available, size_t *total) { lw_host_memory("", available, total); }
+static void release(const lw_queue *q, void *memory, lw_memory kind)
+{
+    (void)q, (void)kind;
+    free(memory);
+}
 
-static void copy(void *to, const void *from, size_t size) { memmove(to, from, size); }
+static aclError memory_info(const lw_queue *q, size_t *available, size_t *total)
+{
+    (void)q;
+    lw_host_memory("", available, total);
+    return ACL_SUCCESS;
+}
 
-static void fill(void *to, int byte, size_t size) { memset(to, byte, size); }
+static aclError copy(const lw_queue *q, const lw_copy *c)
+{
+    (void)q;
+    for (size_t row = 0; row < c->height; row++)
+        memmove(c->dst + row * c->dst_pitch, c->src + row * c->src_pitch, c->width);
+    return ACL_SUCCESS;
+}
+
+static aclError fill(const lw_queue *q, void *to, int byte, size_t size)
+{
+    (void)q;
+    memset(to, byte, size);
+    return ACL_SUCCESS;
+}
 
 __attribute__((constructor)) static void register_cpu(void)
 {
@@ -59,7 +81,8 @@ __attribute__((constructor)) static void register_cpu(void)
 #elif defined(__aarch64__)
     offer(&lw_kernels_neon);
 #endif
-    static const lw_device CPU = {"LanewiseCPU", allocate, free,      memory_info,
-                                  copy,          fill,     lw_cpu_run};
-    lw_register_device(0, &CPU);
+    static const lw_device CPU = {"LanewiseCPU",   NULL,           allocate, release,
+                                  memory_info,     copy,           fill,     lw_cpu_run,
+                                  lw_cpu_describe, lw_threads_used};
+    lw_host = &CPU;
 }

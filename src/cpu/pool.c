@@ -53,6 +53,15 @@ static struct {
     worker workers[LW_MAX_THREADS]; /* number 0 is the caller */
 } pool;
 
+static _Thread_local int most_helpers;
+
+int lw_threads_used(void)
+{
+    int count = most_helpers + 1;
+    most_helpers = 0;
+    return count;
+}
+
 static int wanted_by(uint64_t gate) { return (int)(gate >> WANTED_SHIFT & INSIDE_MASK); }
 
 static void relax(void)
@@ -182,6 +191,7 @@ void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, 
     bool owner = count > 1 && !atomic_exchange(&pool.busy, true);
     count = owner ? threads_at_hand((int)count, nanoseconds) : 1;
     if (count > 1) {
+        most_helpers = count - 1 > most_helpers ? (int)count - 1 : most_helpers;
         pool.work = work;
         pool.job = job;
         run_together((int)count, items, nanoseconds);

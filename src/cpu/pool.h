@@ -17,6 +17,9 @@ bool lw_claim(lw_seat *seat, int64_t *first, int64_t *end);
 void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, lw_seat *seat),
               const void *job);
 
+/* The most threads that any job of this thread was offered to since the last call; at least 1. */
+int lw_threads_used(void);
+
 /* No job shorter than this is shared. */
 enum { LW_SHORTEST_SHARED_JOB = 8000 };
 

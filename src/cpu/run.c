@@ -2,6 +2,7 @@
 #include "cpu/cpu.h"
 #include "cpu/pool.h"
 #include "cpu/tiling.h"
+#include "runtime/error.h"
 #include "runtime/fp_state.h"
 
 enum {
@@ -32,7 +33,7 @@ static void run_stretches(const void *shared, lw_seat *seat)
     const straight_job *job = shared;
     const lw_plan *plan = job->plan;
     const lw_step *step = plan->steps;
-    const int arity = lw_arity_of(step->op);
+    const int arity = LW_OP_INFO[step->op].arity;
     _Alignas(64) char patterns[LW_MAX_ARITY][LW_PATTERN * 16];
     const char *spread_from[LW_MAX_ARITY] = {NULL};
     for (int64_t next = 0, end = 0; lw_claim(seat, &next, &end);) {
@@ -74,7 +75,7 @@ __attribute__((noinline)) static bool run_at_length(const lw_plan *plan, const l
     return true;
 }
 
-bool lw_cpu_run(const lw_plan *plan)
+aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
 {
     const lw_kernels *kernels = lw_chosen_kernels();
     bool done = true;
@@ -89,7 +90,20 @@ bool lw_cpu_run(const lw_plan *plan)
         done = run_at_length(plan, kernels);
     }
     lw_restore_fp(caller);
-    return done;
+    return done ? ACL_SUCCESS
+                : LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where,
+                          "out of memory for scratch space");
+}
+
+lw_text lw_cpu_describe(const lw_plan *plan)
+{
+    lw_tiling t;
+    lw_choose_tiling(&t, plan, lw_chosen_kernels());
+    return lw_format("%s kernels, %s%s", LW_ISA_NAMES[t.kernels->isa],
+                     runs_straight(plan)
+                         ? "straight on the caller's memory"
+                         : lw_format("in tiles of %lld elements", (long long)t.capacity).text,
+                     t.streaming ? ", streaming" : "");
 }
 
 void lw_cpu_evaluate(const lw_step *step, void *out, const void *const *in)

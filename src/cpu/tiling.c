@@ -14,14 +14,6 @@ enum {
     STREAMED_TURNED_TILE_BYTES = 256 << 10
 };
 
-static const unsigned char COSTS[LW_OPS] = {
-    1,
-    2,
-#define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, ...) cost,
-#include "math/ops.def"
-#undef LW_OP
-};
-
 static int64_t ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
@@ -29,8 +21,8 @@ int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
     int64_t byte_cycles = 0; /* cycles for 64 elements */
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
         int64_t width = lw_is(s->type, LW_HALVES) ? 3 : lw_size_of(s->type);
-        byte_cycles +=
-            COSTS[s->op] * (lw_is(s->type, LW_COMPLEXES) && COSTS[s->op] > 2 ? 32 : width);
+        byte_cycles += LW_OP_INFO[s->op].cost *
+                       (lw_is(s->type, LW_COMPLEXES) && LW_OP_INFO[s->op].cost > 2 ? 32 : width);
     }
     byte_cycles *= kernels->slowdown;
     for (int i = 0; i < plan->input_count + plan->output_count; i++) {

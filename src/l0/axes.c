@@ -9,6 +9,14 @@ void lw_strides_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides
         strides[axis] = shape->dims[axis] == 1 ? 0 : port->dense ? dense : port->strides[axis];
 }
 
+lw_region lw_region_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides)
+{
+    const lw_shape *shape = &e->shapes.at[port->shape];
+    lw_strides_of(e, port, strides);
+    return (lw_region){port->data + port->first, shape->rank, lw_size_of(port->type), shape->dims,
+                       strides};
+}
+
 #define EACH_OPERAND(o, plan)              \
     for (lw_operand *o = (plan)->operands; \
          o < (plan)->operands + (plan)->input_count + (plan)->output_count; o++)

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "runtime/checker.h"
+
 /* Executors that keep their lists from call to call; any thread may release one. The first thread to
  * reach one of `own` takes it for good, and then needs no atomic exchange for it. When that and all
  * of `shared` are in use, more come from the heap. */
@@ -35,27 +37,29 @@ static aclOpExecutor *acquire(void)
 
 aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
 {
-    aclOpExecutor *e = acquire();
+    const unsigned watched = lw_watching(LW_WATCH_CHECK | LW_WATCH_SOC | LW_WATCH_REPORTS);
+    aclOpExecutor *e = watched & LW_WATCH_CHECK ? lw_checker->acquire_executor() : acquire();
     if (!e)
         return LW_FAIL(ACLNN_ERR_INNER_CREATE_EXECUTOR, where, "out of memory for the executor");
     e->status = ACLNN_SUCCESS;
     e->where = where;
-    e->repeatable = e->apart = e->layout.seen = e->layout.blocked = false;
+    e->watched = watched;
+    e->temporary_bytes = 0;
+    e->repeatable = e->holding = e->apart = e->layout.seen = e->layout.blocked = false;
     e->call_number = e->tensor_count = e->output_count = 0;
     e->shapes.count = e->ports.count = e->nodes.count = e->plans.count = e->operands.count =
-        e->steps.count = 0;
+        e->steps.count = e->mentions.count = 0;
     *created = e;
     return ACLNN_SUCCESS;
 }
 
 __attribute__((noinline)) static void release_holdings(aclOpExecutor *e)
 {
-    for (int i = 0; e->repeatable && i < e->ports.count; i++)
-        aclDestroyTensor(e->ports.at[i].handle);
-    free(e->temporaries);
-    e->temporaries = NULL;
-    lw_list *lists[] = {&e->shapes.list,   &e->ports.list, &e->nodes.list,         &e->plans.list,
-                        &e->operands.list, &e->steps.list, &e->free_registers.list};
+    for (int i = 0; e->holding && i < e->ports.count; i++)
+        lw_drop_reference(e->ports.at[i].handle);
+    lw_list *lists[] = {&e->shapes.list,         &e->ports.list,    &e->nodes.list,
+                        &e->plans.list,          &e->operands.list, &e->steps.list,
+                        &e->free_registers.list, &e->mentions.list};
     bool shrinking = e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT;
     for (size_t i = 0; shrinking && i < sizeof lists / sizeof lists[0]; i++) {
         free(lists[i]->items);
@@ -65,13 +69,32 @@ __attribute__((noinline)) static void release_holdings(aclOpExecutor *e)
 
 void lw_release(aclOpExecutor *e)
 {
-    if (e->repeatable || e->temporaries || e->on_heap ||
-        e->nodes.count + e->ports.count > MOST_NODES_KEPT)
+    if (e->holding || e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT)
         release_holdings(e);
     if (e->on_heap)
         free(e);
+    else if (e->watched & LW_WATCH_CHECK)
+        lw_checker->release_executor(e);
     else
         lw_set_state(e, LW_RELEASED);
+}
+
+void lw_hold_handles(aclOpExecutor *e)
+{
+    for (int i = 0; !e->holding && i < e->ports.count; i++)
+        if (e->ports.at[i].handle)
+            e->ports.at[i].handle->references++;
+    e->holding = true;
+}
+
+aclnnStatus lw_refuse_spent(const char *where, const aclOpExecutor *e)
+{
+    bool known = e->state == LW_RELEASED && e->watched & LW_WATCH_CHECK;
+    return LW_MISUSE(
+        ACLNN_ERR_PARAM_INVALID, where,
+        "executor%s%s is unfinished, or has been run or destroyed; phase two frees it, "
+        "unless aclSetAclOpExecutorRepeatable is called first",
+        known ? " from " : "", known ? e->where : "");
 }
 
 void lw_refuse(aclOpExecutor *e, aclnnStatus status, const char *format, ...)
@@ -105,8 +128,7 @@ static aclnnStatus check_executor(const char *where, const aclOpExecutor *execut
 {
     LW_NEED_IN(where, ACLNN_ERR_INNER_NULLPTR, executor);
     if (executor->state != LW_READY && !(may_be_recording && executor->state == LW_RECORDING))
-        return LW_FAIL(ACLNN_ERR_PARAM_INVALID, where,
-                       "executor is unfinished, or has been run or destroyed");
+        return lw_refuse_spent(where, executor);
     return ACLNN_SUCCESS;
 }
 
@@ -120,9 +142,7 @@ aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor *executor)
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor)
 {
     LW_TRY(check_executor(__func__, executor, false));
-    for (int i = 0; !executor->repeatable && i < executor->ports.count; i++)
-        if (executor->ports.at[i].handle)
-            executor->ports.at[i].handle->references++;
+    lw_hold_handles(executor);
     executor->repeatable = true;
     executor->apart = false;
     return ACLNN_SUCCESS;
@@ -133,6 +153,7 @@ static aclnnStatus set_address(const char *where, aclOpExecutor *executor, size_
 {
     LW_TRY(check_executor(where, executor, false));
     LW_NEED_IN(where, ACLNN_ERR_INNER_NULLPTR, tensor);
+    LW_TRY(lw_need_tensor(where, tensor, "tensor"));
     if (index >= (size_t)executor->tensor_count)
         return LW_FAIL(ACLNN_ERR_PARAM_INVALID, where,
                        "index is %zu, but the executor has %d tensors", index,

@@ -2,8 +2,10 @@
 #ifndef LW_L0_EXECUTOR_H
 #define LW_L0_EXECUTOR_H
 
+#include "runtime/device.h"
 #include "runtime/error.h"
-#include "runtime/plan.h"
+#include "runtime/overlap.h"
+#include "runtime/settings.h"
 #include "runtime/tensor.h"
 
 enum { LW_NONE = -1 };
@@ -27,7 +29,7 @@ typedef struct {
     int node;  /* the value that it holds or receives */
     int plan;  /* the last plan that uses it */
     bool dense, endangered;
-    aclTensor *handle; /* followed only by a repeatable executor, which holds a reference */
+    aclTensor *handle; /* followed only by an executor that holds a reference */
     const char *name;
     char *data;
     int64_t first, low, high;     /* in bytes from data: the first element, and the bounds of all */
@@ -47,6 +49,12 @@ typedef struct {
     int plan, value, last_user;
     int64_t demand;
 } lw_node;
+
+/* A tensor or scalar as the caller gave it, which only the reports need. */
+typedef struct {
+    const char *name;
+    int port, shape;
+} lw_mention;
 
 typedef struct {
     void *items;
@@ -69,7 +77,8 @@ struct aclOpExecutor {
     aclnnStatus status; /* the first failure; after it, recording does nothing */
     const char *where;  /* for messages: the call being recorded, */
     int call_number;    /* and at L0 its place in the chain */
-    bool repeatable, on_heap;
+    unsigned watched;   /* the modes that were on when it began */
+    bool repeatable, holding, on_heap;
     bool apart; /* the operands have their addresses, and no overlap needs a copy */
     int tensor_count, output_count;
     struct {
@@ -85,7 +94,8 @@ struct aclOpExecutor {
     LW_LIST(lw_operand) operands;
     LW_LIST(lw_step) steps;
     LW_LIST(int) free_registers;
-    char *temporaries;
+    LW_LIST(lw_mention) mentions;
+    int64_t temporary_bytes;
 };
 
 static inline void lw_set_state(aclOpExecutor *e, lw_state state)
@@ -111,6 +121,21 @@ static inline void lw_set_port(lw_port *port, lw_port_kind kind, const aclTensor
 /* executor.c. A released executor is kept for reuse, so a warm call allocates nothing. */
 aclnnStatus lw_begin(const char *where, aclOpExecutor **created);
 void lw_release(aclOpExecutor *e);
+/* Takes a reference to each tensor. */
+void lw_hold_handles(aclOpExecutor *e);
+/* Refuses an executor that is not ready to run. */
+aclnnStatus lw_refuse_spent(const char *where, const aclOpExecutor *e);
+
+static inline aclnnStatus lw_hand_over(aclOpExecutor *e, uint64_t *workspace_size,
+                                       aclOpExecutor **executor)
+{
+    if (__builtin_expect(e->watched & LW_WATCH_CHECK, 0))
+        lw_hold_handles(e);
+    lw_set_state(e, LW_READY);
+    *workspace_size = 0;
+    *executor = e;
+    return ACLNN_SUCCESS;
+}
 
 /* Records the first failure and its message. */
 void lw_refuse(aclOpExecutor *e, aclnnStatus status, const char *format, ...)
@@ -126,6 +151,7 @@ bool lw_grow(aclOpExecutor *e, lw_list *list, int more, size_t item_size);
 /* record.c. These return a node, or LW_NONE once anything has failed. `name` is for messages. */
 int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name); /* Contiguous */
 int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name);
+int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char *name);
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);
 int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments);
 /* ViewCopy: the node is to be converted and written to the tensor, which has its shape or, if it
@@ -141,13 +167,6 @@ lw_text lw_text_of_shape(const aclOpExecutor *e, int shape);
 int lw_cast(aclOpExecutor *e, int node, lw_dtype type);
 
 /* infer.c */
-typedef struct {
-    lw_op_rule rule;
-    int arity;
-    lw_dtypes kernels; /* the dtypes that it can compute in */
-} lw_op_info;
-extern const lw_op_info LW_OP_INFO[LW_OPS];
-
 lw_dtype lw_promote(lw_dtype a, lw_dtype b); /* LW_NO_DTYPE if they have none in common */
 lw_dtype lw_promote_weakly(lw_dtype tensor, lw_dtype scalar);
 lw_dtypes lw_castable_from(lw_dtype type); /* those of no lower kind */
@@ -169,9 +188,13 @@ aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *co
 /* axes.c. Fills in the plan's axes and its operands' strides and offsets. */
 void lw_arrange_axes(const aclOpExecutor *e, const lw_shape *shape, lw_plan *plan);
 void lw_strides_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides);
+/* The region keeps pointing at `strides`, which this fills in. */
+lw_region lw_region_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides);
 
 /* launch.c. Phase two of every operator. */
 aclnnStatus lw_launch(const char *where, const void *workspace, uint64_t workspace_size,
                       aclOpExecutor *e, aclrtStream stream);
+/* The rest of it, once the ports have their addresses. */
+aclnnStatus lw_run_bound(const lw_queue *q, aclOpExecutor *e);
 
 #endif

@@ -1,34 +1,6 @@
 /* Dtypes: promotion, and the conversions that put an operation's arguments in the right one. */
 #include "l0/executor.h"
 
-#define REAL_NO 0
-#define REAL_ALL LW_REALS
-#define REAL_HALF LW_REALS
-#define REAL_ULP_1 LW_REALS
-#define REAL_ULP_4 LW_REALS
-#define REAL_ROOTS LW_REALS
-#define REAL_FULL (LW_SET(F32) | LW_SET(F64))
-#define REAL_IN_F64 REAL_FULL
-#define COMPLEX_NO 0
-#define COMPLEX_OWN LW_COMPLEXES
-#define COMPLEX_IN_C128 LW_COMPLEXES
-#define COMPLEX_PARTS LW_COMPLEXES
-#define INTEGER_NO 0
-#define INTEGER_BOOL LW_SET(BOOL)
-#define INTEGER_ALL (LW_INTEGERS | LW_SET(BOOL))
-#define INTEGER_DIVIDING INTEGER_ALL
-#define INTEGER_LOOPED INTEGER_ALL
-
-const lw_op_info LW_OP_INFO[LW_OPS] = {
-#define LW_OP(Name, name, parameters, rule, real, complex, integer, ...) \
-    [LW_OP_##Name] = {LW_BY_##rule, LW_LENGTH parameters,                \
-                      LW_BY_##rule == LW_BY_WHERE                        \
-                          ? LW_ALL                                       \
-                          : REAL_##real | COMPLEX_##complex | INTEGER_##integer},
-#include "math/ops.def"
-#undef LW_OP
-};
-
 lw_dtype lw_promote(lw_dtype a, lw_dtype b)
 {
     lw_dtype low = a < b ? a : b, high = a < b ? b : a;

@@ -2,16 +2,15 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "l0/executor.h"
-#include "runtime/device.h"
-#include "runtime/overlap.h"
+#include "l0/reports.h"
+#include "runtime/checker.h"
 
 static inline aclnnStatus bind_ports(const char *where, aclOpExecutor *e)
 {
     for (lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++) {
         port->endangered = false;
         if (!port->handle)
-            port->data = port->kind == LW_CONSTANT ? port->constant : e->temporaries;
+            port->data = port->constant; /* a temporary gets its own later */
         else if (e->repeatable)
             port->data = port->handle->data;
         if (!port->data && port->plan != LW_NONE)
@@ -27,14 +26,6 @@ static inline bool ranges_meet(const lw_port *a, const lw_port *b)
            (uintptr_t)b->data + (uintptr_t)b->low < (uintptr_t)a->data + (uintptr_t)a->high;
 }
 
-static lw_region region_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides)
-{
-    const lw_shape *shape = &e->shapes.at[port->shape];
-    lw_strides_of(e, port, strides);
-    return (lw_region){port->data + port->first, shape->rank, lw_size_of(port->type), shape->dims,
-                       strides};
-}
-
 typedef enum { APART, IDENTICAL, TANGLED } relation;
 
 static relation relate(const aclOpExecutor *e, const lw_port *a, const lw_port *b)
@@ -44,7 +35,7 @@ static relation relate(const aclOpExecutor *e, const lw_port *a, const lw_port *
     if (a->dense && b->dense)
         return aligned ? IDENTICAL : TANGLED;
     int64_t a_strides[LW_MAX_RANK], b_strides[LW_MAX_RANK];
-    lw_region first = region_of(e, a, a_strides), second = region_of(e, b, b_strides);
+    lw_region first = lw_region_of(e, a, a_strides), second = lw_region_of(e, b, b_strides);
     if (aligned && !memcmp(a_strides, b_strides, (size_t)first.rank * sizeof *a_strides))
         return IDENTICAL;
     return lw_overlap(first, second) ? TANGLED : APART;
@@ -77,7 +68,7 @@ static inline aclnnStatus judge_overlap(const char *where, aclOpExecutor *e, boo
 }
 
 /* Copies an input to memory of its own, and points the operand there. */
-static void *set_aside(const lw_device *device, const lw_plan *plan, lw_operand *input)
+static aclError set_aside(const lw_queue *q, const lw_plan *plan, lw_operand *input)
 {
     lw_operand pair[2] = {*input, *input};
     lw_step step = {LW_OP_Cast, input->type, input->type, 1, {0}};
@@ -94,66 +85,77 @@ static void *set_aside(const lw_device *device, const lw_plan *plan, lw_operand 
         copy.count *= copy.dims[axis];
         input->strides[axis] = input->strides[axis] ? pair[1].strides[axis] : 0;
     }
-    input->data = pair[1].data =
-        device->allocate((size_t)(copy.count * lw_size_of(input->type)), true);
-    if (input->data && !device->run(&copy)) {
-        device->release(input->data);
-        input->data = NULL;
-    }
-    return input->data;
+    void *memory = NULL;
+    LW_TRY(q->device->allocate(q, (size_t)(copy.count * lw_size_of(input->type)), LW_SCRATCH,
+                               &memory));
+    input->data = pair[1].data = memory;
+    return q->device->run(q, &copy);
 }
 
-static inline bool run_plans(const aclOpExecutor *e, const lw_device *device)
+static inline aclError run_plans(const lw_queue *q, const aclOpExecutor *e)
 {
     for (int i = 0; i < e->plans.count; i++)
-        if (!device->run(&e->plans.at[i]))
-            return false;
-    return true;
+        LW_TRY(q->device->run(q, &e->plans.at[i]));
+    return ACL_SUCCESS;
 }
 
 /* Gives the result that reading all inputs first would, and leaves the plans as they were. */
-__attribute__((cold)) static bool run_plans_on_copies(aclOpExecutor *e, const lw_device *device)
+__attribute__((cold)) static aclError run_plans_on_copies(const lw_queue *q, aclOpExecutor *e)
 {
     size_t size = (size_t)e->operands.count * sizeof(lw_operand);
     lw_operand *originals = malloc(size);
     if (!originals)
-        return false;
+        return lw_lack_memory(q->where, size);
     memcpy(originals, e->operands.at, size);
-    bool done = true;
+    aclError status = ACL_SUCCESS;
     for (const lw_plan *plan = e->plans.at; plan < e->plans.at + e->plans.count; plan++)
-        for (lw_operand *o = plan->operands; done && o < plan->operands + plan->input_count; o++)
-            done = !e->ports.at[o->port].endangered || set_aside(device, plan, o);
-    done = done && run_plans(e, device);
+        for (lw_operand *o = plan->operands; !status && o < plan->operands + plan->input_count; o++)
+            status = e->ports.at[o->port].endangered ? set_aside(q, plan, o) : ACL_SUCCESS;
+    status = status ? status : run_plans(q, e);
     for (int i = 0; i < e->operands.count; i++)
-        if (e->operands.at[i].data && e->operands.at[i].data != originals[i].data)
-            device->release(e->operands.at[i].data);
+        if (e->operands.at[i].data != originals[i].data)
+            q->device->release(q, e->operands.at[i].data, LW_SCRATCH);
     memcpy(e->operands.at, originals, size);
     free(originals);
-    return done;
+    return status;
 }
 
-__attribute__((noinline)) static aclnnStatus bind(const char *where, aclOpExecutor *e,
-                                                  bool *dangers)
+aclnnStatus lw_run_bound(const lw_queue *q, aclOpExecutor *e)
 {
-    LW_TRY(bind_ports(where, e));
-    LW_TRY(judge_overlap(where, e, dangers));
-    for (lw_operand *o = e->operands.at; o < e->operands.at + e->operands.count; o++)
-        o->data = e->ports.at[o->port].data + o->offset;
-    return ACLNN_SUCCESS;
+    bool dangers = false;
+    void *temporaries = NULL;
+    LW_TRY(judge_overlap(q->where, e, &dangers));
+    if (e->temporary_bytes &&
+        q->device->allocate(q, (size_t)e->temporary_bytes, LW_SCRATCH, &temporaries))
+        return ACLNN_ERR_RUNTIME_ERROR;
+    for (lw_operand *o = e->operands.at; o < e->operands.at + e->operands.count; o++) {
+        const lw_port *port = &e->ports.at[o->port];
+        o->data = (port->kind == LW_TEMPORARY ? (char *)temporaries : port->data) + o->offset;
+    }
+    aclError status = dangers ? run_plans_on_copies(q, e) : run_plans(q, e);
+    if (temporaries)
+        q->device->release(q, temporaries, LW_SCRATCH);
+    return status ? ACLNN_ERR_RUNTIME_ERROR : ACLNN_SUCCESS;
+}
+
+__attribute__((noinline)) static aclnnStatus bind_and_run(const lw_queue *q, aclOpExecutor *e,
+                                                          lw_handle *stream)
+{
+    LW_TRY(bind_ports(q->where, e));
+    if (e->watched & LW_WATCH_CHECK && !stream->foreign && lw_checker->admit(q->where, e, stream))
+        return ACLNN_ERR_RUNTIME_ERROR;
+    return e->watched & LW_WATCH_REPORTS ? lw_run_and_report(q, e, stream) : lw_run_bound(q, e);
 }
 
 static inline aclnnStatus run(const char *where, aclOpExecutor *e, aclrtStream stream)
 {
-    const lw_device *device = NULL;
-    if (lw_device_of_stream(where, stream, &device))
+    lw_handle *on = NULL;
+    if (lw_find_operator_stream(where, stream, &on))
         return ACLNN_ERR_RUNTIME_ERROR;
-    bool dangers = false;
-    if (!e->apart)
-        LW_TRY(bind(where, e, &dangers));
-    if (!(dangers ? run_plans_on_copies(e, device) : run_plans(e, device)))
-        return LW_FAIL(ACLNN_ERR_RUNTIME_ERROR, where, "out of memory for %s",
-                       dangers ? "a copy of the input that the output overlaps" : "scratch space");
-    return ACLNN_SUCCESS;
+    lw_queue q = lw_queue_of(where, on);
+    if (!e->apart || e->watched)
+        return bind_and_run(&q, e, on);
+    return run_plans(&q, e) ? ACLNN_ERR_RUNTIME_ERROR : ACLNN_SUCCESS;
 }
 
 aclnnStatus lw_launch(const char *where, const void *workspace, uint64_t workspace_size,
@@ -162,9 +164,7 @@ aclnnStatus lw_launch(const char *where, const void *workspace, uint64_t workspa
     if (!e)
         return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, where, "executor is NULL");
     if (e->state != LW_READY)
-        return LW_FAIL(ACLNN_ERR_PARAM_INVALID, where,
-                       "executor is unfinished, or has been run or destroyed; "
-                       "aclSetAclOpExecutorRepeatable lets one run again");
+        return lw_refuse_spent(where, e);
     if (!workspace && workspace_size) {
         lw_release(e);
         return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, where,

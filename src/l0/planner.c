@@ -2,7 +2,7 @@
  *
  * Ordinarily that is one. A value much smaller than what it is broadcast into gets a temporary and
  * is computed first, so that it is not computed again for every element of the larger shape. */
-#include "l0/executor.h"
+#include "l0/reports.h"
 
 enum {
     LEAST_DEMAND_WORTH_A_PLAN = 256,
@@ -50,9 +50,7 @@ static void add_temporaries(aclOpExecutor *e)
         for (int a = 0; a < node->arity; a++)
             raise_demand(&e->nodes.at[node->arguments[a]], node->demand);
     }
-    if (bytes && !(e->temporaries = aligned_alloc(64, (size_t)bytes)))
-        lw_refuse(e, ACLNN_ERR_INNER_CREATE_EXECUTOR,
-                  "out of memory for %lld bytes of broadcast values", (long long)bytes);
+    e->temporary_bytes = bytes;
 }
 
 /* Since all its operands share it, a blocked layout is one dense run, padding included. */
@@ -90,6 +88,7 @@ static inline int add_operand(aclOpExecutor *e, lw_plan *plan, int port)
 {
     int number = plan->input_count + plan->output_count;
     plan->operands[number].port = port;
+    plan->operands[number].constant = e->ports.at[port].kind == LW_CONSTANT;
     plan->operands[number].reread = false;
     plan->operands[number].type = e->ports.at[port].type;
     e->ports.at[port].plan = e->plans.count;
@@ -213,8 +212,7 @@ aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor 
         operands += plan->input_count + plan->output_count;
         steps += plan->step_count;
     }
-    lw_set_state(e, LW_READY);
-    *workspace_size = 0;
-    *executor = e;
-    return ACLNN_SUCCESS;
+    if (e->watched & LW_WATCH_LOG)
+        lw_log_plans(e);
+    return lw_hand_over(e, workspace_size, executor);
 }

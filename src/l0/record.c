@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
-#include "l0/executor.h"
+#include "l0/reports.h"
 
 static inline int shape_number(aclOpExecutor *e, const int64_t *dims, int rank, int64_t count)
 {
@@ -55,6 +55,10 @@ int lw_broadcast(aclOpExecutor *e, int shape, int other)
 __attribute__((cold)) static int refuse_tensor(aclOpExecutor *e, const aclTensor *t,
                                                const char *name)
 {
+    if (t->flaw == LW_DESTROYED) {
+        e->status = lw_need_tensor(e->where, t, name);
+        return LW_NONE;
+    }
     lw_text shape = lw_shape_text(t->dims, t->rank), strides = lw_shape_text(t->strides, t->rank);
     if (t->type == LW_NO_DTYPE)
         return LW_REFUSE(e, "%s has dtype %s; accepted: %s", name,
@@ -125,7 +129,7 @@ static inline lw_port *add_tensor(aclOpExecutor *e, lw_port_kind kind, const acl
     }
     lw_set_port(port, kind, t, name);
     for (uint64_t axis = 0; !t->dense && axis < t->rank; axis++)
-        port->strides[axis] = t->dims[axis] == 1 ? 0 : t->strides[axis] * lw_size_of(t->type);
+        port->strides[axis] = t->dims[axis] == 1 ? 0 : t->strides[axis] * t->unit;
     e->tensor_count++;
     return port;
 }
@@ -170,7 +174,7 @@ static int core_shape_of(aclOpExecutor *e, const aclTensor *t)
     return shape_number(e, dims, (int)t->rank, count);
 }
 
-int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name)
+static inline int read_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name)
 {
     lw_port *port = e->status ? NULL : add_tensor(e, LW_INPUT, tensor, name);
     if (!port)
@@ -190,6 +194,14 @@ int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name)
     if (node != LW_NONE)
         e->nodes.at[node].shape = shape;
     return node;
+}
+
+int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name)
+{
+    int node = read_tensor(e, tensor, name);
+    if (e->watched & LW_WATCH_REPORTS && !e->status)
+        lw_mention_port(e, name, e->nodes.at[node].port, e->nodes.at[node].shape, tensor);
+    return e->status ? LW_NONE : node;
 }
 
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type)
@@ -213,7 +225,15 @@ int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name)
     if (scalar->type == LW_NO_DTYPE)
         return LW_REFUSE(e, "%s has dtype %s; accepted: %s", name,
                          lw_acl_dtype_text(scalar->acl_type).text, lw_dtypes_text(LW_ALL).text);
-    return lw_constant(e, scalar->value, scalar->type);
+    return lw_read_value(e, scalar->value, scalar->type, name);
+}
+
+int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char *name)
+{
+    int node = lw_constant(e, value, type);
+    if (e->watched & LW_WATCH_REPORTS && !e->status)
+        lw_mention_port(e, name, e->nodes.at[node].port, e->nodes.at[node].shape, NULL);
+    return e->status ? LW_NONE : node;
 }
 
 static int fold(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments)
@@ -278,6 +298,8 @@ int lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *na
         return LW_NONE;
     port->node = node;
     e->output_count++;
+    if (e->watched & LW_WATCH_REPORTS)
+        lw_mention_port(e, name, e->ports.count - 1, port->shape, tensor);
     int given = e->nodes.at[node].shape;
     if (given != port->shape && (!may_spread || lw_broadcast(e, port->shape, given) != port->shape))
         lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s, but the result has shape %s", name,

@@ -24,7 +24,7 @@ aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *co
         lw_set_port(&ports[i], i < arity ? LW_INPUT : LW_OUTPUT, t, names[i]);
         ports[i].shape = ports[i].plan = 0;
         operands[i].type = t->type;
-        operands[i].reread = false;
+        operands[i].constant = operands[i].reread = false;
         operands[i].port = i;
         operands[i].offset = t->low;
         operands[i].strides[0] = lw_size_of(t->type);
@@ -58,8 +58,5 @@ aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *co
 
     e->shapes.count = e->steps.count = e->plans.count = 1;
     e->ports.count = e->operands.count = e->tensor_count = arity + 1;
-    lw_set_state(e, LW_READY);
-    *workspace_size = 0;
-    *executor = e;
-    return ACLNN_SUCCESS;
+    return lw_hand_over(e, workspace_size, executor);
 }

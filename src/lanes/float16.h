@@ -3,8 +3,10 @@
 #ifndef LW_LANES_FLOAT16_H
 #define LW_LANES_FLOAT16_H
 
+#ifndef LANES_GPU
 #include <stdint.h>
 #include <string.h>
+#endif
 
 static inline float lw_f16_to_f32(uint16_t half)
 {

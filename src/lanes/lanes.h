@@ -1,7 +1,7 @@
 /* The lane vocabulary: all that the math may use.
  *
- * A translation unit picks an instruction set (LANES_AVX512, LANES_AVX2, LANES_NEON, or none for
- * one lane) and a precision (LANE_BITS, 32 or 64). Each set's header then gives
+ * A translation unit picks an instruction set (LANES_AVX512, LANES_AVX2, LANES_NEON, or for one
+ * lane LANES_GPU or none) and a precision (LANE_BITS, 32 or 64). Each set's header then gives
  *
  *   vf, vu, vm            LANES reals, as many unsigned words, as many truth values
  *   + - * / & | ^ << >>   C's operators, lane by lane
@@ -26,6 +26,8 @@
 #ifndef LW_LANES_H
 #define LW_LANES_H
 
+/* For a GPU, src/cuda/prelude.cuh stands in for these lines. */
+#ifndef LANES_GPU
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -37,6 +39,7 @@
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define UNROLLED _Pragma("GCC unroll 32")
+#endif
 #endif
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 

@@ -57,7 +57,7 @@ INLINE vf pick(vm m, vf a, vf b) { return m ? a : b; }
 INLINE vf lookup(const void *table, vu i)
 {
     vf x;
-    memcpy(&x, (const char *)table + (i & 15) * sizeof x, sizeof x);
+    memcpy(&x, __builtin_assume_aligned((const real *)table + (i & 15), sizeof x), sizeof x);
     return x;
 }
 

@@ -64,6 +64,16 @@ typedef struct {
     vf re, im;
 } vcomplex;
 
+/* What a function gives: a number, or for a bool result a truth value. */
+typedef struct {
+    vcomplex z;
+    vm truth;
+} outcome;
+
+INLINE outcome as_complex(vcomplex z) { return (outcome){z, no_lanes()}; }
+INLINE outcome as_real(vf y) { return as_complex((vcomplex){y, splat(0)}); }
+INLINE outcome as_truth(vm truth) { return (outcome){{splat(0), splat(0)}, truth}; }
+
 INLINE vf magnitude(vf x) { return from_bits(bits_of(x) & ~SIGN_BIT); }
 INLINE vf flip_sign(vf x, vu top_bit) { return from_bits(bits_of(x) ^ (top_bit & SIGN_BIT)); }
 INLINE vf times_sign(vf x, vf of) { return flip_sign(x, bits_of(of)); }

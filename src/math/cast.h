@@ -11,6 +11,11 @@
     ((x) >= (limit) ? (max) : (type)((x) > -(limit) ? (x) : (x) < 0 ? -(limit) : 0))
 #define FLOAT_TO_I32(x) SATURATED(x, int32_t, 0x1p31F, INT32_MAX)
 #define FLOAT_TO_I64(x) SATURATED(x, int64_t, 0x1p63F, INT64_MAX)
+#define FLOAT_TO_U8 FLOAT_TO_I32
+#define FLOAT_TO_I8 FLOAT_TO_I32
+#define FLOAT_TO_U16 FLOAT_TO_I32
+#define FLOAT_TO_I16 FLOAT_TO_I32
+#define FLOAT_TO_U32 FLOAT_TO_I64
 #define FLOAT_TO_U64(x) \
     ((x) >= 0x1p64F ? UINT64_MAX : (x) >= 0x1p63F ? (uint64_t)(x) : (uint64_t)FLOAT_TO_I64(x))
 
@@ -51,9 +56,7 @@ INLINE vf with_short_nan(vf x)
     return pick(is_nan(x), from_bits((bits_of(x) | 0x400000) & 0xffff0000), x);
 }
 
-#endif
-
-#if LANE_BITS == 32
+enum { LOOSEST = 4 /* ULP, the widest bound of any f32 function */ };
 
 /* Whether an f32 that errs by less than `ulps` might round otherwise than the true value, to a normal
  * number of this many digits. */

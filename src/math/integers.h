@@ -32,6 +32,8 @@ NAME_TYPES(LW_JOIN(TYPES_, INTEGER))
 #endif
 enum { IS_SIGNED = (integer)-1 < (integer)1, BITS = 8 * sizeof(integer) };
 
+INLINE integer tidy(integer x) { return IS_BOOL ? (integer)(x != 0) : x; }
+
 /* Not `x < 0`, which compilers warn of in the unsigned builds. */
 INLINE bool is_negative(integer x) { return IS_SIGNED && x < 1 - IS_SIGNED; }
 

@@ -28,16 +28,12 @@ typedef enum {
 
 enum { LW_MAX_ARITY = 4 };
 
-static inline int lw_arity_of(lw_op op)
-{
-    static const unsigned char ARITIES[LW_OPS] = {
-        1,
-        1,
-#define LW_OP(Name, name, parameters, ...) LW_LENGTH parameters,
-#include "math/ops.def"
-#undef LW_OP
-    };
-    return ARITIES[op];
-}
+typedef struct {
+    const char *name;
+    lw_op_rule rule;
+    int arity, cost;
+    unsigned kernels; /* the set of dtypes that it can compute in */
+} lw_op_info;
+extern const lw_op_info LW_OP_INFO[LW_OPS];
 
 #endif

@@ -5,49 +5,72 @@
 #include "runtime/lock.h"
 #include "runtime/settings.h"
 
+const lw_device *lw_host;
+const lw_accelerators *lw_gpus;
+
 static struct slot {
-    const lw_device *device;
-    lw_handle default_context; /* live while uses > 0 */
+    lw_handle default_context; /* live while uses > 0; its stream lasts for good */
+    atomic_bool opened;
     uint64_t uses;
 } slots[LW_MAX_DEVICES];
-static uint64_t registered; /* a bit for each slot */
 
 static _Thread_local lw_handle *current;
 
-void lw_register_device(int number, const lw_device *device)
+static int visible_count(const char **why_no_gpus)
 {
-    slots[number].device = device;
-    registered |= (uint64_t)1 << number;
+    uint64_t visible = lw_settings.visible_devices;
+    int gpus = visible > 1 ? lw_gpus->count(why_no_gpus) : 0;
+    return __builtin_popcountll(gpus < 63 ? visible & (((uint64_t)2 << gpus) - 1) : visible);
 }
 
-const lw_device *lw_host_device(void) { return slots[0].device; }
-
-static uint64_t visible(void) { return registered & lw_settings.visible_devices; }
+static aclError open_slot(const char *where, int number, lw_handle *context)
+{
+    const lw_device *device = lw_host;
+    void *stream = NULL;
+    if (number) {
+        LW_TRY(lw_gpus->open(where, number - 1, &device));
+        LW_TRY(device->async->create(&(lw_queue){where, device, NULL, false}, LW_STREAM, false,
+                                     &stream));
+    }
+    context->device = device;
+    context->native = stream;
+    return ACL_SUCCESS;
+}
 
 static aclError find_slot(const char *where, int32_t id, struct slot **slot)
 {
     LW_TRY(lw_need_settings(where));
-    uint64_t rest = visible();
+    uint64_t rest = lw_settings.visible_devices;
     for (int32_t skipped = 0; rest && skipped < id; skipped++)
         rest &= rest - 1;
-    if (id < 0 || !rest)
+    const char *why = NULL;
+    if (id < 0 || !rest || (!(rest & 1) && id >= visible_count(&why))) {
+        int count = visible_count(&why);
         return LW_FAIL(ACL_ERROR_RT_INVALID_DEVICEID, where,
-                       "deviceId is %d, but the number of devices is %d%s", id,
-                       __builtin_popcountll(visible()),
-                       visible() == registered ? ""
-                                               : "; ASCEND_RT_VISIBLE_DEVICES hides the others");
+                       "deviceId is %d, but the number of devices is %d%s%s%s", id, count,
+                       ~lw_settings.visible_devices ? "; ASCEND_RT_VISIBLE_DEVICES hides the others"
+                                                    : "",
+                       why ? "; there is no GPU, because " : "", why ? why : "");
+    }
     *slot = &slots[__builtin_ctzll(rest)];
-    return ACL_SUCCESS;
+    if ((*slot)->opened)
+        return ACL_SUCCESS;
+    lw_lock();
+    aclError status =
+        (*slot)->opened ? 0 : open_slot(where, __builtin_ctzll(rest), &(*slot)->default_context);
+    (*slot)->opened = !status;
+    lw_unlock();
+    return status;
 }
 
-static lw_handle *live_current(void)
+lw_handle *lw_context_if_any(void)
 {
     return current && current->kind == LW_CONTEXT ? current : NULL;
 }
 
 aclError lw_current_context(const char *where, lw_handle **context)
 {
-    *context = live_current();
+    *context = lw_context_if_any();
     if (!*context)
         return LW_FAIL(
             ACL_ERROR_RT_CONTEXT_NULL, where,
@@ -55,30 +78,36 @@ aclError lw_current_context(const char *where, lw_handle **context)
     return ACL_SUCCESS;
 }
 
-aclError lw_device_of_stream(const char *where, aclrtStream stream, const lw_device **device)
+aclError lw_find_stream(const char *where, aclrtStream stream, lw_handle **found)
+{
+    *found = stream;
+    return stream ? lw_check_handle(where, LW_STREAM, stream) : lw_current_context(where, found);
+}
+
+aclError lw_find_operator_stream(const char *where, aclrtStream stream, lw_handle **found)
 {
     LW_TRY(lw_need_settings(where));
-    if (stream)
-        LW_TRY(lw_check_handle(where, LW_STREAM, stream));
-    const lw_handle *handle = stream ? stream : live_current();
+    if (stream || lw_context_if_any())
+        return lw_find_stream(where, stream, found);
     struct slot *first = NULL;
-    if (!handle)
-        LW_TRY(find_slot(where, 0, &first));
-    *device = handle ? handle->device : first->device;
+    LW_TRY(find_slot(where, 0, &first));
+    *found = &first->default_context;
     return ACL_SUCCESS;
 }
 
 const char *aclrtGetSocName(void)
 {
     struct slot *slot = NULL;
-    return find_slot(__func__, 0, &slot) ? NULL : slot->device->name;
+    if (find_slot(__func__, 0, &slot))
+        return NULL;
+    return lw_watching(LW_WATCH_SOC) ? lw_settings.soc_name : slot->default_context.device->name;
 }
 
 aclError aclrtGetDeviceCount(uint32_t *count)
 {
     LW_ACL_NEED(count);
     LW_TRY(lw_need_settings(__func__));
-    *count = (uint32_t)__builtin_popcountll(visible());
+    *count = (uint32_t)visible_count(&(const char *){NULL});
     return ACL_SUCCESS;
 }
 
@@ -90,24 +119,24 @@ aclError aclrtSetDevice(int32_t deviceId)
     lw_lock();
     if (slot->uses++ == 0) {
         current->device_id = deviceId;
-        current->device = slot->device;
         current->kind = LW_CONTEXT;
     }
     lw_unlock();
     return ACL_SUCCESS;
 }
 
-/* Streams and events outlive the reset, because programs destroy them afterwards. */
+/* Streams, events and memory outlive the reset, because programs release them afterwards. */
 static aclError reset_device(const char *where, int32_t id, bool all)
 {
     struct slot *slot = NULL;
     LW_TRY(find_slot(where, id, &slot));
     lw_lock();
     slot->uses = all || !slot->uses ? 0 : slot->uses - 1;
-    if (!slot->uses)
+    bool last = !slot->uses;
+    if (last)
         slot->default_context.kind = LW_DEAD;
     lw_unlock();
-    return ACL_SUCCESS;
+    return last ? lw_await(where, &slot->default_context, LW_CONTEXT, -1, NULL) : ACL_SUCCESS;
 }
 
 aclError aclrtResetDevice(int32_t deviceId) { return reset_device(__func__, deviceId, false); }
@@ -123,12 +152,18 @@ aclError aclrtGetDevice(int32_t *deviceId)
     return ACL_SUCCESS;
 }
 
-aclError aclrtSynchronizeDevice(void) { return lw_check_stream(__func__, NULL); }
+static aclError await_device(const char *where, int32_t timeout)
+{
+    lw_handle *context = NULL;
+    LW_TRY(lw_current_context(where, &context));
+    return lw_await(where, context, LW_CONTEXT, timeout, NULL);
+}
+
+aclError aclrtSynchronizeDevice(void) { return await_device(__func__, -1); }
 
 aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout)
 {
-    LW_TRY(lw_check_timeout(__func__, timeout));
-    return lw_check_stream(__func__, NULL);
+    return await_device(__func__, timeout);
 }
 
 aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId)
@@ -136,8 +171,8 @@ aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId)
     LW_ACL_NEED(context);
     struct slot *slot = NULL;
     LW_TRY(find_slot(__func__, deviceId, &slot));
-    lw_handle home = {.device_id = deviceId, .device = slot->device};
-    LW_TRY(lw_new_handle(__func__, LW_CONTEXT, &home, context));
+    lw_handle home = {.device_id = deviceId, .device = slot->default_context.device};
+    LW_TRY(lw_new_handle(__func__, LW_CONTEXT, &home, false, context));
     current = *context;
     return ACL_SUCCESS;
 }

@@ -5,51 +5,50 @@
 #include <stdatomic.h>
 
 #include "acl/acl_rt.h"
-#include "runtime/plan.h"
+#include "runtime/backend.h"
 
-/* What a back end provides for each of its devices. */
-typedef struct {
-    const char *name;
-    void *(*allocate)(size_t size,
-                      bool huge_pages); /* aligned to 64 bytes; NULL if there is none */
-    void (*release)(void *memory);
-    void (*memory_info)(size_t *available, size_t *total);
-    void (*copy)(void *to, const void *from, size_t size);
-    void (*fill)(void *to, int byte, size_t size);
-    bool (*run)(const lw_plan *plan); /* false, with nothing written, if it lacks the memory */
-} lw_device;
-
-/* Called when the library is loaded. Number 0 is the CPU, which also serves host memory. */
-void lw_register_device(int number, const lw_device *device);
-const lw_device *lw_host_device(void);
-
-typedef enum { LW_DEAD, LW_CONTEXT = 0x4c574358, LW_STREAM, LW_EVENT } lw_handle_kind;
-
-/* Handles are recycled but never freed, so a stale one can be recognised and refused. */
+/* Handles are recycled but never freed, so a stale one can be recognised and refused. A context
+ * also stands for its default stream. */
 typedef struct lw_handle {
     atomic_int kind;
     int32_t device_id;
     const lw_device *device;
+    void *native;              /* the back end's stream or event */
     struct lw_handle *context; /* of a stream or event; NULL for a context */
     struct lw_handle *next_dead;
+    uint64_t number; /* for messages; each kind counts from 1 */
+    bool foreign;    /* another library's stream, whose memory is that library's too */
     bool timed, fresh_is_complete; /* of an event */
     _Atomic int64_t recorded_at;   /* of an event; 0 if it is not recorded */
+    struct lw_timeline *timeline;  /* the checker's */
 } lw_handle;
 
+static inline lw_queue lw_queue_of(const char *where, const lw_handle *stream)
+{
+    return (lw_queue){where, stream->device, stream->native, false};
+}
+
+/* "stream 2", "event 1" or "the default stream of device 0". */
+lw_text lw_handle_text(const lw_handle *handle, lw_handle_kind kind);
+
 /* A new handle on the device of the context `home`, and one in the current context. */
-aclError lw_new_handle(const char *where, lw_handle_kind kind, const lw_handle *home,
+aclError lw_new_handle(const char *where, lw_handle_kind kind, const lw_handle *home, bool timed,
                        void **created);
-aclError lw_create_handle(const char *where, lw_handle_kind kind, void **created);
+aclError lw_create_handle(const char *where, lw_handle_kind kind, bool timed, void **created);
 aclError lw_check_handle(const char *where, lw_handle_kind kind, const void *handle);
 aclError lw_destroy_handle(const char *where, lw_handle_kind kind, void *handle);
 
 aclError lw_current_context(const char *where, lw_handle **context);
+lw_handle *lw_context_if_any(void);
 
-/* Checks a stream argument, where NULL is the current context's. */
-aclError lw_check_stream(const char *where, aclrtStream stream);
-aclError lw_check_timeout(const char *where, int32_t timeout);
+/* What a stream argument stands for, where NULL is the current context's. */
+aclError lw_find_stream(const char *where, aclrtStream stream, lw_handle **found);
+/* The same for an operator which, unlike the runtime's calls, needs no context: it takes device 0. */
+aclError lw_find_operator_stream(const char *where, aclrtStream stream, lw_handle **found);
 
-/* Where an operator runs. Unlike the runtime's calls, it needs no context: it takes device 0. */
-aclError lw_device_of_stream(const char *where, aclrtStream stream, const lw_device **device);
+/* Waits for a stream, an event or, given a context and LW_CONTEXT, its whole device. If done is not
+ * NULL, only asks. */
+aclError lw_await(const char *where, lw_handle *handle, lw_handle_kind kind, int32_t timeout,
+                  bool *done);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/dtype.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "lanes/float16.h"
@@ -54,6 +55,16 @@ lw_dtype lw_dtype_from_acl(aclDataType type)
 }
 
 aclDataType lw_dtype_to_acl(lw_dtype type) { return TYPES[type].value; }
+
+lw_text lw_format(const char *format, ...)
+{
+    lw_text out;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(out.text, sizeof out.text, format, arguments);
+    va_end(arguments);
+    return out;
+}
 
 const char *lw_dtype_name(lw_dtype type) { return TYPES[type].name; }
 

@@ -63,6 +63,7 @@ aclDataType lw_dtype_to_acl(lw_dtype type);
 typedef struct {
     char text[368];
 } lw_text;
+lw_text lw_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 const char *lw_dtype_name(lw_dtype type);
 lw_text lw_acl_dtype_text(aclDataType type);
 lw_text lw_dtypes_text(lw_dtypes set);

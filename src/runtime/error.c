@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "acl/acl_rt.h"
+#include "runtime/log.h"
 
 enum { LONGEST_MESSAGE = 1024, KEPT_BYTES = 2 * LONGEST_MESSAGE };
 
@@ -26,6 +27,8 @@ void lw_vreport(int status, const char *where, const char *format, va_list argum
     int start = snprintf(message, sizeof message, "%s%.200s: ", tag_of(status), where);
     vsnprintf(message + start, sizeof message - (size_t)start, format, arguments);
 
+    lw_log(LW_ERROR, "%s", message);
+
     /* The oldest lines make room for the newest. */
     const char *kept = gathered;
     while (strlen(kept) + strlen(message) + 2 > sizeof gathered)
@@ -44,6 +47,18 @@ void lw_report(int status, const char *where, const char *format, ...)
     va_start(arguments, format);
     lw_vreport(status, where, format, arguments);
     va_end(arguments);
+}
+
+void lw_report_misuse(int status, const char *where, const char *format, ...)
+{
+    char text[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (lw_settings.watch & LW_WATCH_CHECK)
+        lw_complain("%s: %s", where, text);
+    lw_report(status, where, "%s", text);
 }
 
 const char *aclGetRecentErrMsg(void)

@@ -13,8 +13,18 @@ void lw_report(int status, const char *where, const char *format, ...)
 void lw_vreport(int status, const char *where, const char *format, va_list arguments)
     __attribute__((cold, format(printf, 3, 0)));
 
-/* The same, as an expression whose value is the status. */
+/* The same for a mistake that an NPU need not refuse. Under LANEWISE_CHECK it also goes to stderr. */
+void lw_report_misuse(int status, const char *where, const char *format, ...)
+    __attribute__((cold, format(printf, 3, 4)));
+
+/* Each as an expression whose value is the status. */
 #define LW_FAIL(status, ...) (lw_report(status, __VA_ARGS__), (status))
+#define LW_MISUSE(status, ...) (lw_report_misuse(status, __VA_ARGS__), (status))
+
+static inline aclError lw_lack_memory(const char *where, size_t size)
+{
+    return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, where, "out of memory for %zu bytes", size);
+}
 
 #define LW_TRY(call)                       \
     do {                                   \

@@ -1,26 +1,56 @@
 /* The life of contexts, streams and events. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "runtime/device.h"
+#include "runtime/checker.h"
 #include "runtime/error.h"
 #include "runtime/lock.h"
 
 /* A queue, so that a destroyed handle stays recognisable for a while. */
-enum { QUARANTINE = 64 };
+enum { QUARANTINE = 64, CHECKED_QUARANTINE = 1 << 14 };
 static lw_handle *oldest_dead, *newest_dead;
 static int dead_count;
+static uint64_t created_so_far[3];
 
 static const char *name_of(lw_handle_kind kind)
 {
     return kind == LW_CONTEXT ? "context" : kind == LW_STREAM ? "stream" : "event";
 }
 
-aclError lw_new_handle(const char *where, lw_handle_kind kind, const lw_handle *home,
+/* What the back end holds for a context is its default stream. */
+static lw_handle_kind native_kind(lw_handle_kind kind)
+{
+    return kind == LW_EVENT ? LW_EVENT : LW_STREAM;
+}
+
+lw_text lw_handle_text(const lw_handle *handle, lw_handle_kind kind)
+{
+    if (handle->foreign)
+        return lw_format("the caller's stream");
+    if (kind != LW_STREAM || handle->context)
+        return lw_format("%s %" PRIu64, name_of(kind), handle->number);
+    return handle->number ? lw_format("the default stream of context %" PRIu64, handle->number)
+                          : lw_format("the default stream of device %d", handle->device_id);
+}
+
+static void bury(lw_handle *dead)
+{
+    lw_lock();
+    dead->next_dead = NULL;
+    *(dead_count++ ? &newest_dead->next_dead : &oldest_dead) = dead;
+    newest_dead = dead;
+    lw_unlock();
+}
+
+aclError lw_new_handle(const char *where, lw_handle_kind kind, const lw_handle *home, bool timed,
                        void **created)
 {
     lw_handle *handle = NULL;
+    const int quarantine = lw_checking() ? CHECKED_QUARANTINE : QUARANTINE;
     lw_lock();
-    if (dead_count > QUARANTINE) {
+    uint64_t number = ++created_so_far[kind - LW_CONTEXT];
+    if (dead_count > quarantine) {
         handle = oldest_dead;
         oldest_dead = handle->next_dead;
         dead_count--;
@@ -31,45 +61,61 @@ aclError lw_new_handle(const char *where, lw_handle_kind kind, const lw_handle *
     if (!handle)
         return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, where, "out of memory for a new %s",
                        name_of(kind));
+    const lw_async *async = home->device->async;
+    lw_queue q = lw_queue_of(where, home);
+    aclError status = async ? async->create(&q, native_kind(kind), timed, &handle->native) : 0;
+    if (status) {
+        bury(handle);
+        return status;
+    }
     handle->device_id = home->device_id;
     handle->device = home->device;
     handle->context = kind == LW_CONTEXT ? NULL : (lw_handle *)home;
+    handle->number = number;
+    handle->timed = timed;
     handle->recorded_at = 0;
     handle->kind = (int)kind;
     *created = handle;
     return ACL_SUCCESS;
 }
 
-aclError lw_create_handle(const char *where, lw_handle_kind kind, void **created)
+aclError lw_create_handle(const char *where, lw_handle_kind kind, bool timed, void **created)
 {
     if (!created)
         return LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "%s is NULL", name_of(kind));
     lw_handle *context = NULL;
     LW_TRY(lw_current_context(where, &context));
-    return lw_new_handle(where, kind, context, created);
+    return lw_new_handle(where, kind, context, timed, created);
+}
+
+__attribute__((cold)) static aclError refuse(const char *where, lw_handle_kind kind,
+                                             const lw_handle *handle)
+{
+    static const char *const DESTROYERS[] = {"Context", "Stream", "Event"};
+    if (!handle)
+        return LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "%s is NULL", name_of(kind));
+    return LW_MISUSE(ACL_ERROR_RT_INVALID_HANDLE, where,
+                     "%p is not a live %s; if it was destroyed, call aclrtDestroy%s once, after "
+                     "its last use",
+                     (const void *)handle, name_of(kind), DESTROYERS[kind - LW_CONTEXT]);
 }
 
 aclError lw_check_handle(const char *where, lw_handle_kind kind, const void *handle)
 {
-    if (!handle)
-        return LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "%s is NULL", name_of(kind));
-    if (((const lw_handle *)handle)->kind != (int)kind)
-        return LW_FAIL(ACL_ERROR_RT_INVALID_HANDLE, where, "%p is not a live %s", handle,
-                       name_of(kind));
-    return ACL_SUCCESS;
+    const lw_handle *h = handle;
+    return h && h->kind == (int)kind ? ACL_SUCCESS : refuse(where, kind, h);
 }
 
+/* A stream's work is waited for; an event's is not. */
 aclError lw_destroy_handle(const char *where, lw_handle_kind kind, void *handle)
 {
-    lw_lock();
-    aclError status = lw_check_handle(where, kind, handle);
-    if (!status) {
-        lw_handle *dead = handle;
-        dead->kind = LW_DEAD;
-        dead->next_dead = NULL;
-        *(dead_count++ ? &newest_dead->next_dead : &oldest_dead) = dead;
-        newest_dead = dead;
-    }
-    lw_unlock();
+    lw_handle *dead = handle;
+    if (!dead || !atomic_compare_exchange_strong(&dead->kind, &(int){(int)kind}, LW_DEAD))
+        return refuse(where, kind, dead);
+    aclError status = kind == LW_EVENT ? 0 : lw_await(where, dead, LW_STREAM, -1, NULL);
+    lw_queue q = lw_queue_of(where, dead);
+    if (dead->device->async)
+        dead->device->async->destroy(&q, native_kind(kind), dead->native);
+    bury(dead);
     return status;
 }

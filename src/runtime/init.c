@@ -5,9 +5,9 @@
 
 #include "acl/acl_rt.h"
 #include "aclnn/aclnn_base.h"
+#include "runtime/checker.h"
 #include "runtime/error.h"
 #include "runtime/lock.h"
-#include "runtime/settings.h"
 
 static uint64_t references;
 
@@ -28,14 +28,20 @@ static aclError check_config(const char *where, const char *path)
 aclError aclInit(const char *configPath)
 {
     LW_TRY(check_config(__func__, configPath));
+    LW_TRY(lw_need_settings(__func__));
     lw_lock();
-    aclError status = references ? ACL_ERROR_REPEAT_INITIALIZE : lw_need_settings(__func__);
-    references += references || !status;
+    bool repeated = references++ > 0;
     lw_unlock();
-    if (status == ACL_ERROR_REPEAT_INITIALIZE)
-        lw_report(status, __func__,
-                  "already initialised; the call is counted and otherwise harmless");
-    return status;
+    return repeated ? LW_FAIL(ACL_ERROR_REPEAT_INITIALIZE, __func__,
+                              "already initialised; the call is counted and otherwise harmless")
+                    : ACL_SUCCESS;
+}
+
+static void wind_up(const char *where)
+{
+    /* The next use reads the environment again. */
+    if (atomic_fetch_or(&lw_settings.watch, LW_UNREAD) & LW_WATCH_CHECK)
+        lw_checker->finalised(where);
 }
 
 static aclError finalize(const char *where, bool all, uint64_t *remaining)
@@ -43,11 +49,12 @@ static aclError finalize(const char *where, bool all, uint64_t *remaining)
     lw_lock();
     bool initialised = references > 0;
     references = all || !initialised ? 0 : references - 1;
-    if (!references)
-        lw_settings.loaded = false; /* the next use reads the environment again */
+    bool last = !references;
     if (remaining)
         *remaining = references;
     lw_unlock();
+    if (last)
+        wind_up(where);
     return initialised
                ? ACL_SUCCESS
                : LW_FAIL(ACL_ERROR_REPEAT_FINALIZE, where, "there is no aclInit left to undo");
@@ -66,9 +73,10 @@ aclnnStatus aclnnInit(const char *configPath)
 aclnnStatus aclnnFinalize(void)
 {
     lw_lock();
-    if (!references)
-        lw_settings.loaded = false;
+    bool last = !references;
     lw_unlock();
+    if (last)
+        wind_up(__func__);
     return ACLNN_SUCCESS;
 }
 

@@ -1,4 +1,4 @@
-/* The one lock around the runtime's tables. No operator takes it, and it is safe across fork. */
+/* The one lock around the runtime's tables. No warm, unwatched call takes it, and it is safe across fork. */
 #ifndef LW_RUNTIME_LOCK_H
 #define LW_RUNTIME_LOCK_H
 

@@ -2,51 +2,58 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "runtime/device.h"
+#include "runtime/checker.h"
 #include "runtime/error.h"
 #include "runtime/lock.h"
 
+const lw_checks *lw_checker;
+
 typedef struct {
-    void *address;
+    char *address;
+    size_t size;
     const lw_device *device;
-    bool host;
+    lw_memory kind;
 } block;
 
 static void *blocks; /* a tsearch() tree, so that a bad pointer is refused and not freed */
+static atomic_bool any_off_the_host;
 
+/* Blocks that meet are equal. */
 static int by_address(const void *a, const void *b)
 {
-    uintptr_t left = (uintptr_t)((const block *)a)->address,
-              right = (uintptr_t)((const block *)b)->address;
-    return (left > right) - (left < right);
+    const block *left = a, *right = b;
+    return ((uintptr_t)left->address >= (uintptr_t)right->address + right->size) -
+           ((uintptr_t)right->address >= (uintptr_t)left->address + left->size);
 }
 
-static aclError check_size(const char *where, size_t size)
+static aclError allocate(const lw_queue *q, size_t size, size_t slack, lw_memory kind,
+                         void **address)
 {
-    return size ? ACL_SUCCESS
-                : LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "size is 0; accepted: 1 or more");
-}
-
-static aclError allocate(const char *where, block wanted, size_t size, size_t slack,
-                         bool huge_pages, void **address)
-{
-
-    block *entry = size <= PTRDIFF_MAX / 2 ? malloc(sizeof *entry) : NULL;
-    wanted.address =
-        entry ? wanted.device->allocate((size + 31) / 32 * 32 + slack, huge_pages) : NULL;
-    if (wanted.address) {
-        *entry = wanted;
+    if (size == 0)
+        return LW_FAIL(ACL_ERROR_INVALID_PARAM, q->where, "size is 0; accepted: 1 or more");
+    if (size > PTRDIFF_MAX / 2)
+        return lw_lack_memory(q->where, size);
+    if (lw_checking())
+        return lw_checker->allocate(q, size, kind, address);
+    void *memory = NULL;
+    size_t padded = (size + 31) / 32 * 32 + slack;
+    LW_TRY(q->device->allocate(q, padded, kind, &memory));
+    block *entry = malloc(sizeof *entry);
+    if (entry) {
+        *entry = (block){memory, padded, q->device, kind};
         lw_lock();
         bool listed = tsearch(entry, &blocks, by_address);
         lw_unlock();
         if (listed) {
-            *address = wanted.address;
+            if (q->device != lw_host)
+                any_off_the_host = true;
+            *address = memory;
             return ACL_SUCCESS;
         }
-        wanted.device->release(wanted.address);
     }
     free(entry);
-    return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, where, "out of memory for %zu bytes", size);
+    q->device->release(q, memory, kind);
+    return lw_lack_memory(q->where, size);
 }
 
 static aclError allocate_on_device(const char *where, void **devPtr, size_t size, size_t slack,
@@ -54,12 +61,12 @@ static aclError allocate_on_device(const char *where, void **devPtr, size_t size
 {
     LW_NEED_IN(where, ACL_ERROR_INVALID_PARAM, devPtr);
     lw_handle *context = NULL;
-    LW_TRY(check_size(where, size));
-    LW_TRY(lw_current_context(where, &context));
+    if (size) /* which is refused first */
+        LW_TRY(lw_current_context(where, &context));
     unsigned pages = (unsigned)policy & 0xff;
-    bool huge_pages =
-        pages != ACL_MEM_MALLOC_NORMAL_ONLY && pages != ACL_MEM_MALLOC_NORMAL_ONLY_P2P;
-    return allocate(where, (block){.device = context->device}, size, slack, huge_pages, devPtr);
+    bool small = pages == ACL_MEM_MALLOC_NORMAL_ONLY || pages == ACL_MEM_MALLOC_NORMAL_ONLY_P2P;
+    return allocate(&(lw_queue){where, context ? context->device : NULL, NULL, true}, size, slack,
+                    small ? LW_SMALL_PAGES : LW_HUGE_PAGES, devPtr);
 }
 
 /* CANN documents 32 spare bytes after these two, so a program may use them. */
@@ -81,25 +88,29 @@ aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMallocPolicy pol
 aclError aclrtMallocHost(void **hostPtr, size_t size)
 {
     LW_ACL_NEED(hostPtr);
-    LW_TRY(check_size(__func__, size));
-    return allocate(__func__, (block){.device = lw_host_device(), .host = true}, size, 0, true,
-                    hostPtr);
+    const lw_handle *context = lw_context_if_any();
+    return allocate(&(lw_queue){__func__, context ? context->device : lw_host, NULL, true}, size, 0,
+                    LW_PINNED, hostPtr);
 }
 
-static aclError release(const char *where, void *address, bool host)
+static aclError release(const char *where, void *address, bool pinned)
 {
-    block key = {.address = address};
+    if (lw_checking())
+        return lw_checker->release(where, address, pinned);
+    block key = {.address = address, .size = 1};
     lw_lock();
     block **found = tfind(&key, &blocks, by_address);
-    block *entry = found && (*found)->host == host ? *found : NULL;
+    block *entry = found && (*found)->address == address && ((*found)->kind == LW_PINNED) == pinned
+                       ? *found
+                       : NULL;
     if (entry)
         tdelete(&key, &blocks, by_address);
     lw_unlock();
     if (!entry)
         return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, where,
                        "%p is not the start of a live block from %s", address,
-                       host ? "aclrtMallocHost" : "aclrtMalloc");
-    entry->device->release(address);
+                       pinned ? "aclrtMallocHost" : "aclrtMalloc");
+    entry->device->release(&(lw_queue){where, entry->device, NULL, true}, address, entry->kind);
     free(entry);
     return ACL_SUCCESS;
 }
@@ -125,24 +136,24 @@ aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total)
                        (int)attr, ACL_MEM_P2P_HUGE1G);
     lw_handle *context = NULL;
     LW_TRY(lw_current_context(__func__, &context));
-    context->device->memory_info(free, total);
-    return ACL_SUCCESS;
+    lw_queue q = lw_queue_of(__func__, context);
+    return q.device->memory_info(&q, free, total);
 }
 
-static aclError device_for(const char *where, aclrtStream stream, const lw_device **device)
+/* The addresses decide the direction, so a GPU's memory may be named from the host's context. Then
+ * that GPU does the work, at once as the host would. */
+static void hand_to_owner(lw_queue *q, const void *address)
 {
-    LW_TRY(lw_check_stream(where, stream));
-    return lw_device_of_stream(where, stream, device);
+    if (q->device != lw_host || !any_off_the_host)
+        return;
+    lw_lock();
+    block **found = tfind(&(block){.address = (char *)address, .size = 1}, &blocks, by_address);
+    if (found && (*found)->kind != LW_PINNED)
+        *q = (lw_queue){q->where, (*found)->device, NULL, true};
+    lw_unlock();
 }
 
-typedef struct {
-    void *dst;
-    size_t dst_pitch;
-    const void *src;
-    size_t src_pitch, width, height;
-} rows;
-
-static aclError copy_rows(const char *where, rows r, aclrtMemcpyKind kind, bool async,
+static aclError copy_rows(const char *where, lw_copy r, aclrtMemcpyKind kind, bool async,
                           aclrtStream stream)
 {
     if (r.width == 0 || r.height == 0)
@@ -160,39 +171,43 @@ static aclError copy_rows(const char *where, rows r, aclrtMemcpyKind kind, bool 
     if (async && kind == ACL_MEMCPY_HOST_TO_HOST)
         return LW_FAIL(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, where,
                        "kind is ACL_MEMCPY_HOST_TO_HOST, which only the synchronous form accepts");
-    const lw_device *device = NULL;
-    LW_TRY(device_for(where, stream, &device));
-    for (size_t row = 0; row < r.height; row++)
-        device->copy((char *)r.dst + row * r.dst_pitch, (const char *)r.src + row * r.src_pitch,
-                     r.width);
-    return ACL_SUCCESS;
+    lw_handle *on = NULL;
+    LW_TRY(lw_find_stream(where, stream, &on));
+    lw_queue q = {where, on->device, on->native, !async};
+    if (lw_checking())
+        return lw_checker->copy(&q, async ? on : NULL, &r, kind);
+    hand_to_owner(&q, r.dst);
+    hand_to_owner(&q, r.src);
+    return q.device->copy(&q, &r);
 }
 
 aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count, aclrtMemcpyKind kind)
 {
-    return copy_rows(__func__, (rows){dst, destMax, src, count, count, 1}, kind, false, NULL);
+    return copy_rows(__func__, (lw_copy){dst, destMax, src, count, count, 1}, kind, false, NULL);
 }
 
 aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src, size_t count,
                           aclrtMemcpyKind kind, aclrtStream stream)
 {
-    return copy_rows(__func__, (rows){dst, destMax, src, count, count, 1}, kind, true, stream);
+    return copy_rows(__func__, (lw_copy){dst, destMax, src, count, count, 1}, kind, true, stream);
 }
 
 aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                        size_t height, aclrtMemcpyKind kind)
 {
-    return copy_rows(__func__, (rows){dst, dpitch, src, spitch, width, height}, kind, false, NULL);
+    return copy_rows(__func__, (lw_copy){dst, dpitch, src, spitch, width, height}, kind, false,
+                     NULL);
 }
 
 aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                             size_t height, aclrtMemcpyKind kind, aclrtStream stream)
 {
-    return copy_rows(__func__, (rows){dst, dpitch, src, spitch, width, height}, kind, true, stream);
+    return copy_rows(__func__, (lw_copy){dst, dpitch, src, spitch, width, height}, kind, true,
+                     stream);
 }
 
 static aclError fill(const char *where, void *devPtr, size_t maxCount, int32_t value, size_t count,
-                     aclrtStream stream)
+                     bool async, aclrtStream stream)
 {
     if (count == 0)
         return ACL_SUCCESS;
@@ -200,19 +215,22 @@ static aclError fill(const char *where, void *devPtr, size_t maxCount, int32_t v
     if (count > maxCount)
         return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, where, "count is %zu, more than maxCount, %zu",
                        count, maxCount);
-    const lw_device *device = NULL;
-    LW_TRY(device_for(where, stream, &device));
-    device->fill(devPtr, value, count);
-    return ACL_SUCCESS;
+    lw_handle *on = NULL;
+    LW_TRY(lw_find_stream(where, stream, &on));
+    lw_queue q = {where, on->device, on->native, !async};
+    if (lw_checking())
+        return lw_checker->fill(&q, async ? on : NULL, devPtr, value, count);
+    hand_to_owner(&q, devPtr);
+    return q.device->fill(&q, devPtr, value, count);
 }
 
 aclError aclrtMemset(void *devPtr, size_t maxCount, int32_t value, size_t count)
 {
-    return fill(__func__, devPtr, maxCount, value, count, NULL);
+    return fill(__func__, devPtr, maxCount, value, count, false, NULL);
 }
 
 aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value, size_t count,
                           aclrtStream stream)
 {
-    return fill(__func__, devPtr, maxCount, value, count, stream);
+    return fill(__func__, devPtr, maxCount, value, count, true, stream);
 }

@@ -100,7 +100,7 @@ bool lw_overlaps_itself(lw_region a)
         add_term(&p, a.strides[axis], 1, a.dims[axis] - 1, &gap);
         for (int later = axis + 1; later < a.rank; later++)
             add_term(&p, a.strides[later], 1 - a.dims[later], a.dims[later] - 1, &gap);
-        if (solvable(&p, gap, gap))
+        if (solvable(&p, gap - (a.item_size - 1), gap + (a.item_size - 1)))
             return true;
     }
     return false;

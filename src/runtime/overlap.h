@@ -10,7 +10,8 @@
 /* Not empty. Strides are in bytes, and the whole view spans less than 2^60 of them. */
 typedef struct {
     const char *first;
-    int rank, item_size;
+    int rank;
+    int64_t item_size;
     const int64_t *dims, *strides;
 } lw_region;
 

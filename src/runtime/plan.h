@@ -18,6 +18,7 @@ static inline lw_dtype lw_result_of(lw_op_rule rule, lw_dtype type)
 typedef struct {
     char *data; /* the first element */
     lw_dtype type;
+    bool constant;                /* one value, in host memory whatever the device */
     bool reread;                  /* an output that a later step reads */
     int port;                     /* the executor's note of where data comes from: this port, */
     int64_t offset;               /* this many bytes on */

@@ -1,33 +1,38 @@
-/* Streams and events. Work is done by the call that submits it, which is one legal order, so there
- * is never anything to wait for and only the arguments remain to be checked. */
-#include "runtime/device.h"
+/* Streams and events. On the host, work is done by the call that submits it, which is one legal
+ * order, so there is never anything to wait for. */
+#include "runtime/checker.h"
 #include "runtime/error.h"
 #include "runtime/fp_state.h"
 #include "runtime/host.h"
 
-aclError lw_check_stream(const char *where, aclrtStream stream)
-{
-    lw_handle *context = NULL;
-    return stream ? lw_check_handle(where, LW_STREAM, stream) : lw_current_context(where, &context);
-}
-
-aclError lw_check_timeout(const char *where, int32_t timeout)
+aclError lw_await(const char *where, lw_handle *handle, lw_handle_kind kind, int32_t timeout,
+                  bool *done)
 {
     if (timeout < -1)
         return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, where,
                        "timeout is %d; accepted: milliseconds, or -1 for none", timeout);
-    return ACL_SUCCESS;
+    bool finished = true;
+    if (handle->device->async) {
+        lw_queue q = lw_queue_of(where, handle);
+        LW_TRY(q.device->async->await(&q, kind, handle->native, done ? 0 : timeout, &finished));
+    }
+    if (done)
+        *done = finished;
+    else if (!finished)
+        return LW_FAIL(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, where, "the work took more than %d ms",
+                       timeout);
+    return finished && lw_checking() ? lw_checker->awaited(where, handle, kind) : ACL_SUCCESS;
 }
 
 aclError aclrtCreateStream(aclrtStream *stream)
 {
-    return lw_create_handle(__func__, LW_STREAM, stream);
+    return lw_create_handle(__func__, LW_STREAM, false, stream);
 }
 
 aclError aclrtCreateStreamWithConfig(aclrtStream *stream, uint32_t priority, uint32_t flag)
 {
     (void)priority, (void)flag; /* hints */
-    return lw_create_handle(__func__, LW_STREAM, stream);
+    return lw_create_handle(__func__, LW_STREAM, false, stream);
 }
 
 static aclError destroy_stream(const char *where, aclrtStream stream)
@@ -49,28 +54,36 @@ aclError aclrtDestroyStream(aclrtStream stream) { return destroy_stream(__func__
 
 aclError aclrtDestroyStreamForce(aclrtStream stream) { return destroy_stream(__func__, stream); }
 
-aclError aclrtSynchronizeStream(aclrtStream stream) { return lw_check_stream(__func__, stream); }
+static aclError await_stream(const char *where, aclrtStream stream, int32_t timeout, bool *done)
+{
+    lw_handle *found = NULL;
+    LW_TRY(lw_find_stream(where, stream, &found));
+    return lw_await(where, found, LW_STREAM, timeout, done);
+}
+
+aclError aclrtSynchronizeStream(aclrtStream stream)
+{
+    return await_stream(__func__, stream, -1, NULL);
+}
 
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout)
 {
-    LW_TRY(lw_check_timeout(__func__, timeout));
-    return lw_check_stream(__func__, stream);
+    return await_stream(__func__, stream, timeout, NULL);
 }
 
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus *status)
 {
     LW_ACL_NEED(status);
-    LW_TRY(lw_check_stream(__func__, stream));
-    *status = ACL_STREAM_STATUS_COMPLETE;
+    bool done = false;
+    LW_TRY(await_stream(__func__, stream, 0, &done));
+    *status = done ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
     return ACL_SUCCESS;
 }
 
 static aclError create_event(const char *where, aclrtEvent *event, uint32_t flags, bool extended)
 {
-    LW_TRY(lw_create_handle(where, LW_EVENT, event));
-    lw_handle *created = *event;
-    created->timed = flags & ACL_EVENT_TIME_LINE;
-    created->fresh_is_complete = extended;
+    LW_TRY(lw_create_handle(where, LW_EVENT, flags & ACL_EVENT_TIME_LINE, event));
+    ((lw_handle *)*event)->fresh_is_complete = extended;
     return ACL_SUCCESS;
 }
 
@@ -94,11 +107,21 @@ aclError aclrtDestroyEvent(aclrtEvent event)
     return lw_destroy_handle(__func__, LW_EVENT, event);
 }
 
-static aclError stamp_event(const char *where, aclrtEvent event, aclrtStream stream, int64_t time)
+static aclError stamp_event(const char *where, lw_handle *event, aclrtStream stream, int64_t time)
 {
+    lw_handle *on = NULL;
     LW_TRY(lw_check_handle(where, LW_EVENT, event));
-    LW_TRY(lw_check_stream(where, stream));
-    ((lw_handle *)event)->recorded_at = time;
+    LW_TRY(lw_find_stream(where, stream, &on));
+    if (on->device != event->device)
+        return LW_FAIL(ACL_ERROR_RT_STREAM_CONTEXT, where,
+                       "event belongs to device %d, and stream to device %d", event->device_id,
+                       on->device_id);
+    lw_queue q = lw_queue_of(where, on);
+    if (time && q.device->async)
+        LW_TRY(q.device->async->record(&q, event->native));
+    if (lw_checking())
+        LW_TRY(lw_checker->recorded(where, event, time ? on : NULL));
+    event->recorded_at = time;
     return ACL_SUCCESS;
 }
 
@@ -114,23 +137,35 @@ aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream)
 
 aclError aclrtSynchronizeEvent(aclrtEvent event)
 {
-    return lw_check_handle(__func__, LW_EVENT, event);
+    LW_TRY(lw_check_handle(__func__, LW_EVENT, event));
+    return ((lw_handle *)event)->recorded_at ? lw_await(__func__, event, LW_EVENT, -1, NULL) : 0;
 }
 
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event)
 {
+    lw_handle *on = NULL, *awaited = event;
     LW_TRY(lw_check_handle(__func__, LW_EVENT, event));
-    return lw_check_stream(__func__, stream);
+    LW_TRY(lw_find_stream(__func__, stream, &on));
+    if (!awaited->recorded_at)
+        return ACL_SUCCESS;
+    const lw_async *async = awaited->device->async;
+    if (async && !on->device->async) /* the host's stream is the host itself */
+        return lw_await(__func__, awaited, LW_EVENT, -1, NULL);
+    lw_queue q = lw_queue_of(__func__, on);
+    if (async)
+        LW_TRY(async->follow(&q, awaited->native));
+    return lw_checking() ? lw_checker->followed(__func__, on, awaited) : ACL_SUCCESS;
 }
 
 aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *status)
 {
     LW_ACL_NEED(status);
     LW_TRY(lw_check_handle(__func__, LW_EVENT, event));
-    const lw_handle *queried = event;
-    *status = queried->recorded_at || queried->fresh_is_complete
-                  ? ACL_EVENT_RECORDED_STATUS_COMPLETE
-                  : ACL_EVENT_RECORDED_STATUS_NOT_READY;
+    lw_handle *queried = event;
+    bool done = queried->fresh_is_complete;
+    if (queried->recorded_at)
+        LW_TRY(lw_await(__func__, queried, LW_EVENT, 0, &done));
+    *status = done ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
     return ACL_SUCCESS;
 }
 
@@ -153,6 +188,13 @@ aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endE
     int64_t start = 0, end = 0;
     LW_TRY(time_of(__func__, "startEvent", startEvent, &start));
     LW_TRY(time_of(__func__, "endEvent", endEvent, &end));
+    const lw_handle *first = startEvent, *last = endEvent;
+    lw_queue q = lw_queue_of(__func__, first);
+    if (first->device != last->device)
+        return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, __func__,
+                       "the events belong to devices %d and %d", first->device_id, last->device_id);
+    if (q.device->async)
+        return q.device->async->elapsed(&q, first->native, last->native, ms);
     lw_fp_state caller = lw_enter_default_fp();
     *(volatile float *)ms = (float)(*(volatile int64_t *)&end - start) / 1e6F;
     lw_restore_fp(caller);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "runtime/checker.h"
 #include "runtime/error.h"
 #include "runtime/overlap.h"
 #include "runtime/plan.h"
@@ -42,7 +43,7 @@ static int64_t count_of(const int64_t *dims, uint64_t rank)
 
 static bool has_dense_strides(const aclTensor *t)
 {
-    int64_t expected = 1;
+    int64_t expected = lw_size_of(t->type) / t->unit;
     for (uint64_t axis = t->rank; axis-- > 0; expected *= t->dims[axis])
         if (t->dims[axis] != 1 && t->strides[axis] != expected)
             return false;
@@ -55,13 +56,13 @@ static lw_flaw examine_strided(aclTensor *t, int64_t stored)
     int64_t strides[LW_MAX_RANK];
     t->high = t->low + size;
     for (uint64_t axis = 0; axis < t->rank; axis++) {
-        strides[axis] = t->dims[axis] == 1 ? 0 : bounded_product(t->strides[axis], size);
+        strides[axis] = t->dims[axis] == 1 ? 0 : bounded_product(t->strides[axis], t->unit);
         int64_t span = bounded_product(strides[axis], t->dims[axis] - 1);
         *(span < 0 ? &t->low : &t->high) += span;
         if (t->high - t->low >= MAX_BYTES)
             return LW_TOO_LARGE;
     }
-    if (t->low < 0 || t->high > bounded_product(stored, size))
+    if (t->storage_dims && (t->low < 0 || t->high > bounded_product(stored, size)))
         return LW_OUTSIDE_STORAGE;
     return lw_overlaps_itself((lw_region){NULL, (int)t->rank, size, t->dims, strides})
                ? LW_OVERLAPS_ITSELF
@@ -90,6 +91,30 @@ static lw_flaw examine(aclTensor *t)
     t->high = t->low + bytes;
     t->dense = t->blocked || has_dense_strides(t);
     return t->dense ? LW_SOUND : examine_strided(t, stored);
+}
+
+static void judge(aclTensor *t)
+{
+    t->flaw = examine(t);
+    t->plain = t->flaw == LW_SOUND && t->dense && !t->blocked && t->count ? 1U << t->type : 0;
+}
+
+void lw_view_memory(aclTensor *t, lw_dtype type, int rank, int64_t *dims, int64_t *strides,
+                    void *data)
+{
+    t->data = data;
+    t->type = type;
+    t->acl_type = lw_dtype_to_acl(type);
+    t->format = ACL_FORMAT_ND;
+    t->rank = (uint64_t)rank;
+    t->dims = dims;
+    t->strides = strides;
+    t->unit = 1;
+    t->storage_dims = NULL;
+    t->storage_rank = 0;
+    t->offset = 0;
+    atomic_init(&t->references, 1);
+    judge(t);
 }
 
 typedef struct {
@@ -127,8 +152,8 @@ static aclnnStatus describe(const char *where, aclTensor *t, shape view, const i
     t->type = lw_dtype_from_acl(type);
     t->offset = offset;
     t->format = format;
-    t->flaw = examine(t);
-    t->plain = t->flaw == LW_SOUND && t->dense && !t->blocked && t->count ? 1U << t->type : 0;
+    t->unit = lw_size_of(t->type);
+    judge(t);
     return ACLNN_SUCCESS;
 }
 
@@ -154,7 +179,23 @@ aclTensor *aclCreateTensor(const int64_t *viewDims, uint64_t viewDimsNum, aclDat
         free(t);
         return NULL;
     }
+    t->earlier = t->later = NULL;
+    if (lw_checking())
+        lw_checker->tensor_created(t);
     return t;
+}
+
+aclnnStatus lw_need_tensor(const char *where, const aclTensor *t, const char *name)
+{
+    if (!t)
+        return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, where, "%s is NULL", name);
+    if (t->flaw == LW_DESTROYED)
+        return LW_MISUSE(
+            ACLNN_ERR_PARAM_INVALID, where,
+            "%s (%s %s) has been destroyed; call aclDestroyTensor once, after the last "
+            "call that uses it, phase two included; destroying a list destroys its members",
+            name, lw_acl_dtype_text(t->acl_type).text, lw_shape_text(t->dims, t->rank).text);
+    return ACLNN_SUCCESS;
 }
 
 aclnnStatus aclInitTensor(aclTensor *tensor, const int64_t *viewDims, uint64_t viewDimsNum,
@@ -162,7 +203,7 @@ aclnnStatus aclInitTensor(aclTensor *tensor, const int64_t *viewDims, uint64_t v
                           aclFormat format, const int64_t *storageDims, uint64_t storageDimsNum,
                           void *tensorDataAddr)
 {
-    LW_ACLNN_NEED(tensor);
+    LW_TRY(lw_need_tensor(__func__, tensor, "tensor"));
     shape view = {viewDims, viewDimsNum}, storage = {storageDims, storageDimsNum};
     if (!viewDims || !viewDimsNum)
         view = (shape){tensor->dims, tensor->rank};
@@ -174,13 +215,19 @@ aclnnStatus aclInitTensor(aclTensor *tensor, const int64_t *viewDims, uint64_t v
     return ACLNN_SUCCESS;
 }
 
-aclnnStatus aclDestroyTensor(const aclTensor *tensor)
+void lw_drop_reference(aclTensor *t)
 {
-    aclTensor *t = (aclTensor *)tensor;
     if (t && atomic_fetch_sub(&t->references, 1) == 1) {
         free(t->dims);
         free(t);
     }
+}
+
+aclnnStatus aclDestroyTensor(const aclTensor *tensor)
+{
+    if (tensor && lw_checking())
+        return lw_checker->destroy_tensor(__func__, (aclTensor *)tensor);
+    lw_drop_reference((aclTensor *)tensor);
     return ACLNN_SUCCESS;
 }
 
@@ -199,28 +246,28 @@ static aclnnStatus hand_out(const char *where, shape from, int64_t **values, uin
 
 aclnnStatus aclGetViewShape(const aclTensor *tensor, int64_t **viewDims, uint64_t *viewDimsNum)
 {
-    LW_ACLNN_NEED(tensor);
+    LW_TRY(lw_need_tensor(__func__, tensor, "tensor"));
     return hand_out(__func__, (shape){tensor->dims, tensor->rank}, viewDims, viewDimsNum);
 }
 
 aclnnStatus aclGetStorageShape(const aclTensor *tensor, int64_t **storageDims,
                                uint64_t *storageDimsNum)
 {
-    LW_ACLNN_NEED(tensor);
+    LW_TRY(lw_need_tensor(__func__, tensor, "tensor"));
     return hand_out(__func__, (shape){tensor->storage_dims, tensor->storage_rank}, storageDims,
                     storageDimsNum);
 }
 
 aclnnStatus aclGetViewStrides(const aclTensor *tensor, int64_t **stridesValue, uint64_t *stridesNum)
 {
-    LW_ACLNN_NEED(tensor);
+    LW_TRY(lw_need_tensor(__func__, tensor, "tensor"));
     return hand_out(__func__, (shape){tensor->strides, tensor->rank}, stridesValue, stridesNum);
 }
 
 #define GETTER(name, type, parameter, field)                   \
     aclnnStatus name(const aclTensor *tensor, type *parameter) \
     {                                                          \
-        LW_ACLNN_NEED(tensor);                                 \
+        LW_TRY(lw_need_tensor(__func__, tensor, "tensor"));    \
         LW_ACLNN_NEED(parameter);                              \
         *parameter = tensor->field;                            \
         return ACLNN_SUCCESS;                                  \
@@ -233,7 +280,7 @@ GETTER(aclGetRawTensorAddr, void *, addr, data)
 
 aclnnStatus aclSetRawTensorAddr(aclTensor *tensor, void *addr)
 {
-    LW_ACLNN_NEED(tensor);
+    LW_TRY(lw_need_tensor(__func__, tensor, "tensor"));
     tensor->data = addr;
     return ACLNN_SUCCESS;
 }

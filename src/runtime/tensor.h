@@ -15,7 +15,8 @@ typedef enum {
     LW_TOO_MANY_AXES,
     LW_NEGATIVE_DIM,
     LW_TOO_LARGE,
-    LW_OUTSIDE_STORAGE
+    LW_OUTSIDE_STORAGE,
+    LW_DESTROYED /* which only the checker keeps a tensor for */
 } lw_flaw;
 
 struct aclTensor {
@@ -26,6 +27,7 @@ struct aclTensor {
     lw_dtypes plain; /* its dtype if it is sound, dense, not blocked and not empty; else none */
     uint64_t rank, storage_rank;
     int64_t *dims, *strides, *storage_dims; /* one allocation */
+    int unit;                               /* bytes in a stride of 1 */
     int64_t offset;
     int64_t count;
     int64_t padded_count; /* of a blocked format: with the elements that fill its last blocks */
@@ -33,7 +35,8 @@ struct aclTensor {
     int64_t low, high;    /* the bytes from data + low up to data + high hold every element */
     aclDataType acl_type;
     aclFormat format;
-    atomic_int references; /* the caller's, and one for each repeatable executor */
+    atomic_int references;      /* the caller's, and one for each executor that holds it */
+    aclTensor *earlier, *later; /* the checker's lists */
 };
 
 struct aclScalar {
@@ -41,6 +44,15 @@ struct aclScalar {
     lw_dtype type;
     aclDataType acl_type;
 };
+
+/* Describes memory that a binding vouches for. Strides are in bytes, and both arrays are borrowed. */
+void lw_view_memory(aclTensor *t, lw_dtype type, int rank, int64_t *dims, int64_t *strides,
+                    void *data);
+
+void lw_drop_reference(aclTensor *t);
+
+/* Refuses a tensor that is NULL or known to be destroyed. */
+aclnnStatus lw_need_tensor(const char *where, const aclTensor *t, const char *name);
 
 /* NULL if the list has no such member. */
 aclTensor *lw_list_member(const aclTensorList *list, uint64_t index);

@@ -19,8 +19,8 @@
 
 #define FROM_FLOAT(FROM) \
     CAST(FROM, BOOL, a[i] != 0) \
-    CAST(FROM, U8, FLOAT_TO_I32(a[i])) CAST(FROM, U16, FLOAT_TO_I32(a[i])) \
-    CAST(FROM, U32, FLOAT_TO_I64(a[i])) CAST(FROM, I32, FLOAT_TO_I32(a[i])) \
+    CAST(FROM, U8, FLOAT_TO_U8(a[i])) CAST(FROM, U16, FLOAT_TO_U16(a[i])) \
+    CAST(FROM, U32, FLOAT_TO_U32(a[i])) CAST(FROM, I32, FLOAT_TO_I32(a[i])) \
     CAST(FROM, U64, FLOAT_TO_U64(a[i])) CAST(FROM, I64, FLOAT_TO_I64(a[i])) \
     CAST(FROM, F32, a[i]) CAST(FROM, F64, a[i])
 #define FLOAT_ROW(FROM) \

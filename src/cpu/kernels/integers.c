@@ -5,8 +5,6 @@
 
 typedef LW_JOIN(item_, INTEGER) item;
 
-INLINE integer tidy(integer x) { return IS_BOOL ? (integer)(x != 0) : x; }
-
 #define ARGUMENTS_1 tidy(a[i])
 #define ARGUMENTS_2 ARGUMENTS_1, tidy(b[i])
 #define ARGUMENTS_3 ARGUMENTS_2, tidy(c[i])

@@ -5,16 +5,6 @@
 #include "cpu/kernels/unit.h"
 #include "math/cast.h"
 
-/* What a function gives: a number, or for a bool result a truth value. */
-typedef struct {
-    vcomplex z;
-    vm truth;
-} outcome;
-
-INLINE outcome as_complex(vcomplex z) { return (outcome){z, no_lanes()}; }
-INLINE outcome as_real(vf y) { return as_complex((vcomplex){y, splat(0)}); }
-INLINE outcome as_truth(vm truth) { return (outcome){{splat(0), splat(0)}, truth}; }
-
 /* All of this is known at compile time. A real function uses only the re of each vcomplex. */
 typedef struct {
     outcome (*function)(const vcomplex *x, guard *g);

@@ -7,8 +7,6 @@
 
 #define IN_THIS_ISA(name) LW_JOIN(name##_, ISA)
 
-enum { LOOSEST = 4 /* ULP, the widest bound of any f32 function */ };
-
 /* Bytes in an element of the output, and of each input. */
 typedef struct {
     uint8_t out, arity, in[LW_MAX_ARITY];

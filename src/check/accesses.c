@@ -1,0 +1,198 @@
+/* The calls that read and write memory: operators, copies and fills. */
+#include <inttypes.h>
+
+#include "check/check.h"
+#include "l0/reports.h"
+
+static aclError vet(const lw_access *a, const lw_timeline *timeline, bool copying)
+{
+    const lw_block *b = a->block;
+    const char *verb = a->writes ? "writes" : "reads";
+    if (b->freed)
+        return FINDING(a->where, "%s %s %s, which has been freed; call %s after its last use",
+                       a->name, verb, lw_block_text(b).text,
+                       b->kind == LW_PINNED ? "aclrtFreeHost" : "aclrtFree");
+    if (a->extent.low < 0 || a->extent.high > b->size)
+        return FINDING(a->where,
+                       "%s %s bytes %" PRId64 " to %" PRId64
+                       " of %s, and so goes outside it; correct the %s, or the size given to %s",
+                       a->name, verb, a->extent.low, a->extent.high - 1, lw_block_text(b).text,
+                       copying ? "count" : "view given to aclCreateTensor",
+                       b->kind == LW_PINNED ? "aclrtMallocHost" : "aclrtMalloc");
+    LW_TRY(lw_check_order(a, timeline, verb));
+    int64_t place = a->writes ? -1 : lw_find_unwritten(a, copying);
+    if (place >= 0)
+        return FINDING(a->where,
+                       "%s reads uninitialised memory: nothing has written byte %" PRId64
+                       " of %s; fill it first, with aclrtMemcpy, aclrtMemset or an operator",
+                       a->name, place, lw_block_text(b).text);
+    return ACL_SUCCESS;
+}
+
+static aclError note(const lw_access *a, lw_timeline *timeline, uint64_t tick)
+{
+    LW_TRY(lw_note_use(a, timeline, tick));
+    if (a->writes)
+        lw_mark_written(a);
+    return ACL_SUCCESS;
+}
+
+static bool is_on_device(const lw_block *b) { return b && b->kind != LW_PINNED; }
+
+static inline bool access_of(const char *where, const aclOpExecutor *e, const lw_port *port,
+                             lw_access *a)
+{
+    a->where = where;
+    a->name = port->name;
+    a->writes = port->kind == LW_OUTPUT;
+    a->block = lw_block_near(port->data);
+    if (!a->block)
+        a->block = lw_block_near(port->data + port->low);
+    if (!is_on_device(a->block))
+        return false;
+    int64_t strides[LW_MAX_RANK];
+    if (port->dense)
+        lw_set_run(&a->extent, port->data + port->low - a->block->address, port->high - port->low);
+    else
+        lw_set_extent(&a->extent, lw_region_of(e, port, strides), a->block->address);
+    return true;
+}
+
+static aclError admit(const char *where, aclOpExecutor *e, lw_handle *stream)
+{
+    lw_timeline *timeline = NULL;
+    lw_access a;
+    lw_port *const end = e->ports.at + e->ports.count;
+    LW_TRY(lw_timeline_of(where, stream, &timeline));
+    for (const lw_port *port = e->ports.at; port < end; port++) {
+        if (port->handle && port->handle->flaw == LW_DESTROYED)
+            return lw_need_tensor(where, port->handle, port->name);
+        if (!port->handle || port->plan == LW_NONE)
+            continue;
+        if (!access_of(where, e, port, &a))
+            return FINDING(where,
+                           "%s has the address %p, a host pointer and not device memory; allocate "
+                           "with aclrtMalloc, and fill that with aclrtMemcpy",
+                           port->name, (void *)port->data);
+        if (a.block->device != stream->device)
+            return FINDING(where,
+                           "%s is in %s, which belongs to another device than %s; bring it over "
+                           "with aclrtMemcpy",
+                           port->name, lw_block_text(a.block).text,
+                           lw_timeline_text(timeline).text);
+        LW_TRY(vet(&a, timeline, false));
+    }
+    const uint64_t tick = lw_next_tick(timeline);
+    for (lw_port *port = e->ports.at; port < end; port++) {
+        if (port->handle && port->plan != LW_NONE && access_of(where, e, port, &a)) {
+            LW_TRY(note(&a, timeline, tick));
+            port->data = a.block->real + (port->data - a.block->address);
+        }
+    }
+    return ACL_SUCCESS;
+}
+
+aclError lw_check_admit(const char *where, aclOpExecutor *e, lw_handle *stream)
+{
+    lw_check_lock();
+    return lw_check_unlock(admit(where, e, stream));
+}
+
+/* One side of a copy or a fill. Its block is NULL if it is ordinary host memory. */
+static lw_access side(const char *where, const char *name, bool writes, const char *start,
+                      size_t pitch, const lw_copy *c)
+{
+    lw_access a = {where, name, start ? lw_block_near(start) : NULL, writes, {.rank = 0}};
+    /* A copy so large is refused for its last byte, whichever that is. */
+    size_t span = 0;
+    if (a.block && (__builtin_mul_overflow(pitch, c->height - 1, &span) || (span | c->width) >> 60))
+        lw_set_run(&a.extent, 0, INT64_MAX);
+    else if (a.block)
+        lw_set_extent(&a.extent,
+                      (lw_region){start, 1, (int64_t)c->width, &(int64_t){(int64_t)c->height},
+                                  &(int64_t){c->height > 1 ? (int64_t)pitch : 0}},
+                      a.block->address);
+    return a;
+}
+
+static aclError perform(const lw_queue *q, const lw_copy *c, int byte)
+{
+    return c->src ? q->device->copy(q, c) : q->device->fill(q, c->dst, byte, c->width);
+}
+
+static bool is_pinned(const lw_access *a) { return a->block && a->block->kind == LW_PINNED; }
+
+/* The lock is held throughout if pinned pages have to be opened, and let go for any other copy,
+ * whose host side may fault. A fill is a copy with no source. */
+static aclError transfer(lw_queue q, lw_handle *stream, lw_copy c, lw_access *sides, int byte)
+{
+    lw_timeline *timeline = NULL;
+    LW_TRY(lw_timeline_of(q.where, stream, &timeline));
+    for (int i = 0; i < 2; i++)
+        if (sides[i].block)
+            LW_TRY(vet(&sides[i], timeline, true));
+    const uint64_t tick = lw_next_tick(timeline);
+    for (int i = 0; i < 2; i++) {
+        const lw_block *b = sides[i].block;
+        if (b)
+            LW_TRY(note(&sides[i], timeline, tick));
+        if (is_on_device(b) && q.device == lw_host && b->device != lw_host)
+            q = (lw_queue){q.where, b->device, NULL, true};
+    }
+    c.dst = sides[1].block ? sides[1].block->real + sides[1].extent.low : c.dst;
+    c.src = sides[0].block ? sides[0].block->real + sides[0].extent.low : c.src;
+
+    aclError status = ACL_SUCCESS;
+    if (is_pinned(&sides[0]) || is_pinned(&sides[1])) {
+        int opened = 0;
+        while (opened < 2 &&
+               !(is_pinned(&sides[opened]) && (status = lw_open_pinned(&sides[opened]))))
+            opened++;
+        status = status ? status : perform(&q, &c, byte);
+        status = status || q.at_once ? status : lw_drain(&q);
+        while (opened-- > 0)
+            if (is_pinned(&sides[opened]))
+                lw_close_pinned(&sides[opened], status ? NULL : timeline, tick);
+    } else {
+        lw_check_unlock(ACL_SUCCESS);
+        status = perform(&q, &c, byte);
+        lw_check_lock();
+    }
+    /* A copy from or to ordinary host memory returns only when the stream has done it. */
+    if (status || !timeline || !c.src || (sides[0].block && sides[1].block))
+        return status;
+    lw_complete(timeline);
+    return lw_retire_transfers(q.where);
+}
+
+aclError lw_check_copy(const lw_queue *q, lw_handle *stream, const lw_copy *c, aclrtMemcpyKind kind)
+{
+    lw_check_lock();
+    lw_access sides[] = {side(q->where, "src", false, c->src, c->src_pitch, c),
+                         side(q->where, "dst", true, c->dst, c->dst_pitch, c)};
+    /* The addresses decide the direction, so a wrong kind matters only if neither is the device's. */
+    if (kind != ACL_MEMCPY_HOST_TO_HOST && kind != ACL_MEMCPY_DEFAULT &&
+        !is_on_device(sides[0].block) && !is_on_device(sides[1].block)) {
+        bool inwards = kind != ACL_MEMCPY_DEVICE_TO_HOST;
+        return lw_check_unlock(
+            FINDING(q->where,
+                    "%s is %p, a host pointer and not device memory as kind says; allocate with "
+                    "aclrtMalloc, or use ACL_MEMCPY_HOST_TO_HOST",
+                    inwards ? "dst" : "src", inwards ? (const void *)c->dst : c->src));
+    }
+    return lw_check_unlock(transfer(*q, stream, *c, sides, 0));
+}
+
+aclError lw_check_fill(const lw_queue *q, lw_handle *stream, void *to, int byte, size_t size)
+{
+    lw_check_lock();
+    lw_copy c = {to, size, NULL, size, size, 1};
+    lw_access sides[] = {{.block = NULL}, side(q->where, "devPtr", true, to, size, &c)};
+    if (!sides[1].block)
+        return lw_check_unlock(
+            FINDING(q->where,
+                    "devPtr is %p, a host pointer and not device memory; allocate with aclrtMalloc "
+                    "or aclrtMallocHost, or use memset",
+                    to));
+    return lw_check_unlock(transfer(*q, stream, c, sides, byte));
+}

@@ -1,0 +1,167 @@
+/* Tensors and executors are kept for a while after their end, so that a late use finds them marked.
+ * This file also joins the checker to the runtime. */
+#include <inttypes.h>
+#include <pthread.h>
+
+#include "check/check.h"
+#include "l0/executor.h"
+#include "runtime/log.h"
+
+enum { TENSORS_KEPT = 1 << 14, EXECUTORS_KEPT = 64 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic pthread_t holder;
+
+void lw_check_lock(void)
+{
+    pthread_mutex_lock(&mutex);
+    atomic_store_explicit(&holder, pthread_self(), memory_order_relaxed);
+}
+
+aclError lw_check_unlock(aclError status)
+{
+    atomic_store_explicit(&holder, 0, memory_order_relaxed);
+    pthread_mutex_unlock(&mutex);
+    return status;
+}
+
+bool lw_check_is_locked_here(void) { return pthread_equal(holder, pthread_self()); }
+
+/* Rings, each through a tensor that is no more than its start. */
+static aclTensor living = {.earlier = &living, .later = &living},
+                 dead = {.earlier = &dead, .later = &dead};
+static int dead_count;
+
+static void unlink_tensor(aclTensor *t)
+{
+    if (t->later) {
+        t->earlier->later = t->later;
+        t->later->earlier = t->earlier;
+    }
+    t->earlier = t->later = NULL;
+}
+
+static void append_tensor(aclTensor *ring, aclTensor *t)
+{
+    t->earlier = ring->earlier;
+    t->later = ring;
+    ring->earlier = t->earlier->later = t;
+}
+
+static void tensor_created(aclTensor *t)
+{
+    lw_check_lock();
+    append_tensor(&living, t);
+    lw_check_unlock(ACL_SUCCESS);
+}
+
+static aclError destroy_tensor(const char *where, aclTensor *t)
+{
+    LW_TRY(lw_need_tensor(where, t, "tensor"));
+    lw_check_lock();
+    t->flaw = LW_DESTROYED;
+    t->plain = 0;
+    unlink_tensor(t);
+    append_tensor(&dead, t);
+    aclTensor *oldest = dead_count == TENSORS_KEPT ? dead.later : NULL;
+    if (oldest)
+        unlink_tensor(oldest);
+    else
+        dead_count++;
+    lw_check_unlock(ACL_SUCCESS);
+    lw_drop_reference(oldest);
+    return ACL_SUCCESS;
+}
+
+typedef struct kept_executor {
+    aclOpExecutor executor;
+    struct kept_executor *next, *next_spent;
+    bool reported;
+} kept_executor;
+
+static kept_executor *executors, *oldest_spent, *newest_spent;
+static int spent_count;
+
+static aclOpExecutor *acquire_executor(void)
+{
+    lw_check_lock();
+    kept_executor *k = NULL;
+    if (spent_count > EXECUTORS_KEPT) {
+        k = oldest_spent;
+        oldest_spent = k->next_spent;
+        spent_count--;
+    } else if ((k = aligned_alloc(_Alignof(kept_executor), sizeof *k))) {
+        *k = (kept_executor){.next = executors};
+        executors = k;
+    }
+    if (k) {
+        k->reported = false;
+        lw_set_state(&k->executor, LW_RECORDING);
+    }
+    lw_check_unlock(ACL_SUCCESS);
+    return k ? &k->executor : NULL;
+}
+
+static void release_executor(aclOpExecutor *e)
+{
+    kept_executor *k = (kept_executor *)e;
+    lw_check_lock();
+    lw_set_state(e, LW_RELEASED);
+    *(spent_count++ ? &newest_spent->next_spent : &oldest_spent) = k;
+    newest_spent = k;
+    lw_check_unlock(ACL_SUCCESS);
+}
+
+void lw_report_more_leaks(const char *where, uint64_t count, const char *what)
+{
+    if (count > MOST_LEAKS_NAMED)
+        lw_complain("%s: leak: %" PRIu64 " more %s are still alive", where,
+                    count - MOST_LEAKS_NAMED, what);
+}
+
+/* Each leak is reported once, however often the program finalises. */
+static void finalised(const char *where)
+{
+    lw_check_lock();
+    uint64_t count = 0;
+    for (aclTensor *t; (t = living.later) != &living; unlink_tensor(t)) {
+        const lw_block *b = lw_block_near(t->data);
+        if (++count <= MOST_LEAKS_NAMED)
+            lw_complain(
+                "%s: leak: tensor %p (%s %s%s%s) is still alive; call aclDestroyTensor first",
+                where, (void *)t, lw_acl_dtype_text(t->acl_type).text,
+                lw_shape_text(t->dims, t->rank).text, b ? ", on " : "",
+                b ? lw_block_text(b).text : "");
+    }
+    lw_report_more_leaks(where, count, "tensors");
+    count = 0;
+    for (kept_executor *k = executors; k; k->reported = true, k = k->next)
+        if (k->executor.state != LW_RELEASED && !k->reported && ++count <= MOST_LEAKS_NAMED)
+            lw_complain("%s: leak: executor %p, from %s, is still alive; run it, or call "
+                        "aclDestroyAclOpExecutor first",
+                        where, (void *)k, k->executor.where);
+    lw_report_more_leaks(where, count, "executors");
+    lw_report_blocks(where);
+    lw_check_unlock(ACL_SUCCESS);
+}
+
+static void unlock_after_fork(void) { lw_check_unlock(ACL_SUCCESS); }
+
+__attribute__((constructor)) static void register_checker(void)
+{
+    static const lw_checks CHECKS = {.allocate = lw_check_allocate,
+                                     .release = lw_check_release,
+                                     .copy = lw_check_copy,
+                                     .fill = lw_check_fill,
+                                     .destroy_tensor = destroy_tensor,
+                                     .acquire_executor = acquire_executor,
+                                     .release_executor = release_executor,
+                                     .admit = lw_check_admit,
+                                     .tensor_created = tensor_created,
+                                     .recorded = lw_check_recorded,
+                                     .followed = lw_check_followed,
+                                     .awaited = lw_check_awaited,
+                                     .finalised = finalised};
+    lw_checker = &CHECKS;
+    pthread_atfork(lw_check_lock, unlock_after_fork, unlock_after_fork);
+}

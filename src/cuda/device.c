@@ -1,0 +1,146 @@
+/* The GPUs, and their memory. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "cuda/gpu.h"
+#include "runtime/settings.h"
+
+aclError lw_cuda_failure(const char *where, const char *call, CUresult result)
+{
+    bool in_kernel = result >= CUDA_ERROR_ILLEGAL_ADDRESS && result <= CUDA_ERROR_LAUNCH_FAILED;
+    aclError status = result == CUDA_ERROR_OUT_OF_MEMORY ? ACL_ERROR_RT_MEMORY_ALLOCATION
+                      : in_kernel                        ? ACL_ERROR_RT_AICORE_EXCEPTION
+                                                         : ACL_ERROR_RT_DRV_INTERNAL_ERROR;
+    return LW_FAIL(
+        status, where, "%s%s", lw_cuda_error_text(call, result).text,
+        result == CUDA_ERROR_ILLEGAL_ADDRESS ? "; LANEWISE_CHECK=1 finds the tensor at fault" : "");
+}
+
+static aclError allocate_here(const lw_queue *q, size_t size, lw_memory kind, void **memory)
+{
+    if (kind == LW_PINNED)
+        return LW_CU(q->where, cuMemHostAlloc, memory, size, CU_MEMHOSTALLOC_PORTABLE);
+    CUdeviceptr address = 0;
+    LW_TRY(kind == LW_SCRATCH ? LW_CU(q->where, cuMemAllocAsync, &address, size, lw_stream_of(q))
+                              : LW_CU(q->where, cuMemAlloc_v2, &address, size));
+    *memory = lw_pointer_to(address);
+    return ACL_SUCCESS;
+}
+
+static aclError allocate(const lw_queue *q, size_t size, lw_memory kind, void **memory)
+{
+    return LW_IN_CONTEXT(q, allocate_here(q, size, kind, memory));
+}
+
+/* This fails only once the context is broken, which the next wait reports. */
+static void release(const lw_queue *q, void *memory, lw_memory kind)
+{
+    (void)LW_IN_CONTEXT(q, kind == LW_PINNED ? lw_cuda.cuMemFreeHost(memory)
+                           : kind == LW_SCRATCH
+                               ? lw_cuda.cuMemFreeAsync((uintptr_t)memory, lw_stream_of(q))
+                               : lw_cuda.cuMemFree_v2((uintptr_t)memory));
+}
+
+static aclError memory_info(const lw_queue *q, size_t *available, size_t *total)
+{
+    return LW_IN_CONTEXT(q, LW_CU(q->where, cuMemGetInfo_v2, available, total));
+}
+
+static bool is_pageable(const void *address)
+{
+    unsigned type = 0;
+    lw_cuda.cuPointerGetAttributes(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
+                                   &(void *){&type}, (uintptr_t)address);
+    return !type;
+}
+
+/* ACL, unlike CUDA, promises that a copy of pageable memory is done when the call returns. */
+static aclError copy_here(const lw_queue *q, const lw_copy *c)
+{
+    const lw_cuda_copy rows = {
+        {0, 0, CU_MEMORYTYPE_UNIFIED, NULL, (uintptr_t)c->src, NULL, c->src_pitch},
+        {0, 0, CU_MEMORYTYPE_UNIFIED, NULL, (uintptr_t)c->dst, NULL, c->dst_pitch},
+        c->width,
+        c->height};
+    if (c->height > 1)
+        LW_TRY(LW_CU(q->where, cuMemcpy2DAsync_v2, &rows, lw_stream_of(q)));
+    else if (c->dst != c->src)
+        LW_TRY(LW_CU(q->where, cuMemcpyAsync, rows.dst.device, rows.src.device, c->width,
+                     lw_stream_of(q)));
+    bool waits = q->at_once || is_pageable(c->src) || is_pageable(c->dst);
+    return waits ? LW_CU(q->where, cuStreamSynchronize, lw_stream_of(q)) : ACL_SUCCESS;
+}
+
+static aclError copy(const lw_queue *q, const lw_copy *c)
+{
+    return LW_IN_CONTEXT(q, copy_here(q, c));
+}
+
+static aclError fill_here(const lw_queue *q, void *to, int byte, size_t size)
+{
+    if (is_pageable(to)) { /* which the driver does not fill */
+        LW_TRY(LW_CU(q->where, cuStreamSynchronize, lw_stream_of(q)));
+        return lw_host->fill(q, to, byte, size);
+    }
+    LW_TRY(LW_CU(q->where, cuMemsetD8Async, (uintptr_t)to, (unsigned char)byte, size,
+                 lw_stream_of(q)));
+    return q->at_once ? LW_CU(q->where, cuStreamSynchronize, lw_stream_of(q)) : ACL_SUCCESS;
+}
+
+static aclError fill(const lw_queue *q, void *to, int byte, size_t size)
+{
+    return LW_IN_CONTEXT(q, fill_here(q, to, byte, size));
+}
+
+static int count_gpus(const char **why_none)
+{
+    int count = 0;
+    *why_none = lw_load_driver();
+    if (!*why_none && (lw_cuda.cuDeviceGetCount(&count) || !count))
+        *why_none = "the NVIDIA driver finds none";
+    return *why_none ? 0 : count < LW_MAX_DEVICES ? count : LW_MAX_DEVICES - 1;
+}
+
+static aclError introduce(const char *where, int index, lw_gpu *gpu)
+{
+    CUdevice device = 0;
+    int major = 0, minor = 0;
+    LW_TRY(LW_CU(where, cuDeviceGet, &device, index));
+    LW_TRY(LW_CU(where, cuDeviceGetName, gpu->name, (int)sizeof gpu->name - 1, device));
+    LW_TRY(LW_CU(where, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                 device));
+    LW_TRY(LW_CU(where, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                 device));
+    gpu->architecture = 10 * major + minor;
+    gpu->device = (lw_device){gpu->name, &LW_CUDA_ASYNC, allocate,    release,          memory_info,
+                              copy,      fill,           lw_cuda_run, lw_cuda_describe, NULL};
+    return LW_CU(where, cuDevicePrimaryCtxRetain, &gpu->context, device);
+}
+
+/* A GPU stays open for good: its kernels are cached, and programs free memory after a reset. */
+static aclError open_gpu(const char *where, int index, const lw_device **device)
+{
+    static lw_gpu *_Atomic gpus[LW_MAX_DEVICES];
+    lw_gpu *gpu = index >= 0 && index < LW_MAX_DEVICES ? gpus[index] : NULL;
+    if (!gpu) {
+        const char *why = NULL;
+        if (index < 0 || index >= count_gpus(&why))
+            return LW_FAIL(ACL_ERROR_RT_NO_DEVICE, where, "there is no GPU %d%s%s", index,
+                           why ? ", because " : "", why ? why : "");
+        lw_gpu *fresh = calloc(1, sizeof *fresh);
+        aclError status =
+            fresh ? introduce(where, index, fresh) : lw_lack_memory(where, sizeof *fresh);
+        if (status || !atomic_compare_exchange_strong(&gpus[index], &gpu, fresh))
+            free(fresh);
+        LW_TRY(status);
+        gpu = gpus[index];
+    }
+    *device = &gpu->device;
+    return ACL_SUCCESS;
+}
+
+__attribute__((constructor)) static void register_gpus(void)
+{
+    static const lw_accelerators GPUS = {count_gpus, open_gpu};
+    lw_gpus = &GPUS;
+}

@@ -1,0 +1,82 @@
+/* A step for each row of ops.def and each float dtype that it has. The build preprocesses this into
+ * 32.cuh and 64.cuh. */
+#include "math/macros.h"
+#define UNIT LW_JOIN(lanes_, LANE_BITS)
+
+namespace UNIT
+{
+#include "math/basics.h"
+
+#if LANE_BITS == 32
+typedef lanes_64::outcome (*wide_op)(const lanes_64::vcomplex *x, lanes_64::guard *g);
+#define WIDE_OP(Name) lanes_64::Name##_F64_lanes
+
+INLINE vf redone_in_f64(wide_op op, vf x)
+{
+    care c = {true, false};
+    return casts::f64_to_odd_f32(lanes_64::apply(op, as<F64>(), c, (F64)x));
+}
+#endif
+
+#include "math/forms.h"
+
+INLINE vcomplex lanes_of(F16 x) { return {casts::widened(x), 0}; }
+INLINE vcomplex lanes_of(BF16 x) { return {casts::widened(x), 0}; }
+template <class Real> INLINE vcomplex lanes_of(Real x) { return {x, 0}; }
+template <class Part> INLINE vcomplex lanes_of(pair_of_parts<Part> z) { return {z.re, z.im}; }
+
+INLINE BOOL result_of(as<BOOL>, outcome y) { return y.truth; }
+template <class Real> INLINE Real result_of(as<Real> real, outcome y)
+{
+    return Cast::converted(real, y.z.re);
+}
+template <class Part> INLINE pair_of_parts<Part> result_of(as<pair_of_parts<Part>>, outcome y)
+{
+    return {(Part)y.z.re, (Part)y.z.im};
+}
+
+INLINE int digits_of(F16) { return 11; }
+INLINE int digits_of(BF16) { return 8; }
+INLINE int digits_of(F32) { return 24; }
+INLINE int digits_of(F64) { return 53; }
+template <class Part> INLINE int digits_of(pair_of_parts<Part> z) { return digits_of(z.re); }
+
+template <class Out, class In, class... Rest>
+INLINE Out apply(outcome (*function)(const vcomplex *, guard *), as<Out> out, care &c, In first,
+                 Rest... rest)
+{
+    const vcomplex x[] = {lanes_of(first), lanes_of(rest)...};
+    guard g = new_guard(c.careful, digits_of(first));
+    const outcome y = function(x, &g);
+    c.rare |= saw_rare(&g);
+    return result_of(out, y);
+}
+} // namespace UNIT
+
+/* Widening an f16 loses the sign of a NaN, so Signbit reads the same bits as a bf16. */
+#define KEEPING_SIGN_Signbit_F16 , signed_bits
+#define SECOND(a, b, ...) b
+#define SECOND_OF(...) SECOND(__VA_ARGS__)
+#if LANE_BITS == 32
+INLINE BF16 signed_bits(F16 x) { return {x.bits}; }
+#endif
+
+#define STEP(Name, type, ...)                                                           \
+    struct Name##_##type {                                                              \
+        template <class Out, class... In> INLINE Out of(as<Out> out, care &c, In... in) \
+        {                                                                               \
+            return UNIT::apply(UNIT::Name##_##type##_lanes, out, c,                     \
+                               SECOND_OF(KEEPING_SIGN_##Name##_##type, , )(in)...);     \
+        }                                                                               \
+    };
+#define STEP_BY_PARTS(Name, type, part)                                    \
+    struct Name##_##type {                                                 \
+        template <class... In> INLINE type of(as<type>, care &c, In... in) \
+        {                                                                  \
+            return {take<Name##_##part, part>(c, in.re...),                \
+                    take<Name##_##part, part>(c, in.im...)};               \
+        }                                                                  \
+    };
+#define LW_OP(Name, name, parameters, rule, real, complex, ...) \
+    FORMS(STEP, STEP_BY_PARTS, Name, name, 0, rule, real, complex)
+#include "math/ops.def"

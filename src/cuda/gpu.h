@@ -1,0 +1,64 @@
+/* An NVIDIA GPU as a device. */
+#ifndef LW_CUDA_GPU_H
+#define LW_CUDA_GPU_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "cuda/api.h"
+#include "runtime/backend.h"
+#include "runtime/error.h"
+
+enum { LW_KERNEL_BUCKETS = 1024 };
+
+typedef struct {
+    lw_device device;
+    CUcontext context; /* the primary one, which other libraries share */
+    int architecture;  /* 90 for sm_90 */
+    char name[128];
+    struct lw_compiled *_Atomic kernels[LW_KERNEL_BUCKETS];
+} lw_gpu;
+
+static inline lw_gpu *lw_gpu_of(const lw_queue *q) { return (lw_gpu *)q->device; }
+
+/* NOLINTBEGIN(performance-no-int-to-ptr) */
+static inline CUstream lw_stream_of(const lw_queue *q)
+{
+    return q->at_once ? (CUstream)LW_STREAM_PER_THREAD : q->stream;
+}
+static inline void *lw_pointer_to(CUdeviceptr address) { return (void *)(uintptr_t)address; }
+/* NOLINTEND(performance-no-int-to-ptr) */
+
+lw_text lw_cuda_error_text(const char *call, CUresult result);
+aclError lw_cuda_failure(const char *where, const char *call, CUresult result)
+    __attribute__((cold));
+
+static inline aclError lw_cuda_status(const char *where, const char *call, CUresult result)
+{
+    return result ? lw_cuda_failure(where, call, result) : ACL_SUCCESS;
+}
+#define LW_CU(where, call, ...) lw_cuda_status(where, #call, lw_cuda.call(__VA_ARGS__))
+
+/* The value of `work`, which runs in the GPU's context. The thread's own comes back afterwards. */
+#define LW_IN_CONTEXT(q, work) \
+    (lw_cuda_enter(q) ? ACL_ERROR_RT_DRV_INTERNAL_ERROR : lw_cuda_leave(work))
+
+static inline aclError lw_cuda_enter(const lw_queue *q)
+{
+    return LW_CU(q->where, cuCtxPushCurrent_v2, lw_gpu_of(q)->context);
+}
+
+static inline aclError lw_cuda_leave(aclError status)
+{
+    lw_cuda.cuCtxPopCurrent_v2(&(CUcontext){NULL});
+    return status;
+}
+
+/* streams.c */
+extern const lw_async LW_CUDA_ASYNC;
+
+/* launch.c */
+aclError lw_cuda_run(const lw_queue *q, const lw_plan *plan);
+lw_text lw_cuda_describe(const lw_plan *plan);
+
+#endif

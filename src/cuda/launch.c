@@ -1,0 +1,141 @@
+/* Runs a plan: finds or makes its kernel, and launches that. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cuda/form.h"
+#include "cuda/gpu.h"
+#include "runtime/log.h"
+
+/* Never removed, so looking one up needs no lock. */
+typedef struct lw_compiled {
+    struct lw_compiled *next;
+    CUfunction function;
+    size_t key_words;
+    uint64_t key[];
+} compiled;
+
+static size_t key_words(const lw_plan *plan)
+{
+    return 2 + (size_t)lw_operands_in(plan) + 2 * (size_t)plan->step_count;
+}
+
+/* Returns its hash. */
+static uint64_t write_key(const lw_plan *plan, const lw_form *f, uint64_t *key)
+{
+    uint64_t *at = key;
+    *at++ = (uint64_t)(f->rank | f->width << 8 | f->chunks << 14 | f->tile << 20 | f->wide << 28 |
+                       f->outlined << 29);
+    *at++ = (uint64_t)plan->input_count << 32 | (uint64_t)plan->output_count;
+    for (int i = 0; i < lw_operands_in(plan); i++)
+        *at++ = plan->operands[i].type << 8 | lw_access_to(plan, f, i);
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
+        uint64_t values[LW_MAX_ARITY] = {0};
+        for (int a = 0; a < LW_OP_INFO[s->op].arity; a++)
+            values[a] = (uint64_t)s->arguments[a];
+        *at++ =
+            s->op | s->type << 12 | s->result << 18 | (uint64_t)s->target << 24 | values[0] << 44;
+        *at++ = values[1] | values[2] << 20 | values[3] << 40;
+    }
+    uint64_t hash = 0;
+    while (at > key)
+        hash = ((hash ^ *--at) + (hash >> 29)) * 0x9e3779b97f4a7c15U;
+    return hash >> 32;
+}
+
+static aclError make_kernel(const lw_queue *q, const lw_plan *plan, const lw_form *form,
+                            CUfunction *function)
+{
+    char *source = lw_kernel_source(plan, form), *image = NULL;
+    if (!source)
+        return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where,
+                       "out of memory for the kernel's source");
+    lw_log(LW_INFO, "%s: compiling %s", q->where, lw_cuda_describe(plan).text);
+    aclError status = lw_compile(q->where, source, lw_gpu_of(q)->architecture, &image, NULL);
+    free(source);
+    CUmodule module = NULL;
+    status = status ? status : LW_CU(q->where, cuModuleLoadData, &module, image);
+    free(image);
+    if (!status && (status = LW_CU(q->where, cuModuleGetFunction, function, module, "lanewise")))
+        lw_cuda.cuModuleUnload(module);
+    return status;
+}
+
+/* Threads that miss at once each compile; all their kernels are as good. */
+static aclError find_kernel(const lw_queue *q, const lw_plan *plan, const lw_form *form,
+                            uint64_t *key, CUfunction *function)
+{
+    const size_t words = key_words(plan);
+    compiled *_Atomic *bucket =
+        &lw_gpu_of(q)->kernels[write_key(plan, form, key) % LW_KERNEL_BUCKETS];
+    compiled *k = *bucket;
+    while (k && (k->key_words != words || memcmp(k->key, key, words * sizeof *key) != 0))
+        k = k->next;
+    if (!k) {
+        if (!(k = malloc(sizeof *k + words * sizeof *key)))
+            return lw_lack_memory(q->where, words * sizeof *key);
+        aclError status = make_kernel(q, plan, form, &k->function);
+        if (status) {
+            free(k);
+            return status;
+        }
+        k->key_words = words;
+        memcpy(k->key, key, words * sizeof *key);
+        for (k->next = *bucket; !atomic_compare_exchange_weak(bucket, &k->next, k);)
+            ;
+    }
+    *function = k->function;
+    return ACL_SUCCESS;
+}
+
+static aclError start(const lw_queue *q, CUfunction function, int64_t blocks, void *argument)
+{
+    if (blocks > INT32_MAX)
+        return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, q->where,
+                       "the result needs %lld blocks; a grid has at most 2^31 - 1",
+                       (long long)blocks);
+    return LW_CU(q->where, cuLaunchKernel, function, (unsigned)blocks, 1, 1, LW_BLOCK_THREADS, 1, 1,
+                 0, lw_stream_of(q), &argument, NULL);
+}
+
+/* `words` has room for the key, and then for the arguments in its place. */
+static aclError launch(const lw_queue *q, const lw_plan *plan, uint64_t *words)
+{
+    const lw_form form = lw_form_of(plan);
+    CUfunction function = NULL;
+    LW_TRY(find_kernel(q, plan, &form, words, &function));
+    const int64_t blocks = lw_pack_arguments(plan, &form, words);
+    const size_t size = lw_argument_words(plan) * sizeof *words;
+    if (size <= LW_MOST_ARGUMENT_BYTES)
+        return start(q, function, blocks, words);
+
+    void *arguments = NULL;
+    LW_TRY(q->device->allocate(q, size, LW_SCRATCH, &arguments));
+    aclError status =
+        q->device->copy(q, &(lw_copy){arguments, size, (const char *)words, size, size, 1});
+    status = status ? status : start(q, function, blocks, &arguments);
+    q->device->release(q, arguments, LW_SCRATCH);
+    return status;
+}
+
+aclError lw_cuda_run(const lw_queue *q, const lw_plan *plan)
+{
+    uint64_t few[LW_MOST_ARGUMENT_BYTES / sizeof(uint64_t)];
+    const size_t size =
+        sizeof *few *
+        (key_words(plan) > lw_argument_words(plan) ? key_words(plan) : lw_argument_words(plan));
+    uint64_t *words = size <= sizeof few ? few : malloc(size);
+    aclError status =
+        words ? LW_IN_CONTEXT(q, launch(q, plan, words)) : lw_lack_memory(q->where, size);
+    if (words != few)
+        free(words);
+    return status;
+}
+
+lw_text lw_cuda_describe(const lw_plan *plan)
+{
+    const lw_form f = lw_form_of(plan);
+    return lw_format(
+        "a CUDA kernel of rank %d with %d-bit indices, in %s", f.rank, f.wide ? 64 : 32,
+        f.tile ? lw_format("shared-memory tiles of %d by %d", f.tile, f.tile).text
+               : lw_format("chunks of %d elements, %d for each thread", f.width, f.chunks).text);
+}

@@ -1,0 +1,100 @@
+/* Which function serves each row of ops.def in each float dtype, for the lanes of this unit. It
+ * becomes Name_DTYPE_lanes, and FORMS lists them.
+ *
+ * With 32-bit lanes, the back end first provides the type wide_op, WIDE_OP(Name) to make one, and
+ * redone_in_f64(op, x), which computes in f64 and rounds to odd. */
+#ifndef LW_MATH_FORMS_H
+#define LW_MATH_FORMS_H
+
+#include "math/all.h"
+#include "math/cast.h"
+
+#define ARGUMENTS_1(part) x[0] part
+#define ARGUMENTS_2(part) ARGUMENTS_1(part), x[1] part
+#define ARGUMENTS_3(part) ARGUMENTS_2(part), x[2] part
+#define ARGUMENTS_4(part) ARGUMENTS_3(part), x[3] part
+#define CALL(f, arity, part) f(LW_JOIN(ARGUMENTS_, arity)(part), g)
+
+/* By the rule, what a function of reals or of complex numbers returns. */
+#define REAL_FLOAT as_real
+#define REAL_ARITHMETIC as_real
+#define REAL_EXACT as_real
+#define REAL_TO_REAL as_real
+#define REAL_COMPARE as_truth
+#define REAL_TO_COMPLEX as_complex
+#define COMPLEX_FLOAT as_complex
+#define COMPLEX_ARITHMETIC as_complex
+#define COMPLEX_EXACT as_complex
+#define COMPLEX_TO_REAL as_real
+#define COMPLEX_COMPARE as_truth
+#define ON_REALS(Name, f, arity, rule) REAL_##rule(CALL(f, arity, .re))
+#define ON_COMPLEX(Name, f, arity, rule) COMPLEX_##rule(CALL(f, arity, ))
+
+/* A row's forms: X(Name, dtype, function, ON_..., arity, rule) for each kernel over lanes, and
+ * Y(Name, dtype, dtype of a part) for each that runs a real kernel on both parts. */
+#define FORMS_NO(...)
+#define HALVES(X, Name, f, ...) \
+    X(Name, F16, f, ON_REALS, __VA_ARGS__) X(Name, BF16, f, ON_REALS, __VA_ARGS__)
+#if LANE_BITS == 32
+#define FORMS_ALL(X, Y, Name, name, ...) \
+    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) HALVES(X, Name, name##_real, __VA_ARGS__)
+#define FORMS_HALF(X, Y, Name, name, ...) \
+    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) HALVES(X, Name, name##_half, __VA_ARGS__)
+#define FORMS_FULL(X, Y, Name, name, ...) X(Name, F32, name##_real, ON_REALS, __VA_ARGS__)
+#define CHECKED(X, Name, name, on, ...)              \
+    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) \
+    X(Name, F16, name##_real, on, __VA_ARGS__) X(Name, BF16, name##_real, ON_REALS, __VA_ARGS__)
+#define FORMS_ULP_1(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_1, __VA_ARGS__)
+#define FORMS_ULP_4(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_4, __VA_ARGS__)
+#define FORMS_ROOTS(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ROOTS, __VA_ARGS__)
+#define ON_ROOTS(Name, f, arity, rule) \
+    as_real(checked(WIDE_OP(Name), x->re, f(x->re, g), LOOSEST, true, g))
+#define ON_ULP_1(Name, f, arity, rule) \
+    as_real(checked(WIDE_OP(Name), x->re, f(x->re, g), 1, false, g))
+#define ON_ULP_4(Name, f, arity, rule) \
+    as_real(checked(WIDE_OP(Name), x->re, f(x->re, g), LOOSEST, false, g))
+
+/* y, the f32 result for x, made fit to be rounded to f16. Subnormal results go unchecked, as bf16
+ * does: the tests show that no input needs it. */
+INLINE vf checked(wide_op op, vf x, vf y, word ulps, bool negative_roots, guard *g)
+{
+    vm doubtful = is_near_tie(y, g->digits, ulps);
+    if (negative_roots)
+        doubtful = either(doubtful, both(lt(x, splat(0)), lt(magnitude(y), splat(0.25F))));
+    if (!meets(g, doubtful))
+        return y;
+    return pick(doubtful, redone_in_f64(op, x), y);
+}
+
+#define FORMS_IN_F64(...)
+#define FORMS_OWN(X, Y, Name, name, ...) X(Name, C64, name##_complex, ON_COMPLEX, __VA_ARGS__)
+#define FORMS_IN_C128(...)
+#define FORMS_PARTS(X, Y, Name, name, arity, rule) Y(Name, C64, F32)
+#else
+#define FORMS_FULL(X, Y, Name, name, ...) X(Name, F64, name##_real, ON_REALS, __VA_ARGS__)
+#define FORMS_ALL FORMS_FULL
+#define FORMS_HALF FORMS_FULL
+#define FORMS_ULP_1 FORMS_FULL
+#define FORMS_ULP_4 FORMS_FULL
+#define FORMS_ROOTS FORMS_FULL
+#define FORMS_IN_F64(X, Y, Name, name, ...) \
+    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) FORMS_FULL(X, Y, Name, name, __VA_ARGS__)
+#define FORMS_OWN(X, Y, Name, name, ...) X(Name, C128, name##_complex, ON_COMPLEX, __VA_ARGS__)
+#define FORMS_IN_C128(X, Y, Name, name, ...) \
+    X(Name, C64, name##_complex, ON_COMPLEX, __VA_ARGS__) FORMS_OWN(X, Y, Name, name, __VA_ARGS__)
+#define FORMS_PARTS(X, Y, Name, name, arity, rule) Y(Name, C128, F64)
+#endif
+#define FORMS(X, Y, Name, name, arity, rule, real, complex) \
+    FORMS_##real(X, Y, Name, name, arity, rule) FORMS_##complex(X, Y, Name, name, arity, rule)
+
+#define OVER_LANES(Name, type, f, on, arity, rule)                    \
+    INLINE outcome Name##_##type##_lanes(const vcomplex *x, guard *g) \
+    {                                                                 \
+        return on(Name, f, arity, rule);                              \
+    }
+#define LW_OP(Name, name, parameters, rule, real, complex, ...) \
+    FORMS(OVER_LANES, FORMS_NO, Name, name, LW_LENGTH parameters, rule, real, complex)
+#include "math/ops.def"
+#undef LW_OP
+
+#endif
