@@ -13,6 +13,7 @@ function(add_objects name)
   target_compile_options(${name} PRIVATE -Wshadow -Wmissing-prototypes -fno-plt
                          $<$<C_COMPILER_ID:GNU>:-Wdouble-promotion>)
   set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
+  set(object_libraries ${object_libraries} ${name} PARENT_SCOPE)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS runtime/*.c cpu/*.c cuda/*.c l0/*.c check/*.c aclnn/*.c)
@@ -60,8 +61,8 @@ endforeach()
 target_link_options(lanewise PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(lanewise PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# For the tests that reach inside.
+# For the Python extension, and the tests that reach inside.
 add_library(lanewise_whole INTERFACE)
 target_sources(lanewise_whole INTERFACE ${objects})
 target_link_libraries(lanewise_whole INTERFACE lanewise_internals)
-add_dependencies(lanewise_whole lanewise)
+add_dependencies(lanewise_whole ${object_libraries})

@@ -1,32 +1,9 @@
 /* An executor's life, and what it allocates. This test is linked with the library's objects, and
  * with the allocator wrapped. */
-#include <errno.h>
 #include <pthread.h>
-#include <stdatomic.h>
 
+#include "support/faults.h"
 #include "support/testing.h"
-
-static atomic_long allocations, bytes_allocated, failing_allocation = -1;
-
-static bool fails(size_t size)
-{
-    bytes_allocated += (long)size;
-    return allocations++ == failing_allocation;
-}
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
-#define WRAP(type, name, parameters, arguments, size, failure) \
-    type __real_##name parameters;                             \
-    type __wrap_##name parameters { return fails(size) ? (failure) : __real_##name arguments; }
-WRAP(void *, malloc, (size_t size), (size), size, NULL)
-WRAP(void *, realloc, (void *old, size_t size), (old, size), size, NULL)
-WRAP(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size), size, NULL)
-WRAP(int, posix_memalign, (void **memory, size_t alignment, size_t size), (memory, alignment, size),
-     size, ENOMEM)
-WRAP(int, pthread_create,
-     (pthread_t * id, const pthread_attr_t *how, void *(*run)(void *), void *argument),
-     (id, how, run, argument), 0, EAGAIN)
-// NOLINTEND(bugprone-reserved-identifier)
 
 static aclOpExecutor *prepared(const view *x, const view *y)
 {

@@ -31,6 +31,12 @@ clients/build/from_c
 clients/build/from_cpp
 snake/build/snake_demo
 
+echo "The examples get no finding in check mode, and give the same results"
+cc "$source/examples/demo.c" $(pkg-config --cflags --libs lanewise) -o demo
+for program in ./demo snake/build/snake_demo; do
+    LANEWISE_CHECK=1 $program 2>&1 | cut -c -64 | diff <($program | cut -c -64) -
+done
+
 echo "Every header by itself"
 for compiler in "${compilers[@]}"; do
     find "$prefix/include" -name '*.h' ! -path '*/level2/*' ! -name l0_ops.h -print0 |

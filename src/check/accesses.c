@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "check/check.h"
-#include "l0/reports.h"
+#include "l0/executor.h"
 
 static aclError vet(const lw_access *a, const lw_timeline *timeline, bool copying)
 {

@@ -1,5 +1,6 @@
 # The headers that NVRTC sees, which compile.c embeds. src/math is preprocessed once for each of its
-# builds, so that several can stand in one kernel.
+# builds, so that several can stand in one kernel. NVRTC lacks compound literals, so (pair){a, b}
+# becomes pair{a, b}.
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/cuda)
 set(device ${CMAKE_CURRENT_LIST_DIR}/device)
 file(GLOB_RECURSE math CONFIGURE_DEPENDS math/*.h math/*.def lanes/*.h)
@@ -8,7 +9,8 @@ set(embedded)
 function(embed name source)
   add_custom_command(OUTPUT ${folder}/${name}.cuh DEPENDS ${device}/${source} ${math} VERBATIM
                      COMMAND ${CMAKE_C_COMPILER} -E -P -x c -undef -nostdinc -I ${CMAKE_CURRENT_SOURCE_DIR}
-                             -DLANES_GPU ${ARGN} ${device}/${source} -o ${folder}/${name}.cuh)
+                             -DLANES_GPU ${ARGN} ${device}/${source} -o ${folder}/${name}.i
+                     COMMAND sed -E "s/[(]([a-z_]+)[)][{]/\\1{/g" ${folder}/${name}.i > ${folder}/${name}.cuh)
   set(embedded ${embedded} ${folder}/${name}.cuh PARENT_SCOPE)
 endfunction()
 

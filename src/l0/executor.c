@@ -35,12 +35,8 @@ static aclOpExecutor *acquire(void)
     return e;
 }
 
-aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
+static inline void reset(aclOpExecutor *e, const char *where, unsigned watched)
 {
-    const unsigned watched = lw_watching(LW_WATCH_CHECK | LW_WATCH_SOC | LW_WATCH_REPORTS);
-    aclOpExecutor *e = watched & LW_WATCH_CHECK ? lw_checker->acquire_executor() : acquire();
-    if (!e)
-        return LW_FAIL(ACLNN_ERR_INNER_CREATE_EXECUTOR, where, "out of memory for the executor");
     e->status = ACLNN_SUCCESS;
     e->where = where;
     e->watched = watched;
@@ -49,22 +45,43 @@ aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
     e->call_number = e->tensor_count = e->output_count = 0;
     e->shapes.count = e->ports.count = e->nodes.count = e->plans.count = e->operands.count =
         e->steps.count = e->mentions.count = 0;
+}
+
+aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
+{
+    const unsigned watched = lw_watching(LW_WATCH_CHECK | LW_WATCH_SOC | LW_WATCH_REPORTS);
+    aclOpExecutor *e = watched & LW_WATCH_CHECK ? lw_checker->acquire_executor() : acquire();
+    if (!e)
+        return LW_FAIL(ACLNN_ERR_INNER_CREATE_EXECUTOR, where, "out of memory for the executor");
+    reset(e, where, watched);
     *created = e;
     return ACLNN_SUCCESS;
+}
+
+void lw_begin_in(aclOpExecutor *e, const char *where)
+{
+    reset(e, where, lw_watching(LW_WATCH_REPORTS));
+    e->repeatable = true;
+    lw_set_state(e, LW_RECORDING);
+}
+
+void lw_free_lists(aclOpExecutor *e)
+{
+    lw_list *lists[] = {&e->shapes.list,         &e->ports.list,    &e->nodes.list,
+                        &e->plans.list,          &e->operands.list, &e->steps.list,
+                        &e->free_registers.list, &e->mentions.list};
+    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
+        free(lists[i]->items);
+        *lists[i] = (lw_list){NULL, 0, 0};
+    }
 }
 
 __attribute__((noinline)) static void release_holdings(aclOpExecutor *e)
 {
     for (int i = 0; e->holding && i < e->ports.count; i++)
         lw_drop_reference(e->ports.at[i].handle);
-    lw_list *lists[] = {&e->shapes.list,         &e->ports.list,    &e->nodes.list,
-                        &e->plans.list,          &e->operands.list, &e->steps.list,
-                        &e->free_registers.list, &e->mentions.list};
-    bool shrinking = e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT;
-    for (size_t i = 0; shrinking && i < sizeof lists / sizeof lists[0]; i++) {
-        free(lists[i]->items);
-        *lists[i] = (lw_list){NULL, 0, 0};
-    }
+    if (e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT)
+        lw_free_lists(e);
 }
 
 void lw_release(aclOpExecutor *e)

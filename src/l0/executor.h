@@ -79,6 +79,7 @@ struct aclOpExecutor {
     int call_number;    /* and at L0 its place in the chain */
     unsigned watched;   /* the modes that were on when it began */
     bool repeatable, holding, on_heap;
+
     bool apart; /* the operands have their addresses, and no overlap needs a copy */
     int tensor_count, output_count;
     struct {
@@ -121,6 +122,10 @@ static inline void lw_set_port(lw_port *port, lw_port_kind kind, const aclTensor
 /* executor.c. A released executor is kept for reuse, so a warm call allocates nothing. */
 aclnnStatus lw_begin(const char *where, aclOpExecutor **created);
 void lw_release(aclOpExecutor *e);
+/* Starts a repeatable executor afresh in a binding's own memory, which is zeros the first time. The
+ * binding keeps the tensors alive, and in the end frees the lists. The checker does not see it. */
+void lw_begin_in(aclOpExecutor *e, const char *where);
+void lw_free_lists(aclOpExecutor *e);
 /* Takes a reference to each tensor. */
 void lw_hold_handles(aclOpExecutor *e);
 /* Refuses an executor that is not ready to run. */

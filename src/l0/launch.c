@@ -142,7 +142,7 @@ __attribute__((noinline)) static aclnnStatus bind_and_run(const lw_queue *q, acl
                                                           lw_handle *stream)
 {
     LW_TRY(bind_ports(q->where, e));
-    if (e->watched & LW_WATCH_CHECK && !stream->foreign && lw_checker->admit(q->where, e, stream))
+    if (e->watched & LW_WATCH_CHECK && lw_checker->admit(q->where, e, stream))
         return ACLNN_ERR_RUNTIME_ERROR;
     return e->watched & LW_WATCH_REPORTS ? lw_run_and_report(q, e, stream) : lw_run_bound(q, e);
 }

@@ -98,12 +98,6 @@ lw_text lw_plain_name(const char *name)
     return plain;
 }
 
-aclError lw_drain(const lw_queue *q)
-{
-    const lw_async *async = q->device->async;
-    return async ? async->await(q, LW_STREAM, q->stream, -1, &(bool){false}) : ACL_SUCCESS;
-}
-
 aclnnStatus lw_run_and_report(const lw_queue *q, aclOpExecutor *e, const lw_handle *stream)
 {
     static _Atomic uint64_t calls;

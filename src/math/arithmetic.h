@@ -1,4 +1,4 @@
-/* Real arithmetic and rounding to integers. */
+/* Real arithmetic, rounding to integers, and the parts of a number. */
 #ifndef LW_MATH_ARITHMETIC_H
 #define LW_MATH_ARITHMETIC_H
 
@@ -33,5 +33,10 @@ INLINE vf floor_real(vf x, NO_GUARD) { return rounded_down(x); }
 INLINE vf trunc_real(vf x, NO_GUARD) { return rounded_in(x); }
 INLINE vf round_real(vf x, NO_GUARD) { return nearest(x); }
 INLINE vf frac_real(vf x, NO_GUARD) { return x - rounded_in(x); }
+
+INLINE vf conj_real(vf x, NO_GUARD) { return x; }
+INLINE vf imag_real(vf x, NO_GUARD) { return (void)x, splat(0); }
+INLINE vcomplex conj_complex(vcomplex z, NO_GUARD) { return (vcomplex){z.re, -z.im}; }
+INLINE vf imag_complex(vcomplex z, NO_GUARD) { return z.im; }
 
 #endif

@@ -149,6 +149,9 @@ INLINE integer trunc_integer(integer x) { return x; }
 INLINE integer round_integer(integer x) { return x; }
 INLINE integer frac_integer(integer x) { return (void)x, 0; }
 
+INLINE integer conj_integer(integer x) { return x; }
+INLINE integer imag_integer(integer x) { return (void)x, 0; }
+
 INLINE bool eq_integer(integer a, integer b) { return a == b; }
 INLINE bool ne_integer(integer a, integer b) { return a != b; }
 INLINE bool lt_integer(integer a, integer b) { return a < b; }
@@ -156,6 +159,8 @@ INLINE bool le_integer(integer a, integer b) { return a <= b; }
 INLINE bool gt_integer(integer a, integer b) { return a > b; }
 INLINE bool ge_integer(integer a, integer b) { return a >= b; }
 INLINE bool is_finite_integer(integer x) { return (void)x, true; }
+INLINE bool is_nan_integer(integer x) { return (void)x, false; }
+INLINE bool is_inf_integer(integer x) { return (void)x, false; }
 INLINE bool signbit_integer(integer x) { return is_negative(x); }
 
 INLINE integer bit_and_integer(integer a, integer b) { return a & b; }

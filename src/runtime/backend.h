@@ -51,6 +51,13 @@ struct lw_device {
     int (*threads_used)(void); /* by this thread's last plan; NULL if that means nothing */
 };
 
+/* Waits for the queue's work, without the checker's learning of it. */
+static inline aclError lw_drain(const lw_queue *q)
+{
+    const lw_async *async = q->device->async;
+    return async ? async->await(q, LW_STREAM, q->stream, -1, &(bool){false}) : ACL_SUCCESS;
+}
+
 /* Devices 1 and up. Neither function is called until a program asks about one of them. */
 typedef struct {
     int (*count)(const char **why_none);

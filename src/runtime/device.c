@@ -44,8 +44,8 @@ static aclError find_slot(const char *where, int32_t id, struct slot **slot)
     for (int32_t skipped = 0; rest && skipped < id; skipped++)
         rest &= rest - 1;
     const char *why = NULL;
-    if (id < 0 || !rest || (!(rest & 1) && id >= visible_count(&why))) {
-        int count = visible_count(&why);
+    const int count = id == 0 && rest & 1 ? 1 : visible_count(&why); /* the CPU needs no counting */
+    if (id < 0 || id >= count) {
         return LW_FAIL(ACL_ERROR_RT_INVALID_DEVICEID, where,
                        "deviceId is %d, but the number of devices is %d%s%s%s", id, count,
                        ~lw_settings.visible_devices ? "; ASCEND_RT_VISIBLE_DEVICES hides the others"

@@ -16,8 +16,8 @@ typedef struct lw_handle {
     void *native;              /* the back end's stream or event */
     struct lw_handle *context; /* of a stream or event; NULL for a context */
     struct lw_handle *next_dead;
-    uint64_t number; /* for messages; each kind counts from 1 */
-    bool foreign;    /* another library's stream, whose memory is that library's too */
+    uint64_t number;               /* for messages; each kind counts from 1 */
+    bool foreign;                  /* another library's stream */
     bool timed, fresh_is_complete; /* of an event */
     _Atomic int64_t recorded_at;   /* of an event; 0 if it is not recorded */
     struct lw_timeline *timeline;  /* the checker's */

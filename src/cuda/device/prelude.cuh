@@ -10,8 +10,8 @@ typedef long long int64_t;
 #define INT32_MAX 0x7fffffff
 #define INT64_MAX 0x7fffffffffffffffLL
 #define UINT64_MAX 0xffffffffffffffffULL
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fc00000)
 #ifndef NULL
 #define NULL nullptr
 #endif

@@ -1,0 +1,152 @@
+/* Program: a traced function, for arguments of certain kinds. */
+#include "core.h"
+
+#include "acl/acl_rt.h"
+
+PyObject *raise_from_library(PyObject *type)
+{
+    const char *message = aclGetRecentErrMsg(), *line = message ? strrchr(message, '\n') : NULL;
+    message = line ? line + 1 : message ? message : "";
+    if (!strncmp(message, "AclNN_", strlen("AclNN_")))
+        message = strchr(message, ' ') + 1;
+    return PyErr_Format(type, "%s", message);
+}
+
+static bool is_dtype(int type) { return type >= 0 && type < LW_DTYPES; }
+
+/* (name, used or value, dtype's number, dtype) */
+static bool read_terminal(program *p, int i, PyObject *row)
+{
+    terminal *t = &p->terminals[i];
+    int type = 0;
+    if (!PyArg_ParseTuple(row, "siiO", &t->name, &t->value, &type, &t->dtype))
+        return false;
+    t->type = (lw_dtype)type;
+    const bool needs_descr = i >= p->input_count && p->style == AS_NUMPY && !p->has_outs;
+    return is_dtype(type) && t->value >= 0 &&
+           (i < p->input_count || t->value < p->input_count + p->instruction_count) &&
+           (!needs_descr || PyArray_DescrCheck(t->dtype));
+}
+
+/* (operation, dtype, dtype wanted, arguments, constant) */
+static bool read_instruction(program *p, int i, PyObject *row)
+{
+    instruction *step = &p->instructions[i];
+    PyObject *arguments = NULL, *constant = NULL;
+    int type = 0, wanted = 0, *a = step->arguments;
+    operand o;
+    if (!PyArg_ParseTuple(row, "iiiO!O", &step->op, &type, &wanted, &PyTuple_Type, &arguments,
+                          &constant) ||
+        !PyArg_ParseTuple(arguments, "|iiii", a, a + 1, a + 2, a + 3) ||
+        !look_closely(constant, &o))
+        return false;
+    step->type = (lw_dtype)type;
+    step->wanted = (lw_dtype)wanted;
+    memcpy(step->value, o.value, sizeof step->value);
+    bool sound = o.constant && step->op >= 0 && step->op <= DO_ROUND_DECIMALS && is_dtype(type) &&
+                 is_dtype(wanted);
+    for (int k = 0; k < PyTuple_GET_SIZE(arguments); k++)
+        sound &= a[k] >= 0 && a[k] < p->input_count + i;
+    return sound;
+}
+
+static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
+{
+    (void)keywords;
+    program *p = (program *)type->tp_alloc(type, 0);
+    PyObject *terminals = NULL, *instructions = NULL;
+    int style_number = 0, has_outs = 0, returns_tuple = 0;
+    if (!p)
+        return NULL;
+    p->texts = Py_NewRef(arguments); /* which owns all that is borrowed below */
+    bool sound = PyArg_ParseTuple(
+        arguments, "sSiO!O!ippO!O!O", &p->name, &p->kinds, &p->input_count, &PyTuple_Type,
+        &terminals, &PyTuple_Type, &instructions, &style_number, &has_outs, &returns_tuple,
+        &PyTuple_Type, &p->guards, &PyTuple_Type, &p->captured, &p->allocate);
+    if (sound) {
+        p->style = (style)style_number;
+        p->has_outs = has_outs;
+        p->returns_tuple = returns_tuple;
+        p->output_count = (int)PyTuple_GET_SIZE(terminals) - p->input_count;
+        p->instruction_count = (int)PyTuple_GET_SIZE(instructions);
+        p->terminals = PyMem_Calloc((size_t)PyTuple_GET_SIZE(terminals), sizeof *p->terminals);
+        p->instructions = PyMem_Calloc((size_t)p->instruction_count, sizeof *p->instructions);
+        sound = (p->terminals && p->instructions) || PyErr_NoMemory();
+        sound = sound && p->input_count >= 0 && p->output_count > 0 &&
+                (returns_tuple || p->output_count == 1) &&
+                PyBytes_GET_SIZE(p->kinds) == p->input_count + (has_outs ? p->output_count : 0);
+    }
+    for (int i = 0; sound && i < p->input_count + p->output_count; i++)
+        sound = read_terminal(p, i, PyTuple_GET_ITEM(terminals, i));
+    for (int i = 0; sound && i < p->instruction_count; i++)
+        sound = read_instruction(p, i, PyTuple_GET_ITEM(instructions, i));
+    if (!sound && !PyErr_Occurred())
+        PyErr_SetString(PyExc_SystemError, "a malformed program");
+    if (!sound)
+        Py_CLEAR(p);
+    return (PyObject *)p;
+}
+
+static int traverse(PyObject *self, visitproc visit, void *arg)
+{
+    Py_VISIT(((program *)self)->texts);
+    return 0;
+}
+
+static void deallocate(PyObject *self)
+{
+    program *p = (program *)self;
+    PyObject_GC_UnTrack(self);
+    free_layout(p->idle);
+    PyMem_Free(p->terminals);
+    PyMem_Free(p->instructions);
+    Py_XDECREF(p->texts);
+    Py_TYPE(self)->tp_free(self);
+}
+
+static bool admit(const program *p, int i, PyObject *object, operand *o)
+{
+    const terminal *t = &p->terminals[i];
+    if (i < p->input_count && !t->value)
+        return true;
+    if (!look_closely(object, o))
+        return false;
+    if (o->type != t->type)
+        return PyErr_Format(PyExc_TypeError, "%s: %s has changed its dtype", p->name, t->name);
+    if (i >= p->input_count && (o->constant || !o->writable))
+        return PyErr_Format(PyExc_ValueError, "%s: %s is read-only", p->name, t->name);
+    return true;
+}
+
+static PyObject *run(PyObject *self, PyObject *arguments)
+{
+    program *p = (program *)self;
+    PyObject *objects = NULL;
+    unsigned long long stream = 0;
+    if (!PyArg_ParseTuple(arguments, "O!K", &PyTuple_Type, &objects, &stream))
+        return NULL;
+    if (PyTuple_GET_SIZE(objects) != PyBytes_GET_SIZE(p->kinds))
+        return PyErr_Format(PyExc_SystemError, "the wrong number of operands");
+    operand *operands = calloc((size_t)p->input_count + (size_t)p->output_count, sizeof *operands);
+    bool admitted = operands || PyErr_NoMemory();
+    for (int i = 0; admitted && i < PyTuple_GET_SIZE(objects); i++)
+        admitted = admit(p, i, PyTuple_GET_ITEM(objects, i), &operands[i]);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes streams as ints
+    PyObject *result =
+        admitted ? run_program(p, operands, &(void *){(void *)(uintptr_t)stream}) : NULL;
+    free(operands);
+    return result;
+}
+
+static PyMethodDef METHODS[] = {{"run", run, METH_VARARGS, "run(operands, stream)"},
+                                {NULL, NULL, 0, NULL}};
+
+PyTypeObject PROGRAM = {
+    .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "lanewise._core.Program",
+    .tp_basicsize = sizeof(program),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_new = new_program,
+    .tp_traverse = traverse,
+    .tp_dealloc = deallocate,
+    .tp_methods = METHODS,
+};

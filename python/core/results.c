@@ -1,0 +1,168 @@
+/* New arrays for results, with their axes in the order that the inputs' own library would choose. */
+#include "core.h"
+
+#include <sys/mman.h>
+
+/* Along an axis of the result, counted from the last; 0 where the input is broadcast. NumPy, unlike
+ * PyTorch, ignores any axis of length 1. */
+static int64_t stride_along(const slot *input, const lw_shape *shape, int back, style s)
+{
+    const int axis = (int)input->tensor.rank - 1 - back;
+    if (axis < 0 || input->dims[axis] != shape->dims[shape->rank - 1 - back] ||
+        (s == AS_NUMPY && input->dims[axis] == 1))
+        return 0;
+    return llabs(input->strides[axis]);
+}
+
+/* Positive if axis `outer` should go inside axis `inner`, negative if not, 0 if no input has a view.
+ * For PyTorch the first input with a view decides. For NumPy, all must agree on a change. */
+static int vote(const program *p, const layout *l, const lw_shape *shape, int inner, int outer)
+{
+    int verdict = 0;
+    for (int i = 0; i < p->input_count; i++) {
+        if (!p->terminals[i].value || l->slots[i].constant)
+            continue;
+        const int64_t a = stride_along(&l->slots[i], shape, inner, p->style),
+                      b = stride_along(&l->slots[i], shape, outer, p->style);
+        if (!a || !b)
+            continue;
+        if (p->style == AS_NUMPY && a <= b)
+            return -1;
+        if (p->style == AS_TORCH &&
+            (a != b || shape->dims[shape->rank - 1 - inner] > shape->dims[shape->rank - 1 - outer]))
+            return a < b ? -1 : 1;
+        verdict = p->style == AS_NUMPY;
+    }
+    return verdict;
+}
+
+static void sort_axes(const program *p, const layout *l, const lw_shape *shape, int *order)
+{
+    for (int i = 1; i < shape->rank; i++) {
+        const int moving = order[i];
+        for (int at = i, j = i - 1, verdict;
+             j >= 0 && (verdict = vote(p, l, shape, order[j], moving)) >= 0; j--) {
+            if (!verdict)
+                continue;
+            if (p->style == AS_NUMPY)
+                memmove(order + j + 1, order + j, (size_t)(at - j) * sizeof *order);
+            else
+                order[at] = order[j];
+            order[at = j] = moving;
+        }
+    }
+}
+
+void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape)
+{
+    slot *s = &l->slots[output];
+    int order[LW_MAX_RANK]; /* from the inmost axis outwards, each counted from the last */
+    bool alike = true;      /* all the inputs that have axes are row-major and of this shape */
+    for (int i = 0; i < shape->rank; i++)
+        order[i] = i;
+    for (int i = 0; i < p->input_count; i++) {
+        const aclTensor *t = &l->slots[i].tensor;
+        alike &= !p->terminals[i].value || l->slots[i].constant ||
+                 (t->dense && t->count == shape->count);
+    }
+    if (!alike && shape->count && p->style != AS_ROW_MAJOR)
+        sort_axes(p, l, shape, order);
+
+    uint64_t stride =
+        (uint64_t)lw_size_of(p->terminals[output].type); /* if it wraps, L0 refuses the count */
+    s->row_major = true;
+    for (int i = 0; i < shape->rank; i++) {
+        const int axis = shape->rank - 1 - order[i];
+        s->dims[axis] = shape->dims[axis];
+        s->strides[axis] = (int64_t)stride;
+        s->row_major &= order[i] == i;
+        stride *= (uint64_t)(shape->dims[axis] ? shape->dims[axis] : 1);
+    }
+    lw_view_memory(&s->tensor, p->terminals[output].type, shape->rank, s->dims, s->strides, NULL);
+}
+
+static void free_tensor(dl_managed *tensor) { free(tensor); }
+
+/* torch.empty alone takes as long as PyTorch's whole operator does on a small tensor, and for a large
+ * one it does not ask for huge pages. */
+static PyObject *new_tensor(aclTensor *t)
+{
+    const size_t line = 64, page = 4096, huge = (size_t)4 << 20;
+    const size_t header = sizeof(dl_managed) + 2 * t->rank * sizeof(int64_t),
+                 size = (size_t)(t->high - t->low);
+    dl_managed *managed = malloc(header + line + size);
+    if (!managed)
+        return PyErr_NoMemory();
+    int64_t *dims = (int64_t *)(managed + 1), *strides = dims + t->rank;
+    for (uint64_t axis = 0; axis < t->rank; axis++) {
+        dims[axis] = t->dims[axis];
+        strides[axis] = t->strides[axis] >> __builtin_ctz((unsigned)lw_size_of(t->type));
+    }
+    t->data = (char *)managed + header;
+    t->data += -(uintptr_t)t->data % line;
+    if (size >= huge)
+        madvise(t->data + -(uintptr_t)t->data % page, size - page, MADV_HUGEPAGE);
+    *managed = (dl_managed){
+        1,           0, NULL,
+        free_tensor, 0, {t->data, DL_CPU, 0, (int32_t)t->rank, 0, 0, 0, dims, strides, 0}};
+    describe_dtype(t->type, &managed->tensor);
+    void *object = NULL;
+    return torch.exchange->adopt(managed, &object) ? NULL : object;
+}
+
+static PyObject *tuple_of(const int64_t *values, uint64_t count, int unit)
+{
+    PyObject *tuple = PyTuple_New((Py_ssize_t)count);
+    for (uint64_t i = 0; tuple && i < count; i++) {
+        PyObject *value = PyLong_FromLongLong(values[i] / unit);
+        if (value)
+            PyTuple_SET_ITEM(tuple, (Py_ssize_t)i, value);
+        else
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+/* allocate(shape, strides, dtype, gpu) gives the array, and a view of it that look_closely takes. */
+static PyObject *ask_for_result(const program *p, int gpu, aclTensor *t, PyObject *dtype)
+{
+    PyObject *pair =
+        PyObject_CallFunction(p->allocate, "NNOi", tuple_of(t->dims, t->rank, 1),
+                              tuple_of(t->strides, t->rank, lw_size_of(t->type)), dtype, gpu);
+    PyObject *result = NULL, *view = NULL;
+    operand o;
+    if (!pair || !PyArg_ParseTuple(pair, "OO", &result, &view) || !look_closely(view, &o)) {
+        Py_XDECREF(pair);
+        return NULL;
+    }
+    bool right = !o.constant && o.type == t->type && o.gpu == gpu && o.rank == (int)t->rank;
+    for (int axis = 0; right && t->count && axis < o.rank; axis++)
+        right = o.dims[axis] == t->dims[axis] &&
+                (o.dims[axis] == 1 ||
+                 (o.strides ? o.strides[axis] * o.unit == t->strides[axis] : t->dense));
+    if (right)
+        t->data = o.data;
+    else
+        PyErr_Format(PyExc_TypeError,
+                     "%s: the array's library did not make the result that was asked of it",
+                     p->name);
+    result = right ? Py_NewRef(result) : NULL;
+    Py_DECREF(pair);
+    return result;
+}
+
+PyObject *new_result(const program *p, layout *l, int output)
+{
+    slot *s = &l->slots[output];
+    PyObject *dtype = p->terminals[output].dtype;
+    if (p->style == AS_TORCH && l->gpu == HOST && torch.exchange)
+        return new_tensor(&s->tensor);
+    if (p->style != AS_NUMPY)
+        return ask_for_result(p, l->gpu, &s->tensor, dtype);
+    PyObject *array =
+        PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(dtype), (int)s->tensor.rank,
+                             s->dims, s->row_major ? NULL : s->strides, NULL, 0, NULL);
+    if (array)
+        s->tensor.data = PyArray_DATA((PyArrayObject *)array);
+    return array;
+}

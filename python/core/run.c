@@ -1,0 +1,230 @@
+/* A call of a program: record it at L0, unless the last plan still fits, and launch that. */
+#include "core.h"
+
+#include "aclnn/recipes.h"
+
+enum { LENGTHY = 1 << 14 /* elements times cost: enough to be worth giving up the GIL for */ };
+
+static layout *new_layout(const program *p)
+{
+    const size_t slots = (size_t)(p->input_count + p->output_count) * sizeof(slot),
+                 alignment = _Alignof(layout);
+    const size_t size =
+        sizeof(layout) + slots + (size_t)(p->input_count + p->instruction_count) * sizeof(int);
+    layout *l = aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment);
+    if (!l)
+        return (layout *)PyErr_NoMemory();
+    memset(l, 0, size);
+    l->nodes = (int *)((char *)l->slots + slots);
+    return l;
+}
+
+void free_layout(layout *l)
+{
+    if (l)
+        lw_free_lists(&l->executor);
+    free(l);
+}
+
+static inline bool is_given(const program *p, int i)
+{
+    return i < p->input_count ? p->terminals[i].value : p->has_outs;
+}
+
+/* A value on the host may go with arrays on a GPU, as it may in PyTorch. */
+static bool find_gpu(const program *p, operand *operands, int *gpu)
+{
+    const int count = p->input_count + p->output_count;
+    *gpu = HOST;
+    for (int i = 0; i < count && *gpu == HOST; i++)
+        *gpu = is_given(p, i) ? operands[i].gpu : HOST;
+    for (int i = 0; i < count && *gpu != HOST; i++) {
+        operand *o = &operands[i];
+        if (!is_given(p, i) || o->constant || o->gpu == *gpu)
+            continue;
+        if (o->gpu != HOST || o->rank || i >= p->input_count) {
+            PyErr_Format(PyExc_ValueError, "%s: %s is on %s, but another argument is on GPU %d",
+                         p->name, p->terminals[i].name,
+                         o->gpu == HOST ? "the CPU" : lw_format("GPU %d", o->gpu).text, *gpu);
+            return false;
+        }
+        memcpy(memset(o->value, 0, sizeof o->value), o->data, (size_t)lw_size_of(o->type));
+        o->constant = true;
+    }
+    return true;
+}
+
+static inline bool still_fits(const program *p, layout *l, const operand *operands)
+{
+    for (int i = 0; i < p->input_count + p->output_count; i++) {
+        const operand *o = &operands[i];
+        slot *s = &l->slots[i];
+        if (!is_given(p, i))
+            continue;
+        if (o->constant != s->constant ||
+            (o->constant ? memcmp(o->value, s->value, sizeof s->value) != 0
+                         : o->rank != (int)s->tensor.rank || (o->rank && !o->strides)))
+            return false;
+        for (int axis = 0; axis < o->rank; axis++)
+            if (o->dims[axis] != s->dims[axis] || o->strides[axis] * o->unit != s->strides[axis])
+                return false;
+        s->tensor.data = o->data;
+    }
+    return true;
+}
+
+static void fill_slot(aclOpExecutor *e, slot *s, const operand *o, const char *name)
+{
+    s->constant = o->constant;
+    if (o->constant) {
+        memcpy(s->value, o->value, sizeof s->value);
+    } else if (o->rank > LW_MAX_RANK) {
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s has rank %d; accepted: 0 to %d", name, o->rank,
+                  LW_MAX_RANK);
+    } else {
+        int64_t dense = lw_size_of(o->type);
+        for (int axis = o->rank - 1; axis >= 0; dense *= o->dims[axis--]) {
+            s->dims[axis] = o->dims[axis];
+            s->strides[axis] = o->strides ? o->strides[axis] * o->unit : dense;
+        }
+        lw_view_memory(&s->tensor, o->type, o->rank, s->dims, s->strides, o->data);
+    }
+}
+
+static int record(aclOpExecutor *e, const instruction *step, const int *nodes)
+{
+    if (step->op == DO_CONSTANT)
+        return lw_constant(e, step->value, step->type);
+    int arguments[LW_MAX_ARITY];
+    for (int a = 0; a < LW_MAX_ARITY; a++)
+        arguments[a] = nodes[step->arguments[a]];
+    if (step->op == LW_OP_Cast)
+        return lw_cast(e, arguments[0], step->type);
+    if (step->op != DO_ROUND_DECIMALS)
+        return lw_apply(e, step->op, step->type, step->wanted, arguments);
+    lw_argument decimals[2];
+    memcpy(&decimals[1].integer, step->value, sizeof decimals[1].integer);
+    lw_call call = {.arguments = decimals, .e = e, .type = step->type, .values = {arguments[0]}};
+    return lw_cast(e, lw_round_decimals(&call), step->type);
+}
+
+static bool plan(const program *p, layout *l, const operand *operands)
+{
+    aclOpExecutor *e = &l->executor;
+    lw_begin_in(e, p->name);
+    for (int i = 0; i < p->input_count; i++) {
+        const operand *o = &operands[i];
+        const char *name = p->terminals[i].name;
+        if (!is_given(p, i))
+            continue;
+        fill_slot(e, &l->slots[i], o, name);
+        l->nodes[i] = o->constant ? lw_read_value(e, o->value, o->type, name)
+                                  : lw_read(e, &l->slots[i].tensor, name);
+    }
+    for (int i = 0; i < p->instruction_count && !e->status; i++)
+        l->nodes[p->input_count + i] = record(e, &p->instructions[i], l->nodes);
+    for (int i = p->input_count; i < p->input_count + p->output_count && !e->status; i++) {
+        const int node = l->nodes[p->terminals[i].value];
+        if (p->has_outs)
+            fill_slot(e, &l->slots[i], &operands[i], p->terminals[i].name);
+        else
+            lay_out_result(p, l, i, &e->shapes.at[e->nodes.at[node].shape]);
+        if (!e->status)
+            lw_write(e, node, &l->slots[i].tensor, p->terminals[i].name, true);
+    }
+    aclnnStatus status = lw_finish(e, &(uint64_t){0}, &e);
+    if (status)
+        return raise_from_library(status == ACLNN_ERR_PARAM_INVALID ? PyExc_ValueError
+                                                                    : PyExc_MemoryError);
+    l->lengthy = l->gpu != HOST || e->watched;
+    for (const lw_plan *one = e->plans.at; one < e->plans.at + e->plans.count; one++)
+        for (int i = 0; i < one->step_count; i++)
+            l->lengthy |=
+                one->count >= LENGTHY / (LW_OP_INFO[one->steps[i].op].cost * one->step_count);
+    return true;
+}
+
+static bool launch(const program *p, layout *l, void *const *given_stream)
+{
+    static lw_handle host_stream = {.kind = LW_STREAM, .foreign = true};
+    lw_handle gpu_stream, *stream = &host_stream;
+    if (l->gpu != HOST) {
+        *(stream = &gpu_stream) = (lw_handle){
+            .kind = LW_STREAM, .foreign = true, .native = given_stream ? *given_stream : NULL};
+        if (!given_stream && torch.exchange->current_stream(DL_CUDA, l->gpu, &stream->native))
+            return false;
+        if (lw_gpus->open(p->name, l->gpu, &stream->device))
+            return raise_from_library(PyExc_RuntimeError);
+    } else if (!host_stream.device) {
+        host_stream.device = lw_host;
+    }
+    PyThreadState *thread = l->lengthy ? PyEval_SaveThread() : NULL;
+    aclnnStatus status = lw_launch(p->name, NULL, 0, &l->executor, stream);
+    if (thread)
+        PyEval_RestoreThread(thread);
+    return !status || raise_from_library(status != ACLNN_ERR_RUNTIME_ERROR ? PyExc_ValueError
+                                         : l->gpu == HOST                  ? PyExc_MemoryError
+                                                                           : PyExc_RuntimeError);
+}
+
+static PyObject *result_at(const program *p, layout *l, const operand *operands, int i)
+{
+    return p->has_outs ? Py_NewRef(operands[i].object) : new_result(p, l, i);
+}
+
+/* As in NumPy, a new result with no axes is a scalar. */
+static PyObject *finished(const program *p, const layout *l, int i, PyObject *result)
+{
+    return p->style == AS_NUMPY && !p->has_outs && !l->slots[i].tensor.rank
+               ? PyArray_Return((PyArrayObject *)result)
+               : result;
+}
+
+static PyObject *produce(const program *p, layout *l, const operand *operands, void *const *stream)
+{
+    if (!p->returns_tuple) {
+        PyObject *result = result_at(p, l, operands, p->input_count);
+        if (result && launch(p, l, stream))
+            return finished(p, l, p->input_count, result);
+        Py_XDECREF(result);
+        return NULL;
+    }
+    PyObject *results = PyTuple_New(p->output_count);
+    bool going = results;
+    for (int i = 0; going && i < p->output_count; i++) {
+        PyTuple_SET_ITEM(results, i, result_at(p, l, operands, p->input_count + i));
+        going = PyTuple_GET_ITEM(results, i);
+    }
+    going = going && launch(p, l, stream);
+    for (int i = 0; going && i < p->output_count; i++) {
+        PyTuple_SET_ITEM(results, i,
+                         finished(p, l, p->input_count + i, PyTuple_GET_ITEM(results, i)));
+        going = PyTuple_GET_ITEM(results, i);
+    }
+    if (!going)
+        Py_CLEAR(results);
+    return results;
+}
+
+PyObject *run_program(program *p, operand *operands, void *const *stream)
+{
+    int gpu = HOST;
+    if (lw_need_settings(p->name))
+        return raise_from_library(PyExc_ValueError);
+    if (p->style != AS_NUMPY && !find_gpu(p, operands, &gpu))
+        return NULL;
+    /* Another thread that calls meanwhile finds none, and makes its own. */
+    layout *l = p->idle ? p->idle : new_layout(p);
+    if (!l)
+        return NULL;
+    p->idle = NULL;
+    if (!l->ready || l->gpu != gpu || !still_fits(p, l, operands)) {
+        l->gpu = gpu;
+        l->ready = plan(p, l, operands);
+    }
+    PyObject *result = l->ready ? produce(p, l, operands, stream) : NULL;
+    if (p->idle)
+        free_layout(p->idle);
+    p->idle = l;
+    return result;
+}

@@ -1,0 +1,99 @@
+"""All that NumPy's ufuncs accept besides plain arrays: lists, subclasses, and other libraries'
+containers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._libraries import NUMPY, Library, is_foreign
+
+NUMBERS = (bool, int, float, complex)
+_ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_ufunc__", "__dlpack__", "typecode")
+
+
+def is_data(x: Any) -> bool:
+    """Whether an argument is an operand. Any other, such as a string or None, is an option."""
+    return isinstance(x, (*NUMBERS, list, tuple, range, memoryview, bytearray)) or any(
+        hasattr(type(x), name) for name in _ARRAY_PROTOCOLS
+    )
+
+
+def takes_over(x: Any) -> bool:
+    """Whether x would take over a ufunc, as the containers of Dask, xarray and pandas do."""
+    handler = getattr(type(x), "__array_ufunc__", np.ndarray.__array_ufunc__)
+    return handler is not np.ndarray.__array_ufunc__ and not is_foreign(x)
+
+
+def normalised(where: str, name: str, x: Any, library: Library) -> Any:
+    """A Python number, a NumPy scalar, or an array of some library in this machine's byte order."""
+    if type(x) in NUMBERS or is_foreign(x):
+        return x
+    if takes_over(x):
+        raise TypeError(
+            f"{where}: pass the {type(x).__name__} as an argument, instead of closing over it"
+        )
+    if isinstance(x, np.number | np.bool_) and x.dtype.kind in "biufc":
+        return x if library.rounds_scalars else x.item()  # PyTorch takes it for Python's
+    if isinstance(x, NUMBERS):
+        return next(base(x) for base in NUMBERS if isinstance(x, base))
+    array = np.asanyarray(x)
+    if library is not NUMPY and type(array) is not np.ndarray:
+        raise TypeError(
+            f"{where}: {name} is a {type(x).__name__}, which goes only with NumPy's arrays"
+        )
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+class Ufunc:
+    """Enough of a ufunc for __array_ufunc__ and __array_wrap__. Its name is not the function's own,
+    because pandas would hand one named "add" to NumPy."""
+
+    nout, signature, identity = 1, None, None
+
+    def __init__(self, name: str, function: Callable[..., Any], nin: int) -> None:
+        self.__name__, self.function, self.nin = f"lanewise_{name}", function, nin
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<ufunc {self.__name__!r}>"
+
+
+def hand_over(ufunc: Ufunc, operands: Sequence[Any], outs: Sequence[Any]) -> Any:
+    """Asks each container in turn, as NumPy does: from the left, but subclasses first."""
+    takers: list[Any] = []
+    for x in filter(takes_over, (*operands, *outs)):
+        if all(type(x) is not type(other) for other in takers):
+            takers.insert(
+                next(
+                    (i for i, other in enumerate(takers) if isinstance(x, type(other))), len(takers)
+                ),
+                x,
+            )
+    for x in takers:
+        if type(x).__array_ufunc__ is None:
+            break
+        result = x.__array_ufunc__(
+            ufunc, "__call__", *operands, **({"out": tuple(outs)} if outs else {})
+        )
+        if result is not NotImplemented:
+            return result
+    raise TypeError(
+        f"{ufunc.__name__} cannot be applied to {' and '.join(type(x).__name__ for x in takers)}"
+    )
+
+
+def wrapped(ufunc: Any, operands: Sequence[Any], result: Any, out: Any) -> Any:
+    """The result as the subclass with the highest priority has it. This is how a mask passes on."""
+    wrappers = [out] if out is not None else [x for x in operands if not isinstance(x, np.generic)]
+    wrappers = [x for x in wrappers if hasattr(x, "__array_wrap__") and type(x) is not np.ndarray]
+    if not wrappers:
+        return result
+    wrapper = max(wrappers, key=lambda x: getattr(x, "__array_priority__", 0.0))
+    array = np.asanyarray(result)
+    arguments = (*operands, out) if out is not None else tuple(operands)
+    return wrapper.__array_wrap__(array, (ufunc, arguments, 0), out is None and array.ndim == 0)

@@ -1,0 +1,192 @@
+"""PyTorch's tensors: its promotion, and its autograd. Imported when the first tensor comes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+
+from . import _core
+from ._gradients import backward_trace
+from ._libraries import HOST, Library, capsule_of
+from ._table import BOOL, C64, DTYPE_NAMES, F16, I64, Operation
+from ._trace import ARRAY, Trace, Traced
+
+
+class GradientError(ValueError, RuntimeError):
+    """A call that would lose a gradient. PyTorch raises RuntimeError for these."""
+
+
+def _tensors(arrays: Sequence[Any]) -> list[torch.Tensor]:
+    return [x for x in arrays if isinstance(x, torch.Tensor)]
+
+
+class Torch(Library):
+    style, rounds_scalars, wraps_integers = 1, False, True
+    is_quick = _core.use_torch(
+        getattr(torch.Tensor, "__dlpack_c_exchange_api__", None),
+        torch.Tensor,
+        torch.nn.Parameter,
+        vars(forward_ad),
+        torch.is_grad_enabled,
+        torch.autograd.graph.increment_version,
+    )
+
+    def dtype(self, number: int) -> Any:
+        return getattr(torch, DTYPE_NAMES[number])
+
+    def example(self, x: Traced) -> Any:
+        if x.is_weak:
+            return type(x.value)(1)
+        return torch.ones([1] * (x.level == ARRAY), dtype=self.dtype(x.type), device="cpu")
+
+    def promote(self, values: Sequence[Traced]) -> int:
+        def joined(a: Any, b: Any) -> Any:
+            shape = a.shape if isinstance(a, torch.Tensor) else ()
+            return torch.ones(shape, dtype=torch.result_type(a, b), device="cpu")
+
+        examples = [self.example(x) for x in sorted(values, key=lambda x: -x.level)]
+        try:
+            dtype = reduce(joined, examples, examples[0]).dtype
+        except RuntimeError as error:
+            raise TypeError(f"{values[0].trace.name}: {error}") from None
+        if any(x.is_weak and x.type >= F16 for x in values) and all(
+            x.is_weak or x.type < F16 for x in values
+        ):
+            self.floated(values[0].trace, I64)
+        return C64 if dtype.is_complex and dtype.itemsize == 4 else self.number(dtype)
+
+    def floated(self, trace: Trace, dtype: int) -> int:
+        if not trace.guards:
+            trace.guards += [torch.get_default_dtype, torch.get_default_dtype()]
+        return self.number(torch.get_default_dtype())
+
+    def working_type(self, trace: Trace, op: Operation, values: Sequence[Traced]) -> int:
+        dtype = self.by_rule(trace, op, values)
+        if dtype == BOOL and op.key in ("Sub", "Neg"):
+            raise TypeError(f"{trace.name}: the arguments are bool; use logical_xor or logical_not")
+        return I64 if dtype == BOOL and op.key == "Square" else dtype
+
+    def can_cast(self, source: int, target: int) -> bool:
+        return torch.can_cast(self.dtype(source), self.dtype(target))
+
+    def override(self, function: Any, args: Any, kwargs: dict[str, Any], out: Any) -> Any:
+        subclasses = [
+            x
+            for x in _tensors([*args, *kwargs.values(), out])
+            if type(x) not in (torch.Tensor, torch.nn.Parameter)
+        ]
+        if (
+            not any(
+                type(x).__torch_function__ is not torch.nn.Parameter.__torch_function__
+                for x in subclasses
+            )
+            or not torch._C._is_torch_function_enabled()
+        ):
+            return NotImplemented
+        kwargs = kwargs if out is None else {**kwargs, "out": out}
+        return torch.overrides.handle_torch_function(function, subclasses, *args, **kwargs)
+
+    def stream(self, arrays: Sequence[Any]) -> int:
+        device = next((x.device for x in _tensors(arrays) if x.is_cuda), None)
+        return 0 if device is None else int(torch.cuda.current_stream(device).cuda_stream)
+
+    def export(self, x: Any, stream: int) -> Any:
+        if not isinstance(x, torch.Tensor):
+            return x
+        if x.is_conj() or x.is_neg() or x._is_zerotensor():
+            x = x.detach().clone()
+        if self.is_quick and type(x) in (torch.Tensor, torch.nn.Parameter):
+            return x
+        return capsule_of(x.detach(), stream)
+
+    def allocate(
+        self, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, gpu: int
+    ) -> tuple[Any, Any]:
+        tensor = torch.empty_strided(
+            shape, strides, dtype=dtype, device="cpu" if gpu == HOST else gpu
+        )
+        return tensor, tensor if self.is_quick else capsule_of(tensor, self.stream([tensor]))
+
+    def run(self, trace: Trace, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
+        differentiable = any(x.type >= F16 for x in trace.outputs)
+        involved = _tensors(
+            [
+                *(x for x, used in zip(inputs, trace.used, strict=True) if used and differentiable),
+                *outs,
+            ]
+        )
+        if any(forward_ad.unpack_dual(x).tangent is not None for x in involved):
+            raise GradientError(f"{trace.name} has no forward-mode derivative; use reverse mode")
+        if torch.is_grad_enabled() and any(x.requires_grad for x in involved):
+            if outs:
+                raise GradientError(
+                    f"{trace.name}: out= does not go with automatic differentiation, but an argument requires grad"
+                )
+            return Differentiable.apply(trace, *inputs)  # type: ignore[no-untyped-call]
+        if not outs:
+            return super().run(trace, inputs, outs)
+
+        targets = [torch.empty_like(x) if x.is_conj() or x.is_neg() else x for x in outs]
+        torch.autograd.graph.increment_version(outs)
+        super().run(trace, inputs, targets)
+        for out, target in zip(outs, targets, strict=True):
+            if target is not out:
+                out.copy_(target)
+        return tuple(outs) if trace.returns_tuple else outs[0]
+
+
+TORCH = Torch()
+
+
+class Differentiable(torch.autograd.Function):
+    """The backward pass is a trace too. It reads only those inputs and results that it needs."""
+
+    @staticmethod
+    def forward(ctx: Any, trace: Trace, *inputs: Any) -> Any:
+        results = Library.run(TORCH, trace, inputs, ())
+        outputs = results if trace.returns_tuple else (results,)
+        floating = tuple(i for i, x in enumerate(trace.outputs) if x.type >= F16)
+        ctx.set_materialize_grads(False)
+        ctx.mark_non_differentiable(*(y for i, y in enumerate(outputs) if i not in floating))
+        ctx.trace, ctx.shapes = trace, [getattr(x, "shape", None) for x in inputs]
+        ctx.places = [(x.dtype, x.device) if isinstance(x, torch.Tensor) else None for x in inputs]
+
+        known = [*inputs, *outputs]
+        backward, _ = backward_trace(trace, ctx.needs_input_grad[1:], floating)
+        kept = [
+            x if backward is not None and backward.used[i] else None for i, x in enumerate(known)
+        ]
+        ctx.save_for_backward(*(x if isinstance(x, torch.Tensor) else None for x in kept))
+        # Autograd cannot tell when a NumPy array changes, so it gets a copy of its own.
+        ctx.others = [
+            None if isinstance(x, torch.Tensor) else x.copy() if hasattr(x, "copy") else x
+            for x in kept
+        ]
+        return results
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Any) -> Any:
+        known = [
+            other if x is None else x
+            for x, other in zip(ctx.saved_tensors, ctx.others, strict=True)
+        ]
+        needs = ctx.needs_input_grad[1:]
+        totals: list[Any] = [None] * len(needs)
+        # Gradients of different shapes must be summed down before they meet.
+        for shape in dict.fromkeys(dy.shape for dy in grads if dy is not None):
+            group = tuple(i for i, dy in enumerate(grads) if dy is not None and dy.shape == shape)
+            backward, served = backward_trace(ctx.trace, needs, group)
+            parts = () if backward is None else TORCH.run(backward, [*known, *grads], ())
+            for i, part in zip(served, parts, strict=True):
+                part = part.sum_to_size(ctx.shapes[i]).to(ctx.places[i][1])
+                totals[i] = part if totals[i] is None else totals[i] + part
+        for i, needed in enumerate(needs):
+            if needed and totals[i] is None and ctx.trace.used[i]:
+                totals[i] = torch.zeros(
+                    ctx.shapes[i], dtype=ctx.places[i][0], device=ctx.places[i][1]
+                )
+        return None, *totals

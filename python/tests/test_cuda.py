@@ -1,0 +1,65 @@
+"""CUDA arrays: from a small producer over the stand-in for the driver, and PyTorch's on a real GPU."""
+
+import os
+from pathlib import Path
+
+import lanewise as lw
+import pytest
+import torch
+
+needs_doubles = pytest.mark.skipif(not os.environ.get("CUDA_DOUBLES"), reason="no CUDA headers to build the stand-ins with")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+
+
+@needs_doubles
+def test_arrays_run_on_their_own_stream(python):
+    python(
+        """
+        import numpy as np, pytest, lanewise as lw, emulated_arrays as gpu
+
+        host = np.linspace(0, 3, 600, dtype="f4").reshape(20, 30)
+        x = gpu.asarray(host)
+        y = lw.fuse(lambda x, a, b: lw.sin(x) * a + b)(x, 0.5, np.array(2, "f4"))
+        assert type(y) is gpu.Array and x.asked_for == {gpu.current.value}
+        assert gpu.driver.fake_pending_work() == 1
+        assert (y.get() == lw.sin(host) * 0.5 + 2).all()
+
+        assert lw.negative(x, out=x) is x and (x.get() == -host).all()
+        with pytest.raises(ValueError, match="b is on the CPU, but another argument is on GPU 0"):
+            lw.add(x, host)
+        gpu.driver.fake_fail(b"cuLaunchKernel", 0, 700)
+        with pytest.raises(RuntimeError, match="CUDA_ERROR_ILLEGAL_ADDRESS"):
+            lw.negative(x)
+
+        del gpu.Array.__cuda_array_interface__  # with no stream to order on, the call waits
+        x.asked_for.clear()
+        lw.negative(x)
+        assert x.asked_for == {1} and gpu.driver.fake_pending_work() == 0
+        """,
+        LD_LIBRARY_PATH=os.environ["CUDA_DOUBLES"],
+        PYTHONPATH=os.pathsep.join([os.environ["PYTHONPATH"], str(Path(__file__).parent)]),
+    )
+
+
+@needs_gpu
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64], ids=str)
+def test_pytorch_gets_the_cpus_bits(dtype):
+    x, a = torch.randn(300, 500).to(dtype).T, torch.rand(300).to(dtype) + 1
+    snake = lw.fuse(lambda x, a, k: x + lw.sin(a * x) ** 2 / a * k)
+    for _ in range(2):
+        y = snake(x.cuda(), a.cuda(), torch.tensor(2.0))
+        assert y.is_cuda and y.stride() == x.stride() and torch.equal(y.cpu(), snake(x, a, torch.tensor(2.0)))
+
+
+@needs_gpu
+def test_pytorchs_current_stream_orders_the_work():
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x = torch.zeros(10**8, device="cuda")
+        for _ in range(50):
+            lw.add(x.add_(1), 1, out=x)
+        assert x.min() == x.max() == 100
+
+
+@needs_gpu
+def test_gradients_on_the_gpu():
+    assert torch.autograd.gradcheck(lw.atan, torch.rand(5, dtype=torch.float64, device="cuda", requires_grad=True))

@@ -1,0 +1,51 @@
+# `agree` needs no test library and no CUDA to build, so that it can run wherever there is a GPU.
+add_executable(agree agree.c)
+target_link_libraries(agree support lanewise)
+
+# The rest needs the toolkit's headers and NVRTC, but no GPU. pip's copy of them will do.
+set(homes $ENV{CUDA_HOME} /usr/local/cuda)
+if(LANEWISE_PYTHON)
+  file(GLOB from_pip ${LANEWISE_PYTHON}/../../lib/*/site-packages/nvidia/cu1?)
+  list(APPEND homes ${from_pip})
+endif()
+find_path(cuda_headers nvrtc.h HINTS ${homes} PATH_SUFFIXES include)
+find_library(nvrtc_path NAMES libnvrtc.so.13 libnvrtc.so.12 HINTS ${homes} PATH_SUFFIXES lib64 lib)
+find_program(host_cxx NAMES c++ g++ clang++)
+if(NOT cuda_headers OR NOT nvrtc_path OR NOT host_cxx OR NOT cmocka_path)
+  message(WARNING "No CUDA toolkit, C++ compiler or cmocka, so the CUDA back end is not tested.")
+  return()
+endif()
+get_filename_component(nvrtc_folder ${nvrtc_path} DIRECTORY)
+
+function(lanewise_double name source soname folder)
+  add_library(${name} SHARED ${source})
+  target_include_directories(${name} SYSTEM PUBLIC ${cuda_headers})
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET default PREFIX "" SUFFIX "" OUTPUT_NAME ${soname}
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+endfunction()
+lanewise_double(fake_driver fake_driver.c libcuda.so.1 driver)
+lanewise_double(fake_nvrtc fake_nvrtc.c libnvrtc.so.13 compiler)
+target_compile_definitions(fake_nvrtc PRIVATE HOST_CXX="${host_cxx}" KERNELS="${CMAKE_CURRENT_BINARY_DIR}/kernels"
+                           EMULATOR="${CMAKE_CURRENT_SOURCE_DIR}/emulator.cuh")
+set(doubles ${CMAKE_CURRENT_BINARY_DIR}/driver:${CMAKE_CURRENT_BINARY_DIR}/compiler)
+set(cuda_doubles ${doubles} PARENT_SCOPE)
+
+add_library(abi OBJECT abi.c)
+target_link_libraries(abi PRIVATE lanewise_internals)
+target_include_directories(abi SYSTEM PRIVATE ${cuda_headers})
+
+add_executable(test_driver test_driver.c)
+target_link_libraries(test_driver support lanewise fake_driver ${cmocka_path})
+add_executable(test_nvrtc test_nvrtc.c)
+target_link_libraries(test_nvrtc support lanewise_whole ${cmocka_path})
+
+function(cuda_test name libraries)
+  add_test(NAME cuda_${name} COMMAND ${ARGN})
+  set_tests_properties(cuda_${name} PROPERTIES LABELS cuda ENVIRONMENT LD_LIBRARY_PATH=${libraries})
+endfunction()
+cuda_test(driver ${doubles} test_driver)
+cuda_test(operations ${doubles} agree operations)
+cuda_test(layouts ${doubles} agree layouts graphs)
+cuda_test(sm_80 ${nvrtc_folder} test_nvrtc 80)
+cuda_test(sm_90 ${nvrtc_folder} test_nvrtc 90)

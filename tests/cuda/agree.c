@@ -1,0 +1,379 @@
+/* The GPU gives the CPU's bits: for every operation and dtype, on awkward layouts, and on random
+ * graphs. Each case records one chain twice, over two copies of the same memory, and then compares
+ * all of that memory, so a stray write shows too.
+ *
+ *     agree [operations] [layouts] [graphs] [thorough]
+ *
+ * It runs on device 1, whether that is a GPU or the emulator. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "aclnnop/aclnn_all.h"
+#include "support/operations.h"
+#include "support/views.h"
+
+enum { MOST_VIEWS = 400, CPU = 0, GPU = 1, MOST_NODES = 24 };
+
+static aclrtStream streams[2];
+static int cases, failures;
+static bool thorough;
+
+#define MUST(call)                                                    \
+    do {                                                              \
+        if (call) {                                                   \
+            fprintf(stderr, "%s: %s\n", #call, aclGetRecentErrMsg()); \
+            exit(1);                                                  \
+        }                                                             \
+    } while (0)
+
+/* Views on the host, each with a twin on the GPU. */
+typedef struct {
+    view views[MOST_VIEWS];
+    aclTensor *twins[MOST_VIEWS];
+    char *memory[MOST_VIEWS];
+    aclOpExecutor *chains[2];
+    int count;
+} trial;
+
+typedef struct {
+    lwValue on[2];
+} value;
+
+static size_t bytes_of(const view *v)
+{
+    return (size_t)(v->data - v->memory + v->stored * FORMATS[v->type].size);
+}
+
+static trial *begin(void)
+{
+    trial *t = allocate(sizeof *t);
+    t->chains[CPU] = lwBegin();
+    t->chains[GPU] = lwBegin();
+    return t;
+}
+
+/* A view with no memory of its own lies in that of the first. */
+static int add(trial *t, view v)
+{
+    const int i = t->count++, owner = v.memory ? i : 0;
+    t->views[i] = v;
+    if (v.memory) {
+        MUST(aclrtMalloc((void **)&t->memory[i], bytes_of(&v) + 1, ACL_MEM_MALLOC_HUGE_FIRST));
+        MUST(aclrtMemcpy(t->memory[i], bytes_of(&v), v.memory, bytes_of(&v),
+                         ACL_MEMCPY_HOST_TO_DEVICE));
+    }
+    t->twins[i] = aclCreateTensor(v.shape.dims, (uint64_t)v.shape.rank, FORMATS[v.type].acl,
+                                  v.strides, v.offset, ACL_FORMAT_ND, &v.stored, 1,
+                                  t->memory[owner] + (v.data - t->views[owner].memory));
+    return i;
+}
+
+static value input(trial *t, view v)
+{
+    const int i = add(t, v);
+    return (value){
+        {lwContiguous(t->chains[CPU], v.tensor), lwContiguous(t->chains[GPU], t->twins[i])}};
+}
+
+static value random_input(trial *t, generator *g, view v)
+{
+    fill_view(g, &v);
+    return input(t, v);
+}
+
+static value constant(trial *t, double x)
+{
+    return (value){{lwFloat(t->chains[CPU], x), lwFloat(t->chains[GPU], x)}};
+}
+
+static value cast(value x, int type)
+{
+    return (value){{lwCast(x.on[CPU], FORMATS[type].acl), lwCast(x.on[GPU], FORMATS[type].acl)}};
+}
+
+static value apply(lwValue (*operation)(const lwValue *), const value *x)
+{
+    value y;
+    for (int side = CPU; side <= GPU; side++)
+        y.on[side] =
+            operation((lwValue[]){x[0].on[side], x[1].on[side], x[2].on[side], x[3].on[side]});
+    return y;
+}
+#define DO(Name, ...) apply(apply_##Name, (value[4]){__VA_ARGS__})
+
+static void output(trial *t, value y, view v)
+{
+    const int i = add(t, v);
+    lwViewCopy(y.on[CPU], v.tensor);
+    lwViewCopy(y.on[GPU], t->twins[i]);
+}
+
+static void compare(const trial *t, int i, const char *what)
+{
+    const view *v = &t->views[i];
+    char *copy = allocate(bytes_of(v)), *data = copy + (v->data - v->memory);
+    MUST(aclrtMemcpy(copy, bytes_of(v), t->memory[i], bytes_of(v), ACL_MEMCPY_DEVICE_TO_HOST));
+    size_t at = first_difference(v->type, data, v->data, (size_t)v->stored);
+    if (at < (size_t)v->stored) {
+        number got = get(v->type, data, at), wanted = get(v->type, v->data, at);
+        printf("%s: view %d, %s, cell %zu is %La%+Lai, not %La%+Lai\n", what, i,
+               FORMATS[v->type].name, at, got.re, got.im, wanted.re, wanted.im);
+        failures++;
+    }
+    free(copy);
+}
+
+static void settle(trial *t, const char *what)
+{
+    MUST(lwRun(NULL, 0, t->chains[CPU], streams[CPU]) ||
+         lwRun(NULL, 0, t->chains[GPU], streams[GPU]));
+    MUST(aclrtSynchronizeStream(streams[GPU]));
+    for (int i = 0; i < t->count; i++) {
+        if (t->memory[i]) {
+            compare(t, i, what);
+            MUST(aclrtFree(t->memory[i]));
+        }
+        aclDestroyTensor(t->twins[i]);
+    }
+    for (int i = 0; i < t->count; i++)
+        drop(&t->views[i]);
+    free(t);
+    cases++;
+}
+
+static void finish(trial *t, const char *what)
+{
+    uint64_t size = 0;
+    MUST(lwFinish(t->chains[CPU], &size, &t->chains[CPU]) ||
+         lwFinish(t->chains[GPU], &size, &t->chains[GPU]));
+    settle(t, what);
+}
+
+/* TYPES if the operation does not take the dtype, or takes it only by converting it first. */
+static int native_result(const struct operation *op, int type)
+{
+    view v = dense_view(type, SHAPE(1));
+    aclOpExecutor *e = lwBegin();
+    lwValue x = lwContiguous(e, v.tensor);
+    int result = type_of(op->apply((lwValue[]){x, x, x, x}));
+    aclDestroyAclOpExecutor(e);
+    aclGetRecentErrMsg();
+    drop(&v);
+    return result < TYPES && FORMATS[type].kind < KIND_REAL && FORMATS[result].kind >= KIND_REAL
+               ? TYPES
+               : result;
+}
+
+/* Specials and arbitrary bits, then ordinary values; for a 16-bit float, every one there is. */
+static view values_for(generator *g, int type, bool first)
+{
+    const bool half = type == T_F16 || type == T_BF16;
+    const size_t count = thorough ? 1000003 : half ? 65539 : 10007;
+    view v = dense_view(type, SHAPE((int64_t)count));
+    fill_randomly(g, type, v.data, count);
+    for (size_t i = count / 2; FORMATS[type].kind >= KIND_REAL && i < count; i++)
+        put(type, v.data, i, (number){random_unit(g) * 4 - 1, random_unit(g)});
+    for (size_t i = 0; half && first && i < 65536; i++)
+        memcpy(v.data + 2 * i, &(uint16_t){(uint16_t)i}, 2);
+    return v;
+}
+
+/* A few operations share each kernel: not so many that it stops inlining them. */
+static void check_operations(int type)
+{
+    generator g = {(uint64_t)type};
+    const int group = FORMATS[type].kind == KIND_COMPLEX ? 6
+                      : FORMATS[type].kind == KIND_REAL  ? 18
+                                                         : 64;
+    for (size_t next = 0; next < COUNT(OPERATIONS);) {
+        trial *t = begin();
+        value x[4];
+        for (int a = 0; a < 4; a++)
+            x[a] = input(t, values_for(&g, type, a == 0));
+        char what[1024] = "views 4 on are";
+        for (; next < COUNT(OPERATIONS) && t->count < 4 + group; next++) {
+            const int result = native_result(&OPERATIONS[next], type);
+            if (result < TYPES) {
+                output(t, apply(OPERATIONS[next].apply, x), dense_view(result, t->views[0].shape));
+                sprintf(strchr(what, '\0'), " %s", OPERATIONS[next].name);
+            }
+        }
+        for (int target = 0; next == COUNT(OPERATIONS) && target < TYPES; target++)
+            output(t, cast(x[0], target), dense_view(target, t->views[0].shape));
+        finish(t, what);
+    }
+}
+
+/* Only an entry point rounds a function of f32 straight to 16 bits. */
+static void check_rounding_once(int half)
+{
+    generator g = {7};
+    trial *t = allocate(sizeof *t);
+    add(t, values_for(&g, T_F32, true));
+    for (size_t i = 0; i < 600; i++) /* among them 300, whose sine is all but a tie in f16 */
+        put(T_F32, t->views[0].data, i, (number){(long double)i, 0});
+    MUST(aclrtMemcpy(t->memory[0], 2400, t->views[0].data, 2400, ACL_MEMCPY_HOST_TO_DEVICE));
+    add(t, dense_view(half, t->views[0].shape));
+    uint64_t size = 0;
+    MUST(aclnnSinGetWorkspaceSize(t->views[0].tensor, t->views[1].tensor, &size, &t->chains[CPU]));
+    MUST(aclnnSinGetWorkspaceSize(t->twins[0], t->twins[1], &size, &t->chains[GPU]));
+    settle(t, "rounding once");
+}
+
+static void check_transposes(generator *g, int type)
+{
+    const int64_t shapes[][3] = {{1, 131, 77}, {1, 64, 128}, {1, 13, 45}, {3, 70, 33}, {1, 5, 300}};
+    for (size_t i = 0; i < (thorough || type == T_F32 ? COUNT(shapes) : 2); i++) {
+        const int64_t *d = shapes[i];
+        trial *t = begin();
+        view cells = dense_view(type, SHAPE(d[0] * d[1] * d[2]));
+        random_input(t, g, cells);
+        value turned = input(
+            t, view_into(&cells, SHAPE(d[0], d[1], d[2]), (int64_t[]){d[1] * d[2], 1, d[1]}, 0));
+        value plain = random_input(t, g, dense_view(type, SHAPE(d[0], d[1], d[2])));
+        value choice = random_input(t, g, dense_view(T_BOOL, SHAPE(d[2])));
+        output(t, DO(Where, choice, turned, plain), dense_view(type, SHAPE(d[0], d[1], d[2])));
+        finish(t, "a transpose");
+    }
+}
+
+/* Two rows that lie 2^31 bytes apart. Only they are copied. */
+static void check_far_apart(generator *g)
+{
+    const int64_t pitch = ((int64_t)1 << 29) + 64, stored = pitch + 1000;
+    trial *t = begin();
+    view rows = dense_view(T_F32, SHAPE(2, 1000));
+    fill_view(g, &rows);
+    void *far = NULL;
+    MUST(aclrtMalloc(&far, (size_t)stored * 4, ACL_MEM_MALLOC_HUGE_FIRST));
+    for (int64_t row = 0; row < 2; row++)
+        MUST(aclrtMemcpy((char *)far + row * pitch * 4, 4000, rows.data + row * 4000, 4000,
+                         ACL_MEMCPY_HOST_TO_DEVICE));
+    aclTensor *twin = aclCreateTensor(rows.shape.dims, 2, ACL_FLOAT, (int64_t[]){pitch, 1}, 0,
+                                      ACL_FORMAT_ND, &stored, 1, far);
+    value x = {{lwContiguous(t->chains[CPU], rows.tensor), lwContiguous(t->chains[GPU], twin)}};
+    output(t, DO(Neg, x), dense_view(T_F32, rows.shape));
+    finish(t, "64-bit indices");
+    MUST(aclDestroyTensor(twin) || aclrtFree(far));
+    drop(&rows);
+}
+
+static void check_layouts(void)
+{
+    generator g = {11};
+    const int types[] = {T_I8, T_F16, T_F32, T_F64, T_C128};
+    for (size_t i = 0; i < COUNT(types); i++)
+        check_transposes(&g, types[i]);
+    check_far_apart(&g);
+
+    for (int64_t count = 1; count < 5000; count += count < 20 ? 1 : count / 2) { /* tails */
+        trial *t = begin();
+        output(t,
+               DO(Add, random_input(t, &g, dense_view(T_I16, SHAPE(count))),
+                  cast(constant(t, 3), T_I16)),
+               dense_view(T_I16, SHAPE(count)));
+        finish(t, "a tail");
+    }
+
+    trial *t = begin();
+    view cells = dense_view(T_F32, SHAPE(40001));
+    random_input(t, &g, cells);
+    value x = input(t, view_into(&cells, SHAPE(100, 400), (int64_t[]){400, 1}, 0));
+    value row = DO(Exp, random_input(t, &g, dense_view(T_F32, SHAPE(400))));
+    output(t, DO(Mul, x, row), view_into(&cells, SHAPE(100, 400), (int64_t[]){400, 1}, 1));
+    finish(t, "an overlap, and a broadcast value in a temporary");
+
+    t = begin();
+    value sum = constant(t, 1);
+    for (int i = 0; i < 330; i++)
+        sum = DO(Add, sum, cast(random_input(t, &g, dense_view(T_I8, SHAPE(300))), T_F32));
+    output(t, sum, dense_view(T_F32, SHAPE(300)));
+    finish(t, "more arguments than a launch takes");
+}
+
+static bool takes(const struct operation *op, const int *types)
+{
+    aclOpExecutor *e = lwBegin();
+    view v = dense_view(T_F32, SHAPE(1));
+    lwValue x[4];
+    for (int a = 0; a < 4; a++)
+        x[a] = lwCast(lwContiguous(e, v.tensor), FORMATS[types[a]].acl);
+    bool taken = type_of(op->apply(x)) < TYPES;
+    aclDestroyAclOpExecutor(e);
+    aclGetRecentErrMsg();
+    drop(&v);
+    return taken && strcmp(op->name, "Signbit") != 0; /* a computed NaN's sign is not promised */
+}
+
+static void check_graph(uint64_t seed)
+{
+    generator g = {seed << 32};
+    const shape s = random_shape(&g, 6, 20000);
+    trial *t = begin();
+    value nodes[MOST_NODES];
+    int count = 0;
+    for (int inputs = 1 + (int)random_below(&g, 3); count < inputs; count++) {
+        int type = random_below(&g, 2) ? T_F32 : (int)random_below(&g, TYPES);
+        nodes[count] = random_input(
+            t, &g,
+            random_view(&g, type, count && random_below(&g, 2) ? random_part_of(&g, s) : s,
+                        count > 0));
+    }
+    /* Each step takes the last value first, so all have the full shape. */
+    nodes[count++] = nodes[0];
+    for (int steps = (int)random_below(&g, 6); steps > 0;) {
+        const struct operation *op = &OPERATIONS[random_below(&g, COUNT(OPERATIONS))];
+        value x[4];
+        int types[4];
+        for (int a = 0; a < 4; a++) {
+            x[a] = nodes[a ? random_below(&g, count) : count - 1];
+            types[a] = type_of(x[a].on[CPU]);
+        }
+        if (takes(op, types)) {
+            if (op->arity > 1 && types[0] >= T_F16 && types[0] == types[1] && random_below(&g, 2))
+                x[1] = constant(t, random_unit(&g));
+            nodes[count++] = apply(op->apply, x);
+            steps--;
+        }
+    }
+    for (int i = 0; i < 1 + (int)(seed % 2); i++) {
+        const value y = i ? nodes[0] : nodes[count - 1];
+        const view *first = &t->views[0];
+        const bool in_place = !i && type_of(y.on[CPU]) == first->type && seed % 3 == 0;
+        output(t, y,
+               in_place ? view_into(first, s, first->strides, first->offset)
+                        : random_view(&g, type_of(y.on[CPU]), s, false));
+    }
+    char what[32];
+    sprintf(what, "graph %d", (int)seed);
+    finish(t, what);
+}
+
+static bool is_asked(int argc, char **argv, const char *word)
+{
+    for (int i = 1; i < argc; i++)
+        if (!strcmp(argv[i], word))
+            return true;
+    return false;
+}
+
+int main(int argc, char **argv)
+{
+    thorough = is_asked(argc, argv, "thorough");
+    MUST(aclInit(NULL));
+    for (int side = CPU; side <= GPU; side++)
+        MUST(aclrtSetDevice(side) || aclrtCreateStream(&streams[side]));
+    if (is_asked(argc, argv, "operations")) {
+        for (int type = 0; type < TYPES; type++)
+            check_operations(type);
+        check_rounding_once(T_F16);
+        check_rounding_once(T_BF16);
+    }
+    if (is_asked(argc, argv, "layouts"))
+        check_layouts();
+    for (uint64_t seed = 0; is_asked(argc, argv, "graphs") && seed < (thorough ? 200 : 40); seed++)
+        check_graph(seed);
+    printf("%d cases, %d disagreements\n", cases, failures);
+    return failures || !cases;
+}

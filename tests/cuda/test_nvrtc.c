@@ -1,0 +1,177 @@
+/* The real NVRTC compiles every family of kernel and every step, for the architecture given. Linked
+ * with the library's objects. */
+#include "cuda/form.h"
+#include "l0/executor.h"
+#include "support/operations.h"
+#include "support/testing.h"
+
+static int architecture;
+static view views[256];
+static int view_count;
+static struct {
+    lw_form form;
+    char *image, *log;
+} built;
+
+static const aclTensor *tensor(view v)
+{
+    views[view_count] = v;
+    return views[view_count++].tensor;
+}
+
+/* With no data behind it; compiling reads none. */
+static const aclTensor *described(int type, int64_t row_stride, int64_t column_stride,
+                                  size_t misalignment)
+{
+    static _Alignas(16) char nowhere[32];
+    view owner = {.type = type, .stored = (int64_t)1 << 40, .data = nowhere + misalignment};
+    return tensor(view_into(&owner, SHAPE(256, 256), (int64_t[]){row_stride, column_stride}, 0));
+}
+
+static const aclTensor *dense(int type) { return described(type, 256, 1, 0); }
+
+static void compile_for(int target, aclOpExecutor *e)
+{
+    free(built.image);
+    free(built.log);
+    lw_plan *plan = &e->plans.at[e->plans.count - 1];
+    for (lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
+        o->data = e->ports.at[o->port].handle ? e->ports.at[o->port].data : NULL;
+    built.form = lw_form_of(plan);
+    char *source = lw_kernel_source(plan, &built.form);
+    assert_ok(lw_compile("compile", source, target, &built.image, &built.log));
+    free(source);
+    aclDestroyAclOpExecutor(e);
+    while (view_count)
+        drop(&views[--view_count]);
+}
+
+static aclOpExecutor *finished(aclOpExecutor *e)
+{
+    assert_ok(lwFinish(e, &(uint64_t){0}, &e));
+    return e;
+}
+
+static void assert_in_registers(const char *what, int type)
+{
+    int functions = 0;
+    for (const char *at = built.log; (at = strstr(at, "Function properties")); at++, functions++) {
+        const char *expected = "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
+        at = strchr(at, '\n');
+        at += strcspn(at, "0123456789");
+        if (strncmp(at, expected, strlen(expected)) != 0)
+            fail_msg("%s in %s: %s", what, FORMATS[type].name, built.log);
+    }
+    assert_true(functions > 0);
+}
+
+/* Each kernel has every way to reach an operand that its family allows. */
+TEST(every_family_for_every_dtype)
+{
+    for (int type = 0; type < TYPES; type++) {
+        const int64_t far = (int64_t)1 << 31;
+        const struct {
+            int64_t row_stride, column_stride;
+            bool tiled, wide;
+        } families[] = {{256, 1, false, false},
+                        {1024, 3, false, false},
+                        {far, 1, false, true},
+                        {1, 256, true, false},
+                        {1, far, true, true}};
+        for (size_t i = 0; i < COUNT(families); i++) {
+            aclOpExecutor *e = lwBegin();
+            lwValue x = lwContiguous(
+                e, described(type, families[i].row_stride, families[i].column_stride, 0));
+            lwValue choice = lwContiguous(e, i ? described(T_BOOL, 1, 0, 0) : dense(T_BOOL));
+            if (i == 1)
+                x = lwWhere(choice, lwContiguous(e, described(type, 256, 1, 1)), x);
+            lwViewCopy(lwWhere(choice, x, lwCast(lwInt(e, 1), FORMATS[type].acl)), dense(type));
+            compile_for(architecture, finished(e));
+            assert_int_equal(built.form.tile > 0, families[i].tiled);
+            assert_int_equal(built.form.wide, families[i].wide);
+            assert_in_registers("a family", type);
+        }
+    }
+}
+
+TEST(every_step_for_every_dtype)
+{
+    for (int type = 0; type < TYPES; type++) {
+        aclOpExecutor *e = lwBegin();
+        const aclTensor *inputs[] = {dense(type), dense(type), dense(type), dense(type)};
+        lwValue x[4];
+        for (int a = 0; a < 4; a++)
+            x[a] = lwContiguous(e, inputs[a]);
+        for (size_t op = 0; op < COUNT(OPERATIONS); op++) {
+            const lw_op_info *info = &LW_OP_INFO[LW_OP_CastToOdd + 1 + op];
+            lwValue y = lw_is((lw_dtype)type, info->kernels) ? OPERATIONS[op].apply(x) : x[0];
+            if (y.id != x[0].id)
+                lwViewCopy(y, dense(type_of(y)));
+        }
+        for (int target = 0; target < TYPES; target++)
+            lwViewCopy(lwCast(x[0], FORMATS[target].acl), dense(target));
+        compile_for(architecture, finished(e));
+    }
+}
+
+static aclOpExecutor *entry_call(const char *name, const aclTensor *x, const aclTensor *second,
+                                 const aclTensor *third)
+{
+    aclOpExecutor *e = NULL;
+    assert_ok(entry_named(name)->prepare(
+        (argument[]){{(void *)x}, {(void *)second}, {(void *)third}}, &(uint64_t){0}, &e));
+    return e;
+}
+
+static aclOpExecutor *snake(int type)
+{
+    aclOpExecutor *e = lwBegin();
+    lwValue x = lwContiguous(e, dense(type)), a = lwContiguous(e, described(type, 0, 1, 0));
+    lwViewCopy(lwAdd(x, lwDiv(lwSquare(lwSin(lwMul(a, x))), a)), dense(type));
+    return finished(e);
+}
+
+TEST(hot_paths_stay_in_registers)
+{
+    const char *const names[] = {"Sin", "Sinh", "Asin", "Acosh", "Exp"};
+    for (int type = T_F16; type <= T_F32; type++) {
+        for (size_t i = 0; i < COUNT(names); i++) {
+            compile_for(architecture, entry_call(names[i], dense(type), dense(type), NULL));
+            assert_int_equal(built.form.width * FORMATS[type].size, 16);
+            assert_in_registers(names[i], type);
+        }
+        compile_for(architecture, entry_call("AtanGrad", dense(type), dense(type), dense(type)));
+        assert_in_registers("AtanGrad", type);
+        compile_for(architecture, entry_call("Sin", dense(T_I8), dense(type), NULL));
+        assert_in_registers("Sin of i8", type);
+        compile_for(architecture, entry_call("Sin", described(type, 1, 256, 0), dense(type), NULL));
+        assert_in_registers("Sin, transposed", type);
+        compile_for(architecture, snake(type));
+        assert_in_registers("Snake", type);
+    }
+}
+
+/* An architecture that NVRTC does not know gets PTX, which can be read. */
+TEST(the_code_is_as_intended)
+{
+    compile_for(architecture + 1, snake(T_F32));
+    const char *const wanted[] = {"ld.global.v4", "st.global.v4", "fma.rn.f32",
+                                  "mul.rn.f32",   "div.rn.f32",   "mul.hi.u32"};
+    const char *const unwanted[] = {".ftz",  ".approx", "div.full", "div.s",   "div.u",
+                                    "rem.s", "rem.u",   "mul.f32",  "add.f32", ".local"};
+    for (size_t i = 0; i < COUNT(wanted); i++)
+        if (!strstr(built.image, wanted[i]))
+            fail_msg("there is no %s", wanted[i]);
+    for (size_t i = 0; i < COUNT(unwanted); i++)
+        if (strstr(built.image, unwanted[i]))
+            fail_msg("there is a %s", unwanted[i]);
+}
+
+int main(int argc, char **argv)
+{
+    architecture = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 90;
+    const struct CMUnitTest tests[] = {
+        RUN(every_family_for_every_dtype), RUN(every_step_for_every_dtype),
+        RUN(hot_paths_stay_in_registers), RUN(the_code_is_as_intended)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

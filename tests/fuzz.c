@@ -1,0 +1,313 @@
+/* Reads its input as a sequence of API calls, with odd shapes, strides, offsets and dtypes. A tensor
+ * gets exactly the memory that its view spans, or a place in another's, or none if that would be
+ * too much. Every refusal must leave a message. */
+#include <stdio.h>
+#include <string.h>
+
+#include "acl/acl.h"
+#include "lanewise/lanewise.h"
+#include "support/entries.h"
+#include "support/operations.h"
+#include "support/views.h"
+
+enum { SLOTS = 8, MOST_BUFFERS = 256, MOST_BYTES = 1 << 17, MOST_RANK = 18, MOST_CALLS = 200 };
+
+static struct state {
+    const uint8_t *next, *end;
+    aclTensor *tensors[SLOTS];
+    aclScalar *scalars[SLOTS];
+    aclOpExecutor *executors[SLOTS];
+    bool repeatable[SLOTS];
+    aclrtStream streams[2];
+    aclrtEvent event;
+    struct buffer {
+        char *data;
+        int64_t size;
+    } buffers[MOST_BUFFERS];
+    int buffer_count;
+    int64_t dims[MOST_RANK];
+    uint64_t rank;
+    aclDataType type;
+} s;
+static bool checking;
+
+static unsigned byte(void) { return s.next < s.end ? *s.next++ : 0; }
+
+static int64_t odd_number(void)
+{
+    static const int64_t EDGES[] = {
+        INT64_MIN,        INT64_MAX,        -((int64_t)1 << 32), (int64_t)1 << 31,
+        (int64_t)1 << 32, (int64_t)1 << 59, (int64_t)1 << 62,    4097};
+    const unsigned b = byte();
+    return b < 160   ? b % 8
+           : b < 224 ? (int64_t)byte() + 1
+           : b < 248 ? 223 - (int64_t)b
+                     : EDGES[b - 248];
+}
+
+static aclDataType any_dtype(void)
+{
+    const unsigned b = byte();
+    return s.type = b < 128   ? s.type
+                    : b < 240 ? FORMATS[b % TYPES].acl
+                              : (aclDataType)((int)byte() % 48 - 2);
+}
+
+static int checked(int status)
+{
+    if (status && !aclGetRecentErrMsg())
+        abort();
+    return status;
+}
+
+/* Device memory in check mode. Otherwise malloc's, which has no spare bytes at its end. */
+static struct buffer *new_buffer(int64_t size)
+{
+    char *contents = malloc((size_t)size);
+    generator g = {byte()};
+    if (!contents || s.buffer_count == MOST_BUFFERS) {
+        free(contents);
+        return NULL;
+    }
+    for (int64_t i = 0; i < size; i++)
+        contents[i] =
+            (char)(i < 1024 ? random_bits(&g) >> (g.state & 62) : (uint64_t)contents[i - 1021]);
+    struct buffer *b = &s.buffers[s.buffer_count++];
+    *b = (struct buffer){contents, size};
+    if (checking) {
+        if (aclrtMalloc((void **)&b->data, (size_t)size, ACL_MEM_MALLOC_HUGE_FIRST) ||
+            aclrtMemcpy(b->data, (size_t)size, contents, (size_t)(size - (byte() == 255)),
+                        ACL_MEMCPY_HOST_TO_DEVICE))
+            abort();
+        free(contents);
+    }
+    return b;
+}
+
+static __int128 bounded(__int128 x)
+{
+    const __int128 limit = (__int128)1 << 62;
+    return x > limit ? limit : x < -limit ? -limit : x;
+}
+
+/* An address from which elements `low` up to `high` can be reached, or NULL. */
+static char *memory_for(__int128 low, __int128 high, int64_t size)
+{
+    if (low < -MOST_BYTES || high > MOST_BYTES || (high - low) * size > MOST_BYTES || high <= low ||
+        !size)
+        return NULL;
+    const int64_t span = (int64_t)(high - low) * size, shift = byte() % 4 ? 0 : byte();
+    const struct buffer *b =
+        s.buffer_count && byte() % 3 == 0 ? &s.buffers[byte() % s.buffer_count] : NULL;
+    if (!b || b->size < span + shift)
+        b = new_buffer(span + shift);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the start may be outside the buffer
+    return b ? (char *)((uintptr_t)b->data + (uintptr_t)(shift - (int64_t)low * size)) : NULL;
+}
+
+static void describe_tensor(aclTensor **tensor)
+{
+    const unsigned how = byte();
+    if (how & 1) {
+        s.rank = byte() % (byte() < 240 ? 4 : MOST_RANK + 1);
+        for (uint64_t axis = 0; axis < s.rank; axis++)
+            s.dims[axis] = odd_number();
+    }
+    const uint64_t skipped = how & 2 && s.rank ? byte() % s.rank : 0, rank = s.rank - skipped;
+    const aclDataType type = any_dtype();
+    const aclFormat format = byte() < 232 ? ACL_FORMAT_ND : (aclFormat)((int)byte() % 56 - 1);
+    int64_t dims[MOST_RANK], strides[MOST_RANK], storage[4] = {1, 1, 1, 1},
+                                                 offset = how & 4 ? odd_number() : 0;
+    __int128 count = 1, low = 0, high = 1;
+    for (uint64_t i = 0; i < rank; i++) {
+        const uint64_t axis = how & 8 ? i : rank - 1 - i;
+        dims[axis] = how & 2 && byte() & 1 ? 1 : s.dims[skipped + axis];
+        const int64_t step = how & 16 ? odd_number() : 1;
+        strides[axis] = how & 32 ? step : (int64_t)bounded(bounded(high - low) * step);
+        const __int128 span = bounded(strides[axis] * ((__int128)dims[axis] - 1));
+        *(span < 0 ? &low : &high) += span;
+        count = bounded(count * dims[axis]);
+    }
+    if (how & 64)
+        offset = (int64_t)bounded(offset - low);
+    storage[0] = how & 128 ? odd_number() : (int64_t)bounded(offset + high);
+    /* A blocked format is taken as dense, and as large as its storage. */
+    const bool plain = format == ACL_FORMAT_ND;
+    high = !plain && count > high ? count : high;
+    high = !plain && storage[0] > high ? storage[0] : high;
+    char *data = memory_for(offset + low, offset + high, (int64_t)aclDataTypeSize(type));
+    const uint64_t storage_rank = byte() & 1 ? 4 : 1;
+    if (*tensor && rank && byte() < 32) {
+        if (!checked(aclInitTensor(*tensor, dims, rank, type, strides, offset, format, storage,
+                                   storage_rank, data)))
+            aclSetRawTensorAddr(*tensor, data);
+        /* A repeatable executor would follow the new address with its old view. */
+        for (int i = 0; i < SLOTS; i++)
+            if (s.executors[i] && !aclDestroyAclOpExecutor(s.executors[i]))
+                s.executors[i] = NULL;
+        return;
+    }
+    for (int i = 0; *tensor && i < SLOTS;
+         i++) /* only a repeatable one may outlive its handles and then be made so */
+        if (s.executors[i] && !s.repeatable[i])
+            s.repeatable[i] = !aclSetAclOpExecutorRepeatable(s.executors[i]);
+    aclDestroyTensor(*tensor);
+    *tensor =
+        aclCreateTensor(dims, rank, type, strides, offset, format, storage, storage_rank, data);
+}
+
+static aclrtStream any_stream(void) { return byte() & 1 ? s.streams[byte() & 1] : NULL; }
+
+static void launch(int slot)
+{
+    if (s.executors[slot])
+        checked(lwRun(NULL, 0, s.executors[slot], any_stream()));
+    if (!s.repeatable[slot])
+        s.executors[slot] = NULL;
+}
+
+static void keep(aclOpExecutor *e)
+{
+    const int slot = (int)(byte() % SLOTS);
+    if (s.executors[slot])
+        aclDestroyAclOpExecutor(s.executors[slot]);
+    s.executors[slot] = e;
+    s.repeatable[slot] = byte() > 200 && !aclSetAclOpExecutorRepeatable(e);
+    if (byte() < 200)
+        launch(slot);
+}
+
+static void call_entry_point(void)
+{
+    const entry *row = &ENTRIES[byte() % ENTRY_COUNT];
+    argument arguments[MOST_PARAMETERS];
+    for (int i = 0; i < row->count; i++) {
+        if (strstr(row->roles[i], "LW_NUMBER"))
+            arguments[i].number = byte() == 255 ? __builtin_nan("") : (double)odd_number() / 4;
+        else if (strstr(row->roles[i], "LW_WHOLE"))
+            arguments[i].integer = odd_number();
+        else if (strstr(row->roles[i], "LW_SCALAR_HANDLE"))
+            arguments[i].scalar = s.scalars[byte() % SLOTS];
+        else
+            arguments[i].tensor = s.tensors[byte() % SLOTS];
+    }
+    aclOpExecutor *e = NULL;
+    if (!checked(row->prepare(arguments, &(uint64_t){0}, &e)))
+        keep(e);
+}
+
+static void record_chain(void)
+{
+    aclOpExecutor *e = lwBegin();
+    lwValue values[32] = {lwContiguous(e, s.tensors[byte() % SLOTS])};
+    const unsigned length = 1 + byte() % COUNT(values);
+    for (unsigned count = 1; count < length; count++) {
+        lwValue x[4];
+        for (int a = 0; a < 4; a++)
+            x[a] = values[count - 1 - byte() % count];
+        switch (byte() % 10) {
+        case 0: values[count] = lwContiguous(e, s.tensors[byte() % SLOTS]); break;
+        case 1:
+            values[count] =
+                byte() & 1 ? lwInt(e, odd_number()) : lwScalar(e, s.scalars[byte() % SLOTS]);
+            break;
+        case 2: values[count] = lwCast(x[0], any_dtype()); break;
+        case 3: lwViewCopy(values[count] = x[0], s.tensors[byte() % SLOTS]); break;
+        default: values[count] = OPERATIONS[byte() % COUNT(OPERATIONS)].apply(x); break;
+        }
+    }
+    const aclTensor *out = s.tensors[byte() % SLOTS];
+    aclDataType type = ACL_FLOAT;
+    aclGetDataType(out, &type);
+    lwViewCopy(lwCast(values[length - 1], type), out);
+    if (!checked(lwFinish(e, &(uint64_t){0}, &e)))
+        keep(e);
+}
+
+static void use_runtime(void)
+{
+    const struct buffer *a = &s.buffers[byte() % MOST_BUFFERS % (s.buffer_count + !s.buffer_count)],
+                        *b = s.buffers;
+    const size_t size = (size_t)(a->size < b->size ? a->size : b->size) >> byte() % 4,
+                 height = 1 + byte() % 4;
+    switch (byte() % 8) {
+    case 0:
+        checked(aclrtMemcpyAsync(a->data, size, b->data, size, (aclrtMemcpyKind)(byte() % 8),
+                                 any_stream()));
+        break;
+    case 1:
+        checked(aclrtMemcpy2d(b->data, size / height, a->data, size / height, size / height / 2,
+                              height, ACL_MEMCPY_DEVICE_TO_DEVICE));
+        break;
+    case 2: checked(aclrtMemsetAsync(a->data, size, (int32_t)byte(), size, any_stream())); break;
+    case 3: checked(aclrtRecordEvent(s.event, any_stream())); break;
+    case 4: checked(aclrtStreamWaitEvent(any_stream(), s.event)); break;
+    case 5:
+        checked(lwSetIsa(ISAS[byte() % COUNT(ISAS)]) || lwSetThreads((int32_t)byte() % 4));
+        break;
+    default: checked(aclrtSynchronizeStreamWithTimeout(any_stream(), (int32_t)byte() - 2)); break;
+    }
+}
+
+static void make_scalar(aclScalar **scalar)
+{
+    _Alignas(16) int64_t value[2] = {odd_number(), odd_number()};
+    aclDestroyScalar(*scalar);
+    *scalar = aclCreateScalar(value, any_dtype());
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    s = (struct state){.next = data, .end = data + size};
+    checking = getenv("LANEWISE_CHECK");
+    if (aclrtSetDevice(0) || aclrtCreateStream(&s.streams[0]) || aclrtCreateStream(&s.streams[1]) ||
+        aclrtCreateEvent(&s.event) || lwSetIsa("avx512"))
+        abort();
+    for (int i = 0; i < SLOTS; i++) {
+        describe_tensor(&s.tensors[i]);
+        make_scalar(&s.scalars[i]);
+    }
+    for (int calls = 0; s.next < s.end && calls < MOST_CALLS; calls++) {
+        aclGetRecentErrMsg();
+        const unsigned call = byte() % 16, slot = byte() % SLOTS;
+        if (call < 7)
+            call_entry_point();
+        else if (call < 10)
+            record_chain();
+        else if (call < 13)
+            describe_tensor(&s.tensors[slot]);
+        else if (call == 13)
+            make_scalar(&s.scalars[slot]);
+        else if (call == 14)
+            launch((int)slot);
+        else
+            use_runtime();
+    }
+    int status = aclrtSynchronizeDevice() || aclrtDestroyEvent(s.event) ||
+                 aclrtDestroyStream(s.streams[0]) || aclrtDestroyStream(s.streams[1]);
+    for (int i = 0; i < SLOTS; i++)
+        status |= (s.executors[i] && aclDestroyAclOpExecutor(s.executors[i])) ||
+                  aclDestroyTensor(s.tensors[i]) || aclDestroyScalar(s.scalars[i]);
+    for (int i = 0; i < s.buffer_count; i++)
+        status |= checking ? aclrtFree(s.buffers[i].data) : (free(s.buffers[i].data), 0);
+    if (status || aclrtResetDevice(0))
+        abort();
+    return 0;
+}
+
+#ifndef HAS_LIBFUZZER
+int main(void)
+{
+    if (getenv("LANEWISE_CHECK")) /* the findings; a sanitizer writes to the descriptor */
+        stderr = fopen("/dev/null", "w");
+    for (uint64_t seed = 0; seed < 4000; seed++) {
+        generator g = {seed << 32};
+        uint8_t data[1024];
+        for (size_t i = 0; i < sizeof data; i++) /* small bytes make more calls valid */
+            data[i] = (uint8_t)(random_bits(&g) >>
+                                (56 + (i < 150 || seed % 2 ? random_below(&g, 8) : 0)));
+        LLVMFuzzerTestOneInput(data, sizeof data);
+    }
+    return 0;
+}
+#endif
