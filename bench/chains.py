@@ -82,17 +82,20 @@ def ours(text: str, inputs: list[Array], out: Array, threads: int) -> Contender:
     return repeated(call)
 
 
+def numexpr_form(text: str) -> tuple[str, dict[str, Any]]:
+    """Its literals are f64, and would drag the whole chain there, so they become names."""
+    constants = {}
+    for i, word in enumerate(dict.fromkeys(re.findall(r"\d\.\d+", text))):
+        text = re.sub(rf"{re.escape(word)}\b", f"k{i}", text)
+        constants[f"k{i}"] = np.array(word, np.float32)
+    return text.replace("sin(a * x) * sin(a * x)", "sin(a * x) ** 2"), constants
+
+
 def with_numexpr(text: str, inputs: list[Array], out: Array, threads: int) -> Contender | None:
     if numexpr is None:
         return None
-    names = {name: x.data for name, x in zip("xyzab", inputs, strict=True)}
-    # Its literals are f64, and would drag the whole chain there.
-    for i, word in enumerate(dict.fromkeys(re.findall(r"\d\.\d+", text))):
-        text, names[f"k{i}"] = (
-            re.sub(rf"{re.escape(word)}\b", f"k{i}", text),
-            np.array(word, np.float32),
-        )
-    text = text.replace("sin(a * x) * sin(a * x)", "sin(a * x) ** 2")
+    text, names = numexpr_form(text)
+    names |= {name: x.data for name, x in zip("xyzab", inputs, strict=True)}
     numexpr.set_num_threads(threads)
     return repeated(lambda: numexpr.evaluate(text, names, out=out.data))
 

@@ -8,13 +8,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 import chains
+import checking
+
 import exact
 import family
 import functions
 import layouts
 import library
 import numpy as np
+import package
 import peers
+
 import sizes
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -60,6 +64,10 @@ SECTIONS: dict[str, Callable[[], str]] = {
         exact.exact_memory,
         exact.transposes,
         chains.chains,
+        package.python_calls,
+        package.python_chains,
+        package.python_neighbours,
+        checking.checking,
         sizes.sizes,
         sizes.errors,
     )

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 
 # Does its work the given number of times.
-Contender = Callable[[int], None]
+Contender = Callable[[int], object]
 Field = dict[str, Contender | None]  # by name; None for one that cannot take part
 
 

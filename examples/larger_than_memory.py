@@ -16,7 +16,13 @@ def snake(x: Any, a: float) -> Any:
 
 
 if __name__ == "__main__":
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="400MiB", host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        memory_limit="400MiB",
+        host="127.0.0.1",
+        dashboard_address=None,
+    )
     with cluster, Client(cluster):
         x = da.linspace(0, 1, 2**29, chunks=2**21)
         y = snake(x, 1.0)  # nothing is computed yet

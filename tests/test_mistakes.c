@@ -29,7 +29,7 @@ static aclTensor *view_at(void *data, int64_t count, int64_t stride, int64_t off
 static float *pinned(size_t size)
 {
     static void *memory;
- assert_ok(aclrtMallocHost(&memory, size));
+    assert_ok(aclrtMallocHost(&memory, size));
     return memset(memory, 0, size);
 }
 

@@ -29,7 +29,10 @@ def stubs() -> str:
         if name != function.__name__:
             aliases.append(f"{name} = {function.__name__}")
             continue
-        parameters = [f"{p.name}: Any{'' if p.default is p.empty else f' = {p.default}'}" for p in inspect.signature(function).parameters.values()]
+        parameters = [
+            f"{p.name}: Any{'' if p.default is p.empty else f' = {p.default}'}"
+            for p in inspect.signature(function).parameters.values()
+        ]
         summary = (function.__doc__ or "").splitlines()[0]
         lines.append(f'def {name}({", ".join(parameters)}) -> Any:\n    """{summary}"""\n')
     return "\n".join([*lines, *aliases, ""])

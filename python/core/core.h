@@ -32,13 +32,18 @@ typedef struct {
     _Alignas(16) char value[16];
 } operand;
 
-/* operands.c. A quick look accepts only what needs no help from Python, and sets no error. */
+/* operands.c. A quick look accepts only what needs no help from Python. It sets no error, but
+ * makes the kind UNKNOWN. */
 bool look_quickly(PyObject *object, operand *o);
 bool look_closely(PyObject *object, operand *o);
 PyObject *use_torch(PyObject *module, PyObject *arguments);
+bool is_in_forward_mode(void);
+/* Autograd must learn that a tensor has changed, in case it has saved it. */
+bool announce_writes(const operand *outs, int count);
 void describe_dtype(lw_dtype type, dl_tensor *tensor);
 extern struct torch {
-    PyObject *tensor, *parameter, *forward_ad, *is_grad_enabled, *increment_version;
+    PyObject *tensor, *parameter, *forward_ad, *is_grad_enabled, *increment_version, *requires_grad,
+        *is_neg, *is_conj;
     const dl_exchange *exchange;
 } torch;
 
@@ -65,7 +70,8 @@ typedef struct {
 typedef struct {
     aclOpExecutor executor;
     int gpu;
-    bool ready, lengthy;
+    bool ready;
+    int64_t cost; /* of an element, as in ops.def */
     int *nodes;
     slot slots[];
 } layout;
@@ -102,6 +108,9 @@ void free_layout(layout *l);
 /* results.c */
 void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape);
 PyObject *new_result(const program *p, layout *l, int output);
+
+/* openmp.c. Does nothing until PyTorch has been imported. */
+void join_pytorch_threads(void);
 
 /* function.c */
 extern PyTypeObject FUNCTION;

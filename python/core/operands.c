@@ -2,7 +2,7 @@
 #include "core.h"
 
 struct torch torch;
-static PyObject *requires_grad, *is_neg, *is_conj, *current_level;
+static PyObject *current_level;
 
 static const struct {
     uint8_t code, bits;
@@ -146,13 +146,29 @@ static bool is_false(PyObject *answer)
 static bool look_at_plain_tensor(PyObject *object, operand *o)
 {
     dl_tensor t;
-    PyObject *level = PyDict_GetItem(torch.forward_ad, current_level);
-    return level && PyLong_AsLong(level) < 0 &&
-           (is_false(PyObject_GetAttr(object, requires_grad)) ||
+    return (is_false(
+                Py_TYPE(torch.requires_grad)->tp_descr_get(torch.requires_grad, object, NULL)) ||
             is_false(PyObject_CallNoArgs(torch.is_grad_enabled))) &&
-           is_false(PyObject_CallMethodNoArgs(object, is_neg)) &&
+           is_false(PyObject_CallOneArg(torch.is_neg, object)) &&
            !torch.exchange->borrow(object, &t) && t.data && look_at_tensor(&t, o) &&
-           (!lw_is(o->type, LW_COMPLEXES) || is_false(PyObject_CallMethodNoArgs(object, is_conj)));
+           (!lw_is(o->type, LW_COMPLEXES) || is_false(PyObject_CallOneArg(torch.is_conj, object)));
+}
+
+bool is_in_forward_mode(void)
+{
+    PyObject *level = PyDict_GetItem(torch.forward_ad, current_level);
+    return !level || !PyLong_Check(level) || PyLong_AsLong(level) >= 0;
+}
+
+bool announce_writes(const operand *outs, int count)
+{
+    PyObject *tensors = count ? PyTuple_New(count) : NULL;
+    for (int i = 0; tensors && i < count; i++)
+        PyTuple_SET_ITEM(tensors, i, Py_NewRef(outs[i].object));
+    PyObject *answer = tensors ? PyObject_CallOneArg(torch.increment_version, tensors) : NULL;
+    Py_XDECREF(tensors);
+    Py_XDECREF(answer);
+    return answer || !count;
 }
 
 static bool is_torch(PyObject *object)
@@ -165,11 +181,12 @@ bool look_quickly(PyObject *object, operand *o)
 {
     o->object = object;
     o->gpu = HOST;
-    if (PyArray_CheckExact(object))
-        return look_at_array((PyArrayObject *)object, o);
-    if (is_torch(object) ? look_at_plain_tensor(object, o) : look_at_scalar(object, o))
+    if (PyArray_CheckExact(object) ? look_at_array((PyArrayObject *)object, o)
+        : is_torch(object)         ? look_at_plain_tensor(object, o)
+                                   : look_at_scalar(object, o))
         return true;
     PyErr_Clear();
+    o->kind = UNKNOWN;
     return false;
 }
 
@@ -206,18 +223,17 @@ PyObject *use_torch(PyObject *module, PyObject *arguments)
     (void)module;
     struct torch t;
     PyObject *capsule = NULL;
-    if (!PyArg_ParseTuple(arguments, "OOOO!OO", &capsule, &t.tensor, &t.parameter, &PyDict_Type,
-                          &t.forward_ad, &t.is_grad_enabled, &t.increment_version))
+    if (!PyArg_ParseTuple(arguments, "OOOO!OOOOO", &capsule, &t.tensor, &t.parameter, &PyDict_Type,
+                          &t.forward_ad, &t.is_grad_enabled, &t.increment_version, &t.requires_grad,
+                          &t.is_neg, &t.is_conj))
         return NULL;
     t.exchange = PyCapsule_IsValid(capsule, "dlpack_exchange_api")
                      ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api")
                      : NULL;
-    if (!t.exchange || t.exchange->major != 1 || !t.exchange->borrow)
+    if (!t.exchange || t.exchange->major != 1 || !t.exchange->borrow ||
+        !Py_TYPE(t.requires_grad)->tp_descr_get)
         Py_RETURN_FALSE;
-    if (!(requires_grad = PyUnicode_InternFromString("requires_grad")) ||
-        !(is_neg = PyUnicode_InternFromString("is_neg")) ||
-        !(is_conj = PyUnicode_InternFromString("is_conj")) ||
-        !(current_level = PyUnicode_InternFromString("_current_level")))
+    if (!(current_level = PyUnicode_InternFromString("_current_level")))
         return NULL;
     Py_INCREF(arguments); /* for good */
     torch = t;

@@ -136,12 +136,45 @@ static bool plan(const program *p, layout *l, const operand *operands)
     if (status)
         return raise_from_library(status == ACLNN_ERR_PARAM_INVALID ? PyExc_ValueError
                                                                     : PyExc_MemoryError);
-    l->lengthy = l->gpu != HOST || e->watched;
-    for (const lw_plan *one = e->plans.at; one < e->plans.at + e->plans.count; one++)
-        for (int i = 0; i < one->step_count; i++)
-            l->lengthy |=
-                one->count >= LENGTHY / (LW_OP_INFO[one->steps[i].op].cost * one->step_count);
+    l->cost = 0;
+    for (int i = 0; i < e->steps.count; i++)
+        l->cost += LW_OP_INFO[e->steps.at[i].op].cost;
     return true;
+}
+
+/* The usual change, from dense arrays of one shape to those of another, needs no new plan. */
+static bool refit(const program *p, layout *l, const operand *operands)
+{
+    const operand *model = NULL;
+    for (int i = 0; i < p->input_count + p->output_count; i++) {
+        const operand *o = &operands[i];
+        slot *s = &l->slots[i];
+        if (!is_given(p, i))
+            continue;
+        if (o->constant != s->constant || o->rank > LW_MAX_RANK ||
+            (o->constant && memcmp(o->value, s->value, sizeof s->value) != 0))
+            return false;
+        fill_slot(&l->executor, s, o, NULL);
+        if (!o->constant && !s->tensor.plain)
+            return false;
+        model = o->constant ? model : o;
+    }
+    if (!model)
+        return false;
+    lw_shape shape;
+    shape.count = l->slots[model - operands].tensor.count;
+    for (shape.rank = 0; shape.rank < model->rank; shape.rank++)
+        shape.dims[shape.rank] = model->dims[shape.rank];
+    for (int i = p->input_count; !p->has_outs && i < p->input_count + p->output_count; i++)
+        lay_out_result(p, l, i, &shape);
+    return lw_refit(&l->executor);
+}
+
+static bool is_lengthy(const layout *l)
+{
+    const aclOpExecutor *e = &l->executor;
+    const int64_t count = e->plans.count ? e->plans.at[e->plans.count - 1].count : 0;
+    return l->gpu != HOST || e->watched || count >= LENGTHY || count * l->cost >= LENGTHY;
 }
 
 static bool launch(const program *p, layout *l, void *const *given_stream)
@@ -158,7 +191,11 @@ static bool launch(const program *p, layout *l, void *const *given_stream)
     } else if (!host_stream.device) {
         host_stream.device = lw_host;
     }
-    PyThreadState *thread = l->lengthy ? PyEval_SaveThread() : NULL;
+    PyThreadState *thread = NULL;
+    if (is_lengthy(l)) {
+        join_pytorch_threads();
+        thread = PyEval_SaveThread();
+    }
     aclnnStatus status = lw_launch(p->name, NULL, 0, &l->executor, stream);
     if (thread)
         PyEval_RestoreThread(thread);
@@ -218,7 +255,7 @@ PyObject *run_program(program *p, operand *operands, void *const *stream)
     if (!l)
         return NULL;
     p->idle = NULL;
-    if (!l->ready || l->gpu != gpu || !still_fits(p, l, operands)) {
+    if (!l->ready || l->gpu != gpu || !(still_fits(p, l, operands) || refit(p, l, operands))) {
         l->gpu = gpu;
         l->ready = plan(p, l, operands);
     }

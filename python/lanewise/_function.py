@@ -25,12 +25,19 @@ class Call:
         self, args: Sequence[Any], kwargs: dict[str, Any], is_operand: Callable[[Any], bool]
     ) -> None:
         everything: dict[int | str, Any] = {**dict(enumerate(args)), **kwargs}  # type: ignore[dict-item]
-        self.count = len(args)
+        self.count, self.order = len(args), list(everything)
         self.options = {place: x for place, x in everything.items() if not is_operand(x)}
         self.places = [place for place in everything if place not in self.options]
 
     def operands(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
         return [args[place] if isinstance(place, int) else kwargs[place] for place in self.places]
+
+    def masks(self, pins: frozenset[int]) -> tuple[int, int]:
+        """A bit for each argument that is an option, and for each that is one of these operands."""
+        pinned = {self.places[i] for i in pins}
+        return sum(1 << i for i, p in enumerate(self.order) if p in self.options), sum(
+            1 << i for i, p in enumerate(self.order) if p in pinned
+        )
 
     def invoke(self, function: Callable[..., Any], operands: Sequence[Any], **more: Any) -> Any:
         everything = {**self.options, **dict(zip(self.places, operands, strict=True))}
@@ -81,6 +88,10 @@ class Function(_core.Function):
         return self._parameters[place] if place < len(self._parameters) else f"argument {place + 1}"
 
     def _call(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+        if any(type(x) is list for x in args) and not any(isinstance(x, Traced) for x in args):
+            return self(
+                *(np.asanyarray(x) if type(x) is list else x for x in args), **kwargs, out=out
+            )
         everything = (*args, *kwargs.values())
         outs = () if out is None else out if isinstance(out, tuple) else (out,)
         outs = () if all(x is None for x in outs) else outs
@@ -112,8 +123,8 @@ class Function(_core.Function):
 
         trace = self._trace_for(call, operands, targets, library)
         results = trace.library.run(trace, [*operands, *trace.captured], targets)
-        if not kwargs and not trace.pins and not call.options and trace.library.is_quick:
-            self._remember(trace.program)
+        if trace.library.is_quick:
+            self._remember(trace.program, *call.masks(trace.pins), *args, **kwargs, out=out)
         return self._dress(trace, given, results, outs) if trace.library is NUMPY else results
 
     def _inline(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

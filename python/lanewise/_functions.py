@@ -33,6 +33,7 @@ class Builtin(Function):
             f"lanewise.{name}",
             op.parameters if op else body.__code__.co_varnames[1 : body.__code__.co_argcount],
         )
+        self._out_place = len(self._parameters)
 
     @property
     def __signature__(self) -> inspect.Signature:

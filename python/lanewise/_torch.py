@@ -32,7 +32,10 @@ class Torch(Library):
         torch.nn.Parameter,
         vars(forward_ad),
         torch.is_grad_enabled,
-        torch.autograd.graph.increment_version,
+        torch._C._increment_version,
+        torch.Tensor.requires_grad,
+        torch.Tensor.is_neg,
+        torch.Tensor.is_conj,
     )
 
     def dtype(self, number: int) -> Any:

@@ -125,7 +125,10 @@ class Traced:
     def __getattr__(self, name: str) -> Any:
         if name in ("real", "imag"):
             return getattr(self.pinned(), name) if self.is_weak else FUNCTIONS[name](self)
-        if name not in FUNCTIONS or name in ("where", "equal"):  # PyTorch's methods mean something else
+        if name not in FUNCTIONS or name in (
+            "where",
+            "equal",
+        ):  # PyTorch's methods mean something else
             raise AttributeError(f"a traced array has no {name}; a fused function is elementwise")
         return lambda *args, **kwargs: FUNCTIONS[name](self, *args, **kwargs)
 
@@ -138,7 +141,9 @@ class Traced:
         return FUNCTIONS[name](*args, **kwargs)
 
     @classmethod
-    def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        cls, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
         """From a tensor's operator, a TypeError sends Python on to our reflected one."""
         if function.__name__ == "equal":
             raise TypeError("torch.equal cannot be fused: it is a reduction")

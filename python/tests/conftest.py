@@ -8,7 +8,13 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
 settings.load_profile("seeded")
 
 
@@ -26,7 +32,13 @@ def python(tmp_path):
     def run(script, check=True, **environment):
         path = tmp_path / "script.py"
         path.write_text(textwrap.dedent(script))
-        done = subprocess.run([sys.executable, path], env=os.environ | environment, capture_output=True, text=True, timeout=200)
+        done = subprocess.run(
+            [sys.executable, path],
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            timeout=200,
+        )
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
 

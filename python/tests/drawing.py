@@ -7,14 +7,20 @@ from hypothesis.extra import numpy as hnp
 INTEGERS = [np.dtype(name) for name in "u1 i1 u2 i2 u4 i4 u8 i8".split()]  # noqa: SIM905
 REALS = [np.dtype(name) for name in ("f2", "f4", "f8")]
 DTYPES = [np.dtype(bool), *INTEGERS, *REALS, np.dtype("c8"), np.dtype("c16")]
-NUMBERS = st.sampled_from([True, 0, 1, 2, -1, 3, 200, -200, 70000, 2**40, 2**63, 0.5, -2.0, 1e-3, 3.0, 1 - 2j])
+NUMBERS = st.sampled_from(
+    [True, 0, 1, 2, -1, 3, 200, -200, 70000, 2**40, 2**63, 0.5, -2.0, 1e-3, 3.0, 1 - 2j]
+)
 
 
 def values(rng, dtype, count):
     if dtype.kind in "biu":
         small = rng.integers(-9 if dtype.kind == "i" else 0, 10, count)
         wide = rng.integers(0, 256, count * dtype.itemsize, np.uint8).view(dtype)
-        return small % 2 == 0 if dtype.kind == "b" else np.where(rng.random(count) < 0.8, small.astype(dtype), wide)
+        return (
+            small % 2 == 0
+            if dtype.kind == "b"
+            else np.where(rng.random(count) < 0.8, small.astype(dtype), wide)
+        )
     x = rng.standard_normal(count) * rng.choice([0.5, 3], count)
     if dtype.kind == "c":
         return (x + 1j * rng.standard_normal(count)).astype(dtype)
@@ -29,24 +35,43 @@ def arrays(draw, shape, dtype, backwards=True):
     order = draw(st.permutations(range(len(shape))))
     steps = [draw(st.sampled_from([1, 1, 1, 2, -1 if backwards else 1])) for _ in shape]
     stored = [shape[axis] * abs(steps[axis]) for axis in order]
-    whole = values(rng, dtype, int(np.prod(stored))).reshape(stored).transpose(np.argsort(order).astype(int))
+    whole = (
+        values(rng, dtype, int(np.prod(stored)))
+        .reshape(stored)
+        .transpose(np.argsort(order).astype(int))
+    )
     return whole[(..., *(slice(None, None, step) for step in steps))]
 
 
 @st.composite
 def operands(draw, count, dtypes=DTYPES, backwards=True):
     """They broadcast, and at least one is an array."""
-    shapes = draw(hnp.mutually_broadcastable_shapes(num_shapes=count, min_side=draw(st.sampled_from([0, 1, 1, 2, 2])), max_side=6, max_dims=4))
+    shapes = draw(
+        hnp.mutually_broadcastable_shapes(
+            num_shapes=count,
+            min_side=draw(st.sampled_from([0, 1, 1, 2, 2])),
+            max_side=6,
+            max_dims=4,
+        )
+    )
     usual, array = draw(st.sampled_from(dtypes)), draw(st.integers(0, count - 1))
     dtype = st.sampled_from(dtypes) | st.just(usual)
     return [
-        draw(NUMBERS if i != array and draw(st.integers(0, 3)) == 0 else arrays(shape, draw(dtype), backwards))
+        draw(
+            NUMBERS
+            if i != array and draw(st.integers(0, 3)) == 0
+            else arrays(shape, draw(dtype), backwards)
+        )
         for i, shape in enumerate(shapes.input_shapes)
     ]
 
 
 def order_of(shape, strides):
-    return [stride for length, stride in zip(shape, strides, strict=True) if length > 1 and 0 not in shape]
+    return [
+        stride
+        for length, stride in zip(shape, strides, strict=True)
+        if length > 1 and 0 not in shape
+    ]
 
 
 def assert_close(got, expected, ulps):
@@ -58,7 +83,12 @@ def assert_close(got, expected, ulps):
     else:
         finite = np.isfinite(expected) | (got.dtype.kind != "c")  # the peers do not keep to Annex G
         limits = np.finfo(got.dtype)
-        np.testing.assert_allclose(got[finite], expected[finite], rtol=ulps * float(limits.eps), atol=ulps * float(limits.smallest_subnormal))
+        np.testing.assert_allclose(
+            got[finite],
+            expected[finite],
+            rtol=ulps * float(limits.eps),
+            atol=ulps * float(limits.smallest_subnormal),
+        )
 
 
 def assert_same_bits(got, expected):

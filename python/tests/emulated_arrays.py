@@ -41,7 +41,9 @@ class Array:
         """NumPy's capsule, with its first two fields changed: the address and the kind of device."""
         self.asked_for.add(stream)
         capsule = self.model.__dlpack__()
-        fields = (c_uint64 * 2).from_address(ctypes.pythonapi.PyCapsule_GetPointer(capsule, b"dltensor"))
+        fields = (c_uint64 * 2).from_address(
+            ctypes.pythonapi.PyCapsule_GetPointer(capsule, b"dltensor")
+        )
         fields[:] = self.address.value, 2
         return capsule
 

@@ -8,22 +8,38 @@ import pytest
 import torch
 from torch.autograd import forward_ad, gradcheck, gradgradcheck
 
-FUNCTIONS = {f.__name__: f for name in lw.__all__ if "out" in inspect.signature(f := getattr(lw, name)).parameters}
+FUNCTIONS = {
+    f.__name__: f
+    for name in lw.__all__
+    if "out" in inspect.signature(f := getattr(lw, name)).parameters
+}
 del FUNCTIONS["astype"]
 
 
 def arguments_for(name, dtype=torch.float64):
     """In the domain, of shapes that broadcast."""
     parameters = inspect.signature(FUNCTIONS[name]).parameters.values()
-    count = {"clip": 3, "addcmul": 4, "addcdiv": 4}.get(name, sum(p.default is p.empty for p in parameters))
-    x = [torch.rand(shape, dtype=dtype) * 0.8 + (1.1 if name == "acosh" else 0.1) for shape in [(2, 3), (3,), (2, 1), ()][:count]]
-    return [x[0] > 0.5, *(a.requires_grad_() for a in x[1:])] if name == "where" else [a.requires_grad_() for a in x]
+    count = {"clip": 3, "addcmul": 4, "addcdiv": 4}.get(
+        name, sum(p.default is p.empty for p in parameters)
+    )
+    x = [
+        torch.rand(shape, dtype=dtype) * 0.8 + (1.1 if name == "acosh" else 0.1)
+        for shape in [(2, 3), (3,), (2, 1), ()][:count]
+    ]
+    return (
+        [x[0] > 0.5, *(a.requires_grad_() for a in x[1:])]
+        if name == "where"
+        else [a.requires_grad_() for a in x]
+    )
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128], ids=str)
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_every_function_passes_gradcheck(name, dtype):
-    function, x = FUNCTIONS[name], arguments_for("add" if name == "where" and dtype.is_complex else name, dtype)
+    function, x = (
+        FUNCTIONS[name],
+        arguments_for("add" if name == "where" and dtype.is_complex else name, dtype),
+    )
     x = [torch.rand(2, 3) > 0.5, *x] if name == "where" and dtype.is_complex else x
     try:
         y = function(*(a.detach() for a in x))
@@ -51,17 +67,24 @@ def test_gradients_at_awkward_points(name, values):
     (got,) = torch.autograd.grad(FUNCTIONS[name](x).sum(), x)
     exact = {"sinc": mpmath.sincpi, "absolute": abs}.get(name) or getattr(mpmath, name)
     with mpmath.workdps(50):
-        np.testing.assert_allclose(got, [float(mpmath.diff(exact, v)) for v in values], rtol=1e-13, atol=1e-30)
+        np.testing.assert_allclose(
+            got, [float(mpmath.diff(exact, v)) for v in values], rtol=1e-13, atol=1e-30
+        )
 
 
 @pytest.mark.parametrize("name", ["maximum", "minimum", "pow", "atan2", "xlogy"])
 def test_ties_and_zeros_follow_pytorch(name):
     x = [torch.tensor(v, requires_grad=True) for v in ([0.0, 0, 2, 2, 0], [0.0, 2, 0, 2, 1])]
-    torch.testing.assert_close(*(torch.autograd.grad(getattr(m, name)(*x).sum(), x) for m in (lw, torch)), equal_nan=True)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(getattr(m, name)(*x).sum(), x) for m in (lw, torch)), equal_nan=True
+    )
 
 
 def test_gradients_do_not_vanish():
-    for function, x, dy, expected in [(lw.asinh, 1e22, 1.0, 1e-22), (lw.atan, 2.0**70, 2.0**100, 2.0**-40)]:
+    for function, x, dy, expected in [
+        (lw.asinh, 1e22, 1.0, 1e-22),
+        (lw.atan, 2.0**70, 2.0**100, 2.0**-40),
+    ]:
         x = torch.tensor(x, requires_grad=True)
         function(x).backward(torch.tensor(dy))
         assert x.grad.item() == pytest.approx(expected, rel=1e-5, abs=0)
@@ -76,7 +99,10 @@ def test_fused_functions_with_several_results():
         wave = lw.sin(a * x)
         return x + wave**2 / a * n, lw.exp(a) * scale, x, wave, wave, wave > 0
 
-    x, a = torch.rand(4, 3, dtype=torch.float64, requires_grad=True), (torch.rand(3, dtype=torch.float64) + 1).requires_grad_()
+    x, a = (
+        torch.rand(4, 3, dtype=torch.float64, requires_grad=True),
+        (torch.rand(3, dtype=torch.float64) + 1).requires_grad_(),
+    )
     arguments = x, a, torch.arange(3), 2.5, torch.ones(7, dtype=torch.float64, requires_grad=True)
     assert not f(*arguments)[-1].requires_grad
     floats = lambda *arguments: f(*arguments)[:-1]  # noqa: E731
@@ -84,10 +110,15 @@ def test_fused_functions_with_several_results():
 
 
 def test_mixed_dtypes_get_gradients_of_their_own():
-    x, z = torch.rand(3, requires_grad=True), torch.rand(3, dtype=torch.complex128, requires_grad=True)
+    x, z = (
+        torch.rand(3, requires_grad=True),
+        torch.rand(3, dtype=torch.complex128, requires_grad=True),
+    )
     weights = np.arange(3.0)
     got = torch.autograd.grad(lw.fuse(lambda x, z, w: abs(x * z) * w)(x, z, weights).sum(), (x, z))
-    torch.testing.assert_close(got, torch.autograd.grad((abs(x * z) * torch.from_numpy(weights)).sum(), (x, z)))
+    torch.testing.assert_close(
+        got, torch.autograd.grad((abs(x * z) * torch.from_numpy(weights)).sum(), (x, z))
+    )
 
 
 def test_parameters_that_a_function_closes_over():
@@ -105,8 +136,13 @@ def test_parameters_that_a_function_closes_over():
     for _ in range(2):
         with torch.no_grad():
             assert not model(x).requires_grad and not scaled(x).requires_grad
-        for ours, theirs in [(model(x), x + torch.sin(model.a * x) ** 2 / model.a), (scaled(x), model.a * x)]:
-            torch.testing.assert_close(*(torch.autograd.grad(y.sum(), model.a) for y in (ours, theirs)))
+        for ours, theirs in [
+            (model(x), x + torch.sin(model.a * x) ** 2 / model.a),
+            (scaled(x), model.a * x),
+        ]:
+            torch.testing.assert_close(
+                *(torch.autograd.grad(y.sum(), model.a) for y in (ours, theirs))
+            )
         model.a = torch.nn.Parameter(model.a.detach() + 1)
     assert lw.fuse(lambda x: x * model.a)(np.ones(3, "f4")).requires_grad
 
@@ -114,10 +150,18 @@ def test_parameters_that_a_function_closes_over():
 def test_out_does_not_fool_autograd():
     x, plain = torch.rand(3, requires_grad=True), torch.rand(3)
     lw.sin(plain, out=torch.empty(3))
-    for call in (lambda: lw.sin(x, out=plain), lambda: lw.sin(plain, out=x), lambda: lw.sin(plain, out=(x * 2)[:])):
+    for call in (
+        lambda: lw.sin(x, out=plain),
+        lambda: lw.sin(plain, out=x),
+        lambda: lw.sin(plain, out=(x * 2)[:]),
+    ):
         with pytest.raises(ValueError, match="requires grad"):
             call()
-    for write in (lambda: lw.sin(plain, out=plain), lambda: lw.sin(x=plain, out=plain), lambda: lw.sin(plain[:1], out=plain[:1])):
+    for write in (
+        lambda: lw.sin(plain, out=plain),
+        lambda: lw.sin(x=plain, out=plain),
+        lambda: lw.sin(plain[:1], out=plain[:1]),
+    ):
         y = (x * plain).sum()
         write()
         with pytest.raises(RuntimeError, match="modified by an inplace operation"):
@@ -147,6 +191,10 @@ def test_other_kinds_of_differentiation_are_refused():
     lw.sin(x)
     with forward_ad.dual_level(), pytest.raises(ValueError, match="forward-mode"):
         lw.sin(forward_ad.make_dual(x, x))
-    for transformed in (torch.func.grad(lambda x: lw.sin(x).sum()), torch.vmap(lw.sin), torch.func.jacfwd(lw.sin)):
+    for transformed in (
+        torch.func.grad(lambda x: lw.sin(x).sum()),
+        torch.vmap(lw.sin),
+        torch.func.jacfwd(lw.sin),
+    ):
         with pytest.raises((TypeError, RuntimeError)):
             transformed(x)

@@ -61,7 +61,9 @@ def test_pandas_aligns_by_index():
     frame = pd.DataFrame({"a": a, "n": [1, 4, 9]})
     pd.testing.assert_series_equal(lw.subtract(a, b), np.subtract(a, b))
     pd.testing.assert_series_equal(add(a, b)[0], a * b)
-    pd.testing.assert_series_equal(lw.sqrt(a.astype("Float32").shift()), np.sqrt(a.astype("Float32").shift()))
+    pd.testing.assert_series_equal(
+        lw.sqrt(a.astype("Float32").shift()), np.sqrt(a.astype("Float32").shift())
+    )
     pd.testing.assert_frame_equal(lw.sqrt(frame), np.sqrt(frame))
     pd.testing.assert_frame_equal(add(frame, 2.0)[0], frame * 2.0)
     pd.testing.assert_index_equal(lw.square(a.index), np.square(a.index))
@@ -105,14 +107,23 @@ def test_a_scripts_own_functions_pickle(python):
 
 
 def test_on_a_cluster():
-    options = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 2,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
     with LocalCluster(**options) as cluster, Client(cluster) as client:
         x, k = da.from_array(X, chunks=3), 3
-        assert_same_bits(lw.fuse(lambda x: lw.exp(x) * k)(lw.sin(x)).compute(), lw.exp(lw.sin(X)) * 3)
+        assert_same_bits(
+            lw.fuse(lambda x: lw.exp(x) * k)(lw.sin(x)).compute(), lw.exp(lw.sin(X)) * 3
+        )
         assert_same_bits(client.submit(lw.sin, X).result(), lw.sin(X))
 
 
 def test_the_example_outgrows_its_workers():
     example = Path(__file__).parents[2] / "examples/larger_than_memory.py"
-    printed = subprocess.run([sys.executable, example], capture_output=True, text=True, check=True, timeout=300).stdout
+    printed = subprocess.run(
+        [sys.executable, example], capture_output=True, text=True, check=True, timeout=300
+    ).stdout
     assert "4.0 GiB" in printed and "mean 0.772676" in printed  # 1 - sin(2) / 4

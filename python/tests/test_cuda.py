@@ -7,7 +7,9 @@ import lanewise as lw
 import pytest
 import torch
 
-needs_doubles = pytest.mark.skipif(not os.environ.get("CUDA_DOUBLES"), reason="no CUDA headers to build the stand-ins with")
+needs_doubles = pytest.mark.skipif(
+    not os.environ.get("CUDA_DOUBLES"), reason="no CUDA headers to build the stand-ins with"
+)
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 
@@ -42,13 +44,19 @@ def test_arrays_run_on_their_own_stream(python):
 
 
 @needs_gpu
-@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize(
+    "dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64], ids=str
+)
 def test_pytorch_gets_the_cpus_bits(dtype):
     x, a = torch.randn(300, 500).to(dtype).T, torch.rand(300).to(dtype) + 1
     snake = lw.fuse(lambda x, a, k: x + lw.sin(a * x) ** 2 / a * k)
     for _ in range(2):
         y = snake(x.cuda(), a.cuda(), torch.tensor(2.0))
-        assert y.is_cuda and y.stride() == x.stride() and torch.equal(y.cpu(), snake(x, a, torch.tensor(2.0)))
+        assert (
+            y.is_cuda
+            and y.stride() == x.stride()
+            and torch.equal(y.cpu(), snake(x, a, torch.tensor(2.0)))
+        )
 
 
 @needs_gpu
@@ -62,4 +70,6 @@ def test_pytorchs_current_stream_orders_the_work():
 
 @needs_gpu
 def test_gradients_on_the_gpu():
-    assert torch.autograd.gradcheck(lw.atan, torch.rand(5, dtype=torch.float64, device="cuda", requires_grad=True))
+    assert torch.autograd.gradcheck(
+        lw.atan, torch.rand(5, dtype=torch.float64, device="cuda", requires_grad=True)
+    )

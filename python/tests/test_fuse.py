@@ -12,7 +12,21 @@ from drawing import DTYPES, assert_same_bits, operands
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-STEPS = [lw.sin, lw.exp, lw.sqrt, lw.absolute, lw.negative, lw.add, lw.subtract, lw.multiply, lw.divide, lw.maximum, lw.less, lw.floor_divide, lw.where]
+STEPS = [
+    lw.sin,
+    lw.exp,
+    lw.sqrt,
+    lw.absolute,
+    lw.negative,
+    lw.add,
+    lw.subtract,
+    lw.multiply,
+    lw.divide,
+    lw.maximum,
+    lw.less,
+    lw.floor_divide,
+    lw.where,
+]
 ARITIES = [1] * 5 + [2] * 7 + [3]
 
 
@@ -20,16 +34,32 @@ ARITIES = [1] * 5 + [2] * 7 + [3]
 @given(data=st.data())
 def test_fusion_changes_no_bit(data):
     in_torch = data.draw(st.booleans())
-    dtypes = [dtype for dtype in DTYPES if not in_torch or dtype.name not in ("uint16", "uint32", "uint64")]
+    dtypes = [
+        dtype
+        for dtype in DTYPES
+        if not in_torch or dtype.name not in ("uint16", "uint32", "uint64")
+    ]
     x = data.draw(operands(3, dtypes, backwards=not in_torch))
     x = [torch.from_numpy(a) if in_torch and isinstance(a, np.ndarray) else a for a in x]
     x.sort(key=lambda a: hasattr(a, "shape"))
-    recipe = data.draw(st.lists(st.tuples(st.integers(0, len(STEPS) - 1), st.integers(0, 99), st.integers(0, 99)), min_size=1, max_size=8))
+    recipe = data.draw(
+        st.lists(
+            st.tuples(st.integers(0, len(STEPS) - 1), st.integers(0, 99), st.integers(0, 99)),
+            min_size=1,
+            max_size=8,
+        )
+    )
 
     def function(*values):
         values = list(values)
         for step, second, third in recipe:
-            values.append(STEPS[step](*[values[-1], values[second % len(values)], values[third % len(values)]][: ARITIES[step]]))
+            values.append(
+                STEPS[step](
+                    *[values[-1], values[second % len(values)], values[third % len(values)]][
+                        : ARITIES[step]
+                    ]
+                )
+            )
         return values[-1], values[3]
 
     try:
@@ -44,25 +74,40 @@ def test_fusion_changes_no_bit(data):
             assert_same_bits(*((got.numpy(), wanted.numpy()) if in_torch else (got, wanted)))
 
 
-@pytest.mark.parametrize("symbol", "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor lt le gt ge eq ne".split())  # noqa: SIM905
+@pytest.mark.parametrize(
+    "symbol",
+    "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor lt le gt ge eq ne".split(),
+)  # noqa: SIM905
 def test_operators_are_numpys(symbol):
     apply, x = getattr(operator, symbol), np.arange(1, 7, dtype="i2")
     other = x[::-1].astype("u1")
-    for function in (lambda x: apply(x, 2), lambda x: apply(3, x), lambda x: apply(other, x), lambda x: apply(np.int64(3), -~abs(+x))):
+    for function in (
+        lambda x: apply(x, 2),
+        lambda x: apply(3, x),
+        lambda x: apply(other, x),
+        lambda x: apply(np.int64(3), -~abs(+x)),
+    ):
         assert_same_bits(lw.fuse(function)(x), function(x))
 
 
 def test_the_functions_of_numpy_and_pytorch_are_traced_as_ours():
     x, weights = np.linspace(0, 1, 5), torch.rand(5)
-    assert_same_bits(lw.fuse(lambda x: np.where(x > 0.5, np.sin(x), x.astype(x.dtype).clip(0.1, 0.2)))(x), np.where(x > 0.5, lw.sin(x), x.clip(0.1, 0.2)))
-    assert torch.equal(lw.fuse(lambda x: weights - torch.sin(x).abs())(weights), weights - lw.sin(weights))
+    assert_same_bits(
+        lw.fuse(lambda x: np.where(x > 0.5, np.sin(x), x.astype(x.dtype).clip(0.1, 0.2)))(x),
+        np.where(x > 0.5, lw.sin(x), x.clip(0.1, 0.2)),
+    )
+    assert torch.equal(
+        lw.fuse(lambda x: weights - torch.sin(x).abs())(weights), weights - lw.sin(weights)
+    )
 
 
 def test_a_tensors_operators_give_way():
     t = torch.arange(1, 5)
     for symbol in "add sub mul truediv floordiv mod pow and_ lshift lt eq".split():  # noqa: SIM905
         apply = getattr(operator, symbol)
-        assert torch.equal(lw.fuse(lambda x, apply=apply: apply(t, x))(t.flip(0)), apply(t, t.flip(0)))
+        assert torch.equal(
+            lw.fuse(lambda x, apply=apply: apply(t, x))(t.flip(0)), apply(t, t.flip(0))
+        )
 
 
 def test_one_pass_makes_no_temporaries():

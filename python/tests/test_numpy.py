@@ -12,8 +12,12 @@ from drawing import DTYPES, arrays, assert_close, assert_same_bits, operands, or
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-SHARED = sorted({getattr(lw, name).__name__ for name in lw.__all__ if hasattr(np, name)} - {"astype"})
-INEXACT = {*"sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1".split()}  # noqa: SIM905
+SHARED = sorted(
+    {getattr(lw, name).__name__ for name in lw.__all__ if hasattr(np, name)} - {"astype"}
+)
+INEXACT = {
+    *"sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1".split()
+}  # noqa: SIM905
 INEXACT |= {*"log log2 log10 log1p power".split()}  # noqa: SIM905
 REAL_ONLY = {*"acos atan exp2 expm1 log1p sinc rint less less_equal greater greater_equal".split()}  # noqa: SIM905
 REAL_ONLY |= {"maximum", "minimum", "clip"}
@@ -36,9 +40,14 @@ def test_each_function_gives_numpys_dtype_order_and_values(name, data):
         expected = theirs(*x)
     except (TypeError, OverflowError) as error:
         # Where NumPy only gives up, we compare exactly, and copy a bool.
-        answerable = name == "positive" or (isinstance(error, OverflowError) and name.startswith(("equal", "not_equal", "less", "greater", "logical")))
+        answerable = name == "positive" or (
+            isinstance(error, OverflowError)
+            and name.startswith(("equal", "not_equal", "less", "greater", "logical"))
+        )
         if isinstance(theirs, np.ufunc) and not answerable:
-            with pytest.raises(TypeError if isinstance(error, TypeError) else (OverflowError, TypeError)):
+            with pytest.raises(
+                TypeError if isinstance(error, TypeError) else (OverflowError, TypeError)
+            ):
                 ours(*x)
         return
     except ValueError:  # an integer to a negative power, which NumPy refuses by its value
@@ -56,10 +65,19 @@ def test_each_function_gives_numpys_dtype_order_and_values(name, data):
             assert got.dtype == expected.dtype
             wide = theirs(*(np.asarray(a).astype(got.dtype).astype(float) for a in x))
             usable = np.isfinite(wide)
-            np.testing.assert_allclose(np.asarray(got)[usable], wide[usable], rtol=2 * np.finfo(got.dtype).eps, atol=2 * np.finfo(got.dtype).eps)
+            np.testing.assert_allclose(
+                np.asarray(got)[usable],
+                wide[usable],
+                rtol=2 * np.finfo(got.dtype).eps,
+                atol=2 * np.finfo(got.dtype).eps,
+            )
         elif name == "power" and is_complex:
             assert got.dtype == expected.dtype
-            modest = np.isfinite(expected) & (abs(np.asarray(x[1], complex)) < 10) & np.isfinite(x[0] + 0j)
+            modest = (
+                np.isfinite(expected)
+                & (abs(np.asarray(x[1], complex)) < 10)
+                & np.isfinite(x[0] + 0j)
+            )
             assert_close(np.asarray(got)[modest], np.asarray(expected)[modest], 500)
         else:
             assert_close(got, expected, 8 if name in INEXACT or is_complex else 0)
@@ -89,7 +107,9 @@ def test_out_takes_any_layout_and_any_dtype_that_numpy_allows(data):
 def test_results_are_accurate_into_an_output_of_another_precision():
     assert lw.sin(np.float32([300]), out=np.empty(1, "f2"))[0] == -0.99951171875
     assert lw.sin(np.float32([1e9]), np.empty(1))[0] == pytest.approx(0.5458434494486996, 1e-15)
-    assert lw.sin(np.array([0, 1, 255], "u1").view(bool), out=np.empty(3, "f4"))[2] == np.float32(0.841470957)
+    assert lw.sin(np.array([0, 1, 255], "u1").view(bool), out=np.empty(3, "f4"))[2] == np.float32(
+        0.841470957
+    )
     assert lw.atan_grad(np.float32(2.0**70), dy=np.float32(2.0**100)) == 2.0**-40
 
 
@@ -102,12 +122,27 @@ def test_overlap_reads_first():
 
 def test_a_plan_is_not_reused_for_another_call():
     x = np.arange(24.0).reshape(4, 6)
-    for view in (x, x[::-1], x.reshape(6, 4), x.reshape(4, 6, order="F"), x[:, ::2], x[:3], x[0], x[:0], x):
+    for view in (
+        x,
+        x[::-1],
+        x.reshape(6, 4),
+        x.reshape(4, 6, order="F"),
+        x[:, ::2],
+        x[:3],
+        x[0],
+        x[:0],
+        x[0, :1],
+        x[0, 0, ...],
+        x[:1],
+        x,
+    ):
         for number in (1.0, -0.0, 0.0):
             assert_same_bits(lw.multiply(view, number), view * number)
 
 
-@pytest.mark.parametrize("layout", ["transposed", "backwards", "unaligned", "field", "broadcast", "read-only"])
+@pytest.mark.parametrize(
+    "layout", ["transposed", "backwards", "unaligned", "field", "broadcast", "read-only"]
+)
 def test_nothing_is_copied(layout):
     n = 1000
     plain = np.linspace(0, 1, n * n).reshape(n, n)
@@ -141,7 +176,20 @@ def test_bfloat16():
 
 @pytest.mark.parametrize(
     "x",
-    [[1, 2.5], [[1], [2]], (), range(3), 2, 2.5, True, 1j, np.float32(2), np.array(3, "i1"), array.array("f", [1]), memoryview(b"12")],
+    [
+        [1, 2.5],
+        [[1], [2]],
+        (),
+        range(3),
+        2,
+        2.5,
+        True,
+        1j,
+        np.float32(2),
+        np.array(3, "i1"),
+        array.array("f", [1]),
+        memoryview(b"12"),
+    ],
     ids=repr,
 )
 def test_all_that_is_like_an_array(x):
@@ -160,7 +208,13 @@ def test_byte_swapped():
 def test_masks_pass_on():
     x = np.ma.array([1.0, -1, 4, 9], mask=[0, 0, 1, 0], fill_value=7)
     y = np.ma.array([[2.0], [0]], mask=[[1], [0]])
-    for name, arguments in [("sin", [x]), ("sqrt", [x]), ("divide", [x, y]), ("add", [[1, 2, 3, 4], x]), ("less", [x, 2])]:
+    for name, arguments in [
+        ("sin", [x]),
+        ("sqrt", [x]),
+        ("divide", [x, y]),
+        ("add", [[1, 2, 3, 4], x]),
+        ("less", [x, 2]),
+    ]:
         got, expected = getattr(lw, name)(*arguments), getattr(np, name)(*arguments)
         assert type(got) is np.ma.MaskedArray and (got.mask == expected.mask).all()
         assert_close(got.filled(0), expected.filled(0), 2)
@@ -190,7 +244,9 @@ def test_options():
     assert_same_bits(lw.clip(np.uint8([1, 200]), -5, 300), np.uint8([1, 200]))
     assert_same_bits(lw.nan_to_num(x, nan=2, posinf=3), np.nan_to_num(x, nan=2, posinf=3))
     for equal_nan in (False, True, False):
-        assert_same_bits(lw.isclose(x, x * 1.01, 0.1, 0, equal_nan), np.isclose(x, x * 1.01, 0.1, 0, equal_nan))
+        assert_same_bits(
+            lw.isclose(x, x * 1.01, 0.1, 0, equal_nan), np.isclose(x, x * 1.01, 0.1, 0, equal_nan)
+        )
     for dtype in (np.float16, "complex64", np.dtype(bool)):
         assert_same_bits(lw.astype(x, dtype), x.astype(dtype))
 
@@ -198,14 +254,26 @@ def test_options():
 @pytest.mark.parametrize(
     "call, error, words",
     [
-        (lambda: lw.add(np.ones(2), np.ones(3)), ValueError, r"lanewise.add: shapes \[2\] and \[3\] do not broadcast"),
+        (
+            lambda: lw.add(np.ones(2), np.ones(3)),
+            ValueError,
+            r"lanewise.add: shapes \[2\] and \[3\] do not broadcast",
+        ),
         (lambda: lw.sin(np.ones(2), out=np.ones(3)), ValueError, r"out has shape \[3\]"),
         (lambda: lw.sin(np.ones(2), out=np.ones(2, int)), TypeError, "int64"),
         (lambda: lw.sin(np.ones(2), out=np.broadcast_to(1.0, 2)), ValueError, "read-only"),
-        (lambda: lw.sin(np.ones(2), out=np.lib.stride_tricks.as_strided(np.ones(2), [2], [4])), ValueError, "overlaps itself"),
+        (
+            lambda: lw.sin(np.ones(2), out=np.lib.stride_tricks.as_strided(np.ones(2), [2], [4])),
+            ValueError,
+            "overlaps itself",
+        ),
         (lambda: lw.sin(np.ones(2), out=[0, 0]), TypeError, "out is a list"),
         (lambda: lw.sin(1.0, out=np.float64(1)), TypeError, "out is a float64"),
-        (lambda: lw.erf(np.ones(2, complex)), TypeError, "lanewise.erf: .* COMPLEX128; accepted: FLOAT16"),
+        (
+            lambda: lw.erf(np.ones(2, complex)),
+            TypeError,
+            "lanewise.erf: .* COMPLEX128; accepted: FLOAT16",
+        ),
         (lambda: lw.sin(np.ones(2, np.longdouble)), TypeError, "float128"),
         (lambda: lw.sin(np.array(["a"])), TypeError, "x is a"),
         (lambda: lw.sin(None), TypeError, "lanewise.sin"),

@@ -29,8 +29,22 @@ def test_no_reference_or_memory_leaks():
     pair = lw.fuse(lambda x, a: (x * a, lw.sin(x) + kept))
 
     def calls():
-        lw.sin(x), lw.add(x, number, out=out), lw.sin(x[0]), lw.sin(t), lw.sin(t, out=t), pair(x, number), pair(x[:1], x)
-        lw.sin([number]), lw.sin(foreign), lw.sin(masked), lw.sin(grad).sum().backward(), lw.fuse(lambda x: x + kept)(x)
+        (
+            lw.sin(x),
+            lw.add(x, number, out=out),
+            lw.sin(x[0]),
+            lw.sin(t),
+            lw.sin(t, out=t),
+            pair(x, number),
+            pair(x[:1], x),
+        )
+        (
+            lw.sin([number]),
+            lw.sin(foreign),
+            lw.sin(masked),
+            lw.sin(grad).sum().backward(),
+            lw.fuse(lambda x: x + kept)(x),
+        )
         for wrong in (x[:3], "text"):
             with suppress(TypeError, ValueError):
                 pair(x, wrong)
@@ -73,7 +87,9 @@ def test_many_threads_share_functions():
         for _ in range(200):
             x = np.full(rng.choice([3, 100, 50_000]), number, rng.choice(["f4", "f8", "i4"]))
             x = torch.from_numpy(x) if number % 4 == 0 else x
-            assert (fused(x, number) == number * number + number).all() and (lw.add(x, x) == 2 * number).all()
+            assert (fused(x, number) == number * number + number).all() and (
+                lw.add(x, x) == 2 * number
+            ).all()
 
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
@@ -109,29 +125,80 @@ def test_forked_children_work():
     lw.sin(torch.ones(10**7).sin())
     expected = sine_of_ones(10**7)
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        assert pool.map_async(sine_of_ones, [10**7] * 4).get(100) == [expected] * 4 == [{np.float32(0.841470957)}] * 4
+        assert (
+            pool.map_async(sine_of_ones, [10**7] * 4).get(100)
+            == [expected] * 4
+            == [{np.float32(0.841470957)}] * 4
+        )
+
+
+def test_pytorchs_threads_are_shared_and_survive_forks(python):
+    """A child hangs if it uses a team of its parent's."""
+    python(
+        """
+        import os, signal, numpy as np, torch
+        torch.set_num_threads(2)
+
+        def in_a_child(work):
+            if not os.fork():
+                signal.alarm(60)
+                work()
+                os._exit(0)
+            assert os.wait()[1] == 0
+
+        def ours():
+            import lanewise
+            assert lanewise.sqrt(np.full(10**7, 2.0**-1074))[-1] == 2.0**-537
+
+        ours()
+        assert all("lanewise" not in open(f"/proc/self/task/{t}/comm").read() for t in os.listdir("/proc/self/task"))
+        in_a_child(lambda: (torch.ones(10**6).sin(), ours()))
+        ours()
+    """,
+        LANEWISE_THREADS="2",
+    )
+    python(
+        """
+        import os, signal, numpy as np, torch
+        torch.set_num_threads(2)
+        torch.ones(10**6).sin()
+        if not os.fork():
+            signal.alarm(60)
+            import lanewise
+            os._exit(int(lanewise.sqrt(np.ones(10**7))[-1] != 1))
+        assert os.wait()[1] == 0
+    """,
+        LANEWISE_THREADS="2",
+    )
 
 
 def test_the_thread_count(python):
-    python("""
+    python(
+        """
         import os, numpy as np, lanewise as lw
         count = lambda: len(os.listdir("/proc/self/task"))
         before, x = count(), np.ones(10**7)
         assert lw.get_num_threads() == 1 and lw.sin(x) is not None and count() == before
         lw.set_num_threads(3)
         assert lw.get_num_threads() == 3 and lw.sin(x) is not None and count() == before + 2
-    """, LANEWISE_THREADS="1")
+    """,
+        LANEWISE_THREADS="1",
+    )
 
 
 def test_nothing_else_is_imported_or_changed(python):
-    python("""
+    python(
+        """
         import sys, numpy as np, lanewise as lw
         with np.errstate(all="raise"):
             lw.fuse(lambda x: lw.log(x) * 1e300)(np.float32([0, -1, 2]))
         assert not {"torch", "dask", "pandas", "ml_dtypes"} & set(sys.modules)
         assert "libcuda" not in open("/proc/self/maps").read()
         assert np.float64(2.0**-1022) / 4 > 0
-    """, ASCEND_RT_VISIBLE_DEVICES="1", LANEWISE_CHECK="1")
+    """,
+        ASCEND_RT_VISIBLE_DEVICES="1",
+        LANEWISE_CHECK="1",
+    )
 
 
 def test_it_describes_itself(python):
@@ -139,12 +206,18 @@ def test_it_describes_itself(python):
     printed = python(run, LANEWISE_ISA="Scalar", LANEWISE_THREADS="3").stdout
     assert "instruction set: scalar\nthreads: 3\ndevices: CPU" in printed
     assert 'LANEWISE_THREADS is "many"' in python(run, check=False, LANEWISE_THREADS="many").stderr
-    assert "ValueError" in python("import lanewise; lanewise.sin(1.0)", check=False, LANEWISE_ISA="z80").stderr
+    assert (
+        "ValueError"
+        in python("import lanewise; lanewise.sin(1.0)", check=False, LANEWISE_ISA="z80").stderr
+    )
 
 
 def test_docstrings_and_stubs():
     assert all(getattr(lw, name).__doc__ for name in lw.__all__)
-    assert lw.atan_grad.__doc__.startswith("dy / (1 + x*x)") and str(inspect.signature(lw.atan_grad)) == "(x, dy, out=None)"
+    assert (
+        lw.atan_grad.__doc__.startswith("dy / (1 + x*x)")
+        and str(inspect.signature(lw.atan_grad)) == "(x, dy, out=None)"
+    )
     sys.path.insert(0, str(Path(__file__).parents[2] / "tools"))
     from write_stubs import stubs
 

@@ -15,10 +15,26 @@ from hypothesis import strategies as st
 
 TORCH_DTYPES = [dtype for dtype in DTYPES if dtype.kind != "u" or dtype.itemsize == 1]
 EXACT = "add subtract multiply negative absolute sign square ceil floor trunc frac maximum minimum less greater_equal not_equal "
-EXACT += "logical_and logical_not bitwise_xor bitwise_not isfinite isnan isinf signbit conj_physical"
+EXACT += (
+    "logical_and logical_not bitwise_xor bitwise_not isfinite isnan isinf signbit conj_physical"
+)
 CLOSE = "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p sqrt rsqrt "
 CLOSE += "divide reciprocal erf erfc xlogy"
-BINARY = {"add", "subtract", "multiply", "maximum", "minimum", "less", "greater_equal", "not_equal", "logical_and", "bitwise_xor", "atan2", "divide", "xlogy"}
+BINARY = {
+    "add",
+    "subtract",
+    "multiply",
+    "maximum",
+    "minimum",
+    "less",
+    "greater_equal",
+    "not_equal",
+    "logical_and",
+    "bitwise_xor",
+    "atan2",
+    "divide",
+    "xlogy",
+}
 
 
 @pytest.mark.parametrize("name", EXACT.split() + CLOSE.split())
@@ -32,12 +48,16 @@ def test_each_function_gives_pytorchs_dtype_order_and_values(name, data):
     except (TypeError, RuntimeError, OverflowError):
         return
     is_complex = any(map(np.iscomplexobj, drawn))
-    if expected.dtype == torch.complex32 or (is_complex and name in ("acos", "atan", "exp2", "expm1", "log1p")):
+    if expected.dtype == torch.complex32 or (
+        is_complex and name in ("acos", "atan", "exp2", "expm1", "log1p")
+    ):
         return
     for _ in range(2):
         got = getattr(lw, name.removesuffix("_physical"))(*x)
         assert type(got) is torch.Tensor
-        assert order_of(got.shape, got.stride()) == order_of(expected.shape, expected.stride()) or name in ("isfinite", "isinf", "conj_physical")
+        assert order_of(got.shape, got.stride()) == order_of(
+            expected.shape, expected.stride()
+        ) or name in ("isfinite", "isinf", "conj_physical")
         # Beside f16, PyTorch rounds a scalar for some operators and not for others.
         loose = name in CLOSE or is_complex or (got.dtype == torch.float16 and name in BINARY)
         if loose and got.dtype == torch.float16 and name in ("add", "subtract"):
@@ -52,7 +72,12 @@ def test_bfloat16_and_the_default_dtype():
     whole = torch.arange(5)
     for dtype in (torch.float64, torch.float32):
         torch.set_default_dtype(dtype)
-        assert lw.sin(whole).dtype == lw.add(whole, 0.5).dtype == lw.where(whole > 1, 1.0, 2).dtype == dtype
+        assert (
+            lw.sin(whole).dtype
+            == lw.add(whole, 0.5).dtype
+            == lw.where(whole > 1, 1.0, 2).dtype
+            == dtype
+        )
 
 
 def test_memory_formats():
@@ -92,7 +117,10 @@ def test_subclasses_and_mixtures():
         lw.sin(x, out=np.ones(3))
 
 
-@pytest.mark.parametrize("x", [torch.ones(2, device="meta"), torch.ones(2).to_sparse(), torch.ones(2).to(torch.float8_e5m2)])
+@pytest.mark.parametrize(
+    "x",
+    [torch.ones(2, device="meta"), torch.ones(2).to_sparse(), torch.ones(2).to(torch.float8_e5m2)],
+)
 def test_tensors_without_plain_memory_are_refused(x):
     lw.sin(torch.ones(2))
     with pytest.raises(TypeError, match="lanewise.sin: x is a Tensor"):
@@ -149,13 +177,29 @@ def test_our_layouts_are_dlpacks():
         "dl_exchange DLPackExchangeAPI": "major=header.version.major adopt=managed_tensor_to_py_object_no_sync "
         "borrow=dltensor_from_py_object_no_sync current_stream=current_work_stream",
     }
-    claims = ["DL_CPU == +kDLCPU", "DL_CUDA == +kDLCUDA", "DL_CUDA_HOST == +kDLCUDAHost", "DL_CUDA_MANAGED == +kDLCUDAManaged"]
-    claims += [f"DL_{name.upper()} == +kDL{name}" for name in ("Int", "UInt", "Float", "Bfloat", "Complex", "Bool")]
+    claims = [
+        "DL_CPU == +kDLCPU",
+        "DL_CUDA == +kDLCUDA",
+        "DL_CUDA_HOST == +kDLCUDAHost",
+        "DL_CUDA_MANAGED == +kDLCUDAManaged",
+    ]
+    claims += [
+        f"DL_{name.upper()} == +kDL{name}"
+        for name in ("Int", "UInt", "Float", "Bfloat", "Complex", "Bool")
+    ]
     claims += [f"DL_{name} == DLPACK_FLAG_BITMASK_{name}" for name in ("READ_ONLY", "IS_COPIED")]
     for types, names in members.items():
         ours, theirs = types.split()
         claims.append(f"sizeof({ours}) == sizeof({theirs})")
-        claims += [f"offsetof({ours}, {name.split('=')[0]}) == offsetof({theirs}, {name.split('=')[-1]})" for name in names.split()]
-    headers = Path(torch.__file__).parent / "include/ATen/dlpack.h", Path(__file__).parent.parent / "core/dlpack.h"
-    source = "".join(f'#include "{path}"\n' for path in headers) + "".join(f'_Static_assert({claim}, "");\n' for claim in claims)
+        claims += [
+            f"offsetof({ours}, {name.split('=')[0]}) == offsetof({theirs}, {name.split('=')[-1]})"
+            for name in names.split()
+        ]
+    headers = (
+        Path(torch.__file__).parent / "include/ATen/dlpack.h",
+        Path(__file__).parent.parent / "core/dlpack.h",
+    )
+    source = "".join(f'#include "{path}"\n' for path in headers) + "".join(
+        f'_Static_assert({claim}, "");\n' for claim in claims
+    )
     subprocess.run(["cc", "-fsyntax-only", "-x", "c", "-"], input=source, text=True, check=True)

@@ -5,14 +5,6 @@
 
 enum { USUAL_MAX_RANK = 8 };
 
-static inline bool same_shape(const aclTensor *a, const aclTensor *b)
-{
-    bool same = a->rank == b->rank;
-    for (uint64_t axis = 0; same && axis < a->rank; axis++)
-        same = a->dims[axis] == b->dims[axis];
-    return same;
-}
-
 /* Whether the call is a bare operation on plain tensors that every rule and option accepts. If so,
  * lists them with the output last. */
 static inline bool is_straight(const lw_entry *entry, const lw_argument *arguments,
@@ -28,7 +20,7 @@ static inline bool is_straight(const lw_entry *entry, const lw_argument *argumen
     lw_dtypes types = entry->in & info->kernels;
     for (int i = 0; i < info->arity; i++) {
         const aclTensor *t = tensors[i] = arguments[i].tensor;
-        if (!(entry->roles[i] & LW_READ) || !t || !out || !same_shape(t, out) ||
+        if (!(entry->roles[i] & LW_READ) || !t || !out || !lw_same_shape(t, out) ||
             t->format != out->format)
             return false;
         names[i] = entry->names[i];
@@ -73,7 +65,7 @@ static void check_layout(const lw_call *call, int i, int first)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s has format %d; accepted: %d, the format of %s", name, t->format,
                   model->format, entry->names[first]);
-    if (!(entry->options & (BROADCAST | SPREAD)) && !same_shape(t, model))
+    if (!(entry->options & (BROADCAST | SPREAD)) && !lw_same_shape(t, model))
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s has shape %s; accepted: %s, the shape of %s", name,
                   lw_shape_text(t->dims, t->rank).text,

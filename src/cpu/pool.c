@@ -17,6 +17,10 @@ enum {
     WORTH_A_WAKE = 150000,                    /* a job that repays waking a sleeper */
     WORTH_A_START = 1000000                   /* and one that repays starting a thread */
 };
+enum {
+    TEAM_SPIN = 2000000, /* about how long a lent team spins */
+    OUTLASTS_TEAM_SPIN = 10 * TEAM_SPIN
+};
 
 /* Each thread starts on its own part of the items, the same in every job so that its cache stays
  * useful, and then helps with the others' parts. */
@@ -44,6 +48,7 @@ static struct {
     void (*work)(const void *job, lw_seat *seat);
     const void *job;
     int64_t grain;
+    int team_seats;
 
     _Alignas(128) atomic_bool busy; /* whoever sets it owns what follows */
     int started;
@@ -52,6 +57,8 @@ static struct {
     part parts[LW_MAX_THREADS];
     worker workers[LW_MAX_THREADS]; /* number 0 is the caller */
 } pool;
+
+const lw_team *_Atomic lw_lent_team;
 
 static _Thread_local int most_helpers;
 
@@ -152,9 +159,31 @@ static void start_workers(int count)
 }
 
 /* Short jobs that follow each other closely count as one long job. */
-static int threads_at_hand(int count, int64_t nanoseconds)
+static void extend_streak(int64_t nanoseconds, int64_t spin)
 {
-    pool.streak = nanoseconds + (lw_nanoseconds() - pool.last_finish < SPIN ? pool.streak : 0);
+    pool.streak = nanoseconds + (lw_nanoseconds() - pool.last_finish < spin ? pool.streak : 0);
+}
+
+static void serve_in_team(int number)
+{
+    const int count = pool.team_seats;
+    lw_fp_state own = lw_enter_default_fp();
+    if (number < count)
+        pool.work(pool.job, &(lw_seat){pool.parts, count, number, count, pool.grain});
+    lw_restore_fp(own);
+}
+
+/* Sets *team if the threads are to be that team's. */
+static int threads_at_hand(int count, int64_t nanoseconds, const lw_team **team)
+{
+    const lw_team *lent = lw_lent_team;
+    const int lent_size = lent ? lent->size() : 0;
+    if (lent_size > 1 && (lent_size >= count || nanoseconds < OUTLASTS_TEAM_SPIN)) {
+        *team = lent;
+        extend_streak(nanoseconds, TEAM_SPIN);
+        return pool.streak < WORTH_A_WAKE ? 1 : count < lent_size ? count : lent_size;
+    }
+    extend_streak(nanoseconds, SPIN);
     if (pool.started < count - 1 && pool.streak >= WORTH_A_START) {
         start_workers(count - 1);
         pool.streak = WORTH_A_WAKE;
@@ -164,7 +193,7 @@ static int threads_at_hand(int count, int64_t nanoseconds)
     return count <= pool.started ? count : pool.started + 1;
 }
 
-static void run_together(int count, int64_t items, int64_t nanoseconds)
+static void run_together(int count, int64_t items, int64_t nanoseconds, const lw_team *team)
 {
     for (int i = 0; i < count; i++) {
         atomic_store_explicit(&pool.parts[i].next, i ? pool.parts[i - 1].end : 0,
@@ -173,6 +202,12 @@ static void run_together(int count, int64_t items, int64_t nanoseconds)
     }
     int64_t claims = nanoseconds / LONGEST_CLAIM + 2 * (int64_t)count;
     pool.grain = (items + claims - 1) / claims;
+
+    if (team) {
+        pool.team_seats = count;
+        team->run(serve_in_team);
+        return;
+    }
 
     uint64_t wanted = (uint64_t)count << WANTED_SHIFT;
     pool.gate += ((uint64_t)1 << JOB_SHIFT) + wanted;
@@ -189,12 +224,13 @@ void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, 
     count = count < nanoseconds / LEAST_SHARE ? count : nanoseconds / LEAST_SHARE;
     count = count < items ? count : items;
     bool owner = count > 1 && !atomic_exchange(&pool.busy, true);
-    count = owner ? threads_at_hand((int)count, nanoseconds) : 1;
+    const lw_team *team = NULL;
+    count = owner ? threads_at_hand((int)count, nanoseconds, &team) : 1;
     if (count > 1) {
         most_helpers = count - 1 > most_helpers ? (int)count - 1 : most_helpers;
         pool.work = work;
         pool.job = job;
-        run_together((int)count, items, nanoseconds);
+        run_together((int)count, items, nanoseconds, team);
     } else {
         part whole = {.end = items};
         work(job, &(lw_seat){&whole, 1, 0, 1, items});
@@ -211,6 +247,7 @@ static void forget_workers(void)
     pool.gate = 0;
     pool.started = 0;
     pool.busy = false;
+    lw_lent_team = NULL;
 }
 
 __attribute__((constructor)) static void watch_for_fork(void)

@@ -3,6 +3,7 @@
 #ifndef LW_CPU_POOL_H
 #define LW_CPU_POOL_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,6 +17,14 @@ bool lw_claim(lw_seat *seat, int64_t *first, int64_t *end);
  * call claims items until none is left; any but the caller's may return without claiming. */
 void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, lw_seat *seat),
               const void *job);
+
+/* Another library's threads, which spin between that library's jobs. If a binding lends them, they do
+ * the pool's work too, but for jobs so long that the spinning hardly counts. */
+typedef struct {
+    int (*size)(void);                       /* with the caller; 0 if this thread cannot use them */
+    void (*run)(void (*member)(int number)); /* on each of them, and waits for all */
+} lw_team;
+extern const lw_team *_Atomic lw_lent_team;
 
 /* The most threads that any job of this thread was offered to since the last call; at least 1. */
 int lw_threads_used(void);

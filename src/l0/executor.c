@@ -35,8 +35,24 @@ static aclOpExecutor *acquire(void)
     return e;
 }
 
+/* An empty list points somewhere, because C does not allow adding even 0 to NULL. */
+void lw_free_lists(aclOpExecutor *e)
+{
+    static max_align_t nothing;
+    lw_list *lists[] = {&e->shapes.list,         &e->ports.list,    &e->nodes.list,
+                        &e->plans.list,          &e->operands.list, &e->steps.list,
+                        &e->free_registers.list, &e->mentions.list};
+    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
+        if (lists[i]->capacity)
+            free(lists[i]->items);
+        *lists[i] = (lw_list){&nothing, 0, 0};
+    }
+}
+
 static inline void reset(aclOpExecutor *e, const char *where, unsigned watched)
 {
+    if (__builtin_expect(!e->ports.at, 0))
+        lw_free_lists(e);
     e->status = ACLNN_SUCCESS;
     e->where = where;
     e->watched = watched;
@@ -63,17 +79,6 @@ void lw_begin_in(aclOpExecutor *e, const char *where)
     reset(e, where, lw_watching(LW_WATCH_REPORTS));
     e->repeatable = true;
     lw_set_state(e, LW_RECORDING);
-}
-
-void lw_free_lists(aclOpExecutor *e)
-{
-    lw_list *lists[] = {&e->shapes.list,         &e->ports.list,    &e->nodes.list,
-                        &e->plans.list,          &e->operands.list, &e->steps.list,
-                        &e->free_registers.list, &e->mentions.list};
-    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
-        free(lists[i]->items);
-        *lists[i] = (lw_list){NULL, 0, 0};
-    }
 }
 
 __attribute__((noinline)) static void release_holdings(aclOpExecutor *e)
@@ -130,7 +135,7 @@ void lw_refuse(aclOpExecutor *e, aclnnStatus status, const char *format, ...)
 bool lw_grow(aclOpExecutor *e, lw_list *list, int more, size_t item_size)
 {
     int capacity = 2 * (list->count + more) + 2;
-    void *items = realloc(list->items, (size_t)capacity * item_size);
+    void *items = realloc(list->capacity ? list->items : NULL, (size_t)capacity * item_size);
     if (!items) {
         lw_refuse(e, ACLNN_ERR_INNER_CREATE_EXECUTOR, "out of memory for the executor");
         return false;

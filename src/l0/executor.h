@@ -184,6 +184,10 @@ int lw_apply(aclOpExecutor *e, lw_op op, lw_dtype type, lw_dtype wanted, const i
 /* planner.c. Ends phase one: hands the executor over, or releases it and returns its failure. */
 aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor **executor);
 
+/* For an executor that has run one flat plan over dense tensors of one shape, and scalars: makes it the
+ * same for those tensors as they are now described. False if that takes planning again. */
+bool lw_refit(aclOpExecutor *e);
+
 /* straight.c. All of phase one, for an operation's inputs and then its output, all of them plain,
  * of one shape, and of the dtypes of one of its kernels. */
 aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *const *tensors,

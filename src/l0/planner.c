@@ -216,3 +216,25 @@ aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor 
         lw_log_plans(e);
     return lw_hand_over(e, workspace_size, executor);
 }
+
+bool lw_refit(aclOpExecutor *e)
+{
+    lw_plan *plan = e->plans.at;
+    if (e->plans.count != 1 || plan->rank != 1 || plan->count < 2 || e->watched ||
+        e->layout.blocked)
+        return false;
+    const lw_port *out = &e->ports.at[plan->operands[plan->input_count].port];
+    const aclTensor *model = out->handle;
+    for (const lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
+        if (port->kind != LW_CONSTANT &&
+            !(port->handle && port->dense && port->shape == out->shape && port->handle->plain &&
+              lw_same_shape(port->handle, model)))
+            return false;
+    for (lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
+        if (port->handle)
+            lw_set_port(port, port->kind, port->handle, port->name);
+    lw_shape *shape = &e->shapes.at[out->shape];
+    shape->rank = 1;
+    plan->dims[0] = plan->count = shape->dims[0] = shape->count = model->count;
+    return true;
+}

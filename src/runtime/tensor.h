@@ -45,6 +45,14 @@ struct aclScalar {
     aclDataType acl_type;
 };
 
+static inline bool lw_same_shape(const aclTensor *a, const aclTensor *b)
+{
+    bool same = a->rank == b->rank;
+    for (uint64_t axis = 0; same && axis < a->rank; axis++)
+        same = a->dims[axis] == b->dims[axis];
+    return same;
+}
+
 /* Describes memory that a binding vouches for. Strides are in bytes, and both arrays are borrowed. */
 void lw_view_memory(aclTensor *t, lw_dtype type, int rank, int64_t *dims, int64_t *strides,
                     void *data);

@@ -24,12 +24,13 @@ LW_DRIVER_CALLS(NOT_RENAMED)
 
 #define SAME_PLACE(ours, theirs) \
     _Static_assert(offsetof(lw_cuda_copy, ours) == offsetof(CUDA_MEMCPY2D, theirs), #theirs);
-#define SAME_PLANE(side)                                                             \
-    SAME_PLACE(side.x, side##XInBytes)                                               \
-    SAME_PLACE(side.y, side##Y)                                                      \
-    SAME_PLACE(side.memory_type, side##MemoryType) SAME_PLACE(side.host, side##Host) \
-        SAME_PLACE(side.device, side##Device) SAME_PLACE(side.array, side##Array)    \
-            SAME_PLACE(side.pitch, side##Pitch)
+#define SAME_PLANE(side)                           \
+    SAME_PLACE(side.x, side##XInBytes)             \
+    SAME_PLACE(side.y, side##Y)                    \
+    SAME_PLACE(side.memory_type, side##MemoryType) \
+    SAME_PLACE(side.host, side##Host)              \
+    SAME_PLACE(side.device, side##Device)          \
+    SAME_PLACE(side.array, side##Array) SAME_PLACE(side.pitch, side##Pitch)
 SAME_PLANE(src)
 SAME_PLANE(dst)
 SAME_PLACE(width, WidthInBytes)
