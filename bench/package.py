@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
+
 import timeit
 from collections import defaultdict
 from collections.abc import Callable
@@ -165,5 +167,10 @@ def python_neighbours() -> str:
     header = ["Elements", "Lanewise on", "Lanewise alone", "In turns", "PyTorch alone", "In turns"]
 
     script = "import numpy, time; t = time.perf_counter(); import lanewise; print(time.perf_counter() - t)"
-    imports = [float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(9)]
+    with tempfile.TemporaryDirectory() as compiled:  # as pip leaves it
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": compiled}
+        imports = [
+            float(subprocess.check_output([sys.executable, "-c", script], env=environment))
+            for _ in range(9)
+        ]
     return f"{table(header, rows)}\n`import lanewise` adds {median(imports) * 1000:.1f} ms to NumPy's import. Target: under 20.\n"

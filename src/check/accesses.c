@@ -58,35 +58,40 @@ static inline bool access_of(const char *where, const aclOpExecutor *e, const lw
     return true;
 }
 
+enum { FEW_PORTS = 5 };
+
 static aclError admit(const char *where, aclOpExecutor *e, lw_handle *stream)
 {
     lw_timeline *timeline = NULL;
-    lw_access a;
+    lw_access few[FEW_PORTS + 1]; /* the last serves all further ports in turn */
     lw_port *const end = e->ports.at + e->ports.count;
+    LW_TRY(lw_check_handles(where, e));
     LW_TRY(lw_timeline_of(where, stream, &timeline));
     for (const lw_port *port = e->ports.at; port < end; port++) {
-        if (port->handle && port->handle->flaw == LW_DESTROYED)
-            return lw_need_tensor(where, port->handle, port->name);
+
         if (!port->handle || port->plan == LW_NONE)
             continue;
-        if (!access_of(where, e, port, &a))
+        lw_access *a = &few[port - e->ports.at < FEW_PORTS ? port - e->ports.at : FEW_PORTS];
+        if (!access_of(where, e, port, a))
             return FINDING(where,
                            "%s has the address %p, a host pointer and not device memory; allocate "
                            "with aclrtMalloc, and fill that with aclrtMemcpy",
                            port->name, (void *)port->data);
-        if (a.block->device != stream->device)
+        if (a->block->device != stream->device)
             return FINDING(where,
                            "%s is in %s, which belongs to another device than %s; bring it over "
                            "with aclrtMemcpy",
-                           port->name, lw_block_text(a.block).text,
+                           port->name, lw_block_text(a->block).text,
                            lw_timeline_text(timeline).text);
-        LW_TRY(vet(&a, timeline, false));
+        LW_TRY(vet(a, timeline, false));
     }
     const uint64_t tick = lw_next_tick(timeline);
     for (lw_port *port = e->ports.at; port < end; port++) {
-        if (port->handle && port->plan != LW_NONE && access_of(where, e, port, &a)) {
-            LW_TRY(note(&a, timeline, tick));
-            port->data = a.block->real + (port->data - a.block->address);
+        lw_access *a = &few[port - e->ports.at < FEW_PORTS ? port - e->ports.at : FEW_PORTS];
+        if (port->handle && port->plan != LW_NONE &&
+            (a < few + FEW_PORTS || access_of(where, e, port, a))) {
+            LW_TRY(note(a, timeline, tick));
+            port->data = a->block->real + (port->data - a->block->address);
         }
     }
     return ACL_SUCCESS;

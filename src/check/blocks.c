@@ -97,8 +97,10 @@ static void empty(const char *where, lw_block *b)
 
 static void discard(lw_block *b)
 {
-    for (int i = 0; i < RECENT; i++)
-        recent[i] = recent[i] == b ? NULL : recent[i];
+    for (size_t i = 0; i < RECENT && i < b->claim_size / GUARD + 1; i++) {
+        lw_block **hint = &recent[((uintptr_t)b->claim / GUARD + i) % RECENT];
+        *hint = *hint == b ? NULL : *hint;
+    }
     leave(b->arena);
     free(b);
 }
@@ -118,6 +120,7 @@ aclError lw_check_allocate(const lw_queue *q, size_t size, lw_memory kind, void 
             tsearch(b, &blocks, by_claim)) {
             b->number = ++blocks_so_far;
             *address = b->address;
+            recent[(uintptr_t)b->address / GUARD % RECENT] = b;
             return lw_check_unlock(ACL_SUCCESS);
         }
     }

@@ -105,6 +105,9 @@ lw_text lw_judge_pinned_fault(lw_block *block, int64_t place);
 void lw_catch_faults(void);
 bool lw_is_catching_faults(void);
 
+/* handles.c. Refuses an executor if one of its tensors has been destroyed since it began. */
+aclError lw_check_handles(const char *where, const aclOpExecutor *e);
+
 /* accesses.c */
 aclError lw_check_copy(const lw_queue *q, lw_handle *stream, const lw_copy *copy,
                        aclrtMemcpyKind kind);

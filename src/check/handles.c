@@ -7,7 +7,7 @@
 #include "l0/executor.h"
 #include "runtime/log.h"
 
-enum { TENSORS_KEPT = 1 << 14, EXECUTORS_KEPT = 64 };
+enum { TENSORS_KEPT = 4096, EXECUTORS_KEPT = 64 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pthread_t holder;
@@ -30,7 +30,7 @@ bool lw_check_is_locked_here(void) { return pthread_equal(holder, pthread_self()
 /* Rings, each through a tensor that is no more than its start. */
 static aclTensor living = {.earlier = &living, .later = &living},
                  dead = {.earlier = &dead, .later = &dead};
-static int dead_count;
+static uint64_t destroyed_so_far;
 
 static void unlink_tensor(aclTensor *t)
 {
@@ -63,11 +63,9 @@ static aclError destroy_tensor(const char *where, aclTensor *t)
     t->plain = 0;
     unlink_tensor(t);
     append_tensor(&dead, t);
-    aclTensor *oldest = dead_count == TENSORS_KEPT ? dead.later : NULL;
+    aclTensor *oldest = ++destroyed_so_far > TENSORS_KEPT ? dead.later : NULL;
     if (oldest)
         unlink_tensor(oldest);
-    else
-        dead_count++;
     lw_check_unlock(ACL_SUCCESS);
     lw_drop_reference(oldest);
     return ACL_SUCCESS;
@@ -76,6 +74,7 @@ static aclError destroy_tensor(const char *where, aclTensor *t)
 typedef struct kept_executor {
     aclOpExecutor executor;
     struct kept_executor *next, *next_spent;
+    uint64_t destroyed_before; /* tensors, when it began */
     bool reported;
 } kept_executor;
 
@@ -96,10 +95,21 @@ static aclOpExecutor *acquire_executor(void)
     }
     if (k) {
         k->reported = false;
+        k->destroyed_before = destroyed_so_far;
         lw_set_state(&k->executor, LW_RECORDING);
     }
     lw_check_unlock(ACL_SUCCESS);
     return k ? &k->executor : NULL;
+}
+
+aclError lw_check_handles(const char *where, const aclOpExecutor *e)
+{
+    const uint64_t since = destroyed_so_far - ((const kept_executor *)e)->destroyed_before;
+    const bool all_kept = e->repeatable || since < TENSORS_KEPT;
+    for (int i = 0; since && all_kept && i < e->ports.count; i++)
+        if (e->ports.at[i].handle)
+            LW_TRY(lw_need_tensor(where, e->ports.at[i].handle, e->ports.at[i].name));
+    return ACL_SUCCESS;
 }
 
 static void release_executor(aclOpExecutor *e)

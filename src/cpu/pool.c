@@ -11,14 +11,13 @@
 
 /* In nanoseconds. */
 enum {
-    LEAST_SHARE = LW_SHORTEST_SHARED_JOB / 2, /* of work for each thread */
-    LONGEST_CLAIM = 20000,                    /* bounds the wait for the last thread */
-    SPIN = 50000,                             /* before an idle worker sleeps */
-    WORTH_A_WAKE = 150000,                    /* a job that repays waking a sleeper */
-    WORTH_A_START = 1000000                   /* and one that repays starting a thread */
-};
-enum {
-    TEAM_SPIN = 2000000, /* about how long a lent team spins */
+    LEAST_SHARE = 4000,      /* of work for each thread */
+    LONGEST_CLAIM = 20000,   /* bounds the wait for the last thread */
+    SPIN = 50000,            /* before an idle worker sleeps */
+    WORTH_A_WAKE = 150000,   /* a job that repays waking a sleeper */
+    WORTH_A_START = 1000000, /* and one that repays starting a thread */
+    LEAST_TEAM_SHARE = 1250, /* less, since its owner has already spread the data over the cores */
+    TEAM_SPIN = 2000000,     /* about how long a lent team spins */
     OUTLASTS_TEAM_SPIN = 10 * TEAM_SPIN
 };
 
@@ -184,6 +183,9 @@ static int threads_at_hand(int count, int64_t nanoseconds, const lw_team **team)
         return pool.streak < WORTH_A_WAKE ? 1 : count < lent_size ? count : lent_size;
     }
     extend_streak(nanoseconds, SPIN);
+    count = count < nanoseconds / LEAST_SHARE ? count : (int)(nanoseconds / LEAST_SHARE);
+    if (count < 2)
+        return 1;
     if (pool.started < count - 1 && pool.streak >= WORTH_A_START) {
         start_workers(count - 1);
         pool.streak = WORTH_A_WAKE;
@@ -221,7 +223,8 @@ void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, 
               const void *job)
 {
     int64_t count = atomic_load_explicit(&lw_settings.threads, memory_order_relaxed);
-    count = count < nanoseconds / LEAST_SHARE ? count : nanoseconds / LEAST_SHARE;
+    const int64_t worth = lw_lent_team ? nanoseconds / LEAST_TEAM_SHARE : nanoseconds / LEAST_SHARE;
+    count = count < worth ? count : worth;
     count = count < items ? count : items;
     bool owner = count > 1 && !atomic_exchange(&pool.busy, true);
     const lw_team *team = NULL;

@@ -29,7 +29,4 @@ extern const lw_team *_Atomic lw_lent_team;
 /* The most threads that any job of this thread was offered to since the last call; at least 1. */
 int lw_threads_used(void);
 
-/* No job shorter than this is shared. */
-enum { LW_SHORTEST_SHARED_JOB = 8000 };
-
 #endif

@@ -11,7 +11,8 @@ enum {
     TILE_BYTES = 28 << 10,
     STREAMED_TILE_BYTES = 20 << 10,
     TURNED_TILE_BYTES = 64 << 10,
-    STREAMED_TURNED_TILE_BYTES = 256 << 10
+    STREAMED_TURNED_TILE_BYTES = 256 << 10,
+    SECOND_LEVEL_BYTES = 768 << 10 /* past which data comes at half the speed */
 };
 
 static int64_t ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -25,14 +26,13 @@ int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
                        (lw_is(s->type, LW_COMPLEXES) && LW_OP_INFO[s->op].cost > 2 ? 32 : width);
     }
     byte_cycles *= kernels->slowdown;
+    int64_t moved = 0;
     for (int i = 0; i < plan->input_count + plan->output_count; i++) {
         const lw_operand *o = &plan->operands[i];
-        byte_cycles += o->strides[0] == 0                     ? 0
-                       : o->strides[0] == lw_size_of(o->type) ? o->strides[0]
-                                                              : 32;
+        moved += o->strides[0] == 0 ? 0 : o->strides[0] == lw_size_of(o->type) ? o->strides[0] : 32;
     }
     int64_t blocks = plan->count < (int64_t)1 << 40 ? plan->count / 64 : (int64_t)1 << 34;
-    return blocks * byte_cycles / 4;
+    return blocks * (byte_cycles + moved * (blocks * moved > SECOND_LEVEL_BYTES / 64 ? 2 : 1)) / 4;
 }
 
 bool lw_should_stream(const lw_plan *plan)

@@ -57,7 +57,7 @@ static inline void reset(aclOpExecutor *e, const char *where, unsigned watched)
     e->where = where;
     e->watched = watched;
     e->temporary_bytes = 0;
-    e->repeatable = e->holding = e->apart = e->layout.seen = e->layout.blocked = false;
+    e->repeatable = e->apart = e->layout.seen = e->layout.blocked = false;
     e->call_number = e->tensor_count = e->output_count = 0;
     e->shapes.count = e->ports.count = e->nodes.count = e->plans.count = e->operands.count =
         e->steps.count = e->mentions.count = 0;
@@ -83,7 +83,7 @@ void lw_begin_in(aclOpExecutor *e, const char *where)
 
 __attribute__((noinline)) static void release_holdings(aclOpExecutor *e)
 {
-    for (int i = 0; e->holding && i < e->ports.count; i++)
+    for (int i = 0; e->repeatable && i < e->ports.count; i++)
         lw_drop_reference(e->ports.at[i].handle);
     if (e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT)
         lw_free_lists(e);
@@ -91,7 +91,7 @@ __attribute__((noinline)) static void release_holdings(aclOpExecutor *e)
 
 void lw_release(aclOpExecutor *e)
 {
-    if (e->holding || e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT)
+    if (e->repeatable || e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT)
         release_holdings(e);
     if (e->on_heap)
         free(e);
@@ -99,14 +99,6 @@ void lw_release(aclOpExecutor *e)
         lw_checker->release_executor(e);
     else
         lw_set_state(e, LW_RELEASED);
-}
-
-void lw_hold_handles(aclOpExecutor *e)
-{
-    for (int i = 0; !e->holding && i < e->ports.count; i++)
-        if (e->ports.at[i].handle)
-            e->ports.at[i].handle->references++;
-    e->holding = true;
 }
 
 aclnnStatus lw_refuse_spent(const char *where, const aclOpExecutor *e)
@@ -164,7 +156,9 @@ aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor *executor)
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor)
 {
     LW_TRY(check_executor(__func__, executor, false));
-    lw_hold_handles(executor);
+    for (int i = 0; !executor->repeatable && i < executor->ports.count; i++)
+        if (executor->ports.at[i].handle)
+            executor->ports.at[i].handle->references++;
     executor->repeatable = true;
     executor->apart = false;
     return ACLNN_SUCCESS;

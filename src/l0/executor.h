@@ -29,7 +29,7 @@ typedef struct {
     int node;  /* the value that it holds or receives */
     int plan;  /* the last plan that uses it */
     bool dense, endangered;
-    aclTensor *handle; /* followed only by an executor that holds a reference */
+    aclTensor *handle; /* followed only by the checker, and by a repeatable executor */
     const char *name;
     char *data;
     int64_t first, low, high;     /* in bytes from data: the first element, and the bounds of all */
@@ -78,7 +78,7 @@ struct aclOpExecutor {
     const char *where;  /* for messages: the call being recorded, */
     int call_number;    /* and at L0 its place in the chain */
     unsigned watched;   /* the modes that were on when it began */
-    bool repeatable, holding, on_heap;
+    bool repeatable, on_heap;
 
     bool apart; /* the operands have their addresses, and no overlap needs a copy */
     int tensor_count, output_count;
@@ -126,16 +126,14 @@ void lw_release(aclOpExecutor *e);
  * binding keeps the tensors alive, and in the end frees the lists. The checker does not see it. */
 void lw_begin_in(aclOpExecutor *e, const char *where);
 void lw_free_lists(aclOpExecutor *e);
-/* Takes a reference to each tensor. */
-void lw_hold_handles(aclOpExecutor *e);
+
 /* Refuses an executor that is not ready to run. */
 aclnnStatus lw_refuse_spent(const char *where, const aclOpExecutor *e);
 
 static inline aclnnStatus lw_hand_over(aclOpExecutor *e, uint64_t *workspace_size,
                                        aclOpExecutor **executor)
 {
-    if (__builtin_expect(e->watched & LW_WATCH_CHECK, 0))
-        lw_hold_handles(e);
+
     lw_set_state(e, LW_READY);
     *workspace_size = 0;
     *executor = e;

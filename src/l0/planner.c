@@ -198,6 +198,7 @@ aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor 
         add_plan(e, shape);
     aclnnStatus status = e->status;
     if (status) {
+        e->repeatable = false; /* as a binding's is from the start, though it holds no references */
         lw_release(e);
         return status;
     }

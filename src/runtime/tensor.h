@@ -35,7 +35,7 @@ struct aclTensor {
     int64_t low, high;    /* the bytes from data + low up to data + high hold every element */
     aclDataType acl_type;
     aclFormat format;
-    atomic_int references;      /* the caller's, and one for each executor that holds it */
+    atomic_int references;      /* the caller's, and one for each repeatable executor */
     aclTensor *earlier, *later; /* the checker's lists */
 };
 

@@ -115,11 +115,16 @@ INLINE void store_some(lw_dtype type, char *to, outcome y, size_t count)
 INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i, size_t count,
                             lw_mode mode)
 {
+    /* A streaming store must be aligned, and a vector of narrow results is less than a line. */
+    const uintptr_t within_line = mode & LW_STREAMING ? LINE - 1 : 0;
     const char *from[LW_MAX_ARITY];
     UNROLLED
     for (int a = 0; a < r.arity; a++)
         from[a] = in[a];
-    for (int calm = 0; i < count && (LANES == 1 || calm < 2 * INTERLEAVE); i += LANES) {
+    for (int calm = 0;
+         i < count && (LANES == 1 || calm < 2 * INTERLEAVE ||
+                       (uintptr_t)(out + i * (size_t)lw_size_of(r.out)) & within_line);
+         i += LANES) {
         size_t some = count - i < LANES ? count - i : LANES;
         vcomplex x[LW_MAX_ARITY];
         UNROLLED
