@@ -3,6 +3,7 @@ project(lanewise VERSION 0.1.0 LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests, which need cmocka, MPFR and MPC" ON)
 option(LANEWISE_WERROR "Treat warnings as errors" OFF)
+option(LANEWISE_VECTORS "Build the vector instruction sets. Without, the build is quick and the library slow" ON)
 option(LANEWISE_FUZZ "Build tests/fuzz.c for libFuzzer, which needs Clang" OFF)
 set(LANEWISE_PYTHON "" CACHE FILEPATH "A Python with NumPy, to build the package for in <build>/python")
 set(LANEWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

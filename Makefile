@@ -1,13 +1,17 @@
 # Short names for the usual jobs. CMake does the building.
 BUILD ?= build
 PEERS ?= build-peers
+VENV ?= build-python
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 ARGS ?=
 
-.PHONY: all demo test bench verify docs fits clean configure
+.PHONY: all demo test bench verify fuzz gpu docs fits clean configure
 MAKEFLAGS += --no-print-directory
 BUILD_TARGET = cmake --build $(BUILD) -j $(JOBS) --target
+# $(call configure_for,PYTHON) also builds the Python package, into $(BUILD)/python.
+configure_for = $(MAKE) configure CMAKE_FLAGS="-DBUILD_TESTING=ON -DLANEWISE_PYTHON=$(1) $(CMAKE_FLAGS)"
+export PYTHONPATH := $(abspath $(BUILD))/python
 
 all: configure
 	$(BUILD_TARGET) lanewise
@@ -21,9 +25,18 @@ demo:
 	$(BUILD_TARGET) demo >/dev/null
 	$(BUILD)/examples/demo
 
-test:
+# The Python tests' packages. PyTorch makes them some gigabytes.
+$(VENV)/complete: pyproject.toml
+	@tools/need python
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install -q --disable-pip-version-check 'pip>=25.1'
+	$(VENV)/bin/pip install -q --no-compile --group test
+	@touch $@
+
+# ARGS go to ctest: make test ARGS="-L cuda"
+test: $(VENV)/complete
 	@tools/need test
-	@$(MAKE) configure CMAKE_FLAGS="-DBUILD_TESTING=ON $(CMAKE_FLAGS)"
+	@$(call configure_for,$(abspath $(VENV))/bin/python)
 	$(BUILD_TARGET) all >/dev/null
 	cd $(BUILD) && ctest -j $(JOBS) --output-on-failure $(ARGS)
 
@@ -31,18 +44,44 @@ test:
 verify:
 	@tools/need test
 	@$(MAKE) configure CMAKE_FLAGS="-DBUILD_TESTING=ON $(CMAKE_FLAGS)"
-	$(BUILD_TARGET) verify >/dev/null
+	$(BUILD_TARGET) verify huge >/dev/null
 	$(BUILD)/tests/verify $(ARGS)
+	$(if $(ARGS),,$(BUILD)/tests/huge)
+
+# Half an hour, unless ARGS say otherwise to libFuzzer. LANEWISE_CHECK=1 fuzzes the checker.
+fuzz:
+	@tools/need build test fuzz
+	cmake -S . -B build-fuzz -DCMAKE_C_COMPILER=clang -DLANEWISE_FUZZ=ON -DLANEWISE_SANITIZE=address,undefined \
+	    -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1" >/dev/null
+	cmake --build build-fuzz -j $(JOBS) --target fuzz >/dev/null
+	mkdir -p build-fuzz/corpus
+	cd build-fuzz && tests/fuzz corpus -max_total_time=1800 -max_len=2048 -len_control=0 -close_fd_mask=2 $(ARGS)
+
+# On a machine with a GPU, compute-sanitizer, and a python3 with NumPy, pytest, Hypothesis and PyTorch.
+# It downloads nothing.
+gpu:
+	cmake -S . -B $(BUILD) -DBUILD_TESTING=ON -DLANEWISE_PYTHON=$(shell command -v python3) $(CMAKE_FLAGS) >/dev/null
+	$(BUILD_TARGET) agree demo _core >/dev/null
+	ASCEND_RT_VISIBLE_DEVICES=1 $(BUILD)/examples/demo
+	echo operations layouts graphs | xargs -n 1 -P 3 $(BUILD)/tests/cuda/agree thorough
+	echo memcheck racecheck | xargs -n 1 -P 2 sh -c \
+	    'compute-sanitizer --tool $$0 --error-exitcode 1 $(BUILD)/tests/cuda/agree layouts graphs'
+	python3 -m pytest -q python/tests/test_cuda.py
+	python3 bench/gpu.py
 
 # ARGS may name sections, and --publish rewrites docs/performance.md: make bench ARGS="avx512 calls"
-bench: configure
+bench:
 	@tools/need python
-	$(BUILD_TARGET) timed_loops >/dev/null
 	bench/fetch_peers.sh $(abspath $(PEERS))
+	@$(call configure_for,$(abspath $(PEERS))/bin/python)
+	$(BUILD_TARGET) timed_loops programs _core >/dev/null
 	LANEWISE_BUILD=$(BUILD) $(PEERS)/bin/python bench/run.py $(ARGS)
 
-docs: configure
+docs: $(VENV)/complete
+	@$(call configure_for,$(abspath $(VENV))/bin/python)
+	$(BUILD_TARGET) _core >/dev/null
 	cp $(BUILD)/generated/operators.md docs/
+	$(VENV)/bin/python tools/write_stubs.py >$(BUILD)/stubs.pyi && mv $(BUILD)/stubs.pyi python/lanewise/__init__.pyi
 	tools/tabulate_errors.py
 
 fits:

@@ -31,7 +31,7 @@ CASES = {
 }
 
 
-def statement(text: str, **names: Any) -> Contender:
+def statement(text: str, /, **names: Any) -> Contender:
     """The call as written, with no wrapper to time."""
     timer = timeit.Timer(text, globals=names)
     return timer.timeit

@@ -22,7 +22,9 @@ include(cuda/embed.cmake)
 
 # The kernels are compiled once for each instruction set of the architecture.
 set(isas scalar)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(NOT LANEWISE_VECTORS)
+  target_compile_definitions(lanewise_core PRIVATE ONLY_SCALAR)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND isas avx2 avx512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   list(APPEND isas neon)

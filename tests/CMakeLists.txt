@@ -47,6 +47,12 @@ endforeach()
 target_link_libraries(test_executor faults)
 target_link_libraries(test_starvation faults)
 
+if(cuda_doubles)
+  add_test(NAME cuda_starvation COMMAND test_starvation)
+  set_tests_properties(cuda_starvation PROPERTIES LABELS cuda
+                       ENVIRONMENT "LD_LIBRARY_PATH=${cuda_doubles};ASCEND_RT_VISIBLE_DEVICES=1")
+endif()
+
 lanewise_test(endurance lanewise)
 add_executable(reload reload.c)
 target_link_libraries(reload lanewise_internals)
@@ -73,4 +79,15 @@ endif()
 
 if(NOT LANEWISE_SANITIZE)
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_install.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+endif()
+
+if(LANEWISE_PYTHON)
+  file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/tests/test_*.py)
+  set(with_pytorch ${modules})
+  list(FILTER with_pytorch INCLUDE REGEX "autograd|torch|fuse|cuda|reports")
+  list(REMOVE_ITEM modules ${with_pytorch})
+  add_test(NAME python_1 COMMAND ${LANEWISE_PYTHON} -m pytest -q ${modules})
+  add_test(NAME python_2 COMMAND ${LANEWISE_PYTHON} -m pytest -q ${with_pytorch})
+  set_tests_properties(python_1 python_2 PROPERTIES COST 100 ENVIRONMENT
+      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;LANEWISE_BUILD=${PROJECT_BINARY_DIR};CUDA_DOUBLES=${cuda_doubles}")
 endif()

@@ -121,8 +121,10 @@ static void try_every_turn(int least_refusals, int least_survivals)
 
 TEST(by_default)
 {
-    rows = ROWS;
-    try_every_turn(30, getenv("ASCEND_RT_VISIBLE_DEVICES") ? 0 : 3);
+    const bool emulated =
+        getenv("ASCEND_RT_VISIBLE_DEVICES"); /* and so slow, and without threads */
+    rows = emulated ? 4 : ROWS;
+    try_every_turn(30, emulated ? 0 : 3);
 }
 
 static int erase(const char *path, const struct stat *status, int type, struct FTW *walk)

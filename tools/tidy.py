@@ -5,6 +5,8 @@ builds, which between them read every header."""
 import json
 import os
 import re
+import shlex
+
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +16,8 @@ SAMPLE = re.compile(r"lanewise_(avx512_32|avx2_64|scalar_64|scalar_I8|scalar_U64
 
 
 def check(entry: dict[str, str]) -> bool:
-    flags = [word for word in entry["command"].split() if re.match("-[DIm]|-std", word)]
+    words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+    flags = [word for word in words if re.match("-[DIm]|-std|-isystem", word)]
     command = ["clang-tidy", "--quiet", entry["file"], "--", *flags]
     result = subprocess.run(command, capture_output=True, text=True)
     print(result.stdout, end="")

@@ -70,7 +70,7 @@ static aclError fill(const lw_queue *q, void *to, int byte, size_t size)
 __attribute__((constructor)) static void register_cpu(void)
 {
     offer(&lw_kernels_scalar);
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(ONLY_SCALAR)
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) { /* all such have F16C */
         offer(&lw_kernels_avx2);
@@ -78,7 +78,7 @@ __attribute__((constructor)) static void register_cpu(void)
             __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
             offer(&lw_kernels_avx512);
     }
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && !defined(ONLY_SCALAR)
     offer(&lw_kernels_neon);
 #endif
     static const lw_device CPU = {"LanewiseCPU",   NULL,           allocate, release,

@@ -51,7 +51,9 @@ bool lw_should_stream(const lw_plan *plan)
             size *= o->strides[axis] ? (size_t)plan->dims[axis] : 1;
         bytes += size < cache_size ? size : cache_size;
     }
-    return bytes >= cache_size;
+    /* A page that has never been touched is cleared on the first write, which leaves it in the cache. */
+    return bytes >= cache_size && lw_is_resident(out->data + out->strides[plan->rank - 1] *
+                                                                 (plan->dims[plan->rank - 1] / 2));
 }
 
 static bool is_turned(const lw_plan *plan)

@@ -31,7 +31,7 @@ bool lw_is_uniform(const lw_tiling *t, int operand);
 /* Whether the operand passes through a buffer. If not, steps work on the caller's memory. */
 bool lw_is_staged(const lw_tiling *t, int operand);
 
-/* Whether the outputs should bypass the caches: they would not fit, and are not being read. */
+/* Whether the outputs should bypass the caches: they would not fit, and are not there anyway. */
 bool lw_should_stream(const lw_plan *plan);
 
 /* A rough time for the whole plan on one thread, on the low side. */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -125,6 +126,13 @@ size_t lw_cache_size(const char *root)
         largest = size > largest ? size : largest;
     }
     return largest ? (size_t)largest : (size_t)16 << 20;
+}
+
+bool lw_is_resident(const void *address)
+{
+    unsigned char state = 1;
+    mincore((char *)address - (uintptr_t)address % (uintptr_t)sysconf(_SC_PAGESIZE), 1, &state);
+    return state & 1;
 }
 
 int64_t lw_nanoseconds(void)

@@ -3,6 +3,7 @@
 #ifndef LW_RUNTIME_HOST_H
 #define LW_RUNTIME_HOST_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +16,9 @@ void lw_host_memory(const char *root, size_t *available, size_t *total);
 
 /* Bytes in the last level of cache. */
 size_t lw_cache_size(const char *root);
+
+/* Whether the page that holds this address has memory behind it yet. */
+bool lw_is_resident(const void *address);
 
 int64_t lw_nanoseconds(void);
 

@@ -30,7 +30,10 @@ static struct {
 static unsigned started;
 static void (*run_thread)(void);
 
-static inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned)((unsigned long long)a * b >> 32); }
+static inline unsigned __umulhi(unsigned a, unsigned b)
+{
+    return (unsigned)((unsigned long long)a * b >> 32);
+}
 static inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
 {
     return (unsigned long long)((unsigned __int128)a * b >> 64);
@@ -52,7 +55,10 @@ static inline void __syncthreads(void)
 
 #include "kernel.cu"
 
-template <class Argument> static constexpr size_t size_of_argument(void (*)(Argument)) { return sizeof(Argument); }
+template <class Argument> static constexpr size_t size_of_argument(void (*)(Argument))
+{
+    return sizeof(Argument);
+}
 
 template <class Argument> static void call_with(void (*kernel)(Argument), const void *argument)
 {

@@ -70,7 +70,9 @@ INLINE place place_of(const arguments &a, index_type piece)
     place p;
     UNROLLED
     for (int axis = 0; axis < RANK - 1; axis++) {
-        const index_type rest = (index_type)((HIGH_HALF_OF_PRODUCT(piece, a.axes[axis].magic) + piece) >> (int)a.axes[axis].shift);
+        const index_type rest =
+            (index_type)((HIGH_HALF_OF_PRODUCT(piece, a.axes[axis].magic) + piece) >>
+                         (int)a.axes[axis].shift);
         p.at[axis] = piece - rest * (index_type)a.axes[axis].count;
         piece = rest;
     }
@@ -83,7 +85,8 @@ INLINE place place_of(const arguments &a, index_type piece)
 
 template <class T, access how> INLINE char *address_of(const operand &o, const place &p)
 {
-    index_type offset = how == SAME ? 0 : p.at[0] * (index_type)(how == RUN ? sizeof(T) : o.strides[0]);
+    index_type offset =
+        how == SAME ? 0 : p.at[0] * (index_type)(how == RUN ? sizeof(T) : o.strides[0]);
     UNROLLED
     for (int axis = 1; axis < RANK; axis++)
         offset += p.at[axis] * (index_type)o.strides[axis];
@@ -107,7 +110,10 @@ template <class T> INLINE T element_from(const void *bytes)
     memcpy(&x, bytes, sizeof x);
     return x;
 }
-template <> __forceinline__ BOOL element_from<BOOL>(const void *bytes) { return *(const uint8_t *)bytes != 0; }
+template <> __forceinline__ BOOL element_from<BOOL>(const void *bytes)
+{
+    return *(const uint8_t *)bytes != 0;
+}
 
 template <class T, access how, int N> INLINE void load(const operand &o, const place &p, T *x)
 {
@@ -133,7 +139,8 @@ template <class T, access how, int N> INLINE void load(const operand &o, const p
     }
 }
 
-template <class T, access how, int N> INLINE void store(const operand &o, const place &p, const T *y)
+template <class T, access how, int N>
+INLINE void store(const operand &o, const place &p, const T *y)
 {
     char *to = address_of<T, how>(o, p);
     const int AT_ONCE = how == RUN ? N : 1;
@@ -153,25 +160,25 @@ template <class T, access how, int N> INLINE void store(const operand &o, const 
 /* All but the turned inputs, of N elements in a row. */
 template <int N> INLINE void load_inputs(const arguments &a, const place &p, inputs *in)
 {
-#define LOAD(number, T, how) \
-    if (how != TURNED) { \
-        T x[N]; \
+#define LOAD(number, T, how)                       \
+    if (how != TURNED) {                           \
+        T x[N];                                    \
         load<T, how, N>(a.operands[number], p, x); \
-        UNROLLED \
-        for (int i = 0; i < N; i++) \
-            in[i].v##number = x[i]; \
+        UNROLLED                                   \
+        for (int i = 0; i < N; i++)                \
+            in[i].v##number = x[i];                \
     }
     INPUTS(LOAD)
 }
 
 template <int N> INLINE void store_outputs(const arguments &a, const place &p, const outputs *out)
 {
-#define STORE(number, T, how) \
-    { \
-        T y[N]; \
-        UNROLLED \
-        for (int i = 0; i < N; i++) \
-            y[i] = out[i].v##number; \
+#define STORE(number, T, how)                       \
+    {                                               \
+        T y[N];                                     \
+        UNROLLED                                    \
+        for (int i = 0; i < N; i++)                 \
+            y[i] = out[i].v##number;                \
         store<T, how, N>(a.operands[number], p, y); \
     }
     OUTPUTS(STORE)
@@ -231,26 +238,27 @@ INLINE void run_block(const arguments &a)
     const place corner = place_of(a, (index_type)blockIdx.x);
     const int along = (int)threadIdx.x % TILE, line = (int)threadIdx.x / TILE;
     place places[CHUNKS];
-#define STAGE(number, T, how) \
-    __shared__ square<T, how> square##number; \
-    if (how == TURNED) { \
-        T x[TILE / PASS] = {}; \
-        UNROLLED \
-        for (int k = 0; k < TILE / PASS; k++) \
-            if (moved(a, corner, line + k * PASS, along, places[0])) \
+#define STAGE(number, T, how)                                              \
+    __shared__ square<T, how> square##number;                              \
+    if (how == TURNED) {                                                   \
+        T x[TILE / PASS] = {};                                             \
+        UNROLLED                                                           \
+        for (int k = 0; k < TILE / PASS; k++)                              \
+            if (moved(a, corner, line + k * PASS, along, places[0]))       \
                 load<T, STRIDED, 1>(a.operands[number], places[0], &x[k]); \
-        UNROLLED \
-        for (int k = 0; k < TILE / PASS; k++) \
-            square##number.at[line + k * PASS][along] = x[k]; \
+        UNROLLED                                                           \
+        for (int k = 0; k < TILE / PASS; k++)                              \
+            square##number.at[line + k * PASS][along] = x[k];              \
     }
     INPUTS(STAGE)
     __syncthreads();
 
-    _Pragma("unroll 1") for (int down = line; down < TILE; down += CHUNKS * PASS) {
+    _Pragma("unroll 1") for (int down = line; down < TILE; down += CHUNKS * PASS)
+    {
         inputs in[CHUNKS];
         bool inside[CHUNKS];
 #define FETCH(number, T, how) \
-    if (how == TURNED) \
+    if (how == TURNED)        \
         in[k].v##number = square##number.at[along][down + k * PASS];
         UNROLLED
         for (int k = 0; k < CHUNKS; k++) {
@@ -273,7 +281,13 @@ INLINE void run_block(const arguments &a)
 #endif
 
 #if INDIRECT
-extern "C" __global__ void __launch_bounds__(THREADS) lanewise(const arguments *a) { run_block(*a); }
+extern "C" __global__ void __launch_bounds__(THREADS) lanewise(const arguments *a)
+{
+    run_block(*a);
+}
 #else
-extern "C" __global__ void __launch_bounds__(THREADS) lanewise(const __grid_constant__ arguments a) { run_block(a); }
+extern "C" __global__ void __launch_bounds__(THREADS) lanewise(const __grid_constant__ arguments a)
+{
+    run_block(a);
+}
 #endif

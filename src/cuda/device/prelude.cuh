@@ -43,7 +43,8 @@ typedef pair_of_parts<F32> C64;
 typedef pair_of_parts<F64> C128;
 
 /* Chooses an overload by its result. */
-template <class T> struct as {};
+template <class T> struct as {
+};
 
 /* The guard of src/math/basics.h, for a whole element: the hurried copy of the steps notes that it
  * met something rare, and the element is then done again by the careful one. */
@@ -67,11 +68,11 @@ template <class Step, class Out, class... In> static __noinline__ Out call(In...
 #ifdef __CUDA_ARCH__
 #define GPU_OR(instruction, portable) instruction
 #define CONVERSION(name, To, to, From, from, instruction) \
-    INLINE To name(From x) \
-    { \
-        To y; \
-        asm(instruction " %0, %1;" : to(y) : from(x)); \
-        return y; \
+    INLINE To name(From x)                                \
+    {                                                     \
+        To y;                                             \
+        asm(instruction " %0, %1;" : to(y) : from(x));    \
+        return y;                                         \
     }
 CONVERSION(gpu_f16_to_f32, float, "=f", uint16_t, "h", "cvt.f32.f16")
 CONVERSION(gpu_f32_to_f16, uint16_t, "=h", float, "f", "cvt.rn.f16.f32")
