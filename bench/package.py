@@ -1,11 +1,11 @@
-"""The Python package, with its default settings, against NumPy and PyTorch as their users call them."""
+"""The Python package, with its default settings, against NumPy and PyTorch as their users call
+them."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
-
 import timeit
 from collections import defaultdict
 from collections.abc import Callable
@@ -13,7 +13,6 @@ from statistics import median
 from typing import Any
 
 import lanewise
-
 import numpy as np
 from arrays import Data, rng
 from chains import CHAINS, function_of, numexpr_form
@@ -92,7 +91,8 @@ def python_calls() -> str:
         worst = "; ".join(
             f"{n} {d} of {s:,}{' with `out=`' * o} {v:.2f}x" for v, (s, n, d, o) in behind[:5]
         )
-        text += f"\n{kind.capitalize()}: mean {ratio(mean(found.values()))}; {len(behind)} of {len(found)} cells behind"
+        text += f"\n{kind.capitalize()}: mean {ratio(mean(found.values()))}; "
+        text += f"{len(behind)} of {len(found)} cells behind"
         text += f"{', the worst being ' + worst if behind else ''}.\n"
     return text + "\nTarget: mean 2x, no cell behind.\n"
 
@@ -166,11 +166,12 @@ def python_neighbours() -> str:
             )
     header = ["Elements", "Lanewise on", "Lanewise alone", "In turns", "PyTorch alone", "In turns"]
 
-    script = "import numpy, time; t = time.perf_counter(); import lanewise; print(time.perf_counter() - t)"
+    script = "import numpy, timeit; print(timeit.timeit('import lanewise', number=1))"
     with tempfile.TemporaryDirectory() as compiled:  # as pip leaves it
         environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": compiled}
         imports = [
             float(subprocess.check_output([sys.executable, "-c", script], env=environment))
             for _ in range(9)
         ]
-    return f"{table(header, rows)}\n`import lanewise` adds {median(imports) * 1000:.1f} ms to NumPy's import. Target: under 20.\n"
+    added = f"`import lanewise` adds {median(imports) * 1000:.1f} ms to NumPy's import."
+    return f"{table(header, rows)}\n{added} Target: under 20.\n"

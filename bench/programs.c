@@ -5,7 +5,7 @@
 #include "acl/acl.h"
 #include "aclnnop/aclnn_sin.h"
 
-enum { MOST = 1 << 22, BYTES = 2 * MOST * sizeof(float) };
+enum { MOST = 1 << 22, BYTES = sizeof(float) * 2 * MOST };
 typedef enum { CALL, CALL_AND_WAIT, STRIDED, WHOLE, PINNED } program;
 
 static aclrtStream stream;

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import chains
 import checking
-
 import exact
 import family
 import functions
@@ -18,7 +17,6 @@ import library
 import numpy as np
 import package
 import peers
-
 import sizes
 
 DOCS = Path(__file__).parent.parent / "docs"

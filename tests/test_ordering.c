@@ -46,7 +46,7 @@ static void try_program(uint64_t seed)
 {
     generator g = {seed << 32};
     aclrtStream streams[STREAMS] = {NULL};
-    aclrtEvent events[EVENTS];
+    aclrtEvent events[EVENTS] = {NULL};
     int16_t *memory = NULL;
     m = (struct model){.count = 0};
     assert_ok(aclrtCreateStream(&streams[1]) || aclrtCreateStream(&streams[2]) ||

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shlex
-
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor

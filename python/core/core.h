@@ -22,7 +22,7 @@ enum { RANK_0 = 16, SORT_STEP = 32, HOST = -1, MOST_QUICK_OPERANDS = 16 };
 
 typedef struct {
     uint8_t kind;
-    bool constant, writable;
+    bool constant, writable, needs_grad;
     lw_dtype type;
     int rank, gpu;                 /* or HOST */
     int unit;                      /* bytes in a stride of 1 */
@@ -32,7 +32,7 @@ typedef struct {
     _Alignas(16) char value[16];
 } operand;
 
-/* operands.c. A quick look accepts only what needs no help from Python. It sets no error, but
+/* operands.c. A quick look accepts only what needs no help from Python to read. It sets no error, but
  * makes the kind UNKNOWN. */
 bool look_quickly(PyObject *object, operand *o);
 bool look_closely(PyObject *object, operand *o);
@@ -87,7 +87,7 @@ typedef struct {
 typedef struct {
     PyObject ob_base;
     const char *name;
-    PyObject *texts, *kinds, *guards, *captured, *allocate;
+    PyObject *texts, *kinds, *guards, *captured, *allocate, *differentiate;
     style style;
     bool has_outs, returns_tuple;
     int input_count, output_count, instruction_count;

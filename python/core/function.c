@@ -58,7 +58,7 @@ static inline bool take_in(const function *f, PyObject *const *arguments, Py_ssi
         return false;
     out = PyTuple_CheckExact(*out) ? PySequence_Fast_ITEMS(*out) : out;
     for (operand *o = c->operands + c->count; c->outs < outs; o++)
-        if (!look_quickly(out[c->outs++], o) || o->constant || !o->writable)
+        if (!look_quickly(out[c->outs++], o) || o->constant || !o->writable || o->needs_grad)
             return false;
     return true;
 }
@@ -150,6 +150,14 @@ static PyObject *call_slowly(PyObject *self, PyObject *const *arguments, size_t 
     return result;
 }
 
+static PyObject *differentiate(const program *p, const operand *operands)
+{
+    PyObject *inputs[MOST_QUICK_OPERANDS];
+    for (int i = 0; i < p->input_count; i++)
+        inputs[i] = operands[i].object;
+    return PyObject_Vectorcall(p->differentiate, inputs, (size_t)p->input_count, NULL);
+}
+
 static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords)
 {
     function *f = (function *)self;
@@ -162,10 +170,18 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, 
         bring_forward(f, at, f->habits[at]);
     const unsigned options = f->habits->options;
     program *p = (program *)Py_NewRef(f->habits->program); /* another thread may push it out */
-    const bool quick = is_current(p) && (p->style != AS_TORCH || !is_in_forward_mode()) &&
-                       (!(options || PyTuple_GET_SIZE(p->captured)) || arrange(p, options, &c));
+    bool quick = is_current(p) &&
+                 (!(options || PyTuple_GET_SIZE(p->captured)) || arrange(p, options, &c)),
+         needs_grad = false;
+    if (quick && p->style == AS_TORCH) {
+        for (int i = 0; i < p->input_count; i++)
+            needs_grad |=
+                c.operands[i].needs_grad && p->terminals[i].value && p->differentiate != Py_None;
+        quick = !is_in_forward_mode() && !(needs_grad && c.outs);
+    }
     PyObject *result =
-        !quick ? call_slowly(self, arguments, count, keywords)
+        !quick       ? call_slowly(self, arguments, count, keywords)
+        : needs_grad ? differentiate(p, c.operands)
         : p->style == AS_TORCH && !announce_writes(c.operands + p->input_count, c.outs)
             ? NULL
             : run_program(p, c.operands, NULL);

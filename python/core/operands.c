@@ -142,14 +142,15 @@ static bool is_false(PyObject *answer)
     return answer == Py_False;
 }
 
-/* Autograd, and the views that PyTorch negates or conjugates only as it reads them, are Python's job. */
+/* The views that PyTorch negates or conjugates only as it reads them are Python's job. */
 static bool look_at_plain_tensor(PyObject *object, operand *o)
 {
     dl_tensor t;
-    return (is_false(
-                Py_TYPE(torch.requires_grad)->tp_descr_get(torch.requires_grad, object, NULL)) ||
-            is_false(PyObject_CallNoArgs(torch.is_grad_enabled))) &&
-           is_false(PyObject_CallOneArg(torch.is_neg, object)) &&
+    o->needs_grad =
+        !is_false(Py_TYPE(torch.requires_grad)->tp_descr_get(torch.requires_grad, object, NULL));
+    o->needs_grad = o->needs_grad &&
+                    (PyErr_Occurred() || !is_false(PyObject_CallNoArgs(torch.is_grad_enabled)));
+    return !PyErr_Occurred() && is_false(PyObject_CallOneArg(torch.is_neg, object)) &&
            !torch.exchange->borrow(object, &t) && t.data && look_at_tensor(&t, o) &&
            (!lw_is(o->type, LW_COMPLEXES) || is_false(PyObject_CallOneArg(torch.is_conj, object)));
 }
@@ -179,6 +180,7 @@ static bool is_torch(PyObject *object)
 
 bool look_quickly(PyObject *object, operand *o)
 {
+    o->needs_grad = false;
     o->object = object;
     o->gpu = HOST;
     if (PyArray_CheckExact(object) ? look_at_array((PyArrayObject *)object, o)

@@ -60,9 +60,9 @@ static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *
         return NULL;
     p->texts = Py_NewRef(arguments); /* which owns all that is borrowed below */
     bool sound = PyArg_ParseTuple(
-        arguments, "sSiO!O!ippO!O!O", &p->name, &p->kinds, &p->input_count, &PyTuple_Type,
+        arguments, "sSiO!O!ippO!O!OO", &p->name, &p->kinds, &p->input_count, &PyTuple_Type,
         &terminals, &PyTuple_Type, &instructions, &style_number, &has_outs, &returns_tuple,
-        &PyTuple_Type, &p->guards, &PyTuple_Type, &p->captured, &p->allocate);
+        &PyTuple_Type, &p->guards, &PyTuple_Type, &p->captured, &p->allocate, &p->differentiate);
     if (sound) {
         p->style = (style)style_number;
         p->has_outs = has_outs;
@@ -71,7 +71,8 @@ static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *
         p->instruction_count = (int)PyTuple_GET_SIZE(instructions);
         p->terminals = PyMem_Calloc((size_t)PyTuple_GET_SIZE(terminals), sizeof *p->terminals);
         p->instructions = PyMem_Calloc((size_t)p->instruction_count, sizeof *p->instructions);
-        sound = (p->terminals && p->instructions) || PyErr_NoMemory();
+        if (!(sound = p->terminals && p->instructions))
+            PyErr_NoMemory();
         sound = sound && p->input_count >= 0 && p->output_count > 0 &&
                 (returns_tuple || p->output_count == 1) &&
                 PyBytes_GET_SIZE(p->kinds) == p->input_count + (has_outs ? p->output_count : 0);
@@ -128,18 +129,36 @@ static PyObject *run(PyObject *self, PyObject *arguments)
     if (PyTuple_GET_SIZE(objects) != PyBytes_GET_SIZE(p->kinds))
         return PyErr_Format(PyExc_SystemError, "the wrong number of operands");
     operand *operands = calloc((size_t)p->input_count + (size_t)p->output_count, sizeof *operands);
-    bool admitted = operands || PyErr_NoMemory();
+    if (!operands)
+        return PyErr_NoMemory();
+    bool admitted = true;
     for (int i = 0; admitted && i < PyTuple_GET_SIZE(objects); i++)
         admitted = admit(p, i, PyTuple_GET_ITEM(objects, i), &operands[i]);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes streams as ints
-    PyObject *result =
-        admitted ? run_program(p, operands, &(void *){(void *)(uintptr_t)stream}) : NULL;
+    void *native = (void *)(uintptr_t)stream; // NOLINT(performance-no-int-to-ptr)
+    PyObject *result = admitted ? run_program(p, operands, &native) : NULL;
     free(operands);
     return result;
 }
 
-static PyMethodDef METHODS[] = {{"run", run, METH_VARARGS, "run(operands, stream)"},
-                                {NULL, NULL, 0, NULL}};
+/* For a program of tensors with no outs. NotImplemented if an input needs Python's help. */
+static PyObject *run_plainly(PyObject *self, PyObject *const *inputs, Py_ssize_t count)
+{
+    program *p = (program *)self;
+    operand operands[MOST_QUICK_OPERANDS];
+    bool plain = p->style == AS_TORCH && torch.exchange && !p->has_outs &&
+                 count == p->input_count && count + p->output_count <= MOST_QUICK_OPERANDS &&
+                 !is_in_forward_mode();
+    for (int i = 0; plain && i < count; i++)
+        plain = !p->terminals[i].value ||
+                (look_quickly(inputs[i], &operands[i]) && !operands[i].needs_grad &&
+                 operands[i].type == p->terminals[i].type);
+    return plain ? run_program(p, operands, NULL) : Py_NewRef(Py_NotImplemented);
+}
+
+static PyMethodDef METHODS[] = {
+    {"run", run, METH_VARARGS, "run(operands, stream)"},
+    {"run_plainly", (PyCFunction)(void (*)(void))run_plainly, METH_FASTCALL, NULL},
+    {NULL, NULL, 0, NULL}};
 
 PyTypeObject PROGRAM = {
     .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "lanewise._core.Program",

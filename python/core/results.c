@@ -81,27 +81,61 @@ void lay_out_result(const program *p, layout *l, int output, const lw_shape *sha
     lw_view_memory(&s->tensor, p->terminals[output].type, shape->rank, s->dims, s->strides, NULL);
 }
 
-static void free_tensor(dl_managed *tensor) { free(tensor); }
+typedef struct {
+    dl_managed managed;
+    size_t size;
+    int64_t axes[]; /* the dims and the strides; the data follows */
+} tensor_block;
+
+/* malloc hands a run of such blocks back to the system when they are freed together, as a loop's are,
+ * and their page faults then cost several times the math. So the last few are kept. */
+enum { LEAST_KEPT = 1 << 20, MOST_KEPT = 32 << 20, SPARES = 3 };
+static tensor_block *_Atomic spares[SPARES];
+
+/* On any thread, with or without the GIL. */
+static void free_tensor(dl_managed *tensor)
+{
+    tensor_block *block = (tensor_block *)tensor;
+    for (int i = 0; block && i < SPARES && block->size >= LEAST_KEPT && block->size <= MOST_KEPT;
+         i++)
+        block = atomic_exchange(&spares[i], block);
+    free(block);
+}
+
+static tensor_block *new_block(size_t size)
+{
+    for (int i = 0; i < SPARES && size >= LEAST_KEPT && size <= MOST_KEPT; i++) {
+        tensor_block *spare = atomic_exchange(&spares[i], NULL);
+        if (spare && spare->size == size)
+            return spare;
+        free(atomic_exchange(&spares[i], spare));
+    }
+    const size_t page = 4096, huge = (size_t)4 << 20;
+    tensor_block *block = malloc(size);
+    if (block)
+        block->size = size;
+    if (block && size >= huge)
+        madvise((char *)block + -(uintptr_t)block % page, size - page, MADV_HUGEPAGE);
+    return block;
+}
 
 /* torch.empty alone takes as long as PyTorch's whole operator does on a small tensor, and for a large
  * one it does not ask for huge pages. */
 static PyObject *new_tensor(aclTensor *t)
 {
-    const size_t line = 64, page = 4096, huge = (size_t)4 << 20;
-    const size_t header = sizeof(dl_managed) + 2 * t->rank * sizeof(int64_t),
-                 size = (size_t)(t->high - t->low);
-    dl_managed *managed = malloc(header + line + size);
-    if (!managed)
+    const size_t line = 64, header = sizeof(tensor_block) + 2 * t->rank * sizeof(int64_t);
+    tensor_block *block = new_block(header + line + (size_t)(t->high - t->low));
+    if (!block)
         return PyErr_NoMemory();
-    int64_t *dims = (int64_t *)(managed + 1), *strides = dims + t->rank;
+    dl_managed *managed = &block->managed;
+    int64_t *dims = block->axes, *strides = dims + t->rank;
     for (uint64_t axis = 0; axis < t->rank; axis++) {
         dims[axis] = t->dims[axis];
         strides[axis] = t->strides[axis] >> __builtin_ctz((unsigned)lw_size_of(t->type));
     }
-    t->data = (char *)managed + header;
+    t->data = (char *)block + header;
     t->data += -(uintptr_t)t->data % line;
-    if (size >= huge)
-        madvise(t->data + -(uintptr_t)t->data % page, size - page, MADV_HUGEPAGE);
+
     *managed = (dl_managed){
         1,           0, NULL,
         free_tensor, 0, {t->data, DL_CPU, 0, (int32_t)t->rank, 0, 0, 0, dims, strides, 0}};

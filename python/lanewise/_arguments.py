@@ -38,7 +38,8 @@ def normalised(where: str, name: str, x: Any, library: Library) -> Any:
     if isinstance(x, np.number | np.bool_) and x.dtype.kind in "biufc":
         return x if library.rounds_scalars else x.item()  # PyTorch takes it for Python's
     if isinstance(x, NUMBERS):
-        return next(base(x) for base in NUMBERS if isinstance(x, base))
+        base: Any = next(base for base in NUMBERS if isinstance(x, base))
+        return base(x)
     array = np.asanyarray(x)
     if library is not NUMPY and type(array) is not np.ndarray:
         raise TypeError(

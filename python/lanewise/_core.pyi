@@ -21,9 +21,11 @@ class Program:
         guards: tuple[object, ...],
         captured: tuple[object, ...],
         allocate: object,
+        differentiate: object,
         /,
     ) -> Program: ...
     def run(self, operands: tuple[object, ...], stream: int, /) -> Any: ...
+    def run_plainly(self, *inputs: object) -> Any: ...
 
 class Function:
     _out_place: int

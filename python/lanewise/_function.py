@@ -12,6 +12,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import NUMBERS, Ufunc, hand_over, is_data, normalised, takes_over, wrapped
+from ._guards import Surroundings
 from ._libraries import NUMPY, Library, is_foreign, library_of
 from ._trace import Input, OtherLibrary, Trace, Traced, describe
 
@@ -99,7 +100,8 @@ class Function(_core.Function):
             if isinstance(x, Traced):
                 if outs:
                     raise TypeError(
-                        f"{self._where}: out= cannot be used inside a fused function; return the value"
+                        f"{self._where}: out= cannot be used inside a fused function; return the "
+                        "value"
                     )
                 return self._inline(x.trace, args, kwargs)
 
@@ -117,13 +119,14 @@ class Function(_core.Function):
         for x in outs:
             if not (isinstance(x, np.ndarray) or is_foreign(x)) or library_of(x) is not library:
                 raise TypeError(
-                    f"{self._where}: out is a {type(x).__name__}; accepted: an array of the same library as the result"
+                    f"{self._where}: out is a {type(x).__name__}; accepted: an array of the same "
+                    "library as the result"
                 )
         targets = [normalised(self._where, "out", x, library) for x in outs]
 
         trace = self._trace_for(call, operands, targets, library)
         results = trace.library.run(trace, [*operands, *trace.captured], targets)
-        if trace.library.is_quick:
+        if trace.library.is_quick and trace.is_reusable:
             self._remember(trace.program, *call.masks(trace.pins), *args, **kwargs, out=out)
         return self._dress(trace, given, results, outs) if trace.library is NUMPY else results
 
@@ -135,17 +138,26 @@ class Function(_core.Function):
         if len(libraries) > 1:
             names = sorted({type(x).__module__.partition(".")[0] for x in arrays if is_foreign(x)})
             raise TypeError(
-                f"{self._where}: the arrays come from both {' and '.join(names)}; convert one with from_dlpack"
+                f"{self._where}: the arrays come from both {' and '.join(names)}; convert one with "
+                "from_dlpack"
             )
         return libraries.pop() if libraries else NUMPY
 
     def _hand_over(self, call: Call, operands: Sequence[Any], outs: Sequence[Any]) -> Any:
-        """Dask has no ufuncs with several results but its own, so each result is asked for alone."""
+        """Dask has no ufuncs with several results but its own, so each result is asked for
+        alone."""
         count = self._count_results(call, operands)
         if count is None:
-            return hand_over(
-                Ufunc(self.__name__, Part(self, call, None), len(operands)), operands, outs
-            )
+            ufunc = Ufunc(self.__name__, Part(self, call, None), len(operands))
+            try:
+                return hand_over(ufunc, operands, outs)
+            except NotImplementedError:
+                # pandas pairs a DataFrame with a Series only in its own operators, which it picks
+                # by the ufunc's name. All of these but power are exact, and so give our bits.
+                if type(self) is Fused or self.__name__ == "power":
+                    raise
+                ufunc.__name__ = self.__name__
+                return hand_over(ufunc, operands, outs)
         parts = (
             Ufunc(self.__name__, Fused(Part(self, call, i)), len(operands)) for i in range(count)
         )
@@ -179,7 +191,8 @@ class Function(_core.Function):
             hash(options)
         except TypeError as error:
             raise TypeError(
-                f"{self._where}: an argument that is not an array or a number must be hashable: {error}"
+                f"{self._where}: an argument that is not an array or a number must be hashable: "
+                f"{error}"
             ) from None
 
         def key(pins: frozenset[int]) -> Any:
@@ -198,9 +211,12 @@ class Function(_core.Function):
         except OtherLibrary as found:
             if outs:
                 raise TypeError(
-                    f"{self._where}: out is NumPy's, but the function closes over another library's array"
+                    f"{self._where}: out is NumPy's, but the function closes over another "
+                    "library's array"
                 ) from None
             trace = self._trace(call, operands, inputs, targets, found.args[0])
+        if not trace.is_reusable:
+            return trace
         if trace.pins not in self._pins:
             self._pins = [*self._pins, trace.pins]
         # A new dict, since other threads may be reading the old one.
@@ -257,9 +273,10 @@ class Fused(Function):
         return self if instance is None else MethodType(self, instance)
 
     def __reduce__(self) -> Any:
-        """Where this has taken the function's name, pickle could not find the function by it. A copy
-        goes instead, which pickle finds through this, and cloudpickle can send whole."""
-        body, found = self._body, sys.modules.get(self.__module__)
+        """Where this has taken the function's name, pickle could not find the function by it. A
+        copy goes instead, which pickle finds through this, and cloudpickle can send whole."""
+        body = self._body
+        found: object = sys.modules.get(self.__module__)
         for name in getattr(self, "__qualname__", "").split("."):
             found = getattr(found, name, None)
         if found is not self or not isinstance(body, FunctionType):
@@ -278,9 +295,17 @@ class Fused(Function):
         return is_data(x)
 
     def _guard(self, trace: Trace, options: dict[str, Any]) -> None:
-        from ._guards import guards_of
-
-        trace.guards += guards_of(self._body, options)
+        """An array from outside is read afresh at each call, but what the function made of one
+        before a traced value came in, as in `x * (2 * weights)`, is not. Then the trace serves only
+        once."""
+        outside = Surroundings(self._body, options)
+        trace.guards += outside.guards
+        made_scalars = {
+            id(s.constant) for s in trace.steps if isinstance(s.constant, np.generic)
+        } - outside.scalars
+        trace.is_reusable = set(map(id, trace.captured)) == outside.arrays and not (
+            outside.arrays and made_scalars
+        )
 
     def _count_results(self, call: Call, operands: Sequence[Any]) -> int | None:
         """By a trace on stand-ins. A container of several columns has no one dtype to give them."""
@@ -302,9 +327,9 @@ def fuse(function: Callable[..., Any]) -> Fused:
     """Make a function of arrays run as one pass over memory, with no temporaries.
 
     The function may use operators and lanewise's functions, and return an array or a tuple of them.
-    It is traced once for each combination of dtypes, and again if a variable that it reads from
-    outside is rebound. The fused function takes the same arguments, and `out=`. Its results are those
-    of calling each step alone.
+    It is traced once for each combination of dtypes, and again if what it reads from outside
+    changes. The fused function takes the same arguments, and `out=`. Its results are those of
+    calling each step alone.
 
         @lanewise.fuse
         def snake(x, a):

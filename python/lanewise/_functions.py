@@ -11,13 +11,27 @@ from typing import Any
 from . import _core
 from ._arguments import is_data
 from ._function import Function
-from ._table import BF16, BOOL, C64, F16, F32, F64, I64, OPERATIONS, U64, Operation
-from ._table import is_integer, part_of, range_of
+from ._table import (
+    BF16,
+    BOOL,
+    C64,
+    F16,
+    F32,
+    F64,
+    I64,
+    OPERATIONS,
+    U64,
+    Operation,
+    is_integer,
+    part_of,
+    range_of,
+)
 from ._trace import FUNCTIONS, Input, Step, Trace
 
 _ABOUT = """
-The arguments broadcast, and may be arrays of NumPy, PyTorch or any DLPack producer, lists or numbers.
-The result is of the same library, with the dtype and memory order that it would give, or is `out`."""
+The arguments broadcast. They may be arrays of NumPy, PyTorch or any DLPack producer, lists or
+numbers. The result is `out`, or an array of the same library with the dtype and memory order that
+it would give."""
 
 
 class Builtin(Function):

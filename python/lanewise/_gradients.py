@@ -77,7 +77,7 @@ def _steps(g: Any, y: Any, *x: Any) -> Any:
     return (None,) * len(x)
 
 
-# Each takes the result's gradient g, the result y and the arguments, and gives the arguments' gradients.
+# From the result's gradient g, the result y and the arguments, to the arguments' gradients.
 # fmt: off
 RULES: dict[str, Callable[..., Any]] = {
     "Sin": lambda g, y, x: g * f.cos(x),
@@ -104,7 +104,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "LogAddExp": lambda g, y, a, b: (g / (1 + f.exp(b - a)), g / (1 + f.exp(a - b))),
     "LogAddExp2": lambda g, y, a, b: (g / (1 + f.exp2(b - a)), g / (1 + f.exp2(a - b))),
     "XLogY": lambda g, y, a, b: (f.where((a == 0) & (b <= 0), 0, g * f.log(b)), g * a / b),
-    "XLog1pY": lambda g, y, a, b: (f.where((a == 0) & (b <= -1), 0, g * f.log1p(b)), g * a / (1 + b)),
+    "XLog1pY": lambda g, y, a, b: (f.where((a == 0) & (b <= -1), 0, g * f.log1p(b)),
+                                   g * a / (1 + b)),
     "Sqrt": lambda g, y, x: f.sqrt_grad(y, g),
     "Rsqrt": lambda g, y, x: f.rsqrt_grad(y, g),
     "Pow": _pow,
@@ -148,7 +149,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "Complex": lambda g, y, re, im: (g.real, g.imag),
     "Polar": _polar,
     "Conj": lambda g, y, x: f.conj(g),
-    **dict.fromkeys(("Sign", "Imag", "Ceil", "Floor", "Trunc", "Round", "DivTrunc", "DivFloor"), _steps),
+    **dict.fromkeys("Sign Imag Ceil Floor Trunc Round DivTrunc DivFloor".split(), _steps),
 }
 
 # For complex arguments, where the gradient kernel is real or the function is not the real one.
@@ -247,9 +248,20 @@ def _differentiate(
 def backward_trace(
     forward: Trace, needs: tuple[bool, ...], given: tuple[int, ...]
 ) -> tuple[Trace | None, list[int]]:
-    """From the inputs, the results and the results' gradients, of which those in `given` are there, to
-    the gradients of the inputs that need one. With it comes the list of the inputs that get one."""
+    """From the inputs, the results and the results' gradients, of which those in `given` are there,
+    to the gradients of the inputs that need one. With it comes the list of the inputs that get
+    one."""
     if (needs, given) not in forward.gradients:
         forward.gradients[needs, given] = _differentiate(forward, needs, given)
     found: tuple[Trace | None, list[int]] = forward.gradients[needs, given]
+    return found
+
+
+def needed_for_gradients(forward: Trace, needs: tuple[bool, ...]) -> list[int]:
+    """Which of the inputs and then the results any backward trace reads."""
+    if needs not in forward.gradients:
+        backward, _ = backward_trace(forward, needs, tuple(range(len(forward.outputs))))
+        count = len(forward.inputs) + len(forward.outputs)
+        forward.gradients[needs] = [i for i in range(count) if backward and backward.used[i]]
+    found: list[int] = forward.gradients[needs]
     return found

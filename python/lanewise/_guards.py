@@ -2,13 +2,17 @@
 
 import dis
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from . import _core
+import numpy as np
 
-_MOST_FUNCTIONS = 64
+from . import _core
+from ._libraries import is_foreign
+
+_MOST_VISITS = 64
+_MOST_ITEMS = 256
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
@@ -18,90 +22,119 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
-def _paths(function: FunctionType) -> Iterator[tuple[str, list[str]]]:
-    """Each name that it loads and never assigns, with the attributes that it then takes."""
-    steps = [step for code in _codes(function.__code__) for step in dis.get_instructions(code)]
-    assigned = {step.argval for step in steps if step.opname.startswith("STORE_")}
+@lru_cache(256)
+def _reads_of(code: CodeType) -> tuple[list[tuple[str, list[str]]], bool]:
+    """Each name that it loads and never assigns, with the attributes that it then takes; and
+    whether it assigns to any item. What it changes itself, such as a counter, is no input."""
+    steps = [step for inner in _codes(code) for step in dis.get_instructions(inner)]
+    stores = [step for step in steps if step.opname.startswith("STORE_")]
+    attributes_set = {step.argval for step in stores if step.opname == "STORE_ATTR"}
+    names_set = {step.argval for step in stores if step.opname in ("STORE_GLOBAL", "STORE_DEREF")}
+    paths: list[tuple[str, list[str]]] = []
     for i, step in enumerate(steps):
-        if step.opname.startswith(("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST")):
-            # Some instructions load two names; attributes are those of the last.
-            *others, name = step.argval if isinstance(step.argval, tuple) else (step.argval,)
-            attributes: list[str] = []
+        if step.opname.startswith(("LOAD_GLOBAL", "LOAD_DEREF")) or "LOAD_FAST" in step.opname:
+            # Some instructions load two names; the attributes are those of the last.
+            names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+            paths += [(name, []) for name in names]
             for later in steps[i + 1 : i + 9]:
-                if later.opname not in ("LOAD_ATTR", "LOAD_METHOD") or later.argval in assigned:
+                if (
+                    later.opname not in ("LOAD_ATTR", "LOAD_METHOD")
+                    or later.argval in attributes_set
+                ):
                     break
-                attributes.append(later.argval)
-            yield from ((other, []) for other in others if other not in assigned)
-            if name not in assigned:
-                yield name, attributes
+                paths[-1][1].append(later.argval)
+    return [p for p in paths if p[0] not in names_set], any(
+        s.opname == "STORE_SUBSCR" for s in stores
+    )
 
 
-class _Collector:
-    def __init__(self) -> None:
-        self.guards: dict[tuple[int, str], tuple[Callable[[], Any], Any]] = {}
-        self.visited: set[tuple[int, int]] = set()
+class Surroundings:
+    """The globals, enclosed variables and defaults of a function and of those that it calls, and
+    the attributes and items of these and of its options."""
 
-    def watch(self, holder: Any, name: str) -> Any:
-        read: Callable[[], Any]
-        read = (
-            partial(holder.__getitem__, name)
-            if type(holder) is dict
-            else partial(getattr, holder, name)
-        )
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self._guards: dict[tuple[int, Any], tuple[Callable[[], Any], Any]] = {}
+        self._visited: set[tuple[int, int]] = set()
+        self.arrays: set[int] = set()
+        self.scalars: set[int] = set()
+        self._visit(function, options)
+
+    @property
+    def guards(self) -> list[Any]:
+        """Readers, each followed by the object that it gives now."""
+        return [item for pair in self._guards.values() for item in pair]
+
+    def _is_new(self, thing: Any, owner: Any = None) -> bool:
+        new = (id(thing), id(owner)) not in self._visited and len(self._visited) < _MOST_VISITS
+        self._visited.add((id(thing), id(owner)))
+        return new
+
+    def _watch(self, holder: Any, key: Any, read: Callable[[], Any]) -> Any:
         value = read()
-        settled = isinstance(value, ModuleType) or (
-            isinstance(holder, ModuleType) and callable(value)
-        )
-        if not settled and read() is value:  # a method or a property is new each time
-            self.guards[id(holder), name] = read, value
+        # A method is new each time, and so is what a property computes.
+        if not isinstance(value, ModuleType) and read() is value:
+            self._guards[id(holder), key] = read, value
         return value
 
-    def visit(self, function: Any, options: dict[str, Any]) -> None:
-        if isinstance(function, _core.Function):
-            function = getattr(function, "__wrapped__", None)
+    def _follow(self, value: Any, attributes: list[str], with_items: bool) -> None:
+        for attribute in attributes:
+            if (
+                type(value) in (dict, list, tuple)
+                or isinstance(value, np.ndarray)
+                or is_foreign(value)
+            ):
+                break
+            if (
+                isinstance(value, ModuleType)
+                and value.__package__
+                and callable(getattr(value, attribute))
+            ):
+                return  # a library's function, not a helper of the user's
+            value = self._watch(value, attribute, partial(getattr, value, attribute))
+
+        if isinstance(value, np.generic):
+            self.scalars.add(id(value))
+        elif (isinstance(value, np.ndarray) or is_foreign(value)) and attributes[-1:] != ["dtype"]:
+            self.arrays.add(id(value))
+        elif isinstance(value, dict | list | tuple):
+            if with_items and len(value) <= _MOST_ITEMS and self._is_new(value):
+                for key in list(value) if isinstance(value, dict) else range(len(value)):
+                    self._follow(self._watch(value, key, partial(value.__getitem__, key)), [], True)
+        elif not isinstance(value, type):
+            self._visit(value, {})
+
+    def _visit(self, function: Any, options: dict[str, Any]) -> None:
         if isinstance(function, partial):
+            self._follow((*function.args, *function.keywords.values()), [], True)
             function = function.func
         owner = None
         if isinstance(function, MethodType):
             function, owner = function.__func__, function.__self__
-        elif isinstance(call := getattr(type(function), "__call__", None), FunctionType):  # noqa: B004
-            function, owner = getattr(type(function), "forward", call), function
-        key = id(function), id(owner)
-        if (
-            not isinstance(function, FunctionType)
-            or key in self.visited
-            or len(self.visited) >= _MOST_FUNCTIONS
-        ):
+        elif callable(function) and isinstance(type(function).__call__, FunctionType):
+            function, owner = getattr(type(function), "forward", type(function).__call__), function
+        if isinstance(function, _core.Function):
+            function = getattr(function, "__wrapped__", None)
+        if not isinstance(function, FunctionType) or not self._is_new(function, owner):
             return
-        self.visited.add(key)
         code = function.__code__
-        if owner is not None and code.co_argcount:
-            options = {**options, code.co_varnames[0]: owner}
+        parameters = code.co_varnames[: code.co_argcount]
+        known = dict(zip(parameters[::-1], (function.__defaults__ or ())[::-1], strict=False))
+        known |= (function.__kwdefaults__ or {}) | options
+        if owner is not None and parameters:
+            known[parameters[0]] = owner
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-        for name, attributes in _paths(function):
+        paths, sets_items = _reads_of(code)
+        for name, attributes in paths:
             try:
                 if name in code.co_varnames + code.co_cellvars:
-                    value = options[name]
+                    value = known[name]
                 elif name in cells:
-                    value = self.watch(cells[name], "cell_contents")
+                    value = self._watch(
+                        cells[name], None, partial(getattr, cells[name], "cell_contents")
+                    )
                 else:
-                    value = self.watch(function.__globals__, name)
-                for attribute in attributes:
-                    if type(value) is dict:
-                        break
-                    holder, value = value, self.watch(value, attribute)
-                    if isinstance(holder, ModuleType) and callable(value) and holder.__package__:
-                        value = None  # a library's function, not a helper of the user's
-                        break
+                    names = function.__globals__
+                    value = self._watch(names, name, partial(names.__getitem__, name))
+                self._follow(value, attributes, not sets_items)
             except (AttributeError, LookupError, ValueError):
                 continue
-            if not isinstance(value, type):
-                self.visit(value, {})
-
-
-def guards_of(function: Callable[..., Any], options: dict[str, Any]) -> list[Any]:
-    """Readers, each followed by the object that it gives now: for the globals and enclosed variables
-    of the function and of those that it calls, and for attributes of these and of its options."""
-    collector = _Collector()
-    collector.visit(function, options)
-    return [item for pair in collector.guards.values() for item in pair]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -84,6 +84,11 @@ class Library:
     ) -> tuple[Any, Any]:
         raise NotImplementedError  # the extension makes NumPy's arrays itself
 
+    def differentiator(self, trace: Trace) -> Callable[..., Any] | None:
+        """What to call with the inputs if one of them needs a gradient; None if none can get
+        one."""
+        return None
+
     def run(self, trace: Trace, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
         stream = self.stream([*inputs, *outs])
         operands = tuple(self.export(x, stream) for x in (*inputs, *outs))
@@ -160,7 +165,7 @@ class Foreign(Library):
             raw = np.empty(int(np.prod(shape)) * dtype.itemsize + 64, np.uint8)
             array = np.ndarray(shape, dtype, raw, -raw.ctypes.data % 64)
             return array, array
-        array = self.namespace.empty(shape, dtype=getattr(self.namespace, dtype.name))
+        array = self.namespace.empty(shape, dtype=getattr(self.namespace, dtype.name, dtype))
         return array, capsule_of(array, self.stream([array]))
 
     def adopt(self, result: Any) -> Any:

@@ -9,7 +9,7 @@ DTYPE_NAMES = (
 )
 BOOL, U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64, C64, C128 = range(15)
 
-# Where the table's name, in snake case, is not NumPy's or not the only one. The first is the main one.
+# Where the table's name, in snake case, is not NumPy's or not the only one. The main one is first.
 NAMES = {
     "Asin": "asin arcsin",
     "Acos": "acos arccos",

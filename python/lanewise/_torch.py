@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import partial, reduce
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 
 from . import _core
-from ._gradients import backward_trace
+from ._gradients import backward_trace, needed_for_gradients
 from ._libraries import HOST, Library, capsule_of
 from ._table import BOOL, C64, DTYPE_NAMES, F16, I64, Operation
 from ._trace import ARRAY, Trace, Traced
@@ -42,6 +43,8 @@ class Torch(Library):
         return getattr(torch, DTYPE_NAMES[number])
 
     def example(self, x: Traced) -> Any:
+        if type(x.value) is int and not -(2**63) <= x.value < 2**64:
+            raise OverflowError(f"{x.trace.name}: {x.value} does not fit in 64 bits")
         if x.is_weak:
             return type(x.value)(1)
         return torch.ones([1] * (x.level == ARRAY), dtype=self.dtype(x.type), device="cpu")
@@ -74,7 +77,7 @@ class Torch(Library):
         return I64 if dtype == BOOL and op.key == "Square" else dtype
 
     def can_cast(self, source: int, target: int) -> bool:
-        return torch.can_cast(self.dtype(source), self.dtype(target))
+        return bool(torch.can_cast(self.dtype(source), self.dtype(target)))
 
     def override(self, function: Any, args: Any, kwargs: dict[str, Any], out: Any) -> Any:
         subclasses = [
@@ -114,7 +117,16 @@ class Torch(Library):
         )
         return tensor, tensor if self.is_quick else capsule_of(tensor, self.stream([tensor]))
 
+    def differentiator(self, trace: Trace) -> Callable[..., Any] | None:
+        return (
+            partial(Differentiable.apply, trace)
+            if any(x.type >= F16 for x in trace.outputs)
+            else None
+        )
+
     def run(self, trace: Trace, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
+        if not outs and (results := trace.program.run_plainly(*inputs)) is not NotImplemented:
+            return results
         differentiable = any(x.type >= F16 for x in trace.outputs)
         involved = _tensors(
             [
@@ -127,9 +139,10 @@ class Torch(Library):
         if torch.is_grad_enabled() and any(x.requires_grad for x in involved):
             if outs:
                 raise GradientError(
-                    f"{trace.name}: out= does not go with automatic differentiation, but an argument requires grad"
+                    f"{trace.name}: out= does not go with automatic differentiation, but an "
+                    "argument requires grad"
                 )
-            return Differentiable.apply(trace, *inputs)  # type: ignore[no-untyped-call]
+            return Differentiable.apply(trace, *inputs)
         if not outs:
             return super().run(trace, inputs, outs)
 
@@ -145,51 +158,49 @@ class Torch(Library):
 TORCH = Torch()
 
 
-class Differentiable(torch.autograd.Function):
+class Differentiable(torch.autograd.Function):  # type: ignore[misc]
     """The backward pass is a trace too. It reads only those inputs and results that it needs."""
 
     @staticmethod
     def forward(ctx: Any, trace: Trace, *inputs: Any) -> Any:
-        results = Library.run(TORCH, trace, inputs, ())
-        outputs = results if trace.returns_tuple else (results,)
-        floating = tuple(i for i, x in enumerate(trace.outputs) if x.type >= F16)
-        ctx.set_materialize_grads(False)
-        ctx.mark_non_differentiable(*(y for i, y in enumerate(outputs) if i not in floating))
-        ctx.trace, ctx.shapes = trace, [getattr(x, "shape", None) for x in inputs]
-        ctx.places = [(x.dtype, x.device) if isinstance(x, torch.Tensor) else None for x in inputs]
-
-        known = [*inputs, *outputs]
-        backward, _ = backward_trace(trace, ctx.needs_input_grad[1:], floating)
-        kept = [
-            x if backward is not None and backward.used[i] else None for i, x in enumerate(known)
-        ]
-        ctx.save_for_backward(*(x if isinstance(x, torch.Tensor) else None for x in kept))
+        results = TORCH.run(trace, inputs, ())
+        known = (*inputs, *results) if trace.returns_tuple else (*inputs, results)
+        kept = needed_for_gradients(trace, ctx.needs_input_grad[1:])
+        ctx.save_for_backward(*[known[i] for i in kept if isinstance(known[i], torch.Tensor)])
         # Autograd cannot tell when a NumPy array changes, so it gets a copy of its own.
-        ctx.others = [
-            None if isinstance(x, torch.Tensor) else x.copy() if hasattr(x, "copy") else x
-            for x in kept
-        ]
+        ctx.others = {i: copy(known[i]) for i in kept if not isinstance(known[i], torch.Tensor)}
+        ctx.trace, ctx.kept = trace, kept
+        ctx.wanted = {
+            i: (x.shape, x.device)
+            for i, x in enumerate(inputs)
+            if ctx.needs_input_grad[i + 1] and trace.used[i]
+        }
+        ctx.set_materialize_grads(False)
         return results
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> Any:
-        known = [
-            other if x is None else x
-            for x, other in zip(ctx.saved_tensors, ctx.others, strict=True)
-        ]
-        needs = ctx.needs_input_grad[1:]
+        trace, needs, saved = ctx.trace, ctx.needs_input_grad[1:], iter(ctx.saved_tensors)
+        known = [None] * (len(needs) + len(grads))
+        for i in ctx.kept:
+            known[i] = ctx.others[i] if i in ctx.others else next(saved)
         totals: list[Any] = [None] * len(needs)
         # Gradients of different shapes must be summed down before they meet.
-        for shape in dict.fromkeys(dy.shape for dy in grads if dy is not None):
-            group = tuple(i for i, dy in enumerate(grads) if dy is not None and dy.shape == shape)
-            backward, served = backward_trace(ctx.trace, needs, group)
+        groups: dict[Any, tuple[int, ...]] = {}
+        for i, dy in enumerate(grads):
+            if dy is not None:
+                groups[dy.shape] = (*groups.get(dy.shape, ()), i)
+        for group in groups.values():
+            backward, served = backward_trace(trace, needs, group)
             parts = () if backward is None else TORCH.run(backward, [*known, *grads], ())
             for i, part in zip(served, parts, strict=True):
-                part = part.sum_to_size(ctx.shapes[i]).to(ctx.places[i][1])
+                shape, device = ctx.wanted[i]
+                if part.shape != shape or part.device != device:
+                    part = part.sum_to_size(shape).to(device)
                 totals[i] = part if totals[i] is None else totals[i] + part
-        for i, needed in enumerate(needs):
-            if needed and totals[i] is None and ctx.trace.used[i]:
+        for i, (shape, device) in ctx.wanted.items():
+            if totals[i] is None:
                 totals[i] = torch.zeros(
-                    ctx.shapes[i], dtype=ctx.places[i][0], device=ctx.places[i][1]
+                    shape, dtype=TORCH.dtype(trace.inputs[i].type), device=device
                 )
         return None, *totals

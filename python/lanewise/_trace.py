@@ -11,8 +11,21 @@ import numpy as np
 from . import _core
 from ._arguments import NUMBERS, normalised
 from ._libraries import NUMPY, Library, library_of
-from ._table import BOOL, C64, C128, F16, F32, F64, I64, OPERATIONS, U64, Operation
-from ._table import is_signed, part_of, range_of
+from ._table import (
+    BOOL,
+    C64,
+    C128,
+    F16,
+    F32,
+    F64,
+    I64,
+    OPERATIONS,
+    U64,
+    Operation,
+    is_signed,
+    part_of,
+    range_of,
+)
 
 WEAK, RANK_0, ARRAY = range(3)  # how much say a value has in promotion
 
@@ -56,7 +69,8 @@ def _operator(
 
 
 class Traced:
-    """A value inside a fused function: an array whose elements are not known, or a Python number."""
+    """A value inside a fused function: an array whose elements are not known, or a Python
+    number."""
 
     __slots__ = ("index", "level", "sources", "trace", "type", "value")
     __hash__ = None  # type: ignore[assignment]
@@ -88,7 +102,8 @@ class Traced:
 
     def refuse(self, use: str) -> NoReturn:
         raise TypeError(
-            f"{self.trace.name}: a traced array cannot be {use}, because its elements are not known "
+            f"{self.trace.name}: a traced array cannot be {use}, because its elements are not "
+            "known "
             "while the function is traced. A fused function is elementwise, and chooses with "
             "lanewise.where(condition, a, b)."
         )
@@ -161,7 +176,8 @@ class Traced:
         return self
 
     def __pow__(self, exponent: Any) -> Any:
-        """As NumPy's and PyTorch's operators do, this turns the simplest powers into cheaper steps."""
+        """As NumPy's and PyTorch's operators do, this turns the simplest powers into cheaper
+        steps."""
         simple = {2: "square", 0.5: "sqrt", -1: "reciprocal"}
         if (
             self.type >= F16
@@ -191,7 +207,8 @@ def _in_place(self: Traced, other: Any, symbol: str) -> Any:
         return NotImplemented
     if self.index < 0:
         raise TypeError(
-            f"{self.trace.name}: a fused function cannot change its argument in place; write x = x + y, or pass out="
+            f"{self.trace.name}: a fused function cannot change its argument in place; write x = x "
+            "+ y, or pass out="
         )
     result = getattr(self, f"__{symbol}__")(other)
     self.trace.check_cast(result.type, self.type)
@@ -242,13 +259,14 @@ class OtherLibrary(Exception):
 
 
 class Trace:
-    """The steps of one function on arguments of certain kinds. Input i is the value ~i, and step i the
-    value i."""
+    """The steps of one function on arguments of certain kinds. Input i is the value ~i, and step i
+    the value i."""
 
     program: _core.Program
     outputs: list[Traced]
     used: list[bool]
     most_steps = _core.MOST_STEPS
+    is_reusable = True
 
     def __init__(self, name: str, library: Library) -> None:
         self.name, self.library = name, library
@@ -290,7 +308,8 @@ class Trace:
             return constant
         if type(data) is not np.ndarray and library_of(data) is NUMPY:
             raise TypeError(
-                f"{self.name}: pass the {type(x).__name__} as an argument, instead of closing over it"
+                f"{self.name}: pass the {type(x).__name__} as an argument, instead of closing over "
+                "it"
             )
         if id(x) not in self.captures:
             self.captures[id(x)] = (
@@ -318,7 +337,8 @@ class Trace:
     def check_cast(self, source: int, target: int) -> None:
         if not self.library.can_cast(source, target):
             raise TypeError(
-                f"{self.name}: the result has dtype {self.library.dtype(source)}, which cannot go into an output of dtype {self.library.dtype(target)}"
+                f"{self.name}: the result has dtype {self.library.dtype(source)}, which cannot go "
+                f"into an output of dtype {self.library.dtype(target)}"
             )
 
     def emit(self, key: str, dtype: int, *values: Traced, wanted: int | None = None) -> Traced:
@@ -431,6 +451,7 @@ class Trace:
             tuple(self.guards),
             tuple(self.captured),
             self.library.allocate,
+            self.library.differentiator(self),
         )
 
     def is_current(self) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-INTEGERS = [np.dtype(name) for name in "u1 i1 u2 i2 u4 i4 u8 i8".split()]  # noqa: SIM905
+INTEGERS = [np.dtype(name) for name in "u1 i1 u2 i2 u4 i4 u8 i8".split()]
 REALS = [np.dtype(name) for name in ("f2", "f4", "f8")]
 DTYPES = [np.dtype(bool), *INTEGERS, *REALS, np.dtype("c8"), np.dtype("c16")]
 NUMBERS = st.sampled_from(

@@ -38,7 +38,8 @@ class Array:
         return 2, 0
 
     def __dlpack__(self, stream):
-        """NumPy's capsule, with its first two fields changed: the address and the kind of device."""
+        """NumPy's capsule, with its first two fields changed: the address and the kind of
+        device."""
         self.asked_for.add(stream)
         capsule = self.model.__dlpack__()
         fields = (c_uint64 * 2).from_address(

@@ -66,6 +66,7 @@ def test_pandas_aligns_by_index():
     )
     pd.testing.assert_frame_equal(lw.sqrt(frame), np.sqrt(frame))
     pd.testing.assert_frame_equal(add(frame, 2.0)[0], frame * 2.0)
+    pd.testing.assert_frame_equal(lw.add(frame, frame.iloc[0]), np.add(frame, frame.iloc[0]))
     pd.testing.assert_index_equal(lw.square(a.index), np.square(a.index))
 
 
@@ -101,8 +102,8 @@ def test_a_scripts_own_functions_pickle(python):
             return inner(x) * k
 
         assert pickle.loads(pickle.dumps(outer))(1.0) == 2 * sin(1.0)
-        elsewhere = "import pickle, sys; assert pickle.load(sys.stdin.buffer)(1.0) == 1.682941969615793"
-        subprocess.run([sys.executable, "-c", elsewhere], input=cloudpickle.dumps(outer), check=True)
+        far = "import pickle, sys; assert pickle.load(sys.stdin.buffer)(1.0) == 1.682941969615793"
+        subprocess.run([sys.executable, "-c", far], input=cloudpickle.dumps(outer), check=True)
     """)
 
 

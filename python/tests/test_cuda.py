@@ -1,4 +1,5 @@
-"""CUDA arrays: from a small producer over the stand-in for the driver, and PyTorch's on a real GPU."""
+"""CUDA arrays: from a small producer over the stand-in for the driver, and PyTorch's on a real
+GPU."""
 
 import os
 from pathlib import Path

@@ -77,7 +77,7 @@ def test_fusion_changes_no_bit(data):
 @pytest.mark.parametrize(
     "symbol",
     "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor lt le gt ge eq ne".split(),
-)  # noqa: SIM905
+)
 def test_operators_are_numpys(symbol):
     apply, x = getattr(operator, symbol), np.arange(1, 7, dtype="i2")
     other = x[::-1].astype("u1")
@@ -103,7 +103,7 @@ def test_the_functions_of_numpy_and_pytorch_are_traced_as_ours():
 
 def test_a_tensors_operators_give_way():
     t = torch.arange(1, 5)
-    for symbol in "add sub mul truediv floordiv mod pow and_ lshift lt eq".split():  # noqa: SIM905
+    for symbol in "add sub mul truediv floordiv mod pow and_ lshift lt eq".split():
         apply = getattr(operator, symbol)
         assert torch.equal(
             lw.fuse(lambda x, apply=apply: apply(t, x))(t.flip(0)), apply(t, t.flip(0))
@@ -178,6 +178,39 @@ def test_a_trace_is_dropped_when_what_it_read_changes(monkeypatch):
     assert f(x)[0] == 50
     weights = np.zeros(2)
     assert f(x)[0] == 0
+
+
+def test_what_is_made_of_an_outside_array_is_never_stale():
+    w, table, x = np.ones(2), {"w": np.ones(2), "k": [1.0]}, np.ones(2)
+    t = torch.ones(2, requires_grad=True)
+    functions = [
+        lambda x: x * (2 * w),
+        lambda x: x * w[0],
+        lambda x: x * w / w.sum(),
+        lambda x, w=w: x * float(w[1]),
+        lambda x: x * table["w"] + table["k"][0],
+        lambda x: x * lw.exp(t),
+    ]
+    for function in functions:
+        fused = lw.fuse(function)
+        for _ in range(3):
+            w += [1, 2]
+            table["w"], table["k"][0] = w * 2, w[0].item()
+            t.detach().add_(1)
+            got = fused(x)
+            assert (
+                got.tolist()
+                == function(torch.ones(2, dtype=float) if torch.is_tensor(got) else x).tolist()
+            )
+
+
+def test_arrays_from_outside_do_not_cause_tracing():
+    traces, w, table = [], np.ones(2), {"w": np.ones(2)}
+    fused = lw.fuse(lambda x: traces.append(1) or x.astype(w.dtype) * w + table["w"])
+    for value in (1, 2, 3):
+        w[:] = value
+        assert fused(w)[0] == value * value + 1
+    assert len(traces) == 1
 
 
 def test_fused_functions_nest_and_update_their_own_values():

@@ -17,9 +17,9 @@ SHARED = sorted(
 )
 INEXACT = {
     *"sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1".split()
-}  # noqa: SIM905
-INEXACT |= {*"log log2 log10 log1p power".split()}  # noqa: SIM905
-REAL_ONLY = {*"acos atan exp2 expm1 log1p sinc rint less less_equal greater greater_equal".split()}  # noqa: SIM905
+}
+INEXACT |= {*"log log2 log10 log1p power".split()}
+REAL_ONLY = {*"acos atan exp2 expm1 log1p sinc rint less less_equal greater greater_equal".split()}
 REAL_ONLY |= {"maximum", "minimum", "clip"}
 
 

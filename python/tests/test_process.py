@@ -151,7 +151,8 @@ def test_pytorchs_threads_are_shared_and_survive_forks(python):
             assert lanewise.sqrt(np.full(10**7, 2.0**-1074))[-1] == 2.0**-537
 
         ours()
-        assert all("lanewise" not in open(f"/proc/self/task/{t}/comm").read() for t in os.listdir("/proc/self/task"))
+        for task in os.listdir("/proc/self/task"):
+            assert "lanewise" not in open(f"/proc/self/task/{task}/comm").read()
         in_a_child(lambda: (torch.ones(10**6).sin(), ours()))
         ours()
     """,

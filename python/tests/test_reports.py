@@ -94,7 +94,7 @@ def test_the_dump_loads_in_numpy(tmp_path, mode):
         "000002_aclnnAdd_output0_out": np.float32([[0, 3.5, 7], [3, 6.5, 10]]),
         "000004_aclnnInplaceSin_output0_selfRef": np.empty((0, 2), "f4"),
     }
-    for i, dtype in enumerate("? u1 i1 u2 i2 u4 i4 u8 i8 f2 f4 f4 f8 c8 c16".split()):  # noqa: SIM905
+    for i, dtype in enumerate("? u1 i1 u2 i2 u4 i4 u8 i8 f2 f4 f4 f8 c8 c16".split()):
         name = f"{i + 5:06}_aclnnInplaceCopy_output0_selfRef{'.bf16' * (i == 10)}"
         expected[name] = (turned * (1 - 1j) if "c" in dtype else turned).astype(dtype)
     for name, array in expected.items():

@@ -1,4 +1,5 @@
-"""PyTorch's tensors give what PyTorch gives, and other producers of DLPack get their own arrays back."""
+"""PyTorch's tensors give what PyTorch gives, and other producers of DLPack get their own arrays
+back."""
 
 import copy
 import subprocess
@@ -14,27 +15,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 TORCH_DTYPES = [dtype for dtype in DTYPES if dtype.kind != "u" or dtype.itemsize == 1]
-EXACT = "add subtract multiply negative absolute sign square ceil floor trunc frac maximum minimum less greater_equal not_equal "
-EXACT += (
-    "logical_and logical_not bitwise_xor bitwise_not isfinite isnan isinf signbit conj_physical"
-)
-CLOSE = "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p sqrt rsqrt "
-CLOSE += "divide reciprocal erf erfc xlogy"
-BINARY = {
-    "add",
-    "subtract",
-    "multiply",
-    "maximum",
-    "minimum",
-    "less",
-    "greater_equal",
-    "not_equal",
-    "logical_and",
-    "bitwise_xor",
-    "atan2",
-    "divide",
-    "xlogy",
-}
+EXACT = """add subtract multiply negative absolute sign square ceil floor trunc frac maximum minimum
+    less greater_equal not_equal logical_and logical_not bitwise_xor bitwise_not isfinite isnan
+    isinf signbit conj_physical"""
+CLOSE = """sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2
+    log10 log1p sqrt rsqrt divide reciprocal erf erfc xlogy"""
+BINARY = """add subtract multiply maximum minimum less greater_equal not_equal logical_and
+    bitwise_xor atan2 divide xlogy""".split()
 
 
 @pytest.mark.parametrize("name", EXACT.split() + CLOSE.split())
@@ -104,6 +91,14 @@ def test_results_are_ordinary_tensors():
         assert lw.negative(y, out=out)[5] == lw.negative(y, out=out)[5] == -25
 
 
+def test_a_live_result_is_never_handed_out_again():
+    x, kept = torch.zeros(2**18), []
+    for turn in range(40):
+        kept.append((turn, lw.add(x[: 2**18 - turn % 2], turn)[1:]))
+        del kept[turn % 3 : turn % 7]
+    assert all((y == turn).all() for turn, y in kept)
+
+
 def test_subclasses_and_mixtures():
     class Tagged(torch.Tensor):
         pass
@@ -171,11 +166,13 @@ def test_pytorch_from_before_the_exchange_interface(python):
 
 def test_our_layouts_are_dlpacks():
     members = {
-        "dl_tensor DLTensor": "data device_type=device.device_type device_id=device.device_id ndim code=dtype.code "
-        "bits=dtype.bits lanes=dtype.lanes shape strides byte_offset",
-        "dl_managed DLManagedTensorVersioned": "major=version.major minor=version.minor owner=manager_ctx deleter flags tensor=dl_tensor",
-        "dl_exchange DLPackExchangeAPI": "major=header.version.major adopt=managed_tensor_to_py_object_no_sync "
-        "borrow=dltensor_from_py_object_no_sync current_stream=current_work_stream",
+        "dl_tensor DLTensor": """data device_type=device.device_type device_id=device.device_id ndim
+            code=dtype.code bits=dtype.bits lanes=dtype.lanes shape strides byte_offset""",
+        "dl_managed DLManagedTensorVersioned": """major=version.major minor=version.minor
+            owner=manager_ctx deleter flags tensor=dl_tensor""",
+        "dl_exchange DLPackExchangeAPI": """major=header.version.major
+            adopt=managed_tensor_to_py_object_no_sync borrow=dltensor_from_py_object_no_sync
+            current_stream=current_work_stream""",
     }
     claims = [
         "DL_CPU == +kDLCPU",

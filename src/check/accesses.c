@@ -64,14 +64,15 @@ static aclError admit(const char *where, aclOpExecutor *e, lw_handle *stream)
 {
     lw_timeline *timeline = NULL;
     lw_access few[FEW_PORTS + 1]; /* the last serves all further ports in turn */
-    lw_port *const end = e->ports.at + e->ports.count;
+    unsigned vetted = 0;
     LW_TRY(lw_check_handles(where, e));
     LW_TRY(lw_timeline_of(where, stream, &timeline));
-    for (const lw_port *port = e->ports.at; port < end; port++) {
+    for (int i = 0; i < e->ports.count; i++) {
+        const lw_port *port = &e->ports.at[i];
 
         if (!port->handle || port->plan == LW_NONE)
             continue;
-        lw_access *a = &few[port - e->ports.at < FEW_PORTS ? port - e->ports.at : FEW_PORTS];
+        lw_access *a = &few[i < FEW_PORTS ? i : FEW_PORTS];
         if (!access_of(where, e, port, a))
             return FINDING(where,
                            "%s has the address %p, a host pointer and not device memory; allocate "
@@ -84,12 +85,14 @@ static aclError admit(const char *where, aclOpExecutor *e, lw_handle *stream)
                            port->name, lw_block_text(a->block).text,
                            lw_timeline_text(timeline).text);
         LW_TRY(vet(a, timeline, false));
+        vetted |= i < FEW_PORTS ? 1U << i : 0;
     }
     const uint64_t tick = lw_next_tick(timeline);
-    for (lw_port *port = e->ports.at; port < end; port++) {
-        lw_access *a = &few[port - e->ports.at < FEW_PORTS ? port - e->ports.at : FEW_PORTS];
-        if (port->handle && port->plan != LW_NONE &&
-            (a < few + FEW_PORTS || access_of(where, e, port, a))) {
+    for (int i = 0; i < e->ports.count; i++) {
+        lw_port *port = &e->ports.at[i];
+        lw_access *a = &few[i < FEW_PORTS ? i : FEW_PORTS];
+        if (i < FEW_PORTS ? vetted >> i & 1
+                          : port->handle && port->plan != LW_NONE && access_of(where, e, port, a)) {
             LW_TRY(note(a, timeline, tick));
             port->data = a->block->real + (port->data - a->block->address);
         }

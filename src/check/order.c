@@ -233,6 +233,8 @@ static aclError join(const char *where, lw_handle *later, lw_handle *earlier)
     lw_timeline *to = NULL, *from = NULL;
     LW_TRY(lw_timeline_of(where, later, &to));
     LW_TRY(lw_timeline_of(where, earlier, &from));
+    if (!to || !from) /* only the host has none */
+        return ACL_SUCCESS;
     for (int i = 0; i < from->follow_count; i++)
         LW_TRY(follow(where, to, from->follows[i]));
     return follow(where, to, (moment){from, from->latest});

@@ -26,11 +26,16 @@ static int by_address(const void *a, const void *b)
            ((uintptr_t)right->address >= (uintptr_t)left->address + left->size);
 }
 
+static aclError check_size(const char *where, size_t size)
+{
+    return size ? ACL_SUCCESS
+                : LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "size is 0; accepted: 1 or more");
+}
+
 static aclError allocate(const lw_queue *q, size_t size, size_t slack, lw_memory kind,
                          void **address)
 {
-    if (size == 0)
-        return LW_FAIL(ACL_ERROR_INVALID_PARAM, q->where, "size is 0; accepted: 1 or more");
+
     if (size > PTRDIFF_MAX / 2)
         return lw_lack_memory(q->where, size);
     if (lw_checking())
@@ -61,11 +66,11 @@ static aclError allocate_on_device(const char *where, void **devPtr, size_t size
 {
     LW_NEED_IN(where, ACL_ERROR_INVALID_PARAM, devPtr);
     lw_handle *context = NULL;
-    if (size) /* which is refused first */
-        LW_TRY(lw_current_context(where, &context));
+    LW_TRY(check_size(where, size));
+    LW_TRY(lw_current_context(where, &context));
     unsigned pages = (unsigned)policy & 0xff;
     bool small = pages == ACL_MEM_MALLOC_NORMAL_ONLY || pages == ACL_MEM_MALLOC_NORMAL_ONLY_P2P;
-    return allocate(&(lw_queue){where, context ? context->device : NULL, NULL, true}, size, slack,
+    return allocate(&(lw_queue){where, context->device, NULL, true}, size, slack,
                     small ? LW_SMALL_PAGES : LW_HUGE_PAGES, devPtr);
 }
 
@@ -88,6 +93,7 @@ aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMallocPolicy pol
 aclError aclrtMallocHost(void **hostPtr, size_t size)
 {
     LW_ACL_NEED(hostPtr);
+    LW_TRY(check_size(__func__, size));
     const lw_handle *context = lw_context_if_any();
     return allocate(&(lw_queue){__func__, context ? context->device : lw_host, NULL, true}, size, 0,
                     LW_PINNED, hostPtr);

@@ -116,8 +116,8 @@ static CUresult enter(const char *name, bool needs_context, bool may_fail)
 
 static char *pointer(CUdeviceptr address)
 {
-    return (char *)(uintptr_t)address;
-} // NOLINT(performance-no-int-to-ptr)
+    return (char *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
 static size_t padded(size_t size) { return (size + PAGE - 1) / PAGE * PAGE; }
 
 static block **block_at(const char *address)

@@ -13,6 +13,6 @@ int fake_calls(const char *name);
 int fake_objects(void);
 int fake_pending_work(void);
 /* While this is set, no query finds pending work done. */
-void fake_stall(bool stalled);
+void fake_stall(bool on);
 
 #endif
