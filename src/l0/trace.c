@@ -24,10 +24,11 @@ static struct {
     off_t end; /* of the last event; 0 before the first */
 } trace = {.file = -1};
 
-/* A second process, such as a forked child or another test, finds the file locked and takes one with
- * its own number added. */
+/* A forked child takes a file with its own number added, and so does a process that finds the file
+ * locked by another. */
 static bool open_trace(void)
 {
+    const bool forked = trace.owner && trace.owner != getpid();
     if (trace.file >= 0)
         close(trace.file);
     trace.owner = getpid();
@@ -35,7 +36,8 @@ static bool open_trace(void)
     memcpy(trace.asked, lw_settings.trace_file, sizeof trace.asked);
     snprintf(trace.path, sizeof trace.path, "%s", trace.asked);
     trace.file = lw_create_file(trace.path, 0);
-    if (trace.file >= 0 && flock(trace.file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+    if (trace.file >= 0 &&
+        (forked || (flock(trace.file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK))) {
         close(trace.file);
         snprintf(trace.path, sizeof trace.path, "%s.%d", trace.asked, (int)trace.owner);
         trace.file = lw_create_file(trace.path, 0);
