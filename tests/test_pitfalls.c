@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "support/operations.h"
 #include "support/testing.h"
 
 static view result_of(const char *name, view x, int type)
@@ -91,6 +92,31 @@ TEST(a_zero_picks_the_side_of_a_cut)
     assert_ok(run_chain(e));
     assert_holds(y, -1.57079637, 9.90348721, -1.57079637, -9.90348721);
     DROP(&x, &y);
+}
+
+/* A NaN that a step computes has one sign on x86, and the other on Arm and on a GPU. */
+TEST(the_sign_of_a_nan_reaches_no_number)
+{
+    const long double others[] = {0, -0.0L, 1, -2, INFINITY, -INFINITY};
+    for (size_t i = 0; i < COUNT(OPERATIONS) * COUNT(others) * 4; i++) {
+        const struct operation *op = &OPERATIONS[i / 4 / COUNT(others)];
+        const int type = i & 1 ? T_C64 : T_C128;
+        const long double other = others[i / 4 % COUNT(others)];
+        view x[2], y[2];
+        for (int sign = 0; sign < 2; sign++) {
+            const long double nan = sign ? -NAN : NAN;
+            x[sign] = dense_view(type, SHAPE(300));
+            y[sign] = dense_view(T_C128, x[sign].shape);
+            for (size_t k = 0; k < 300; k++)
+                put(type, x[sign].data, k, i & 2 ? (number){nan, other} : (number){other, nan});
+            aclOpExecutor *e = lwBegin();
+            lwValue z = lwContiguous(e, x[sign].tensor);
+            lwViewCopy(op->apply((lwValue[]){z, z, z, z}), y[sign].tensor);
+            run_chain(e); /* one that takes no complex numbers leaves both results untouched */
+        }
+        assert_same(&y[0], &y[1], "%s", op->name);
+        DROP(&x[0], &x[1], &y[0], &y[1]);
+    }
 }
 
 TEST(conversions_round_once)
@@ -272,7 +298,8 @@ TEST(the_floating_point_state_stays_the_callers)
     DROP(&x, &expected, &y);
 }
 
-MAIN(RUN(known_values), RUN(a_zero_picks_the_side_of_a_cut), RUN(conversions_round_once),
+MAIN(RUN(known_values), RUN(a_zero_picks_the_side_of_a_cut),
+     RUN(the_sign_of_a_nan_reaches_no_number), RUN(conversions_round_once),
      RUN(integers_stay_integers), RUN(gradients_do_not_vanish),
      RUN(an_output_that_overlaps_itself_is_refused), RUN(a_partial_overlap_reads_first),
      RUN(negative_strides), RUN(unaligned_data), RUN(any_nonzero_byte_is_true),

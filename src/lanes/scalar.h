@@ -38,7 +38,7 @@ INLINE vf rounded_up(vf x) { return BY_PRECISION(ceilf, ceil)(x); }
 INLINE vf rounded_in(vf x) { return BY_PRECISION(truncf, trunc)(x); }
 INLINE vf lesser(vf a, vf b) { return a < b ? a : b; }
 INLINE vf greater(vf a, vf b) { return a > b ? a : b; }
-INLINE vf peak_of(vf a, vf b) { return greater(greater(a, -a), b); }
+INLINE vf peak_of(vf a, vf b) { return greater(BY_PRECISION(fabsf, fabs)(a), b); }
 INLINE vf small_to_real(vu x) { return (vf)(int32_t)x; }
 
 INLINE vm lt(vf a, vf b) { return a < b; }

@@ -80,8 +80,22 @@ INLINE vf checked(wide_op op, vf x, vf y, word ulps, bool negative_roots, guard 
 #define FORMS_IN_F64(X, Y, Name, name, ...) \
     X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) FORMS_FULL(X, Y, Name, name, __VA_ARGS__)
 #define FORMS_OWN(X, Y, Name, name, ...) X(Name, C128, name##_complex, ON_COMPLEX, __VA_ARGS__)
-#define FORMS_IN_C128(X, Y, Name, name, ...) \
-    X(Name, C64, name##_complex, ON_COMPLEX, __VA_ARGS__) FORMS_OWN(X, Y, Name, name, __VA_ARGS__)
+#define FORMS_IN_C128(X, Y, Name, name, ...)                 \
+    X(Name, C64, name##_complex, ON_PLAIN_NANS, __VA_ARGS__) \
+    X(Name, C128, name##_complex, ON_PLAIN_NANS, __VA_ARGS__)
+#define ON_PLAIN_NANS(Name, f, arity, rule) COMPLEX_##rule(f(LW_JOIN(PLAIN_, arity), g))
+#define PLAIN_1 with_plain_nans(x[0], g)
+#define PLAIN_2 PLAIN_1, with_plain_nans(x[1], g)
+
+/* Annex G lets a NaN's sign choose that of the other part, as in sqrt(-inf + i NaN). But the sign of a
+ * computed or converted NaN depends on the processor. Such lanes are rare to every function. */
+INLINE vcomplex with_plain_nans(vcomplex z, const guard *g)
+{
+    return g->careful ? (vcomplex){pick(is_nan(z.re), splat(NAN), z.re),
+                                   pick(is_nan(z.im), splat(NAN), z.im)}
+                      : z;
+}
+
 #define FORMS_PARTS(X, Y, Name, name, arity, rule) Y(Name, C128, F64)
 #endif
 #define FORMS(X, Y, Name, name, arity, rule, real, complex) \

@@ -82,7 +82,8 @@ INLINE vcomplex rsqrt_complex(vcomplex z, guard *g)
         major = pick(zero, splat(INFINITY), pick(infinite, splat(0), major * two_to(-r.k)));
         minor = pick(either(zero, infinite), splat(0), minor * two_to(-r.k));
     }
-    return arrange_root(major, minor, (vcomplex){z.re, -z.im});
+    vcomplex w = arrange_root(major, minor, z); /* a GPU need not negate a NaN in z */
+    return (vcomplex){w.re, -w.im};
 }
 
 #endif
