@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(lanewise VERSION 0.1.0 LANGUAGES C)
+project(lanewise VERSION 0.2.0 LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests, which need cmocka, MPFR and MPC" ON)
 option(LANEWISE_WERROR "Treat warnings as errors" OFF)

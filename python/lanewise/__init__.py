@@ -11,7 +11,7 @@ from . import _functions  # noqa: F401 - it fills FUNCTIONS
 from ._core import VERSION as __version__  # noqa: F401
 from ._core import get_isa, get_num_threads, set_num_threads
 from ._function import fuse
-from ._trace import FUNCTIONS as _FUNCTIONS
+from ._traced import FUNCTIONS as _FUNCTIONS
 
 globals().update(_FUNCTIONS)
 

@@ -14,7 +14,8 @@ from . import _core
 from ._arguments import NUMBERS, Ufunc, hand_over, is_data, normalised, takes_over, wrapped
 from ._guards import Surroundings
 from ._libraries import NUMPY, Library, is_foreign, library_of
-from ._trace import Input, OtherLibrary, Trace, Traced, describe
+from ._trace import Input, OtherLibrary, Trace, describe
+from ._traced import Traced
 
 MOST_TRACES = 128
 
@@ -166,15 +167,20 @@ class Function(_core.Function):
     def _dress(self, trace: Trace, given: Sequence[Any], results: Any, outs: Sequence[Any]) -> Any:
         """Gives NumPy's results their subclass or mask, and an out its own byte order."""
         model = getattr(np, self.__name__, None) if type(self) is not Fused else None
-        if not isinstance(model, np.ufunc):  # NumPy's own masks what is outside its domain
-            model = Ufunc(self.__name__, self, len(given))
         dressed = []
         for i, result in enumerate(results if trace.returns_tuple else [results]):
-            if outs and result is not outs[i]:
-                np.copyto(np.asarray(outs[i]), result)
-            dressed.append(
-                wrapped(model, given, outs[i] if outs else result, outs[i] if outs else None)
+            out = outs[i] if outs else None
+            if outs and result is not out:
+                np.copyto(np.asarray(out), result)
+            needed = trace.needed_by([trace.outputs[i]])
+            sources = [x for place, x in enumerate(given) if ~place in needed]
+            # NumPy's own ufunc also masks what is outside its domain.
+            ufunc = (
+                model
+                if isinstance(model, np.ufunc) and model.nin == len(sources)
+                else Ufunc(self.__name__, self, len(sources))
             )
+            dressed.append(wrapped(ufunc, sources, result if out is None else out, out))
         return tuple(dressed) if trace.returns_tuple else dressed[0]
 
     def _trace_for(
@@ -304,7 +310,7 @@ class Fused(Function):
             id(s.constant) for s in trace.steps if isinstance(s.constant, np.generic)
         } - outside.scalars
         trace.is_reusable = set(map(id, trace.captured)) == outside.arrays and not (
-            outside.arrays and made_scalars
+            outside.uses_elements or (outside.arrays and made_scalars)
         )
 
     def _count_results(self, call: Call, operands: Sequence[Any]) -> int | None:

@@ -8,9 +8,12 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._arguments import is_data
 from ._function import Function
+from ._libraries import NUMPY
 from ._table import (
     BF16,
     BOOL,
@@ -26,7 +29,8 @@ from ._table import (
     part_of,
     range_of,
 )
-from ._trace import FUNCTIONS, Input, Step, Trace
+from ._trace import Input, Step, Trace
+from ._traced import FUNCTIONS, Traced
 
 _ABOUT = """
 The arguments broadcast. They may be arrays of NumPy, PyTorch or any DLPack producer, lists or
@@ -85,6 +89,11 @@ class Builtin(Function):
                 raise TypeError(f"{self._where}: {error}") from None
             bound.apply_defaults()
             args = bound.args[:-1]
+        if trace.library is not NUMPY and all(
+            x.is_weak if isinstance(x, Traced) else np.isscalar(x) for x in args
+        ):
+            # Alone, numbers would get NumPy's precision, and not the library's default.
+            return self(*(x.pinned() if isinstance(x, Traced) else x for x in args))
         return self._body(trace, *args)
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from . import _core
 from ._table import C64, F16, F32, OPERATIONS
-from ._trace import ARRAY, FUNCTIONS, Input, Step, Trace, Traced
+from ._trace import Input, Step, Trace
+from ._traced import ARRAY, FUNCTIONS, Traced
 
 f: Any = SimpleNamespace(**FUNCTIONS)
 PI = math.pi

@@ -13,6 +13,7 @@ from ._libraries import is_foreign
 
 _MOST_VISITS = 64
 _MOST_ITEMS = 256
+_HARMLESS = ("dtype", "shape", "ndim", "device")
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
@@ -57,6 +58,7 @@ class Surroundings:
         self._visited: set[tuple[int, int]] = set()
         self.arrays: set[int] = set()
         self.scalars: set[int] = set()
+        self.uses_elements = False  # of an array, through one of its methods
         self._visit(function, options)
 
     @property
@@ -77,27 +79,28 @@ class Surroundings:
         return value
 
     def _follow(self, value: Any, attributes: list[str], with_items: bool) -> None:
-        for attribute in attributes:
-            if (
-                type(value) in (dict, list, tuple)
-                or isinstance(value, np.ndarray)
-                or is_foreign(value)
-            ):
-                break
+        while attributes and not (
+            type(value) in (dict, list, tuple) or isinstance(value, np.ndarray) or is_foreign(value)
+        ):
+            name, *attributes = attributes
             if (
                 isinstance(value, ModuleType)
                 and value.__package__
-                and callable(getattr(value, attribute))
+                and callable(getattr(value, name))
             ):
                 return  # a library's function, not a helper of the user's
-            value = self._watch(value, attribute, partial(getattr, value, attribute))
+            value = self._watch(value, name, partial(getattr, value, name))
 
         if isinstance(value, np.generic):
             self.scalars.add(id(value))
-        elif (isinstance(value, np.ndarray) or is_foreign(value)) and attributes[-1:] != ["dtype"]:
-            self.arrays.add(id(value))
+        elif isinstance(value, np.ndarray) or is_foreign(value):
+            if not attributes:
+                self.arrays.add(id(value))
+            self.uses_elements |= bool(attributes) and attributes[0] not in _HARMLESS
         elif isinstance(value, dict | list | tuple):
             if with_items and len(value) <= _MOST_ITEMS and self._is_new(value):
+                if attributes[:1] not in (["append"], ["extend"]):
+                    self._watch(value, len, partial(len, value))
                 for key in list(value) if isinstance(value, dict) else range(len(value)):
                     self._follow(self._watch(value, key, partial(value.__getitem__, key)), [], True)
         elif not isinstance(value, type):

@@ -14,7 +14,8 @@ from . import _core
 from ._table import BF16, DTYPE_NAMES, F16, F32, Operation
 
 if TYPE_CHECKING:
-    from ._trace import Trace, Traced
+    from ._trace import Trace
+    from ._traced import Traced
 
 HOST = -1
 LEGACY_STREAM = 1  # in DLPack and in the CUDA driver

@@ -14,7 +14,8 @@ from . import _core
 from ._gradients import backward_trace, needed_for_gradients
 from ._libraries import HOST, Library, capsule_of
 from ._table import BOOL, C64, DTYPE_NAMES, F16, I64, Operation
-from ._trace import ARRAY, Trace, Traced
+from ._trace import Trace
+from ._traced import ARRAY, Traced
 
 
 class GradientError(ValueError, RuntimeError):

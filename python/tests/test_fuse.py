@@ -186,7 +186,9 @@ def test_what_is_made_of_an_outside_array_is_never_stale():
     functions = [
         lambda x: x * (2 * w),
         lambda x: x * w[0],
-        lambda x: x * w / w.sum(),
+        lambda x: x * w / np.sum(w),
+        lambda x: x * w / float(w.sum()),
+        lambda x: x * len(table["k"]),
         lambda x, w=w: x * float(w[1]),
         lambda x: x * table["w"] + table["k"][0],
         lambda x: x * lw.exp(t),
@@ -196,6 +198,7 @@ def test_what_is_made_of_an_outside_array_is_never_stale():
         for _ in range(3):
             w += [1, 2]
             table["w"], table["k"][0] = w * 2, w[0].item()
+            table["k"].append(0)
             t.detach().add_(1)
             got = fused(x)
             assert (
@@ -211,6 +214,12 @@ def test_arrays_from_outside_do_not_cause_tracing():
         w[:] = value
         assert fused(w)[0] == value * value + 1
     assert len(traces) == 1
+
+
+def test_a_function_of_numbers_keeps_its_precision_beside_a_tensor():
+    fused, x = lw.fuse(lambda x, a: x * lw.sqrt(a)), torch.ones(1, dtype=torch.float64)
+    assert [fused(x, a).item() for a in (2.0, 3.0)] == [2**0.5, 3**0.5]
+    assert fused(x.float(), 2.0).dtype == torch.float32
 
 
 def test_fused_functions_nest_and_update_their_own_values():

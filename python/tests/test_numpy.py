@@ -220,6 +220,8 @@ def test_masks_pass_on():
         assert_close(got.filled(0), expected.filled(0), 2)
     assert (lw.erf(x).mask == x.mask).all()
     assert (lw.fuse(lambda a, b: a * b + 1)(x, y).mask == (x * y).mask).all()
+    first, second = lw.fuse(lambda a, b, c: (a + c, c * 2))(x, y, 1.0 + np.ones(1))
+    assert (first.mask == x.mask).all() and type(second) is np.ndarray
     assert lw.sin(np.ma.masked) is np.ma.masked
     out = np.ma.zeros(4)
     assert lw.add(x, 1, out=out) is out and (out.mask == x.mask).all() and out[3] == 10
