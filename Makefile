@@ -9,8 +9,9 @@ ARGS ?=
 .PHONY: all demo test bench verify fuzz gpu docs fits clean configure
 MAKEFLAGS += --no-print-directory
 BUILD_TARGET = cmake --build $(BUILD) -j $(JOBS) --target
-# $(call configure_for,PYTHON) also builds the Python package, into $(BUILD)/python.
-configure_for = $(MAKE) configure CMAKE_FLAGS="-DBUILD_TESTING=ON -DLANEWISE_PYTHON=$(1) $(CMAKE_FLAGS)"
+# $(call configure_for,PYTHON) also builds the Python package, into $(BUILD)/python. CMake is
+# made to forget the last Python, whose headers it would keep.
+configure_for = $(MAKE) configure CMAKE_FLAGS="-DBUILD_TESTING=ON -U '_Python_*' -DLANEWISE_PYTHON=$(1) $(CMAKE_FLAGS)"
 export PYTHONPATH := $(abspath $(BUILD))/python
 
 all: configure
@@ -60,7 +61,7 @@ fuzz:
 # On a machine with a GPU, compute-sanitizer, and a python3 with NumPy, pytest, Hypothesis and PyTorch.
 # It downloads nothing.
 gpu:
-	cmake -S . -B $(BUILD) -DBUILD_TESTING=ON -DLANEWISE_PYTHON=$(shell command -v python3) $(CMAKE_FLAGS) >/dev/null
+	cmake -S . -B $(BUILD) -DBUILD_TESTING=ON -U '_Python_*' -DLANEWISE_PYTHON=$(shell command -v python3) $(CMAKE_FLAGS) >/dev/null
 	$(BUILD_TARGET) agree demo _core >/dev/null
 	ASCEND_RT_VISIBLE_DEVICES=1 $(BUILD)/examples/demo
 	echo operations layouts graphs | xargs -n 1 -P 3 $(BUILD)/tests/cuda/agree thorough
