@@ -42,10 +42,7 @@ static bool is_on_device(const lw_block *b) { return b && b->kind != LW_PINNED; 
 static inline bool access_of(const char *where, const aclOpExecutor *e, const lw_port *port,
                              lw_access *a)
 {
-    a->where = where;
-    a->name = port->name;
-    a->writes = port->kind == LW_OUTPUT;
-    a->block = lw_block_near(port->data);
+    lw_begin_access(a, where, port->name, lw_block_near(port->data), port->kind == LW_OUTPUT);
     if (!a->block)
         a->block = lw_block_near(port->data + port->low);
     if (!is_on_device(a->block))
@@ -107,20 +104,20 @@ aclError lw_check_admit(const char *where, aclOpExecutor *e, lw_handle *stream)
 }
 
 /* One side of a copy or a fill. Its block is NULL if it is ordinary host memory. */
-static lw_access side(const char *where, const char *name, bool writes, const char *start,
-                      size_t pitch, const lw_copy *c)
+static void set_side(lw_access *a, const char *where, const char *name, bool writes,
+                     const char *start, size_t pitch, const lw_copy *c)
 {
-    lw_access a = {where, name, start ? lw_block_near(start) : NULL, writes, {.rank = 0}};
+    lw_begin_access(a, where, name, start ? lw_block_near(start) : NULL, writes);
     /* A copy so large is refused for its last byte, whichever that is. */
     size_t span = 0;
-    if (a.block && (__builtin_mul_overflow(pitch, c->height - 1, &span) || (span | c->width) >> 60))
-        lw_set_run(&a.extent, 0, INT64_MAX);
-    else if (a.block)
-        lw_set_extent(&a.extent,
+    if (a->block &&
+        (__builtin_mul_overflow(pitch, c->height - 1, &span) || (span | c->width) >> 60))
+        lw_set_run(&a->extent, 0, INT64_MAX);
+    else if (a->block)
+        lw_set_extent(&a->extent,
                       (lw_region){start, 1, (int64_t)c->width, &(int64_t){(int64_t)c->height},
                                   &(int64_t){c->height > 1 ? (int64_t)pitch : 0}},
-                      a.block->address);
-    return a;
+                      a->block->address);
 }
 
 static aclError perform(const lw_queue *q, const lw_copy *c, int byte)
@@ -176,8 +173,9 @@ static aclError transfer(lw_queue q, lw_handle *stream, lw_copy c, lw_access *si
 aclError lw_check_copy(const lw_queue *q, lw_handle *stream, const lw_copy *c, aclrtMemcpyKind kind)
 {
     lw_check_lock();
-    lw_access sides[] = {side(q->where, "src", false, c->src, c->src_pitch, c),
-                         side(q->where, "dst", true, c->dst, c->dst_pitch, c)};
+    lw_access sides[2];
+    set_side(&sides[0], q->where, "src", false, c->src, c->src_pitch, c);
+    set_side(&sides[1], q->where, "dst", true, c->dst, c->dst_pitch, c);
     /* The addresses decide the direction, so a wrong kind matters only if neither is the device's. */
     if (kind != ACL_MEMCPY_HOST_TO_HOST && kind != ACL_MEMCPY_DEFAULT &&
         !is_on_device(sides[0].block) && !is_on_device(sides[1].block)) {
@@ -195,7 +193,9 @@ aclError lw_check_fill(const lw_queue *q, lw_handle *stream, void *to, int byte,
 {
     lw_check_lock();
     lw_copy c = {to, size, NULL, size, size, 1};
-    lw_access sides[] = {{.block = NULL}, side(q->where, "devPtr", true, to, size, &c)};
+    lw_access sides[2];
+    sides[0].block = NULL;
+    set_side(&sides[1], q->where, "devPtr", true, to, size, &c);
     if (!sides[1].block)
         return lw_check_unlock(
             FINDING(q->where,

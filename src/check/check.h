@@ -52,6 +52,16 @@ typedef struct {
     lw_extent extent;
 } lw_access;
 
+/* Leaves the extent unset: it is large, and an initialiser would zero all of it. */
+static inline void lw_begin_access(lw_access *a, const char *where, const char *name,
+                                   lw_block *block, bool writes)
+{
+    a->where = where;
+    a->name = name;
+    a->block = block;
+    a->writes = writes;
+}
+
 static inline void lw_set_run(lw_extent *x, int64_t low, int64_t size)
 {
     x->low = low;
@@ -88,6 +98,7 @@ aclError lw_check_awaited(const char *where, lw_handle *handle, lw_handle_kind k
 
 /* shadow.c: which bytes of device memory have been written. */
 bool lw_new_shadow(lw_block *block);
+void lw_drop_shadow(lw_block *block);
 void lw_mark_written(const lw_access *access);
 /* The place of a byte that is read but was never written, or -1. */
 int64_t lw_find_unwritten(const lw_access *access, bool copying);

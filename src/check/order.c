@@ -154,7 +154,7 @@ static lane *lane_for(lw_block *block, lw_timeline *t)
     lane *found = NULL;
     for (lane *l = block->lanes; l && !(found && found->timeline == t); l = l->next)
         found = l->timeline == t || lw_is_complete(l->timeline, l->newest) ? l : found;
-    if (!found && (found = calloc(1, sizeof *found))) {
+    if (!found && (found = malloc(sizeof *found))) {
         *found = (lane){.next = block->lanes, .timeline = t};
         block->lanes = found;
     }

@@ -9,7 +9,7 @@ typedef struct lw_shadow {
     int64_t unwritten;
     bool has_gaps; /* a strided view has been written */
     int known_count;
-    lw_extent known[REMEMBERED]; /* strided views that are written throughout */
+    lw_extent *known; /* the last few strided views that are written throughout */
     uint64_t bits[];
 } shadow;
 
@@ -19,6 +19,14 @@ bool lw_new_shadow(lw_block *b)
     if (b->shadow)
         b->shadow->unwritten = b->size;
     return b->shadow;
+}
+
+void lw_drop_shadow(lw_block *b)
+{
+    if (b->shadow)
+        free(b->shadow->known);
+    free(b->shadow);
+    b->shadow = NULL;
 }
 
 typedef enum { MARK, FIND_UNWRITTEN, FIND_WRITTEN } errand;
@@ -67,7 +75,9 @@ static bool is_known(const shadow *s, const lw_extent *x)
 
 static void remember(shadow *s, const lw_extent *x)
 {
-    if (x->rank) {
+    if (x->rank && !s->known)
+        s->known = malloc(REMEMBERED * sizeof *s->known);
+    if (x->rank && s->known) {
         lw_copy_extent(&s->known[s->known_count % REMEMBERED], x);
         s->known_count = s->known_count + 1 < 2 * REMEMBERED ? s->known_count + 1 : REMEMBERED;
     }
@@ -84,10 +94,8 @@ void lw_mark_written(const lw_access *a)
         visit(s, &a->extent, MARK);
     remember(s, &a->extent);
     s->has_gaps |= a->extent.rank > 0;
-    if (!s->unwritten) {
-        free(s);
-        a->block->shadow = NULL;
-    }
+    if (!s->unwritten)
+        lw_drop_shadow(a->block);
 }
 
 /* A copy of a strided result has to bring the gaps along, so that is no mistake. */
