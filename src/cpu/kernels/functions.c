@@ -49,9 +49,23 @@ enum {
 #include "math/ops.def"
 #undef LW_OP
 
+/* A 16-bit float's sign is changed where it lies, which is faster than widening the float. */
+#if LANE_BITS == 32
+LOOP_KERNEL(flip_signs, 1, item_U16, item_U16, item_U16, to[i] = a[i] ^ 0x8000)
+LOOP_KERNEL(clear_signs, 1, item_U16, item_U16, item_U16, to[i] = a[i] & 0x7fff)
+#define BEST(op, type, kernel)                           \
+    ((type) != LW_F16 && (type) != LW_BF16 ? (kernel)    \
+     : (op) == LW_OP_Neg                   ? flip_signs  \
+     : (op) == LW_OP_Abs                   ? clear_signs \
+                                           : (kernel))
+#else
+#define BEST(op, type, kernel) kernel
+#endif
+
 const lw_kernel BY_PRECISION(IN_THIS_ISA(lw_functions_32),
                              IN_THIS_ISA(lw_functions_64))[LW_DTYPES][LW_OPS] = {
-#define LIST(Name, type, ...) [LW_##type][LW_OP_##Name] = Name##_##type,
+#define LIST(Name, type, ...) \
+    [LW_##type][LW_OP_##Name] = BEST(LW_OP_##Name, LW_##type, Name##_##type),
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
     FORMS(LIST, LIST, Name, name, 0, rule, real, complex)
 #include "math/ops.def"
