@@ -43,7 +43,7 @@ def values(size: int, dtype: str) -> Data:
 
 def rounds_and_rest(size: int) -> tuple[int, float]:
     """PyTorch's threads spin for a while after any call that used them."""
-    return (7 if size < 10**7 else 4 if size < 10**8 else 2), REST if size > 1000 else 0
+    return (9 if size < 10**7 else 6 if size < 10**8 else 3), REST if size > 1000 else 0
 
 
 def cell(name: str, x: list[Data], with_out: bool) -> dict[str, float]:

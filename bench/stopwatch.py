@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 # Does its work the given number of times.
 Contender = Callable[[int], object]
 Field = dict[str, Contender | None]  # by name; None for one that cannot take part
+TURN = 0.001  # seconds, at the least
 
 
 def repeated(call: Callable[[], object]) -> Contender:
@@ -35,7 +36,7 @@ def race(
     for name, contender in present.items():
         contender(1)
         times[name] = 1
-        while seconds(contender, times[name]) < 0.001:
+        while seconds(contender, times[name]) < TURN:
             times[name] *= 2
     best = dict.fromkeys(present, math.inf)
     for _ in range(rounds):
@@ -43,6 +44,7 @@ def race(
             if rest:
                 time.sleep(rest)
             best[name] = min(best[name], seconds(contender, times[name]) / times[name])
+            times[name] = max(times[name], int(TURN / best[name]))  # if a stall cut the count short
     return {name: value * 1e9 / elements for name, value in best.items()}
 
 
