@@ -37,13 +37,14 @@ typedef struct {
 bool look_quickly(PyObject *object, operand *o);
 bool look_closely(PyObject *object, operand *o);
 PyObject *use_torch(PyObject *module, PyObject *arguments);
-bool is_in_forward_mode(void);
+/* False if forward mode or a tracer may be at work. Python then looks into it. */
+bool torch_is_eager(void);
 /* Autograd must learn that a tensor has changed, in case it has saved it. */
 bool announce_writes(const operand *outs, int count);
 void describe_dtype(lw_dtype type, dl_tensor *tensor);
 extern struct torch {
-    PyObject *tensor, *parameter, *forward_ad, *is_grad_enabled, *increment_version, *requires_grad,
-        *is_neg, *is_conj;
+    PyObject *tensor, *parameter, *forward_ad, *python_dispatch, *is_tracing, *is_grad_enabled,
+        *increment_version, *requires_grad, *is_neg, *is_conj;
     const dl_exchange *exchange;
 } torch;
 
@@ -111,6 +112,11 @@ PyObject *new_result(const program *p, layout *l, int output);
 
 /* openmp.c. Does nothing until PyTorch has been imported. */
 void join_pytorch_threads(void);
+
+/* dynamo.c. A call that torch.compile does not look into, from C and from Python. */
+PyObject *call_uncompiled(PyObject *callable, PyObject *const *arguments, size_t count,
+                          PyObject *keywords);
+PyObject *uncompiled(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 /* function.c */
 extern PyTypeObject FUNCTION;

@@ -145,7 +145,7 @@ static PyObject *call_slowly(PyObject *self, PyObject *const *arguments, size_t 
                              PyObject *keywords)
 {
     PyObject *method = PyObject_GetAttr(self, call_name);
-    PyObject *result = method ? PyObject_Vectorcall(method, arguments, count, keywords) : NULL;
+    PyObject *result = method ? call_uncompiled(method, arguments, count, keywords) : NULL;
     Py_XDECREF(method);
     return result;
 }
@@ -155,7 +155,7 @@ static PyObject *differentiate(const program *p, const operand *operands)
     PyObject *inputs[MOST_QUICK_OPERANDS];
     for (int i = 0; i < p->input_count; i++)
         inputs[i] = operands[i].object;
-    return PyObject_Vectorcall(p->differentiate, inputs, (size_t)p->input_count, NULL);
+    return call_uncompiled(p->differentiate, inputs, (size_t)p->input_count, NULL);
 }
 
 static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords)
@@ -177,7 +177,7 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, 
         for (int i = 0; i < p->input_count; i++)
             needs_grad |=
                 c.operands[i].needs_grad && p->terminals[i].value && p->differentiate != Py_None;
-        quick = !is_in_forward_mode() && !(needs_grad && c.outs);
+        quick = torch_is_eager() && !(needs_grad && c.outs);
     }
     PyObject *result =
         !quick       ? call_slowly(self, arguments, count, keywords)

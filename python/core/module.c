@@ -116,6 +116,7 @@ static PyMethodDef METHODS[] = {
     {"kind_of", kind_of, METH_O, NULL},
     {"result_type", result_type, METH_VARARGS, NULL},
     {"use_torch", use_torch, METH_VARARGS, NULL},
+    {"uncompiled", (PyCFunction)(void (*)(void))uncompiled, METH_FASTCALL, NULL},
     {"gpus", gpus, METH_NOARGS, NULL},
     {"await_stream", await_stream, METH_VARARGS, NULL},
     {"set_num_threads", set_num_threads, METH_VARARGS,

@@ -2,7 +2,7 @@
 #include "core.h"
 
 struct torch torch;
-static PyObject *current_level;
+static PyObject *current_level, *in_dispatch_mode;
 
 static const struct {
     uint8_t code, bits;
@@ -155,10 +155,15 @@ static bool look_at_plain_tensor(PyObject *object, operand *o)
            (!lw_is(o->type, LW_COMPLEXES) || is_false(PyObject_CallOneArg(torch.is_conj, object)));
 }
 
-bool is_in_forward_mode(void)
+bool torch_is_eager(void)
 {
     PyObject *level = PyDict_GetItem(torch.forward_ad, current_level);
-    return !level || !PyLong_Check(level) || PyLong_AsLong(level) >= 0;
+    if (level && PyLong_Check(level) && PyLong_AsLong(level) < 0 &&
+        PyDict_GetItem(torch.python_dispatch, in_dispatch_mode) == Py_False &&
+        is_false(PyObject_CallNoArgs(torch.is_tracing)))
+        return true;
+    PyErr_Clear();
+    return false;
 }
 
 bool announce_writes(const operand *outs, int count)
@@ -225,8 +230,9 @@ PyObject *use_torch(PyObject *module, PyObject *arguments)
     (void)module;
     struct torch t;
     PyObject *capsule = NULL;
-    if (!PyArg_ParseTuple(arguments, "OOOO!OOOOO", &capsule, &t.tensor, &t.parameter, &PyDict_Type,
-                          &t.forward_ad, &t.is_grad_enabled, &t.increment_version, &t.requires_grad,
+    if (!PyArg_ParseTuple(arguments, "OOOO!O!OOOOOO", &capsule, &t.tensor, &t.parameter,
+                          &PyDict_Type, &t.forward_ad, &PyDict_Type, &t.python_dispatch,
+                          &t.is_tracing, &t.is_grad_enabled, &t.increment_version, &t.requires_grad,
                           &t.is_neg, &t.is_conj))
         return NULL;
     t.exchange = PyCapsule_IsValid(capsule, "dlpack_exchange_api")
@@ -235,7 +241,8 @@ PyObject *use_torch(PyObject *module, PyObject *arguments)
     if (!t.exchange || t.exchange->major != 1 || !t.exchange->borrow ||
         !Py_TYPE(t.requires_grad)->tp_descr_get)
         Py_RETURN_FALSE;
-    if (!(current_level = PyUnicode_InternFromString("_current_level")))
+    if (!(current_level = PyUnicode_InternFromString("_current_level")) ||
+        !(in_dispatch_mode = PyUnicode_InternFromString("_is_in_torch_dispatch_mode")))
         return NULL;
     Py_INCREF(arguments); /* for good */
     torch = t;

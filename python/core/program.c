@@ -147,7 +147,7 @@ static PyObject *run_plainly(PyObject *self, PyObject *const *inputs, Py_ssize_t
     operand operands[MOST_QUICK_OPERANDS];
     bool plain = p->style == AS_TORCH && torch.exchange && !p->has_outs &&
                  count == p->input_count && count + p->output_count <= MOST_QUICK_OPERANDS &&
-                 !is_in_forward_mode();
+                 torch_is_eager();
     for (int i = 0; plain && i < count; i++)
         plain = !p->terminals[i].value ||
                 (look_quickly(inputs[i], &operands[i]) && !operands[i].needs_grad &&

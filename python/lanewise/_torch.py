@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch.autograd import forward_ad
+from torch.utils import _python_dispatch
 
 from . import _core
 from ._gradients import backward_trace, needed_for_gradients
@@ -26,6 +27,15 @@ def _tensors(arrays: Sequence[Any]) -> list[torch.Tensor]:
     return [x for x in arrays if isinstance(x, torch.Tensor)]
 
 
+def _is_being_recorded() -> bool:
+    if _python_dispatch.is_in_torch_dispatch_mode():
+        from torch.fx.experimental.proxy_tensor import get_proxy_mode  # slow to import
+
+        if get_proxy_mode() is not None:
+            return True
+    return bool(torch._C._is_tracing())
+
+
 class Torch(Library):
     style, rounds_scalars, wraps_integers = 1, False, True
     is_quick = _core.use_torch(
@@ -33,6 +43,8 @@ class Torch(Library):
         torch.Tensor,
         torch.nn.Parameter,
         vars(forward_ad),
+        vars(_python_dispatch),
+        torch._C._is_tracing,
         torch.is_grad_enabled,
         torch._C._increment_version,
         torch.Tensor.requires_grad,
@@ -128,6 +140,11 @@ class Torch(Library):
     def run(self, trace: Trace, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
         if not outs and (results := trace.program.run_plainly(*inputs)) is not NotImplemented:
             return results
+        if _is_being_recorded():
+            raise RuntimeError(
+                f"{trace.name} is invisible to PyTorch's tracers, which would take its result for "
+                "a constant; use PyTorch's own function in a graph, or torch.compile"
+            )
         differentiable = any(x.type >= F16 for x in trace.outputs)
         involved = _tensors(
             [
@@ -180,7 +197,7 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
         return results
 
     @staticmethod
-    def backward(ctx: Any, *grads: Any) -> Any:
+    def _backward(ctx: Any, *grads: Any) -> Any:
         trace, needs, saved = ctx.trace, ctx.needs_input_grad[1:], iter(ctx.saved_tensors)
         known = [None] * (len(needs) + len(grads))
         for i in ctx.kept:
@@ -205,3 +222,5 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
                     shape, dtype=TORCH.dtype(trace.inputs[i].type), device=device
                 )
         return None, *totals
+
+    backward = staticmethod(partial(_core.uncompiled, _backward))

@@ -1,0 +1,39 @@
+/* Keeps torch.compile out of the package's Python. Left alone, it would hook every frame below a
+ * compiled function and spend seconds compiling our tracer, or fail on it. */
+#include "core.h"
+
+/* Borrowed, and NULL until PyTorch has been imported. It returns the hook that it replaces. */
+static PyObject *hook_setter(void)
+{
+    static PyObject *name, *setter;
+    if (setter)
+        return setter;
+    name = name ? name : PyUnicode_InternFromString("torch._C._dynamo.eval_frame");
+    PyObject *module = name ? PyDict_GetItem(PyImport_GetModuleDict(), name) : NULL;
+    setter = module ? PyObject_GetAttrString(module, "set_eval_frame") : NULL;
+    PyErr_Clear();
+    return setter;
+}
+
+PyObject *call_uncompiled(PyObject *callable, PyObject *const *arguments, size_t count,
+                          PyObject *keywords)
+{
+    PyObject *setter = hook_setter();
+    PyObject *hook = setter ? PyObject_CallOneArg(setter, Py_None) : Py_NewRef(Py_None);
+    PyObject *result = hook ? PyObject_Vectorcall(callable, arguments, count, keywords) : NULL;
+    if (hook && hook != Py_None) {
+        PyObject *type = NULL, *error = NULL, *traceback = NULL;
+        PyErr_Fetch(&type, &error, &traceback);
+        Py_XDECREF(PyObject_CallOneArg(setter, hook));
+        PyErr_Restore(type, error, traceback);
+    }
+    Py_XDECREF(hook);
+    return result;
+}
+
+PyObject *uncompiled(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
+{
+    (void)module;
+    return count ? call_uncompiled(arguments[0], arguments + 1, (size_t)count - 1, NULL)
+                 : PyErr_Format(PyExc_TypeError, "uncompiled takes a function and its arguments");
+}
