@@ -47,39 +47,53 @@ INLINE vm either(vm a, vm b) { return a | b; }
 INLINE bool any(vm m) { return OP(movemask)((vf)m) != 0; }
 INLINE vf pick(vm m, vf a, vf b) { return OP(blendv)(b, a, (vf)m); }
 
-INLINE vm bit_on_top(vu i, int bit) { return i << (LANE_BITS - 1 - bit); }
+#if LANE_BITS == 32
 
 INLINE vf lookup_in_8(const real *table, vu i)
 {
-#if LANE_BITS == 32
     return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)i);
-#else
-    /* The only permute across the vector moves 32-bit items, so look up low and high words apart.
-     * The first two shuffles are of constants and cost nothing. Their result holds the entries in
-     * the order 0 1 4 5 2 3 6 7, which the 64-bit permutes undo. */
-    __m256 first = _mm256_loadu_ps((const float *)table);
-    __m256 second = _mm256_loadu_ps((const float *)(table + 4));
-    __m256d lows = _mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(first, second, 0x88), 0xd8);
-    __m256d highs = _mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(first, second, 0xdd), 0xd8);
-    __m256i twice = _mm256_shuffle_epi32((__m256i)i, 0xa0);
-    return (vf)_mm256_blend_ps(_mm256_permutevar8x32_ps((__m256)lows, twice),
-                               _mm256_permutevar8x32_ps((__m256)highs, twice), 0xaa);
-#endif
 }
 
 INLINE vf lookup(const void *table, vu i)
 {
-    return pick(bit_on_top(i, 3), lookup_in_8((const real *)table + 8, i), lookup_in_8(table, i));
+    return pick(i << 28, lookup_in_8((const real *)table + 8, i), lookup_in_8(table, i));
 }
 
 INLINE vf lookup_odd(const real *table, vu i)
 {
-    return from_bits(bits_of(lookup_in_8(table, i)) ^ (bit_on_top(i, 3) & SIGN_BIT));
+    return from_bits(bits_of(lookup_in_8(table, i)) ^ (i << 28 & SIGN_BIT));
 }
+
+#else
+
+INLINE vf entry_of(const void *table, word i)
+{
+    real entry;
+    memcpy(&entry, (const real *)table + i, sizeof entry);
+    return splat(entry);
+}
+
+/* Four loads beat the four permutes that this would take. */
+INLINE vf lookup(const void *table, vu i)
+{
+    i &= 15;
+    return _mm256_blend_pd(_mm256_blend_pd(entry_of(table, i[0]), entry_of(table, i[1]), 2),
+                           _mm256_blend_pd(entry_of(table, i[2]), entry_of(table, i[3]), 8), 12);
+}
+
+INLINE vf lookup_odd(const real *table, vu i) { return lookup(table, i); }
+
+#endif
 
 #include "lanes/no_byte_masks.h"
 
-INLINE void stream(void *to, vf x) { OP(stream)(to, x); }
+INLINE void stream(void *to, const void *from, size_t size)
+{
+    if (size == 32)
+        _mm256_stream_si256(to, _mm256_loadu_si256(from));
+    else
+        _mm_stream_si128(to, _mm_loadu_si128(from));
+}
 INLINE void end_streaming(void) { _mm_sfence(); }
 
 INLINE void store_truth(void *to, vm m)
@@ -90,6 +104,28 @@ INLINE void store_truth(void *to, vm m)
     bytes = BY_PRECISION(bytes, _mm_packs_epi32(bytes, bytes));
     bytes = _mm_packs_epi16(bytes, bytes);
     memcpy(to, &bytes, LANES);
+}
+
+/* The same for as many vectors as fill one with bytes, in a third of the operations. */
+#define PACKS_TRUTHS
+INLINE vf packed_truths(const vm *m)
+{
+    __m256i words[4];
+    UNROLLED
+    for (size_t i = 0; i < 4; i++)
+        words[i] = (__m256i)BY_PRECISION(
+            m[i], _mm256_shuffle_ps((__m256)m[2 * i], (__m256)m[2 * i + 1], 0xdd));
+    __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(words[0], words[1]),
+                                       _mm256_packs_epi32(words[2], words[3]));
+    /* Each half of that holds one half of every vector. */
+#if LANE_BITS == 32
+    bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+#else
+    bytes = _mm256_shuffle_epi8(_mm256_permute4x64_epi64(bytes, 0xd8),
+                                _mm256_broadcastsi128_si256(_mm_setr_epi8(
+                                    0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15)));
+#endif
+    return (vf)(_mm256_srli_epi16(bytes, 7) & _mm256_set1_epi8(1));
 }
 
 INLINE void split_pairs(vf *a, vf *b)

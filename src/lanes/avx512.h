@@ -74,7 +74,16 @@ INLINE void copy_from_vector(void *to, const vf *from, size_t size)
 }
 
 /* A store to an aligned address that bypasses the caches, and the fence that must follow. */
-INLINE void stream(void *to, vf x) { OP(stream)(to, x); }
+/* Past the caches. The size is a power of two from 16 bytes to a vector, and divides the address. */
+INLINE void stream(void *to, const void *from, size_t size)
+{
+    if (size == 64)
+        OP(stream)(to, OP(loadu)(from));
+    else if (size == 32)
+        _mm256_stream_si256(to, _mm256_loadu_si256(from));
+    else
+        _mm_stream_si128(to, _mm_loadu_si128(from));
+}
 INLINE void end_streaming(void) { _mm_sfence(); }
 
 /* A byte of 0 or 1 for each lane. */

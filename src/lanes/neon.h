@@ -66,7 +66,7 @@ INLINE vf lookup_odd(const real *table, vu i) { return lookup(table, i); }
 #include "lanes/no_byte_masks.h"
 
 /* Arm cores detect whole-line writes by themselves; stnp would only be a hint. */
-INLINE void stream(void *to, vf x) { memcpy(to, &x, sizeof x); }
+INLINE void stream(void *to, const void *from, size_t size) { memcpy(to, from, size); }
 INLINE void end_streaming(void) {}
 
 INLINE void store_truth(void *to, vm m)

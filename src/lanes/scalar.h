@@ -65,7 +65,7 @@ INLINE vf lookup_odd(const real *table, vu i) { return table[i & 15]; }
 
 #include "lanes/no_byte_masks.h"
 
-INLINE void stream(void *to, vf x) { memcpy(to, &x, sizeof x); }
+INLINE void stream(void *to, const void *from, size_t size) { memcpy(to, from, size); }
 INLINE void end_streaming(void) {}
 
 INLINE void store_truth(void *to, vm m) { *(uint8_t *)to = m; }

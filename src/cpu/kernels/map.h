@@ -138,8 +138,38 @@ INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i
     return i;
 }
 
+#ifdef PACKS_TRUTHS
+enum { MOST_VECTORS = sizeof(real) }; /* in a block */
+#else
+enum { MOST_VECTORS = INTERLEAVE };
+#endif
+
+INLINE size_t vectors_in_block(recipe r)
+{
+#ifdef PACKS_TRUTHS
+    if (r.out == LW_BOOL)
+        return MOST_VECTORS;
+#endif
+    /* A long function has work enough in fewer vectors, and would run out of registers with more. */
+    return lw_is(r.in, LW_COMPLEXES) || r.cost > 12 ? (INTERLEAVE + 1) / 2 : INTERLEAVE;
+}
+
 INLINE void store_block(lw_dtype type, char *to, const outcome *y, size_t vectors, bool streaming)
 {
+#ifdef PACKS_TRUTHS
+    if (type == LW_BOOL) {
+        vm truths[MOST_VECTORS];
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++)
+            truths[v] = y[v].truth;
+        const vf bytes = packed_truths(truths);
+        if (streaming)
+            stream(to, &bytes, sizeof bytes);
+        else
+            store(to, bytes);
+        return;
+    }
+#endif
     const size_t size = LANES * (size_t)lw_size_of(type);
     if (!streaming || vectors * size % sizeof(vf)) {
         UNROLLED
@@ -151,9 +181,11 @@ INLINE void store_block(lw_dtype type, char *to, const outcome *y, size_t vector
     UNROLLED
     for (size_t v = 0; v < vectors; v++)
         store_as(type, (char *)buffer + v * size, y[v]);
+    /* A load that spanned several of those stores would have to wait for them to reach the cache. */
+    const size_t piece = size < sizeof(vf) ? size : sizeof(vf);
     UNROLLED
-    for (size_t v = 0; v < vectors * size / sizeof(vf); v++)
-        stream(to + v * sizeof(vf), buffer[v]);
+    for (size_t i = 0; i < vectors * size; i += piece)
+        stream(to + i, (const char *)buffer + i, piece);
 }
 
 /* Runs the hurried copy, on blocks of several vectors, up to the first rare lane or the tail. While
@@ -161,10 +193,7 @@ INLINE void store_block(lw_dtype type, char *to, const outcome *y, size_t vector
 INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t start, size_t count,
                             lw_mode mode)
 {
-    /* A long function has work enough in fewer vectors, and would run out of registers with more. */
-    const size_t vectors =
-                     lw_is(r.in, LW_COMPLEXES) || r.cost > 12 ? (INTERLEAVE + 1) / 2 : INTERLEAVE,
-                 block = vectors * LANES;
+    const size_t vectors = vectors_in_block(r), block = vectors * LANES;
     const size_t end = count - (count - start) % block, in_size = (size_t)lw_size_of(r.in);
     if (LANES == 1 || start == end)
         return start;
@@ -172,10 +201,10 @@ INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t s
     UNROLLED
     for (int a = 0; a < r.arity; a++)
         from[a] = in[a];
-    vf held[INTERLEAVE][MOST_HELD] = {{splat(0)}};
+    vf held[MOST_VECTORS][MOST_HELD] = {{splat(0)}};
     for (size_t i = start, reading = start;; i += block) {
         guard g = new_guard(false, digits_in(r.in));
-        outcome y[INTERLEAVE];
+        outcome y[MOST_VECTORS];
         UNROLLED
         for (size_t v = 0; v < vectors; v++) {
             vcomplex x[LW_MAX_ARITY];

@@ -169,7 +169,7 @@ void IN_THIS_ISA(lw_stream)(char *to, const char *from, size_t size)
     for (; done + LINE <= size; done += LINE) {
         UNROLLED
         for (size_t i = done; i < done + LINE; i += sizeof(vf))
-            stream(to + i, load(from + i));
+            stream(to + i, from + i, sizeof(vf));
     }
     if (done < size)
         memcpy(to + done, from + done, size - done);
