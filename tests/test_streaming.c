@@ -21,7 +21,7 @@ static void try_step(const lw_step *step, const view *inputs)
     const lw_kernels *k = lw_chosen_kernels();
     const void *in[] = {inputs[0].data, inputs[1].data, inputs[2].data, inputs[3].data};
     static _Alignas(64) char plain[LENGTH * 16], streamed[LENGTH * 16 + 64];
-    lw_run_step(k, step, plain, in, LENGTH, 0);
+    lw_run_step(k, step, plain, in, LENGTH, LW_NEAR);
     for (int shift = 0; shift < 64; shift += shift ? 31 : 1) {
         lw_run_step(k, step, streamed + shift, in, LENGTH, LW_STREAMING);
         k->end_streaming();

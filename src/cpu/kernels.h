@@ -7,7 +7,11 @@
 
 /* A kernel's mode: bit a says that input a is one value, which stands LW_PATTERN times in a row. */
 typedef unsigned lw_mode;
-enum { LW_STREAMING = 1 << LW_MAX_ARITY /* the output may bypass the caches */, LW_PATTERN = 80 };
+enum {
+    LW_STREAMING = 1 << LW_MAX_ARITY, /* the output may bypass the caches */
+    LW_NEAR = 2 << LW_MAX_ARITY,      /* the inputs are likely to be in the core's own caches */
+    LW_PATTERN = 80
+};
 
 /* ANDed with an element's index, gives its place in an input. A block of 64 elements may be read
  * from there. The last bit stays, for the kernels that see a complex number as two reals. */

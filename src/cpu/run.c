@@ -66,7 +66,10 @@ __attribute__((noinline)) static bool run_at_length(const lw_plan *plan, const l
 {
     if (!runs_straight(plan))
         return lw_run_tiled(plan, kernels);
-    straight_job job = {plan, kernels, lw_should_stream(plan) ? LW_STREAMING : 0,
+    straight_job job = {plan, kernels,
+                        lw_should_stream(plan) ? LW_STREAMING
+                        : lw_is_near(plan)     ? LW_NEAR
+                                               : 0,
                         (plan->dims[0] + STRETCH - 1) / STRETCH};
     for (int a = 0; a < LW_MAX_ARITY; a++)
         job.mode |= (lw_mode)(plan->operands[plan->steps->arguments[a]].strides[0] == 0) << a;
@@ -85,7 +88,7 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
         for (int a = 0; a < LW_MAX_ARITY; a++)
             in[a] = plan->operands[plan->steps->arguments[a]].data;
         lw_run_step(kernels, plan->steps, plan->operands[plan->steps->target].data, in,
-                    (size_t)plan->count, 0);
+                    (size_t)plan->count, LW_NEAR);
     } else {
         done = run_at_length(plan, kernels);
     }

@@ -176,10 +176,13 @@ static void run_tile(const lw_tiling *t, value *values, const int64_t *tile, box
         const void *in[LW_MAX_ARITY];
         value *target = &values[s->target], *first = &values[s->arguments[0]];
         lw_mode mode = t->streaming && !target->buffer ? LW_STREAMING : 0;
+        bool buffered = true;
         for (int a = 0; a < LW_MAX_ARITY; a++) {
             in[a] = values[s->arguments[a]].data;
             mode |= (lw_mode)values[s->arguments[a]].uniform << a;
+            buffered &= values[s->arguments[a]].buffer != NULL;
         }
+        mode |= buffered || t->near ? LW_NEAR : 0;
         /* A copy from one buffer to another can send on the first.  */
         if (lw_only_moves(s) && target->buffer && first->buffer && !first->uniform)
             target->data = first->data;

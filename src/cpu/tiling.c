@@ -35,6 +35,25 @@ int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
     return blocks * (byte_cycles + moved * (blocks * moved > SECOND_LEVEL_BYTES / 64 ? 2 : 1)) / 4;
 }
 
+/* The bytes of all operands, of which none counts for more than the limit. */
+static size_t footprint(const lw_plan *plan, size_t limit)
+{
+    size_t bytes = 0;
+    for (const lw_operand *o = plan->operands;
+         o < plan->operands + plan->input_count + plan->output_count; o++) {
+        size_t size = (size_t)lw_size_of(o->type);
+        for (int axis = 0; axis < plan->rank; axis++)
+            size *= o->strides[axis] ? (size_t)plan->dims[axis] : 1;
+        bytes += size < limit ? size : limit;
+    }
+    return bytes;
+}
+
+bool lw_is_near(const lw_plan *plan)
+{
+    return footprint(plan, SECOND_LEVEL_BYTES) < SECOND_LEVEL_BYTES;
+}
+
 bool lw_should_stream(const lw_plan *plan)
 {
     static atomic_size_t cache_size;
@@ -43,17 +62,10 @@ bool lw_should_stream(const lw_plan *plan)
         return false;
     if (!cache_size)
         cache_size = lw_cache_size("");
-    size_t bytes = 0;
-    for (const lw_operand *o = plan->operands;
-         o < plan->operands + plan->input_count + plan->output_count; o++) {
-        size_t size = (size_t)lw_size_of(o->type);
-        for (int axis = 0; axis < plan->rank; axis++)
-            size *= o->strides[axis] ? (size_t)plan->dims[axis] : 1;
-        bytes += size < cache_size ? size : cache_size;
-    }
     /* A page that has never been touched is cleared on the first write, which leaves it in the cache. */
-    return bytes >= cache_size && lw_is_resident(out->data + out->strides[plan->rank - 1] *
-                                                                 (plan->dims[plan->rank - 1] / 2));
+    return footprint(plan, cache_size) >= cache_size &&
+           lw_is_resident(out->data +
+                          out->strides[plan->rank - 1] * (plan->dims[plan->rank - 1] / 2));
 }
 
 static bool is_turned(const lw_plan *plan)
@@ -118,6 +130,7 @@ void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kerne
     t->plan = plan;
     t->kernels = kernels;
     t->streaming = lw_should_stream(plan);
+    t->near = lw_is_near(plan);
     t->register_size = 1;
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
         if (s->target >= plan->input_count + plan->output_count &&

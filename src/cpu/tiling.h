@@ -13,6 +13,7 @@ typedef struct {
     int64_t capacity;  /* elements in a whole tile */
     int register_size; /* bytes for each element of a register */
     bool streaming;    /* outputs bypass the caches */
+    bool near;         /* lw_is_near() */
     bool skewed;       /* cuts along axis 0 fall on the first output's cache lines */
     bool bare_copy;    /* each tile moves straight from the one input to the one output */
 } lw_tiling;
@@ -30,6 +31,9 @@ bool lw_is_uniform(const lw_tiling *t, int operand);
 
 /* Whether the operand passes through a buffer. If not, steps work on the caller's memory. */
 bool lw_is_staged(const lw_tiling *t, int operand);
+
+/* Whether all the operands fit the second-level cache. */
+bool lw_is_near(const lw_plan *plan);
 
 /* Whether the outputs should bypass the caches: they would not fit, and are not there anyway. */
 bool lw_should_stream(const lw_plan *plan);

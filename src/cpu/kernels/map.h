@@ -191,7 +191,7 @@ INLINE void store_block(lw_dtype type, char *to, const outcome *y, size_t vector
 /* Runs the hurried copy, on blocks of several vectors, up to the first rare lane or the tail. While
  * a staged function's last results drain, its first stage reads the last block again. */
 INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t start, size_t count,
-                            lw_mode mode)
+                            lw_mode mode, bool reads_ahead)
 {
     const size_t vectors = vectors_in_block(r), block = vectors * LANES;
     const size_t end = count - (count - start) % block, in_size = (size_t)lw_size_of(r.in);
@@ -212,7 +212,7 @@ INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t s
             for (int a = 0; a < r.arity; a++) {
                 const char *next =
                     from[a] + ((reading & lw_index_mask(mode, a)) + v * LANES) * in_size;
-                if (v * LANES * in_size % LINE == 0)
+                if (v * LANES * in_size % LINE == 0 && reads_ahead)
                     read_ahead(next);
                 x[a] = load_as(r.in, next);
             }
@@ -249,7 +249,11 @@ INLINE void map(recipe r, careful_map carefully, char *out, const void *const *i
         i = carefully(out, in, i, head, mode);
     i = head;
     mode &= aligning ? ~0U : ~(lw_mode)LW_STREAMING;
-    while (i < count && (i = map_hurriedly(r, out, in, i, count, mode)) < count)
+    /* A short function is bound by its loads, and a prefetch counts as one. It gets a loop without
+     * them, since a test inside the one loop would cost more than it saved. */
+    if (r.cost <= 3 && (mode & (LW_NEAR | LW_STREAMING)) == LW_NEAR)
+        i = map_hurriedly(r, out, in, i, count, mode & ~(lw_mode)LW_STREAMING, false);
+    while (i < count && (i = map_hurriedly(r, out, in, i, count, mode, true)) < count)
         i = carefully(out, in, i, count, mode);
 }
 

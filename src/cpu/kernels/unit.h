@@ -102,9 +102,11 @@ INLINE void read_block_ahead(const void *block, size_t item_size)
             if (__builtin_expect(count - done < BLOCK, 0)) {                                       \
                 each(count % BLOCK, __VA_ARGS__) break;                                            \
             }                                                                                      \
-            read_block_ahead(a, sizeof *a);                                                        \
-            for (int i = 1; i < (arity); i++)                                                      \
-                read_block_ahead(i == 1 ? b : i == 2 ? c : d, sizeof *b);                          \
+            if (!(mode & LW_NEAR)) {                                                               \
+                read_block_ahead(a, sizeof *a);                                                    \
+                for (int i = 1; i < (arity); i++)                                                  \
+                    read_block_ahead(i == 1 ? b : i == 2 ? c : d, sizeof *b);                      \
+            }                                                                                      \
             each(BLOCK, __VA_ARGS__)                                                               \
         }                                                                                          \
     }
