@@ -43,8 +43,16 @@ svml = shared_library("svml", "libintlc.so.5")
 sleef = shared_library("sleef")
 libmvec = shared_library("mvec")
 
+DEFAULT_THREADS = {m: m.get_num_threads() for m in (torch, numexpr) if m}
+
 ACCURATE = ("SVML HA", "SLEEF u10")
 ROUGH = ("SVML 4 ULP", "libmvec 4 ULP")
+
+
+def restore_threads() -> None:
+    """Contenders set these as they need them, and leave them so."""
+    for peer, count in DEFAULT_THREADS.items():
+        peer.set_num_threads(count)
 
 
 def vector_peers(

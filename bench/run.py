@@ -73,12 +73,16 @@ SECTIONS: dict[str, Callable[[], str]] = {
 
 
 def publish(name: str, text: str) -> None:
-    """Replaces what stands between the section's two marks in the docs."""
+    """Replaces what stands between the section's two marks in the docs. A mark also names the
+    machine's widest instruction set, so that one machine's figures never pass for another's."""
     page = DOCS / "performance.md"
-    mark = f"<!-- {name} -->\n"
+    mark = f"<!-- {name} on {library.WIDEST_ISA} -->\n"
     parts = page.read_text().split(mark)
     if len(parts) == 3:
         page.write_text(mark.join([parts[0], f"\n{text}\n", parts[2]]))
+    elif name != "errors":
+        print(f"Not published: {page.name} has no {mark}")
+        return
     plot = {"sizes": "speed.png", "errors": "error.png"}.get(name)
     if plot and sizes.pyplot:
         shutil.copy(sizes.PLOTS / plot, DOCS)
@@ -93,6 +97,7 @@ def main() -> None:
         parser.error(f"no section is named {', '.join(unknown)}; there are {', '.join(SECTIONS)}")
     np.seterr(all="ignore")
     for name in dict.fromkeys(["machine", *(options.sections or SECTIONS)]):
+        peers.restore_threads()
         text = SECTIONS[name]()
         print(f"## {name}\n\n{text}", flush=True)
         if options.publish:
