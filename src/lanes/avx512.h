@@ -73,8 +73,8 @@ INLINE void copy_from_vector(void *to, const vf *from, size_t size)
     _mm512_mask_storeu_epi8(to, first_bytes(size), (__m512i)*from);
 }
 
-/* A store to an aligned address that bypasses the caches, and the fence that must follow. */
-/* Past the caches. The size is a power of two from 16 bytes to a vector, and divides the address. */
+/* A store that bypasses the caches, and the fence that must follow. The size is a power of two from
+ * 16 bytes to a vector, and the address is a multiple of it. */
 INLINE void stream(void *to, const void *from, size_t size)
 {
     if (size == 64)
