@@ -80,7 +80,7 @@ def publish(name: str, text: str) -> None:
     parts = page.read_text().split(mark)
     if len(parts) == 3:
         page.write_text(mark.join([parts[0], f"\n{text}\n", parts[2]]))
-    elif name != "errors":
+    elif name != "errors":  # which is only a plot, and the same on every machine
         print(f"Not published: {page.name} has no {mark}")
         return
     plot = {"sizes": "speed.png", "errors": "error.png"}.get(name)
