@@ -74,13 +74,20 @@ INLINE outcome as_complex(vcomplex z) { return (outcome){z, no_lanes()}; }
 INLINE outcome as_real(vf y) { return as_complex((vcomplex){y, splat(0)}); }
 INLINE outcome as_truth(vm truth) { return (outcome){{splat(0), splat(0)}, truth}; }
 
+#ifdef LANES_GPU
+/* A GPU takes a magnitude inside the instruction that uses it. It need not change a NaN's sign in
+ * doing so, or in negating, so its compiler must not recognise a copy of a sign: it would turn
+ * -copysign(x, y) into copysign(x, -y). */
+INLINE vf magnitude(vf x) { return BY_PRECISION(fabsf, fabs)(x); }
+INLINE vu sign_bit_of(vu bits) { return bits & concealed(SIGN_BIT); }
+#else
 INLINE vf magnitude(vf x) { return from_bits(bits_of(x) & ~SIGN_BIT); }
-INLINE vf flip_sign(vf x, vu top_bit) { return from_bits(bits_of(x) ^ (top_bit & SIGN_BIT)); }
+INLINE vu sign_bit_of(vu bits) { return bits & SIGN_BIT; }
+#endif
+
+INLINE vf flip_sign(vf x, vu top_bit) { return from_bits(bits_of(x) ^ sign_bit_of(top_bit)); }
 INLINE vf times_sign(vf x, vf of) { return flip_sign(x, bits_of(of)); }
-INLINE vf with_sign(vf x, vf of)
-{
-    return from_bits(bits_of(x) ^ ((bits_of(x) ^ bits_of(of)) & SIGN_BIT));
-}
+INLINE vf with_sign(vf x, vf of) { return flip_sign(x, bits_of(x) ^ bits_of(of)); }
 INLINE vm is_nan(vf x) { return ne(x, x); }
 /* A zero with the sign of x. That of a NaN depends on the processor, and must not reach a number. */
 INLINE vf zero_like(vf x) { return pick(is_nan(x), splat(0), with_sign(splat(0), x)); }

@@ -49,7 +49,7 @@ INLINE vf with_log_specials(vf y, vf u, const guard *g)
 INLINE log_split near_one(log_split split, vf u, vf lost, pair excess, vf *extra)
 {
     vm near = lt(magnitude(excess.hi), splat(0x1p-7F));
-    *extra = pick(near, excess.lo, lost / u);
+    *extra = pick(near, excess.lo, error_over(lost, u));
     return (log_split){split.step, pick(near, excess.hi, split.r)};
 }
 
@@ -95,7 +95,8 @@ INLINE vf exponential_from(vf sinh_y, vf cosh_y, vf *extra)
 {
     pair u = ordered_sum(cosh_y, sinh_y);
     vf twice = cosh_y + cosh_y;
-    *extra = mad(u.lo, twice, mad(sinh_y, sinh_y, mad(-cosh_y, cosh_y, splat(1)))) / (twice * u.hi);
+    vf residual = mad(u.lo, twice, mad(sinh_y, sinh_y, mad(-cosh_y, cosh_y, splat(1))));
+    *extra = error_over(residual, twice * u.hi);
     return u.hi;
 }
 

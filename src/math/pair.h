@@ -73,7 +73,19 @@ INLINE vf rough_reciprocal(vf x, int k)
     return from_bits(((word)(2 * EXPONENT_BIAS + k) * unit - unit / 10) - bits_of(x));
 }
 
-/* These two gain about four bits on the working precision.  */
+/* A rounding error over a divisor that is not subnormal. The error is often zero, which sends a GPU's
+ * division down its slow path. */
+INLINE vf error_over(vf error, vf divisor)
+{
+#ifdef LANES_GPU
+    vf q = pick(is_zero(error), splat(1), error) / divisor;
+    return pick(is_zero(error), error * q, q);
+#else
+    return error / divisor;
+#endif
+}
+
+/* These two gain about four bits on the working precision. */
 INLINE pair pair_div(pair a, pair b)
 {
     vf q = a.hi / b.hi;

@@ -82,7 +82,7 @@ INLINE vcomplex rsqrt_complex(vcomplex z, guard *g)
         major = pick(zero, splat(INFINITY), pick(infinite, splat(0), major * two_to(-r.k)));
         minor = pick(either(zero, infinite), splat(0), minor * two_to(-r.k));
     }
-    vcomplex w = arrange_root(major, minor, z); /* a GPU need not negate a NaN in z */
+    vcomplex w = arrange_root(major, minor, z);
     return (vcomplex){w.re, -w.im};
 }
 

@@ -2,8 +2,9 @@
  * graphs. Each case records one chain twice, over two copies of the same memory, and then compares
  * all of that memory, so a stray write shows too.
  *
- *     agree [operations] [layouts] [graphs] [thorough]
+ *     agree [operations] [layouts] [graphs] [thorough] [K/N]
  *
+ * With K/N it runs part K of N, counted from 1.
  * It runs on device 1, whether that is a GPU or the emulator. */
 #include <math.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ enum { MOST_VIEWS = 400, CPU = 0, GPU = 1, MOST_NODES = 24 };
 
 static aclrtStream streams[2];
 static int cases, failures;
+static int part = 1, parts = 1;
 static bool thorough;
 
 #define MUST(call)                                                    \
@@ -191,7 +193,8 @@ static void check_operations(int type)
         value x[4];
         for (int a = 0; a < 4; a++)
             x[a] = input(t, values_for(&g, type, a == 0));
-        char what[1024] = "views 4 on are";
+        char what[1024];
+        sprintf(what, "of %s, views 4 on are", FORMATS[type].name);
         for (; next < COUNT(OPERATIONS) && t->count < 4 + group; next++) {
             const int result = native_result(&OPERATIONS[next], type);
             if (result < TYPES) {
@@ -358,22 +361,35 @@ static bool is_asked(int argc, char **argv, const char *word)
     return false;
 }
 
+static bool is_my_turn(void)
+{
+    static int turn;
+    return turn++ % parts == part - 1;
+}
+
 int main(int argc, char **argv)
 {
+    char *slash = strchr(argv[argc - 1], '/');
+    if (argc > 1 && slash) {
+        part = (int)strtol(argv[argc - 1], NULL, 10);
+        parts = (int)strtol(slash + 1, NULL, 10);
+    }
     thorough = is_asked(argc, argv, "thorough");
     MUST(aclInit(NULL));
     for (int side = CPU; side <= GPU; side++)
         MUST(aclrtSetDevice(side) || aclrtCreateStream(&streams[side]));
-    if (is_asked(argc, argv, "operations")) {
-        for (int type = 0; type < TYPES; type++)
-            check_operations(type);
-        check_rounding_once(T_F16);
-        check_rounding_once(T_BF16);
+    for (int type = 0; is_asked(argc, argv, "operations") && type < TYPES; type++) {
+        if (!is_my_turn())
+            continue;
+        check_operations(type);
+        if (type == T_F16 || type == T_BF16)
+            check_rounding_once(type);
     }
-    if (is_asked(argc, argv, "layouts"))
+    if (is_asked(argc, argv, "layouts") && is_my_turn())
         check_layouts();
-    for (uint64_t seed = 0; is_asked(argc, argv, "graphs") && seed < (thorough ? 200 : 40); seed++)
-        check_graph(seed);
+    for (uint64_t seed = 0; is_asked(argc, argv, "graphs") && seed < (thorough ? 400 : 40); seed++)
+        if (is_my_turn())
+            check_graph(seed);
     printf("%d cases, %d disagreements\n", cases, failures);
     return failures || !cases;
 }

@@ -6,9 +6,10 @@
 #undef INFINITY
 #undef NAN
 #define __global__
+#define __constant__ static
 #define __shared__ static
 #define __grid_constant__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(threads, blocks)
 #define __forceinline__ inline
 #define __noinline__ __attribute__((noinline))
 /* The C library has its own idea of these. */

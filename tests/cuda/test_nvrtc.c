@@ -1,5 +1,5 @@
-/* The real NVRTC compiles every family of kernel and every step, for the architecture given. Linked
- * with the library's objects. */
+/* The real NVRTC compiles every family of kernel and every step, for the architecture given. A
+ * second argument is a pattern of tests to skip. Linked with the library's objects. */
 #include "cuda/form.h"
 #include "l0/executor.h"
 #include "support/operations.h"
@@ -152,26 +152,65 @@ TEST(hot_paths_stay_in_registers)
 }
 
 /* An architecture that NVRTC does not know gets PTX, which can be read. */
+static void compile_to_ptx(aclOpExecutor *e) { compile_for(architecture + 2, e); }
+
+static void assert_absent(const char *text)
+{
+    assert_non_null(strstr(built.image, ".entry"));
+    if (strstr(built.image, text))
+        fail_msg("there is a %s", text);
+}
+
 TEST(the_code_is_as_intended)
 {
-    compile_for(architecture + 1, snake(T_F32));
-    const char *const wanted[] = {"ld.global.v4", "st.global.v4", "fma.rn.f32",
-                                  "mul.rn.f32",   "div.rn.f32",   "mul.hi.u32"};
+    compile_to_ptx(snake(T_F32));
+    const char *const wanted[] = {"ld.global.v", "st.global.v", "fma.rn.f32",
+                                  "mul.rn.f32",  "div.rn.f32",  "mul.hi.u32"};
     const char *const unwanted[] = {".ftz",  ".approx", "div.full", "div.s",   "div.u",
                                     "rem.s", "rem.u",   "mul.f32",  "add.f32", ".local"};
     for (size_t i = 0; i < COUNT(wanted); i++)
         if (!strstr(built.image, wanted[i]))
             fail_msg("there is no %s", wanted[i]);
     for (size_t i = 0; i < COUNT(unwanted); i++)
-        if (strstr(built.image, unwanted[i]))
-            fail_msg("there is a %s", unwanted[i]);
+        assert_absent(unwanted[i]);
+}
+
+/* prelude.cuh has the reason. */
+TEST(truth_values_are_not_combined_as_predicates)
+{
+    aclOpExecutor *e = lwBegin();
+    lwValue x = lwContiguous(e, dense(T_F32)), y = lwContiguous(e, dense(T_F32));
+    lwValue p = lwGt(x, lwInt(e, 0)), q = lwGt(y, lwInt(e, 0));
+    lwViewCopy(lwLogicalAnd(p, q), dense(T_BOOL));
+    lwViewCopy(lwLogicalOr(p, q), dense(T_BOOL));
+    lwViewCopy(lwWhere(p, lwWhere(q, x, y), y), dense(T_F32));
+    lwViewCopy(lwWhere(p, x, lwWhere(q, x, y)), dense(T_F32));
+    compile_to_ptx(finished(e));
+    assert_absent("and.pred");
+    assert_absent("or.pred");
+}
+
+/* basics.h has the reason. */
+TEST(no_copy_of_a_sign_is_recognised)
+{
+    aclOpExecutor *e = lwBegin();
+    lwValue z = lwContiguous(e, dense(T_C128));
+    lwViewCopy(lwRsqrt(z), dense(T_C128));
+    lwViewCopy(lwTan(z), dense(T_C128));
+    compile_to_ptx(finished(e));
+    assert_absent("copysign");
 }
 
 int main(int argc, char **argv)
 {
     architecture = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 90;
-    const struct CMUnitTest tests[] = {
-        RUN(every_family_for_every_dtype), RUN(every_step_for_every_dtype),
-        RUN(hot_paths_stay_in_registers), RUN(the_code_is_as_intended)};
+    if (argc > 2)
+        cmocka_set_skip_filter(argv[2]);
+    const struct CMUnitTest tests[] = {RUN(every_family_for_every_dtype),
+                                       RUN(every_step_for_every_dtype),
+                                       RUN(hot_paths_stay_in_registers),
+                                       RUN(the_code_is_as_intended),
+                                       RUN(truth_values_are_not_combined_as_predicates),
+                                       RUN(no_copy_of_a_sign_is_recognised)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

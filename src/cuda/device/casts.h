@@ -47,7 +47,15 @@ struct CastToOdd {
 struct Where {
     template <class T> INLINE T of(as<T>, care &, BOOL condition, T a, T b)
     {
-        return condition ? a : b;
+        const uint32_t chosen = -as_number(condition);
+        uint32_t from_a[(sizeof a + 3) / 4] = {}, from_b[COUNT_OF(from_a)] = {};
+        memcpy(from_a, &a, sizeof a);
+        memcpy(from_b, &b, sizeof b);
+        UNROLLED
+        for (int i = 0; i < COUNT_OF(from_a); i++)
+            from_a[i] = (from_a[i] & chosen) | (from_b[i] & ~chosen);
+        memcpy(&a, from_a, sizeof a);
+        return a;
     }
 };
 

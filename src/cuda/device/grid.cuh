@@ -280,14 +280,11 @@ INLINE void run_block(const arguments &a)
 
 #endif
 
+/* Half of full occupancy keeps memory busy. Left to aim for more, the assembler spills registers. */
+#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS)
+
 #if INDIRECT
-extern "C" __global__ void __launch_bounds__(THREADS) lanewise(const arguments *a)
-{
-    run_block(*a);
-}
+KERNEL lanewise(const arguments *a) { run_block(*a); }
 #else
-extern "C" __global__ void __launch_bounds__(THREADS) lanewise(const __grid_constant__ arguments a)
-{
-    run_block(a);
-}
+KERNEL lanewise(const __grid_constant__ arguments a) { run_block(a); }
 #endif

@@ -16,7 +16,7 @@ INLINE integer until_zero(looping s, looping (*turn)(looping, bool))
 } // namespace UNIT
 
 /* No operand counts as small, since a GPU may be far slower at f64 than at integer division. */
-#define STEP_ALL(Name, name) STEP(Name, UNIT::name##_integer(in...))
+#define STEP_ALL(Name, name) STEP(Name, UNIT::name##_integer(as_number(in)...))
 #define STEP_DIVIDING(Name, name) STEP(Name, UNIT::name##_integer(in..., false))
 #define STEP_LOOPED(Name, name) \
     STEP(Name, UNIT::until_zero(UNIT::name##_start(in...), UNIT::name##_turn))

@@ -67,22 +67,44 @@ template <class Step, class Out, class... In> static __noinline__ Out call(In...
 
 #ifdef __CUDA_ARCH__
 #define GPU_OR(instruction, portable) instruction
-#define CONVERSION(name, To, to, From, from, instruction) \
-    INLINE To name(From x)                                \
-    {                                                     \
-        To y;                                             \
-        asm(instruction " %0, %1;" : to(y) : from(x));    \
-        return y;                                         \
+#define INSTRUCTION(name, To, to, From, from, text) \
+    INLINE To name(From x)                          \
+    {                                               \
+        To y;                                       \
+        asm(text : to(y) : from(x));                \
+        return y;                                   \
     }
-CONVERSION(gpu_f16_to_f32, float, "=f", uint16_t, "h", "cvt.f32.f16")
-CONVERSION(gpu_f32_to_f16, uint16_t, "=h", float, "f", "cvt.rn.f16.f32")
+INSTRUCTION(gpu_f16_to_f32, float, "=f", uint16_t, "h", "cvt.f32.f16 %0, %1;")
+INSTRUCTION(gpu_f32_to_f16, uint16_t, "=h", float, "f", "cvt.rn.f16.f32 %0, %1;")
+
+/* x, hidden from the optimiser. The assembler sees it, so this costs nothing. */
+INSTRUCTION(concealed, uint32_t, "=r", uint32_t, "r", "mov.b32 %0, %1;")
+INSTRUCTION(concealed, uint64_t, "=l", uint64_t, "l", "mov.b64 %0, %1;")
 #else
 #define GPU_OR(instruction, portable) portable
+template <class Word> INLINE Word concealed(Word x) { return x; }
 #endif
 
 #if __CUDA_ARCH__ >= 800
 #define AMPERE_OR(instruction, portable) instruction
-CONVERSION(gpu_f32_to_bf16, uint16_t, "=h", float, "f", "cvt.rn.bf16.f32")
+/* Converting a pair is four times as fast as converting one. */
+INSTRUCTION(gpu_f32_to_upper_bf16, uint32_t, "=r", float, "f",
+            "cvt.rn.bf16x2.f32 %0, %1, 0f00000000;")
+
+INLINE uint16_t gpu_f32_to_bf16(float x)
+{
+    const uint32_t pair = gpu_f32_to_upper_bf16(x);
+    __builtin_assume((pair & 0xffff) == 0);
+    return (uint16_t)(pair >> 16);
+}
 #else
 #define AMPERE_OR(instruction, portable) portable
 #endif
+
+/* A truth value as 0 or 1, in a way that the assembler cannot see through either, since the host could
+ * change `one`. Steps combine truth values only in this form, and so never in predicate registers.
+ * There, the assemblers of CUDA 12.9 to 13.4 make one instruction of `a && b` and `a || b`, and when
+ * they run short of registers they recompute the second as the first. */
+__constant__ uint32_t one = 1;
+INLINE uint32_t as_number(BOOL truth) { return concealed(truth ? one : 0); }
+template <class Number> INLINE Number as_number(Number x) { return x; }
