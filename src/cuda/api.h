@@ -14,6 +14,9 @@
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
     X(CU_EVENT_DISABLE_TIMING, 2)                       \
+    X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                 \
+    X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                   \
+    X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)             \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                      \
     X(CU_MEMORYTYPE_UNIFIED, 4)                         \
     X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)              \
@@ -35,12 +38,19 @@ typedef struct {
     size_t width, height;
 } lw_cuda_copy;
 
+typedef struct {
+    int allocation_type, handle_types, location_type, device;
+    void *unused[9];
+} lw_cuda_pool;
+
 #ifndef CUDA_VERSION
 #define LW_CUDA_ENUMERATOR(name, value) name = (value),
 enum { LW_CUDA_CONSTANTS(LW_CUDA_ENUMERATOR) };
-typedef int CUresult, CUdevice, CUdevice_attribute, CUpointer_attribute, nvrtcResult;
+typedef int CUresult, CUdevice, CUdevice_attribute, CUpointer_attribute, CUmemPool_attribute,
+    nvrtcResult;
 typedef unsigned long long CUdeviceptr;
-typedef void *CUcontext, *CUstream, *CUevent, *CUmodule, *CUfunction, *nvrtcProgram;
+typedef void *CUcontext, *CUstream, *CUevent, *CUmodule, *CUfunction, *CUmemoryPool, *nvrtcProgram;
+typedef lw_cuda_pool CUmemPoolProps;
 typedef lw_cuda_copy CUDA_MEMCPY2D;
 #endif
 
@@ -61,7 +71,10 @@ typedef lw_cuda_copy CUDA_MEMCPY2D;
     X(cuMemGetInfo_v2, size_t *, size_t *)                                                    \
     X(cuMemAlloc_v2, CUdeviceptr *, size_t)                                                   \
     X(cuMemFree_v2, CUdeviceptr)                                                              \
-    X(cuMemAllocAsync, CUdeviceptr *, size_t, CUstream)                                       \
+    X(cuMemPoolCreate, CUmemoryPool *, const CUmemPoolProps *)                                \
+    X(cuMemPoolSetAttribute, CUmemoryPool, CUmemPool_attribute, void *)                       \
+    X(cuMemPoolDestroy, CUmemoryPool)                                                         \
+    X(cuMemAllocFromPoolAsync, CUdeviceptr *, size_t, CUmemoryPool, CUstream)                 \
     X(cuMemFreeAsync, CUdeviceptr, CUstream)                                                  \
     X(cuMemHostAlloc, void **, size_t, unsigned)                                              \
     X(cuMemFreeHost, void *)                                                                  \
@@ -87,6 +100,7 @@ typedef lw_cuda_copy CUDA_MEMCPY2D;
       unsigned, CUstream, void **, void **)
 
 #define LW_NVRTC_CALLS(X)                                                                       \
+    X(nvrtcVersion, int *, int *)                                                               \
     X(nvrtcGetNumSupportedArchs, int *)                                                         \
     X(nvrtcGetSupportedArchs, int *)                                                            \
     X(nvrtcCreateProgram, nvrtcProgram *, const char *, const char *, int, const char *const *, \

@@ -20,7 +20,7 @@ HEADERS(EMBED)
 #define FILE_NAME(name) #name ".cuh",
 static const char *const TEXTS[] = {HEADERS(TEXT)}, *const NAMES[] = {HEADERS(FILE_NAME)};
 
-enum { MOST_ARCHITECTURES = 256 };
+enum { MOST_ARCHITECTURES = 256, OLDEST_ARCHITECTURE = 75 };
 
 /* The newest that this NVRTC knows and the GPU can run; 0 if there is none. */
 static int target_for(int architecture)
@@ -53,9 +53,11 @@ aclError lw_compile(const char *where, const char *source, int architecture, cha
     if (why)
         return LW_FAIL(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, where, "%s", why);
     const int target = target_for(architecture);
-    if (!target)
+    if (target < OLDEST_ARCHITECTURE)
         return LW_FAIL(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, where,
-                       "the GPU is an sm_%d, which is too old for this NVRTC", architecture);
+                       "the GPU is an sm_%d; accepted: sm_%d or later, and no older than this "
+                       "NVRTC allows",
+                       architecture, OLDEST_ARCHITECTURE);
 
     /* A GPU that is newer than NVRTC gets PTX, which its driver finishes. */
     const bool exact = target == architecture;

@@ -16,13 +16,40 @@ aclError lw_cuda_failure(const char *where, const char *call, CUresult result)
         result == CUDA_ERROR_ILLEGAL_ADDRESS ? "; LANEWISE_CHECK=1 finds the tensor at fault" : "");
 }
 
+/* The default pool hands its memory back to the system at every wait, and its settings are not ours to
+ * change. So scratch memory has a pool of its own, from its first use. */
+static aclError find_pool(const lw_queue *q, CUmemoryPool *pool)
+{
+    lw_gpu *gpu = lw_gpu_of(q);
+    *pool = gpu->scratch;
+    if (*pool)
+        return ACL_SUCCESS;
+    uint64_t bytes_kept = 256 << 20;
+    const lw_cuda_pool wanted = {.allocation_type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                 .location_type = CU_MEM_LOCATION_TYPE_DEVICE,
+                                 .device = gpu->index};
+    CUmemoryPool fresh = NULL;
+    LW_TRY(LW_CU(q->where, cuMemPoolCreate, &fresh, &wanted));
+    const aclError status = LW_CU(q->where, cuMemPoolSetAttribute, fresh,
+                                  CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes_kept);
+    if (status || !atomic_compare_exchange_strong(&gpu->scratch, pool, fresh))
+        lw_cuda.cuMemPoolDestroy(fresh);
+    *pool = gpu->scratch;
+    return status;
+}
+
 static aclError allocate_here(const lw_queue *q, size_t size, lw_memory kind, void **memory)
 {
     if (kind == LW_PINNED)
         return LW_CU(q->where, cuMemHostAlloc, memory, size, CU_MEMHOSTALLOC_PORTABLE);
     CUdeviceptr address = 0;
-    LW_TRY(kind == LW_SCRATCH ? LW_CU(q->where, cuMemAllocAsync, &address, size, lw_stream_of(q))
-                              : LW_CU(q->where, cuMemAlloc_v2, &address, size));
+    if (kind == LW_SCRATCH) {
+        CUmemoryPool pool = NULL;
+        LW_TRY(find_pool(q, &pool));
+        LW_TRY(LW_CU(q->where, cuMemAllocFromPoolAsync, &address, size, pool, lw_stream_of(q)));
+    } else {
+        LW_TRY(LW_CU(q->where, cuMemAlloc_v2, &address, size));
+    }
     *memory = lw_pointer_to(address);
     return ACL_SUCCESS;
 }
@@ -111,6 +138,7 @@ static aclError introduce(const char *where, int index, lw_gpu *gpu)
                  device));
     LW_TRY(LW_CU(where, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
                  device));
+    gpu->index = index;
     gpu->architecture = 10 * major + minor;
     gpu->device = (lw_device){gpu->name, &LW_CUDA_ASYNC, allocate,    release,          memory_info,
                               copy,      fill,           lw_cuda_run, lw_cuda_describe, NULL};

@@ -14,8 +14,10 @@ enum { LW_KERNEL_BUCKETS = 1024 };
 typedef struct {
     lw_device device;
     CUcontext context; /* the primary one, which other libraries share */
-    int architecture;  /* 90 for sm_90 */
+    int index;
+    int architecture; /* 90 for sm_90 */
     char name[128];
+    _Atomic CUmemoryPool scratch;
     struct lw_compiled *_Atomic kernels[LW_KERNEL_BUCKETS];
 } lw_gpu;
 

@@ -47,30 +47,46 @@ static void load_driver(void)
         driver_fault = lw_cuda_error_text("cuInit", result);
 }
 
-/* What a newer NVRTC than the driver makes does not load. */
+enum { OLDEST_CUDA = 12 };
+
+/* The newest whose code this driver loads. The folder is empty, or ends in a slash. */
+static void *open_nvrtc(const char *folder, int driver_major)
+{
+    void *library = NULL;
+    for (int major = driver_major; !library && major >= OLDEST_CUDA; major--)
+        library = dlopen(lw_format("%slibnvrtc.so.%d", folder, major).text, RTLD_NOW);
+    return library;
+}
+
+/* NVRTC asks for this library by name alone, so off the library path it must be loaded already. */
+static lw_text load_builtins(const char *folder)
+{
+    int major = 0, minor = 0;
+    lw_cuda.nvrtcVersion(&major, &minor);
+    if (dlopen(lw_format("%slibnvrtc-builtins.so.%d.%d", folder, major, minor).text, RTLD_NOW))
+        return (lw_text){""};
+    return lw_format("NVRTC cannot be loaded: %s", dlerror());
+}
+
 static void load_nvrtc(void)
 {
-    enum { OLDEST = 12 };
     int version = 0;
     if (lw_load_driver() || lw_cuda.cuDriverGetVersion(&version))
         version = 13000; /* with no driver, which only the tests compile for */
     const char *home = getenv("CUDA_HOME");
-    void *library = NULL;
-    for (int major = version / 1000; !library && major >= OLDEST; major--) {
-        library = dlopen(lw_format("libnvrtc.so.%d", major).text, RTLD_NOW);
-        if (!library)
-            library = dlopen(lw_format("%s/lib64/libnvrtc.so.%d",
-                                       home && *home ? home : "/usr/local/cuda", major)
-                                 .text,
-                             RTLD_NOW);
+    const lw_text folder = lw_format("%s/lib64/", home && *home ? home : "/usr/local/cuda");
+    void *on_path = open_nvrtc("", version / 1000);
+    void *library = on_path ? on_path : open_nvrtc(folder.text, version / 1000);
+    if (!library) {
+        nvrtc_fault = lw_format("NVRTC cannot be loaded: there is no libnvrtc.so.%d, or older one "
+                                "from %d on, on the library path or in $CUDA_HOME/lib64",
+                                version / 1000, OLDEST_CUDA);
+        return;
     }
-    nvrtc_fault =
-        library ? bind(library, "NVRTC",
-                       (symbol[]){LW_NVRTC_CALLS(SYMBOL) SYMBOL(nvrtcGetErrorString, ){NULL, 0}})
-                : lw_format("NVRTC cannot be loaded: there is no libnvrtc.so.%d, or older one from "
-                            "%d on, on the "
-                            "library path or in $CUDA_HOME/lib64",
-                            version / 1000, OLDEST);
+    nvrtc_fault = bind(library, "NVRTC",
+                       (symbol[]){LW_NVRTC_CALLS(SYMBOL) SYMBOL(nvrtcGetErrorString, ){NULL, 0}});
+    if (!on_path && !nvrtc_fault.text[0])
+        nvrtc_fault = load_builtins(folder.text);
 }
 
 const char *lw_load_driver(void)

@@ -36,6 +36,14 @@ SAME_PLANE(dst)
 SAME_PLACE(width, WidthInBytes)
 SAME_PLACE(height, Height)
 _Static_assert(sizeof(lw_cuda_copy) == sizeof(CUDA_MEMCPY2D), "CUDA_MEMCPY2D");
+
+#define SAME_IN_POOL(ours, theirs) \
+    _Static_assert(offsetof(lw_cuda_pool, ours) == offsetof(CUmemPoolProps, theirs), #theirs);
+SAME_IN_POOL(allocation_type, allocType)
+SAME_IN_POOL(handle_types, handleTypes)
+SAME_IN_POOL(location_type, location.type)
+SAME_IN_POOL(device, location.id)
+_Static_assert(sizeof(lw_cuda_pool) == sizeof(CUmemPoolProps), "CUmemPoolProps");
 _Static_assert(sizeof(CUresult) == sizeof(int) && sizeof(CUdevice) == sizeof(int) &&
                    sizeof(CUdeviceptr) == sizeof(long long),
                "sizes");

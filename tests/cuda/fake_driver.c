@@ -41,6 +41,9 @@ struct CUevent_st {
 struct CUctx_st {
     int device;
 };
+struct CUmemPoolHandle_st {
+    uint64_t bytes_kept;
+};
 // NOLINTEND(bugprone-reserved-identifier)
 
 typedef struct block {
@@ -54,6 +57,7 @@ enum { GPUS = 2, PAGE = 1 << 16, CANARY = 0x5c, MOST_NAMES = 64 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct CUctx_st contexts[GPUS];
+static struct CUmemPoolHandle_st pools[GPUS];
 static _Thread_local CUcontext stack[8];
 static _Thread_local int depth;
 static struct CUstream_st per_thread, legacy = {.next = &per_thread};
@@ -270,7 +274,8 @@ CUresult cuGetErrorString(CUresult error, const char **pStr)
 /* clang-format off */
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 ANYWHERE(cuInit, (unsigned flags), REQUIRE(!flags); initialised = true)
-ANYWHERE(cuDriverGetVersion, (int *version), *version = getenv("FAKE_DRIVER_IS_OLD") ? 11080 : 13000)
+ANYWHERE(cuDriverGetVersion, (int *version), const char *given = getenv("FAKE_DRIVER_VERSION");
+         *version = given ? (int)strtol(given, NULL, 10) : 13000)
 ANYWHERE(cuDeviceGetCount, (int *count), *count = GPUS)
 ANYWHERE(cuDeviceGet, (CUdevice *device, int index), REQUIRE(index >= 0 && index < GPUS); *device = index)
 ANYWHERE(cuDeviceGetName, (char *name, int size, CUdevice device), snprintf(name, (size_t)size, "Emulated GPU %d", device))
@@ -284,7 +289,14 @@ IN_CONTEXT(cuCtxSynchronize, (void), drain_all())
 
 IN_CONTEXT(cuMemGetInfo, (size_t *available, size_t *total), *available = (size_t)1 << 35; *total = (size_t)1 << 36)
 IN_CONTEXT(cuMemAlloc, (CUdeviceptr *address, size_t size), result = allocate(size, false, address))
-IN_CONTEXT(cuMemAllocAsync, (CUdeviceptr *address, size_t size, CUstream s), stream_for(s); result = allocate(size, false, address))
+IN_CONTEXT(cuMemPoolCreate, (CUmemoryPool *pool, const CUmemPoolProps *p),
+           REQUIRE(p->allocType == CU_MEM_ALLOCATION_TYPE_PINNED && p->location.type == CU_MEM_LOCATION_TYPE_DEVICE);
+           *pool = &pools[p->location.id])
+IN_CONTEXT(cuMemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute what, void *value),
+           REQUIRE(what == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD); pool->bytes_kept = *(uint64_t *)value)
+RELEASE(cuMemPoolDestroy, (CUmemoryPool pool), pool->bytes_kept = 0)
+IN_CONTEXT(cuMemAllocFromPoolAsync, (CUdeviceptr *address, size_t size, CUmemoryPool pool, CUstream s), stream_for(s);
+           REQUIRE(pool - pools == stack[depth - 1] - contexts && pool->bytes_kept); result = allocate(size, false, address))
 IN_CONTEXT(cuMemHostAlloc, (void **address, size_t size, unsigned flags), REQUIRE(flags == CU_MEMHOSTALLOC_PORTABLE); result = allocate(size, true, address))
 RELEASE(cuMemFree, (CUdeviceptr address), drain_all(); release(pointer(address), false))
 RELEASE(cuMemFreeHost, (void *address), drain_all(); release(address, true))

@@ -126,6 +126,13 @@ const char *nvrtcGetErrorString(nvrtcResult result)
     return result ? "NVRTC_ERROR_COMPILATION" : "NVRTC_SUCCESS";
 }
 
+nvrtcResult nvrtcVersion(int *major, int *minor)
+{
+    *major = 13;
+    *minor = 0;
+    return NVRTC_SUCCESS;
+}
+
 nvrtcResult nvrtcGetNumSupportedArchs(int *numArchs)
 {
     *numArchs = 2;

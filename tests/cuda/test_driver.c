@@ -1,6 +1,8 @@
 /* ACL's runtime over the stand-in for the CUDA driver. Each test has a process of its own, since what
  * is loaded stays loaded. */
 #include <cuda.h>
+#include <dlfcn.h>
+#include <sys/stat.h>
 
 #include "fake_driver.h"
 #include "support/apart.h"
@@ -158,10 +160,27 @@ APART(a_driver_that_does_not_start_leaves_the_cpu)
 
 APART(a_missing_nvrtc_is_named)
 {
-    setenv("FAKE_DRIVER_IS_OLD", "1", 1);
+    setenv("FAKE_DRIVER_VERSION", "11080", 1);
     assert_ok(set_up(1));
     assert_refused(negate(stream), ACLNN_ERR_RUNTIME_ERROR, "aclnnInplaceNeg",
                    "NVRTC cannot be loaded");
+}
+
+/* A toolkit whose NVRTC is the stand-in, under the name of an older one that is not on the path. */
+APART(nvrtc_off_the_path_needs_its_builtins)
+{
+    if (dlopen("libnvrtc.so.12", RTLD_LAZY))
+        return; /* a real one, which rightly wins */
+    char home[] = "/tmp/lanewise-XXXXXX", folder[64], file[96];
+    assert_non_null(mkdtemp(home));
+    snprintf(folder, sizeof folder, "%s/lib64", home);
+    snprintf(file, sizeof file, "%s/libnvrtc.so.12", folder);
+    assert_ok(mkdir(folder, 0700) || symlink(FAKE_NVRTC, file));
+    setenv("CUDA_HOME", home, 1);
+    setenv("FAKE_DRIVER_VERSION", "12040", 1);
+    assert_ok(set_up(1));
+    assert_refused(negate(stream), ACLNN_ERR_RUNTIME_ERROR, home, "libnvrtc-builtins.so.13.0");
+    assert_ok(unlink(file) || rmdir(folder) || rmdir(home));
 }
 
 APART(failures_give_their_cause)
@@ -244,5 +263,5 @@ MAIN(RUN(the_cpu_never_touches_cuda), RUN(gpus_follow_the_cpu),
      RUN(a_variable_moves_a_program_to_the_gpu),
      RUN(only_what_acl_promises_to_wait_for_is_waited_for), RUN(events_order_streams_and_devices),
      RUN(kernels_are_kept_by_structure), RUN(a_driver_that_does_not_start_leaves_the_cpu),
-     RUN(a_missing_nvrtc_is_named), RUN(failures_give_their_cause), RUN(any_driver_call_may_fail),
-     RUN(the_checker_works_on_a_gpu))
+     RUN(a_missing_nvrtc_is_named), RUN(nvrtc_off_the_path_needs_its_builtins),
+     RUN(failures_give_their_cause), RUN(any_driver_call_may_fail), RUN(the_checker_works_on_a_gpu))
