@@ -115,6 +115,17 @@ endfunction()
 # Leaves an unchanged file alone, so that nothing is rebuilt for it.
 function(write_generated path text)
   file(CONFIGURE OUTPUT ${LANEWISE_GENERATED}/${path} CONTENT "@text@" @ONLY)
+  set_property(GLOBAL APPEND PROPERTY generated ${LANEWISE_GENERATED}/${path})
+endfunction()
+
+# An earlier configuration's headers would otherwise be installed too.
+function(remove_stale_headers)
+  file(GLOB_RECURSE stale ${LANEWISE_GENERATED}/include/*.h)
+  get_property(generated GLOBAL PROPERTY generated)
+  list(REMOVE_ITEM stale ${generated})
+  if(stale)
+    file(REMOVE ${stale})
+  endif()
 endfunction()
 
 function(write_header path includes declarations)
@@ -148,16 +159,18 @@ function(generate)
     write_header(aclnnop/level2/aclnn_${header}.h "#include \"../aclnn_${header}.h\"\n" "")
     string(APPEND all "#include \"aclnn_${header}.h\"\n")
   endforeach()
-  foreach(alias exp_masked_scale:masked_scale is_pos_inf:isposinf is_neg_inf:isneginf)
+  foreach(alias exp_masked_scale:masked_scale is_pos_inf:isposinf is_neg_inf:isneginf
+                log_add_exp:logaddexp)
     string(REPLACE : ";" alias ${alias})
     list(POP_FRONT alias second header)
     write_header(aclnnop/aclnn_${second}.h "#include \"aclnn_${header}.h\"\n" "")
     write_header(aclnnop/level2/aclnn_${second}.h "#include \"../aclnn_${header}.h\"\n" "")
   endforeach()
   write_header(op_api/aclnn_asin_with_agent.h "#include \"aclnnop/aclnn_asin_with_agent.h\"\n" "") # as CANN's example spells it
-  write_header(aclnnop/aclnn_all.h "${all}" "")
+  write_header(aclnnop/aclnn_ops_math.h "${all}" "")
   get_property(declarations GLOBAL PROPERTY l0_header)
   write_header(lanewise/l0_ops.h "#include \"lanewise/l0.h\"\n" "${declarations}")
+  remove_stale_headers()
 
   # `make docs` copies this page to docs/, and a test checks that it has.
   get_property(entry_rows GLOBAL PROPERTY entry_rows)

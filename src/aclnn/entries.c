@@ -2,7 +2,7 @@
 #include "aclnn/entry.h"
 #include "aclnn/parameters.h"
 #include "aclnn/recipes.h"
-#include "aclnnop/aclnn_all.h"
+#include "aclnnop/aclnn_ops_math.h"
 
 /* The table's names for sets of dtypes. */
 enum {

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "aclnnop/aclnn_all.h"
+#include "aclnnop/aclnn_ops_math.h"
 #include "support/operations.h"
 #include "support/views.h"
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_ENTRIES_H
 #define TESTS_ENTRIES_H
 
-#include "aclnnop/aclnn_all.h"
+#include "aclnnop/aclnn_ops_math.h"
 
 typedef union {
     void *tensor, *scalar;
