@@ -149,11 +149,13 @@ TEST(the_default_heeds_affinity_and_quota)
     write_file(root, "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "150000\n");
     assert_int_equal(lw_usable_cpus(root), 1);
 
-    size_t available = 0, total = 0;
-    write_file(root, "sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
-    write_file(root, "sys/fs/cgroup/memory/memory.usage_in_bytes", "2000\n");
-    lw_host_memory(root, &available, &total);
-    assert_true(available == 3000 && total == 5000);
+    /* Kubernetes gives each controller a long path, and the one that matters may come last. */
+    char groups[8192] = "";
+    for (int number = 30; number > 0; number--)
+        sprintf(strchr(groups, '\0'), "%d:%s:/kubepods/%0200d\n", number,
+                number > 1 ? "other" : "cpu", number);
+    write_file(root, "proc/self/cgroup", groups);
+    assert_int_equal(lw_usable_cpus(root), 1);
     assert_ok(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
 
     CPU_ZERO(&one);
@@ -162,6 +164,41 @@ TEST(the_default_heeds_affinity_and_quota)
     assert_int_equal(lwGetThreads(), 1);
 }
 
+static void assert_memory_info(const char *root, size_t available, size_t total)
+{
+    size_t got[2] = {0, 0};
+    lw_host_memory(root, &got[0], &got[1]);
+    assert_int_equal(got[0], available);
+    assert_int_equal(got[1], total);
+}
+
+TEST(a_containers_page_cache_is_available)
+{
+    char root[] = "/tmp/lanewise-XXXXXX", statistics[8192] = "";
+    assert_non_null(mkdtemp(root));
+    write_file(root, "proc/self/cgroup", "3:memory:/\n");
+    write_file(root, "sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
+    write_file(root, "sys/fs/cgroup/memory/memory.usage_in_bytes", "2000\n");
+    assert_memory_info(root, 3000, 5000);
+    write_file(root, "sys/fs/cgroup/memory/memory.stat",
+               "inactive_file 1\nactive_file 2\ntotal_inactive_file 700\ntotal_active_file 50\n");
+    assert_memory_info(root, 3750, 5000);
+
+    /* "file" includes shared memory, which cannot be given up. */
+    for (int i = 0; i < 200; i++)
+        sprintf(strchr(statistics, '\0'), "file%s 8000\n", i ? "_and_more" : "");
+    sprintf(strchr(statistics, '\0'), "inactive_file 6000\nactive_file 1000\n");
+    write_file(root, "proc/self/cgroup", "0::/pod\n");
+    write_file(root, "sys/fs/cgroup/pod/memory.max", "9000\n");
+    write_file(root, "sys/fs/cgroup/pod/memory.current", "8900\n");
+    write_file(root, "sys/fs/cgroup/pod/memory.stat", statistics);
+    assert_memory_info(root, 7100, 9000);
+    write_file(root, "proc/meminfo", "MemTotal: 99 kB\nMemFree: 1 kB\nMemAvailable:   4 kB\n");
+    assert_memory_info(root, 4096, 9000);
+    assert_ok(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+}
+
 MAIN(RUN(threads_start_on_demand_and_sleep_when_idle),
      RUN(callers_share_the_pool_and_a_forked_child_works),
-     RUN(the_phases_may_run_on_different_threads), RUN(the_default_heeds_affinity_and_quota))
+     RUN(the_phases_may_run_on_different_threads), RUN(the_default_heeds_affinity_and_quota),
+     RUN(a_containers_page_cache_is_available))

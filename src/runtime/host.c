@@ -10,27 +10,38 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TEXT_SIZE = 2048 };
+enum { TEXT_SIZE = 128 };
 
-/* The start of a file; empty if it cannot be read. */
-static const char *read_text(const char *folder, const char *name, char *text)
+static FILE *open_in(const char *folder, const char *name)
 {
-    size_t length = 0;
-    FILE *file =
-        snprintf(text, TEXT_SIZE, "%s/%s", folder, name) < TEXT_SIZE ? fopen(text, "re") : NULL;
-    if (file) {
-        length = fread(text, 1, TEXT_SIZE - 1, file);
-        fclose(file);
-    }
-    text[length] = '\0';
-    return text;
+    char path[PATH_MAX];
+    const int length = snprintf(path, sizeof path, "%s/%s", folder, name);
+    return length < PATH_MAX ? fopen(path, "re") : NULL;
 }
 
-/* The number that a file starts with; 0 for "max" or no file. */
+/* What follows `key` on the first line that starts with it; empty if there is no such line. */
+static const char *read_after(const char *folder, const char *name, const char *key, char *line)
+{
+    FILE *file = open_in(folder, name);
+    if (!file)
+        return "";
+    bool found = false;
+    while (!found && fgets(line, TEXT_SIZE, file))
+        found = !strncmp(line, key, strlen(key));
+    fclose(file);
+    return found ? line + strlen(key) : "";
+}
+
+/* The number after a key; 0 for "max", or if there is no such line or file. */
+static int64_t read_field(const char *folder, const char *name, const char *key)
+{
+    char line[TEXT_SIZE];
+    return strtoll(read_after(folder, name, key, line), NULL, 10);
+}
+
 static int64_t read_number(const char *folder, const char *name)
 {
-    char text[TEXT_SIZE];
-    return strtoll(read_text(folder, name, text), NULL, 10);
+    return read_field(folder, name, "");
 }
 
 static bool lists(char *controllers, const char *wanted)
@@ -47,9 +58,13 @@ static int64_t tightest(const char *root, const char *controller,
                         int64_t (*limit)(const char *folder))
 {
     int64_t least = INT64_MAX;
-    char text[TEXT_SIZE], folder[TEXT_SIZE], *rest = text;
-    read_text(root, "proc/self/cgroup", text);
-    for (char *path; (path = strsep(&rest, "\n"));) {
+    FILE *groups = open_in(root, "proc/self/cgroup");
+    if (!groups)
+        return least;
+    char line[PATH_MAX + TEXT_SIZE], folder[sizeof line];
+    while (fgets(line, sizeof line, groups)) { /* number:controllers:path */
+        char *path = line;
+        *strchrnul(line, '\n') = '\0';
         strsep(&path, ":");
         char *controllers = strsep(&path, ":");
         bool unified = path && !*controllers;
@@ -64,13 +79,15 @@ static int64_t tightest(const char *root, const char *controller,
                 least = value;
         }
     }
+    fclose(groups);
     return least;
 }
 
 static int64_t cpu_limit(const char *folder)
 {
-    char text[TEXT_SIZE], *end = NULL;
-    int64_t quota = strtoll(read_text(folder, "cpu.max", text), &end, 10);
+    char line[TEXT_SIZE], *end = NULL;
+    const char *text = read_after(folder, "cpu.max", "", line);
+    int64_t quota = strtoll(text, &end, 10);
     int64_t period = strtoll(end, NULL, 10);
     if (!text[0]) {
         quota = read_number(folder, "cpu.cfs_quota_us");
@@ -94,23 +111,35 @@ static int64_t memory_limit(const char *folder)
     return read_number(folder, "memory.max") + read_number(folder, "memory.limit_in_bytes");
 }
 
+/* The kernel gives these pages up on demand. In cgroup v1, only the totals cover the groups below. */
+static int64_t page_cache(const char *folder)
+{
+    const int64_t totals = read_field(folder, "memory.stat", "total_active_file ") +
+                           read_field(folder, "memory.stat", "total_inactive_file ");
+    return totals ? totals
+                  : read_field(folder, "memory.stat", "active_file ") +
+                        read_field(folder, "memory.stat", "inactive_file ");
+}
+
 static int64_t memory_room(const char *folder)
 {
-    int64_t limit = memory_limit(folder);
-    int64_t used =
+    const int64_t limit = memory_limit(folder);
+    if (limit <= 0)
+        return 0;
+    const int64_t charged =
         read_number(folder, "memory.current") + read_number(folder, "memory.usage_in_bytes");
-    return limit <= 0 ? 0 : used < limit ? limit - used : 1;
+    const int64_t cached = page_cache(folder), used = charged > cached ? charged - cached : 0;
+    return used < limit ? limit - used : 1;
 }
 
 static size_t least(int64_t a, int64_t b) { return (size_t)(a < b ? a : b); }
 
 void lw_host_memory(const char *root, size_t *available, size_t *total)
 {
-    int64_t page = sysconf(_SC_PAGESIZE), unused = sysconf(_SC_AVPHYS_PAGES) * page;
-    char text[TEXT_SIZE];
-    const char *line = strstr(read_text(root, "proc/meminfo", text), "MemAvailable:");
-    if (line)
-        unused = strtoll(strchr(line, ':') + 1, NULL, 10) * 1024;
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    int64_t unused = read_field(root, "proc/meminfo", "MemAvailable:") * 1024;
+    if (!unused)
+        unused = sysconf(_SC_AVPHYS_PAGES) * page;
     *total = least(sysconf(_SC_PHYS_PAGES) * page, tightest(root, "memory", memory_limit));
     *available = least(unused, tightest(root, "memory", memory_room));
 }

@@ -11,7 +11,7 @@
  */
 int lw_usable_cpus(const char *root);
 
-/* In bytes, within the cgroup's limit. */
+/* In bytes, within the cgroup's limit. The page cache counts as available. */
 void lw_host_memory(const char *root, size_t *available, size_t *total);
 
 /* Bytes in the last level of cache. */
