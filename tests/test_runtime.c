@@ -64,6 +64,35 @@ TEST(settings_are_read_as_people_type_them)
     }
 }
 
+static int threads_with(const char *ours, const char *openmp)
+{
+    setenv("LANEWISE_THREADS", ours, 1);
+    setenv("OMP_NUM_THREADS", openmp, 1);
+    assert_ok(aclInit(NULL));
+    const int count = lwGetThreads();
+    assert_ok(aclFinalize());
+    return count;
+}
+
+TEST(openmps_limit_is_the_default)
+{
+    const char *const sevens[] = {"7", " 7 ", "7\r", "7,2", "7 , 2,1", "+7", "007"};
+    for (size_t i = 0; i < COUNT(sevens); i++)
+        assert_int_equal(threads_with("", sevens[i]), 7);
+    assert_int_equal(threads_with("", "1"), 1);
+    assert_int_equal(threads_with("", "99999999999999999999"), 1024);
+    assert_int_equal(threads_with("3", "7"), 3);
+    assert_ok(lwSetThreads(0));
+    assert_int_equal(lwGetThreads(), 7);
+    aclnnFinalize();
+
+    const int usual = threads_with("", "");
+    const char *const ignored[] = {"0", "-777", "777x", "777.5", "777 2", "many", ",777", " "};
+    for (size_t i = 0; i < COUNT(ignored); i++)
+        assert_int_equal(threads_with("", ignored[i]), usual);
+    unsetenv("OMP_NUM_THREADS");
+}
+
 static void *device_status(void *status)
 {
     int32_t id = 0;
@@ -277,5 +306,6 @@ TEST(messages_gather_and_keep_the_newest)
 }
 
 MAIN(RUN(initialisation_is_counted), RUN(settings_are_read_as_people_type_them),
-     RUN(contexts_belong_to_the_thread), RUN(streams_and_events), RUN(memory),
-     RUN(tensors_keep_their_description), RUN(data_types), RUN(messages_gather_and_keep_the_newest))
+     RUN(openmps_limit_is_the_default), RUN(contexts_belong_to_the_thread), RUN(streams_and_events),
+     RUN(memory), RUN(tensors_keep_their_description), RUN(data_types),
+     RUN(messages_gather_and_keep_the_newest))

@@ -158,6 +158,7 @@ TEST(the_default_heeds_affinity_and_quota)
     assert_int_equal(lw_usable_cpus(root), 1);
     assert_ok(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
 
+    unsetenv("OMP_NUM_THREADS");
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     assert_ok(sched_setaffinity(0, sizeof one, &one) || lwSetThreads(0));

@@ -5,6 +5,7 @@
 #include <semaphore.h>
 #include <signal.h>
 
+#include "runtime/affinity.h"
 #include "runtime/fp_state.h"
 #include "runtime/host.h"
 #include "runtime/settings.h"
@@ -144,6 +145,8 @@ static void *serve(void *self)
 
 static void start_workers(int count)
 {
+    lw_cpus cpus;
+    const bool cpus_known = lw_allowed_cpus(&cpus);
     sigset_t all, previous; /* signals are for the program's own threads */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
@@ -152,6 +155,8 @@ static void start_workers(int count)
         w->asleep = false;
         if (sem_init(&w->bell, 0, 0) || pthread_create(&thread, NULL, serve, w))
             break;
+        if (cpus_known)
+            pthread_setaffinity_np(thread, sizeof cpus, cpus.sets);
         pthread_detach(thread);
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

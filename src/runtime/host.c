@@ -1,7 +1,6 @@
 #include "runtime/host.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,8 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "runtime/affinity.h"
 
 enum { TEXT_SIZE = 128 };
 
@@ -100,8 +101,8 @@ static int64_t cpu_limit(const char *folder)
 
 int lw_usable_cpus(const char *root)
 {
-    cpu_set_t sets[8]; /* 8192 CPUs, the most that Linux supports */
-    int64_t count = sched_getaffinity(0, sizeof sets, sets) ? 1 : CPU_COUNT_S(sizeof sets, sets);
+    lw_cpus cpus;
+    int64_t count = lw_allowed_cpus(&cpus) ? CPU_COUNT_S(sizeof cpus, cpus.sets) : 1;
     int64_t quota = tightest(root, "cpu", cpu_limit);
     return (int)(quota < count ? quota : count);
 }

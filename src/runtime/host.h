@@ -7,8 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The affinity mask's size, or the tightest cgroup quota (v1 or v2) in whole CPUs if that is less.
- */
+/* How many CPUs are allowed, or the tightest cgroup quota (v1 or v2) if that is less. */
 int lw_usable_cpus(const char *root);
 
 /* In bytes, within the cgroup's limit. The page cache counts as available. */

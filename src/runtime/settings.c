@@ -65,10 +65,25 @@ static aclError parse_isa(const char *where, const char *what, const char *text,
     return REFUSE(where, "%s is \"%.100s\"; accepted: scalar, neon, avx2, avx512", what, text);
 }
 
+/* The first of OpenMP's list, which has a count for each level of nesting; 0 if there is none. A
+ * bad value is for OpenMP to complain of. */
+static long openmp_threads(void)
+{
+    const char *text = variable("OMP_NUM_THREADS");
+    if (!text)
+        return 0;
+    char *end = NULL;
+    const long count = strtol(text, &end, 10);
+    const bool whole = is_blank(end) || end[strspn(end, " \t")] == ',';
+    return whole && count > 0 ? count : 0;
+}
+
 static int default_threads(void)
 {
-    int count = lw_usable_cpus("");
-    return count < LW_MAX_THREADS ? count : LW_MAX_THREADS;
+    long count = openmp_threads();
+    if (!count)
+        count = lw_usable_cpus("");
+    return count < LW_MAX_THREADS ? (int)count : LW_MAX_THREADS;
 }
 
 static aclError parse_threads(const char *where, const char *text, int *threads)
