@@ -1,12 +1,14 @@
-/* LANEWISE_TRACE: a file in Chrome's trace event format. Each event overwrites the closing bracket
- * and brings a new one, so the file is whole JSON however the program ends. Numbers are printed as
- * integers, which no locale changes. */
+/* LANEWISE_TRACE, in Chrome's trace event format. In a file of its own, each event overwrites the
+ * closing bracket and brings a new one, so the file is whole JSON however the program ends. A pipe,
+ * a device or one of the program's own outputs is only appended to, in the format's array form,
+ * which needs no closing. Numbers are printed as integers, which no locale changes. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "l0/reports.h"
@@ -21,11 +23,22 @@ static struct {
     char asked[LW_LONGEST_PATH], path[LW_LONGEST_PATH + 16];
     pid_t owner;
     int file;
+    bool streamed;
     off_t end; /* of the last event; 0 before the first */
 } trace = {.file = -1};
 
 /* A forked child takes a file with its own number added, and so does a process that finds the file
  * locked by another. */
+static bool take_file(bool forked)
+{
+    if (forked || (flock(trace.file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)) {
+        close(trace.file);
+        snprintf(trace.path, sizeof trace.path, "%s.%d", trace.asked, (int)trace.owner);
+        trace.file = lw_create_file(trace.path, 0);
+    }
+    return trace.file >= 0 && !ftruncate(trace.file, 0);
+}
+
 static bool open_trace(void)
 {
     const bool forked = trace.owner && trace.owner != getpid();
@@ -35,14 +48,28 @@ static bool open_trace(void)
     trace.end = 0;
     memcpy(trace.asked, lw_settings.trace_file, sizeof trace.asked);
     snprintf(trace.path, sizeof trace.path, "%s", trace.asked);
-    trace.file = lw_create_file(trace.path, 0);
-    if (trace.file >= 0 &&
-        (forked || (flock(trace.file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK))) {
-        close(trace.file);
-        snprintf(trace.path, sizeof trace.path, "%s.%d", trace.asked, (int)trace.owner);
-        trace.file = lw_create_file(trace.path, 0);
-    }
-    return trace.file >= 0 && (!ftruncate(trace.file, 0) || errno == EINVAL /* a device */);
+    /* Opened anew, the program's output would have a second position, at its start. */
+    const int shared = lw_descriptor_behind(trace.path);
+    trace.file = shared >= 0 ? fcntl(shared, F_DUPFD_CLOEXEC, 0) : lw_create_file(trace.path, 0);
+    struct stat status;
+    if (trace.file < 0 || fstat(trace.file, &status))
+        return false;
+    trace.streamed = shared >= 0 || !S_ISREG(status.st_mode);
+    return trace.streamed || take_file(forked);
+}
+
+static bool is_open(void)
+{
+    return trace.file >= 0 && (trace.streamed || trace.owner == getpid()) &&
+           !strcmp(trace.asked, lw_settings.trace_file);
+}
+
+static bool add_to_stream(const char *event, char *text)
+{
+    const int length = sprintf(text, "%s%s,\n", trace.end ? "" : "[\n", event);
+    trace.end += length;
+    fflush(stdout); /* so that the event does not land inside one of the program's lines */
+    return lw_write_all(trace.file, text, (size_t)length);
 }
 
 static bool write_at_end(const char *text)
@@ -51,21 +78,29 @@ static bool write_at_end(const char *text)
            lw_write_all(trace.file, text, strlen(text));
 }
 
+/* After a failure, the file is as it was. */
+static bool add_to_file(const char *event, char *text)
+{
+    const int length = sprintf(text, "%s\n%s%s", trace.end ? "," : OPENING, event, CLOSING);
+    if (write_at_end(text)) {
+        trace.end += length - (int)strlen(CLOSING);
+        return true;
+    }
+    const int cause = errno;
+    if (!ftruncate(trace.file, trace.end) && trace.end)
+        write_at_end(CLOSING);
+    errno = cause;
+    return false;
+}
+
 static void append(const char *event)
 {
     static char text[sizeof OPENING + LONGEST_EVENT + sizeof CLOSING];
-    bool written = (trace.file >= 0 && trace.owner == getpid() &&
-                    !strcmp(trace.asked, lw_settings.trace_file)) ||
-                   open_trace();
-    int length = sprintf(text, "%s\n%s%s", trace.end ? "," : OPENING, event, CLOSING);
-    if (written && write_at_end(text)) {
-        trace.end += length - (int)strlen(CLOSING);
+    const bool ready = is_open() || open_trace();
+    if (ready && (trace.streamed ? add_to_stream(event, text) : add_to_file(event, text)))
         return;
-    }
     lw_complain("the trace %s cannot be written: %s; tracing stops", trace.path, strerror(errno));
     lw_settings.watch &= ~(unsigned)LW_WATCH_TRACE;
-    if (trace.file >= 0 && !ftruncate(trace.file, trace.end) && trace.end)
-        write_at_end(CLOSING);
 }
 
 static lw_text thousandths(int64_t value)

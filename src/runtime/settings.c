@@ -167,6 +167,12 @@ static aclError read_path(const char *where, const char *name, const char *below
     return ACL_SUCCESS;
 }
 
+/* A report's variable holds a path, or a word that turns the report off. */
+static aclError read_report_path(const char *where, const char *name, char *path)
+{
+    return truth_of(variable(name)) == 0 ? ACL_SUCCESS : read_path(where, name, "", path);
+}
+
 /* As in CANN, a bad level is the default one. Unlike there, nothing is filed unless a level is set. */
 static aclError read_log_settings(const char *where, struct lw_settings *s)
 {
@@ -202,8 +208,8 @@ static aclError read_environment(const char *where)
     text = variable("LANEWISE_CHECK");
     if (truth_of(text) < 0)
         return REFUSE(where, "LANEWISE_CHECK is \"%.100s\"; accepted: 1 or 0", text);
-    LW_TRY(read_path(where, "LANEWISE_TRACE", "", s.trace_file));
-    LW_TRY(read_path(where, "LANEWISE_DUMP", "", s.dump_folder));
+    LW_TRY(read_report_path(where, "LANEWISE_TRACE", s.trace_file));
+    LW_TRY(read_report_path(where, "LANEWISE_DUMP", s.dump_folder));
     LW_TRY(read_log_settings(where, &s));
 
     checking = checking < 0 ? truth_of(text) : checking;
