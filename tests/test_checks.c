@@ -8,7 +8,8 @@ static float cells[4096];
 static view described(aclDataType type, shape s, const int64_t *strides, int64_t offset,
                       aclFormat layout, shape storage)
 {
-    return (view){.tensor = aclCreateTensor(s.dims, (uint64_t)s.rank, type, strides, offset, layout,
+    return (view){.shape = s,
+                  .tensor = aclCreateTensor(s.dims, (uint64_t)s.rank, type, strides, offset, layout,
                                             storage.dims, (uint64_t)storage.rank, cells)};
 }
 
@@ -93,19 +94,41 @@ TEST(bad_views_are_named_and_nothing_is_written)
     drop(&y);
 }
 
-TEST(blocked_formats_must_agree)
+TEST(a_blocked_format_beside_a_plain_one_is_taken_as_it_lies)
+{
+    view x = described(ACL_FLOAT, SHAPE(2, 2), NULL, 0, ACL_FORMAT_FRACTAL_NZ, SHAPE(1, 1, 16, 16));
+    view plain = dense_view(T_F32, x.shape),
+         turned = view_into(&plain, x.shape, (int64_t[]){1, 2}, 0);
+    memcpy(cells, (float[]){1, 2, 3, 4, 5}, 20);
+    assert_ok(CALL(Neg, T(x), T(turned)));
+    assert_holds(plain, -1, -3, -2, -4);
+    assert_ok(CALL(Mul, T(plain), T(x), T(x)));
+    assert_memory_equal(cells, ((float[]){-1, -6, -6, -16, 5}), 20);
+
+    view row = dense_view(T_F32, SHAPE(2)),
+         other = described(ACL_FLOAT, x.shape, NULL, 0, ACL_FORMAT_FRACTAL_Z, SHAPE(1, 1, 16, 16)),
+         unpadded = described(ACL_FLOAT, x.shape, NULL, 0, ACL_FORMAT_FRACTAL_NZ, x.shape);
+    assert_refused(CALL(Mul, T(x), T(row), T(plain)), INVALID, "other has format ND", "FRACTAL_NZ");
+    assert_refused(CALL(Mul, T(plain), T(row), T(x)), INVALID, "out has format FRACTAL_NZ");
+    assert_refused(CALL(Mul, T(plain), T(x), T(other)), INVALID, "out has format FRACTAL_Z ");
+    assert_refused(CALL(Neg, T(x), T(unpadded)), INVALID, "storage");
+    DROP(&x, &plain, &turned, &row, &other, &unpadded);
+}
+
+TEST(formats_are_checked_where_an_entry_says_so)
 {
     view x = described(ACL_FLOAT, SHAPE(3, 5), NULL, 0, ACL_FORMAT_FRACTAL_NZ, SHAPE(1, 1, 16, 16));
     view plain = dense_view(T_F32, SHAPE(3, 5)),
-         label = described(ACL_FLOAT, SHAPE(3, 5), NULL, 0, ACL_FORMAT_NC, NO_AXES);
+         label = described(ACL_FLOAT, SHAPE(3, 5), NULL, 0, ACL_FORMAT_NC, NO_AXES),
+         odd = described(ACL_FLOAT, SHAPE(3, 5), NULL, 0, 99, NO_AXES);
     assert_ok(CALL(Sin, T(label), T(plain)));
-    assert_refused(CALL(Sin, T(x), T(plain)), INVALID, "out has format 2", "format 29");
-    assert_refused(CALL(AsinWithAgent, T(x), T(x)), INVALID, "x has the blocked format 29");
-    assert_refused(CALL(Abs, T(label), T(plain)), INVALID, "out has format 2", "35");
+    assert_refused(CALL(AsinWithAgent, T(x), T(x)), INVALID, "x has the blocked format FRACTAL_NZ");
+    assert_refused(CALL(Abs, T(label), T(plain)), INVALID, "out has format ND; accepted: NC,");
+    assert_refused(CALL(Abs, T(plain), T(odd)), INVALID, "out has format 99 (unknown)");
     cells[2 * 16 + 4] = cells[256] = 1; /* the last element, in its padded block; and one beyond */
     assert_ok(CALL(InplaceSin, T(x)));
     assert_true(cells[2 * 16 + 4] == 0.841470957F && cells[256] == 1);
-    DROP(&x, &plain, &label);
+    DROP(&x, &plain, &label, &odd);
 }
 
 TEST(shapes_broadcast_to_exactly_the_output)
@@ -198,6 +221,8 @@ TEST(decimals_past_the_exponent_range)
 }
 
 MAIN(RUN(dtypes_of_the_first_five), RUN(a_function_has_the_highest_precision_in_sight),
-     RUN(bad_views_are_named_and_nothing_is_written), RUN(blocked_formats_must_agree),
-     RUN(shapes_broadcast_to_exactly_the_output), RUN(attributes_and_scalars_are_checked),
-     RUN(a_tensor_of_rank_0_yields_in_comparisons), RUN(decimals_past_the_exponent_range))
+     RUN(bad_views_are_named_and_nothing_is_written),
+     RUN(a_blocked_format_beside_a_plain_one_is_taken_as_it_lies),
+     RUN(formats_are_checked_where_an_entry_says_so), RUN(shapes_broadcast_to_exactly_the_output),
+     RUN(attributes_and_scalars_are_checked), RUN(a_tensor_of_rank_0_yields_in_comparisons),
+     RUN(decimals_past_the_exponent_range))

@@ -74,12 +74,14 @@ static void check_format(const lw_call *call, unsigned limits, int parameter)
     const bool excused = limits & OR_NZ_C0 && t->format >= ACL_FORMAT_FRACTAL_NZ_C0_16;
     if (limits & PLAIN_ONLY && t->blocked && !excused)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "%s has the blocked format %d; accepted on %s: ND and the other plain formats",
-                  call->entry->names[parameter], t->format, lw_settings.soc_name);
+                  "%s has the blocked format %s; accepted on %s: ND and the other plain formats",
+                  call->entry->names[parameter], lw_acl_format_text(t->format).text,
+                  lw_settings.soc_name);
     if (limits & SAME_LABELS && t->format != first->format)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "%s has format %d; accepted on %s: %d, the format of %s",
-                  call->entry->names[parameter], t->format, lw_settings.soc_name, first->format,
+                  "%s has format %s; accepted on %s: %s, the format of %s",
+                  call->entry->names[parameter], lw_acl_format_text(t->format).text,
+                  lw_settings.soc_name, lw_acl_format_text(first->format).text,
                   call->entry->names[0]);
 }
 

@@ -59,12 +59,13 @@ static void check_layout(const lw_call *call, int i, int first)
                   name, t->rank, max_rank);
     if (t->blocked && entry->options & NO_BLOCKED)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "%s has the blocked format %d; accepted: ND and the other plain formats", name,
-                  t->format);
+                  "%s has the blocked format %s; accepted: ND and the other plain formats", name,
+                  lw_acl_format_text(t->format).text);
     if (entry->options & ONE_FORMAT && t->format != model->format)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "%s has format %d; accepted: %d, the format of %s", name, t->format,
-                  model->format, entry->names[first]);
+                  "%s has format %s; accepted: %s, the format of %s", name,
+                  lw_acl_format_text(t->format).text, lw_acl_format_text(model->format).text,
+                  entry->names[first]);
     if (!(entry->options & (BROADCAST | SPREAD)) && !lw_same_shape(t, model))
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s has shape %s; accepted: %s, the shape of %s", name,

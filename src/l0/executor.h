@@ -83,11 +83,11 @@ struct aclOpExecutor {
     bool apart; /* the operands have their addresses, and no overlap needs a copy */
     int tensor_count, output_count;
     struct {
-        bool seen, blocked;
-        aclFormat format;
-        int shape;
-        int64_t padded_count;
-    } layout; /* of the first tensor with several elements */
+        bool seen, blocked;   /* whether there are any, and whether all are blocked */
+        int shape;            /* LW_NONE if they differ */
+        aclFormat format;     /* of the first blocked one, */
+        int64_t padded_count; /* and 0 if there is none */
+    } layout;                 /* of the tensors with several elements */
     LW_LIST(lw_shape) shapes;
     LW_LIST(lw_port) ports;
     LW_LIST(lw_node) nodes;

@@ -77,21 +77,29 @@ __attribute__((cold)) static int refuse_tensor(aclOpExecutor *e, const aclTensor
                      lw_shape_text(t->storage_dims, t->storage_rank).text, fault);
 }
 
-/* A blocked format is a permutation that we need not know, as long as all operands share it. */
+/* A blocked format is a permutation that we need not know: as in CANN, its elements are taken in
+ * the order that they lie in. So nothing can broadcast to it or from it. */
 static inline bool agrees_in_layout(aclOpExecutor *e, const aclTensor *t, int shape)
 {
     if (t->count <= 1)
         return true;
     if (!e->layout.seen) {
-        e->layout.seen = true;
-        e->layout.blocked = t->blocked;
-        e->layout.format = t->format;
+        e->layout.seen = e->layout.blocked = true;
         e->layout.shape = shape;
+        e->layout.padded_count = 0;
+    }
+    if (shape != e->layout.shape)
+        e->layout.shape = LW_NONE;
+    e->layout.blocked &= t->blocked;
+    if (t->blocked && !e->layout.padded_count) {
+        e->layout.format = t->format;
         e->layout.padded_count = t->padded_count;
     }
-    return (!t->blocked && !e->layout.blocked) ||
-           (t->format == e->layout.format && shape == e->layout.shape &&
-            t->padded_count == e->layout.padded_count);
+    if (!e->layout.padded_count)
+        return true;
+    const bool like_the_first =
+        t->format == e->layout.format && t->padded_count == e->layout.padded_count;
+    return e->layout.shape != LW_NONE && (!t->blocked || like_the_first);
 }
 
 static inline lw_port *add_port(aclOpExecutor *e, lw_port_kind kind, lw_dtype type, int shape)
@@ -121,10 +129,10 @@ static inline lw_port *add_tensor(aclOpExecutor *e, lw_port_kind kind, const acl
         return NULL;
     if (!agrees_in_layout(e, t, port->shape)) {
         lw_refuse(e, ACLNN_ERR_PARAM_INVALID,
-                  "%s has format %d and shape %s, another operand format %d and shape %s; with a "
-                  "blocked format, all need the same format, shape and storage",
-                  name, t->format, lw_text_of_shape(e, port->shape).text, e->layout.format,
-                  lw_text_of_shape(e, e->layout.shape).text);
+                  "%s has format %s and shape %s; beside an operand of format %s, all need one "
+                  "shape, and the blocked ones one format and storage",
+                  name, lw_acl_format_text(t->format).text, lw_text_of_shape(e, port->shape).text,
+                  lw_acl_format_text(e->layout.format).text);
         return NULL;
     }
     lw_set_port(port, kind, t, name);

@@ -47,13 +47,14 @@ void lw_mention_port(aclOpExecutor *e, const char *name, int port, int shape, co
         lw_log(LW_INFO, "%s: %s is the %s %s", e->where, name, type,
                value_text(&e->ports.at[port]).text);
     if (lw_logs(LW_INFO) && t)
-        lw_log(LW_INFO, "%s: %s is %s %s, %s %s, offset %" PRId64 ", format %d, at %p", e->where,
+        lw_log(LW_INFO, "%s: %s is %s %s, %s %s, offset %" PRId64 ", format %s, at %p", e->where,
                name, type, lw_shape_text(t->dims, t->rank).text,
                t->storage_dims ? "strides" : "byte strides",
-               lw_shape_text(t->strides, t->rank).text, t->offset, t->format, (void *)t->data);
+               lw_shape_text(t->strides, t->rank).text, t->offset,
+               lw_acl_format_text(t->format).text, (void *)t->data);
     if (t && t->format != ACL_FORMAT_ND)
-        lw_log(LW_WARNING, "%s: %s has format %d, not ND; the arithmetic takes no notice of it",
-               e->where, name, t->format);
+        lw_log(LW_WARNING, "%s: %s has format %s, not ND; the arithmetic takes no notice of it",
+               e->where, name, lw_acl_format_text(t->format).text);
 }
 
 static void log_steps(const aclOpExecutor *e, const lw_plan *plan)

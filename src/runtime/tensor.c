@@ -13,14 +13,6 @@
 static const int64_t MAX_BYTES = (int64_t)1 << 59;
 enum { MAX_DESCRIBED_RANK = 1 << 16 };
 
-static bool is_blocked(aclFormat format)
-{
-    return format == ACL_FORMAT_NC1HWC0 || format == ACL_FORMAT_NC1HWC0_C04 ||
-           format == ACL_FORMAT_NDC1HWC0 || format == ACL_FORMAT_FRACTAL_Z ||
-           format == ACL_FRACTAL_Z_3D || format == ACL_FORMAT_FRACTAL_NZ ||
-           (format >= ACL_FORMAT_FRACTAL_NZ_C0_16 && format <= ACL_FORMAT_FRACTAL_NZ_C0_8);
-}
-
 /* a * b, or a value that is too large if that is. */
 static int64_t bounded_product(int64_t a, int64_t b)
 {
@@ -73,7 +65,7 @@ static lw_flaw examine(aclTensor *t)
 {
     int size = lw_size_of(t->type);
     int64_t stored = count_of(t->storage_dims, t->storage_rank);
-    t->blocked = is_blocked(t->format);
+    t->blocked = t->format != ACL_FORMAT_ND && lw_is_blocked(t->format);
     t->dense = true;
     t->first = t->low = t->high = 0;
     t->count = t->padded_count = count_of(t->dims, t->rank);

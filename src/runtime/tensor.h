@@ -6,6 +6,7 @@
 
 #include "aclnn/acl_meta.h"
 #include "runtime/dtype.h"
+#include "runtime/format.h"
 
 /* Creation accepts any description. What an operator would refuse in it is worked out then, once.
  */
