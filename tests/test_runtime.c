@@ -25,6 +25,19 @@ TEST(initialisation_is_counted)
     assert_true(version[0] == 1 && version[1] == 17 && version[2] == 0 && mode == ACL_HOST);
 }
 
+TEST(a_repeated_init_stays_out_of_an_errors_message)
+{
+    assert_ok(aclInit(NULL));
+    aclGetRecentErrMsg();
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(aclInit(NULL), ACL_ERROR_REPEAT_INITIALIZE);
+        assert_int_equal(aclrtGetRunMode(NULL), ACL_ERROR_INVALID_PARAM);
+    }
+    assert_string_equal(aclGetRecentErrMsg(),
+                        "aclrtGetRunMode: runMode is NULL\naclrtGetRunMode: runMode is NULL");
+    assert_ok(aclFinalize());
+}
+
 TEST(settings_are_read_as_people_type_them)
 {
     setenv("LANEWISE_ISA", " Scalar\r", 1);
@@ -305,7 +318,7 @@ TEST(messages_gather_and_keep_the_newest)
     assert_null(aclGetRecentErrMsg());
 }
 
-MAIN(RUN(initialisation_is_counted), RUN(settings_are_read_as_people_type_them),
-     RUN(openmps_limit_is_the_default), RUN(contexts_belong_to_the_thread), RUN(streams_and_events),
-     RUN(memory), RUN(tensors_keep_their_description), RUN(data_types),
-     RUN(messages_gather_and_keep_the_newest))
+MAIN(RUN(initialisation_is_counted), RUN(a_repeated_init_stays_out_of_an_errors_message),
+     RUN(settings_are_read_as_people_type_them), RUN(openmps_limit_is_the_default),
+     RUN(contexts_belong_to_the_thread), RUN(streams_and_events), RUN(memory),
+     RUN(tensors_keep_their_description), RUN(data_types), RUN(messages_gather_and_keep_the_newest))

@@ -10,6 +10,7 @@ enum { LONGEST_MESSAGE = 1024, KEPT_BYTES = 2 * LONGEST_MESSAGE };
 
 /* No allocation, so that running out of memory can be reported. */
 static _Thread_local char gathered[KEPT_BYTES], handed_out[KEPT_BYTES];
+static _Thread_local bool only_a_remark; /* is gathered */
 
 static const char *tag_of(int status)
 {
@@ -29,6 +30,10 @@ void lw_vreport(int status, const char *where, const char *format, va_list argum
 
     lw_log(LW_ERROR, "%s", message);
 
+    if (only_a_remark)
+        gathered[0] = '\0';
+    only_a_remark = false;
+
     /* The oldest lines make room for the newest. */
     const char *kept = gathered;
     while (strlen(kept) + strlen(message) + 2 > sizeof gathered)
@@ -47,6 +52,15 @@ void lw_report(int status, const char *where, const char *format, ...)
     va_start(arguments, format);
     lw_vreport(status, where, format, arguments);
     va_end(arguments);
+}
+
+void lw_remark(const char *where, const char *text)
+{
+    lw_log(LW_WARNING, "%s: %s", where, text);
+    if (gathered[0])
+        return;
+    snprintf(gathered, sizeof gathered, "%s: %s", where, text);
+    only_a_remark = true;
 }
 
 void lw_report_misuse(int status, const char *where, const char *format, ...)

@@ -17,6 +17,9 @@ void lw_vreport(int status, const char *where, const char *format, va_list argum
 void lw_report_misuse(int status, const char *where, const char *format, ...)
     __attribute__((cold, format(printf, 3, 4)));
 
+/* For a status that programs ignore. The text is there if asked for, but yields to any error's. */
+void lw_remark(const char *where, const char *text) __attribute__((cold));
+
 /* Each as an expression whose value is the status. */
 #define LW_FAIL(status, ...) (lw_report(status, __VA_ARGS__), (status))
 #define LW_MISUSE(status, ...) (lw_report_misuse(status, __VA_ARGS__), (status))

@@ -32,9 +32,10 @@ aclError aclInit(const char *configPath)
     lw_lock();
     bool repeated = references++ > 0;
     lw_unlock();
-    return repeated ? LW_FAIL(ACL_ERROR_REPEAT_INITIALIZE, __func__,
-                              "already initialised; the call is counted and otherwise harmless")
-                    : ACL_SUCCESS;
+    if (!repeated)
+        return ACL_SUCCESS;
+    lw_remark(__func__, "already initialised; the call is counted and otherwise harmless");
+    return ACL_ERROR_REPEAT_INITIALIZE;
 }
 
 static void wind_up(const char *where)
