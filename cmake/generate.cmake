@@ -26,6 +26,7 @@ set(option_WEAK_RANK_0 "A rank-0 tensor promotes as a scalar.")
 set(option_SWAPPED "The gradient comes first.")
 set(option_F64_TO_F32 "f64 has an f32 output.")
 set(option_I64_IN_F64 "i64 computes in f64.")
+set(option_LONE_OUT "For the output, `[]` and `[1]` are alike.")
 set(option_F32_SCALAR "f16 and bf16 compute in f32.")
 
 # Puts a set of flags, "A | B", into words.

@@ -202,6 +202,61 @@ TEST(a_tensor_of_rank_0_yields_in_comparisons)
     DROP(&x, &tenth, &listed, &out);
 }
 
+TEST(calls_that_one_of_canns_variants_takes)
+{
+    view shorts = VIEW_OF(T_I16, -32768, 0, 301), sevens = VIEW_OF(T_I16, 7, 7, -7),
+         narrow = dense_view(T_I16, shorts.shape), wide = dense_view(T_I64, shorts.shape);
+    assert_ok(CALL(Sign, T(shorts), T(narrow)));
+    assert_holds(narrow, -1, 0, 1);
+    assert_ok(CALL(FmodTensor, T(shorts), T(sevens), T(narrow)));
+    assert_holds(narrow, -1, 0, 0);
+
+    aclScalar *large =
+        scalar_of(T_I64, (number){100003, 0}); /* which must not wrap to the tensor's */
+    for (int i = 0; i < 3; i++) {
+        view divisors = VIEW_OF(((int[]){T_I8, T_U8, T_I16})[i], 7, 100, 11);
+        assert_ok(CALL(RemainderScalarTensor, HANDLE(large), T(divisors), T(wide)));
+        assert_holds(wide, 1, 3, 2);
+        drop(&divisors);
+    }
+    aclDestroyScalar(large);
+
+    view squares = VIEW_OF(T_F32, 0.0625, 0.1, 4), truths = dense_view(T_BOOL, squares.shape),
+         counts = VIEW_OF(T_I32, 1, 4, -1);
+    assert_ok(CALL(Rsqrt, T(squares), T(narrow)) || CALL(Rsqrt, T(squares), T(truths)));
+    assert_holds(narrow, 4, 3, 0);
+    assert_holds(truths, 1, 1, 1);
+    assert_ok(CALL(InplaceRsqrt, T(counts)));
+    assert_holds(counts, 1, 0, 0);
+    DROP(&shorts, &sevens, &narrow, &wide, &squares, &truths, &counts);
+}
+
+TEST(the_gcd_of_reals_is_exact)
+{
+    view a = VIEW_OF(T_F32, 12.9, -0.5, 0x15p60, 0x15p70, 0xffffffp104, 0x3p100, 5, INFINITY),
+         b = VIEW_OF(T_F32, -18.2, 0x1p100, 35, 0x23p64, 0xfffffcp104, 0.9, NAN, 0);
+    assert_ok(CALL(Gcd, T(a), T(b), T(a)));
+    assert_holds(a, 6, 0x1p100, 7, 0x7p64, 0x3p104, 0x3p100, NAN, NAN);
+    DROP(&a, &b);
+}
+
+TEST(a_remainders_output_may_be_rank_0_or_1)
+{
+    view listed = VIEW_OF(T_I32, 7), lone = dense_view(T_I32, NO_AXES),
+         deep = dense_view(T_I32, SHAPE(1, 1)), pair = VIEW_OF(T_I32, 1, 2),
+         out = dense_view(T_F32, NO_AXES);
+    put(T_I32, lone.data, 0, (number){4, 0});
+    assert_ok(CALL(RemainderTensorTensor, T(listed), T(lone), T(out)));
+    assert_holds(out, 3);
+    assert_refused(CALL(RemainderTensorTensor, T(deep), T(lone), T(out)), INVALID, "[1, 1]");
+    assert_refused(CALL(RemainderTensorTensor, T(lone), T(lone), T(deep)), INVALID, "[1, 1]");
+    assert_refused(CALL(RemainderTensorTensor, T(lone), T(lone), T(pair)), INVALID, "[2]");
+    assert_refused(CALL(Mul, T(listed), T(lone), T(out)), INVALID, "out has shape []");
+    assert_ok(CALL(RemainderTensorTensor, T(lone), T(lone), T(listed)));
+    assert_holds(listed, 0);
+    DROP(&listed, &lone, &deep, &pair, &out);
+}
+
 TEST(decimals_past_the_exponent_range)
 {
     const long double cases[][4] = {{T_F32, 1e30, 20, 1e30},
@@ -225,4 +280,5 @@ MAIN(RUN(dtypes_of_the_first_five), RUN(a_function_has_the_highest_precision_in_
      RUN(a_blocked_format_beside_a_plain_one_is_taken_as_it_lies),
      RUN(formats_are_checked_where_an_entry_says_so), RUN(shapes_broadcast_to_exactly_the_output),
      RUN(attributes_and_scalars_are_checked), RUN(a_tensor_of_rank_0_yields_in_comparisons),
-     RUN(decimals_past_the_exponent_range))
+     RUN(calls_that_one_of_canns_variants_takes), RUN(the_gcd_of_reals_is_exact),
+     RUN(a_remainders_output_may_be_rank_0_or_1), RUN(decimals_past_the_exponent_range))

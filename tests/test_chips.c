@@ -78,17 +78,28 @@ TEST(other_operators_follow_what_is_known)
                  {"Square", T_F32, T_F32, ACL_FORMAT_ND, "--+"},
                  {"Gcd", T_U8, T_I32, ACL_FORMAT_ND, "--+"},
                  {"Gcd", T_I16, T_I16, ACL_FORMAT_ND, "+++"},
+                 {"Gcd", T_F16, T_F16, ACL_FORMAT_ND, "+++"},
+                 {"BitwiseNot", T_U16, T_U16, ACL_FORMAT_ND, "+-+"},
+                 {"BitwiseNot", T_U32, T_U32, ACL_FORMAT_ND, "+-+"},
+                 {"BitwiseNot", T_U64, T_U64, ACL_FORMAT_ND, "+-+"},
+                 {"BitwiseNot", T_U8, T_U8, ACL_FORMAT_ND, "+++"},
+                 {"EqTensor", T_U64, T_BOOL, ACL_FORMAT_ND, "+-+"},
+                 {"EqTensor", T_I64, T_U64, ACL_FORMAT_ND, "+++"},
+                 {"EqTensor", T_U32, T_BOOL, ACL_FORMAT_ND, "+--"},
+                 {"InplaceEqTensor", T_U32, T_U32, ACL_FORMAT_ND, "+--"},
                  {"Real", T_C128, T_F64, ACL_FORMAT_ND, "-+-"},
                  {"AcosGradV2", T_F32, T_F32, ACL_FORMAT_ND, "-+-"},
                  {"Mul", T_F32, T_I32, ACL_FORMAT_ND, "+-+"},
                  {"Acosh", T_F32, T_F32, ACL_FORMAT_FRACTAL_NZ, "++-"},
                  {"Acosh", T_F32, T_F32, ACL_FORMAT_FRACTAL_NZ_C0_16, "+++"},
                  {"Cosh", T_F32, T_F32, ACL_FORMAT_NC1HWC0, "++-"}};
-    const char *const chips[] = {"Ascend910ProA", "Ascend910B4-1", "Ascend950DT_9591"};
+    const char *const chips[] = {"Ascend910ProA", "Ascend910B4-1", "Ascend950DT_9591",
+                                 "Ascend910_9362"};
+    const size_t families[] = {0, 1, 2, 1};
     for (size_t chip = 0; chip < COUNT(chips); chip++) {
         use_chip(chips[chip]);
         for (size_t i = 0; i < COUNT(cases); i++) {
-            if (cases[i].passes[chip] == '+')
+            if (cases[i].passes[families[chip]] == '+')
                 assert_ok(call(cases[i].name, cases[i].in, cases[i].out, cases[i].format));
             else
                 assert_refused(call(cases[i].name, cases[i].in, cases[i].out, cases[i].format),
@@ -97,20 +108,42 @@ TEST(other_operators_follow_what_is_known)
     }
 }
 
+TEST(what_only_one_chip_takes_gives_the_right_values)
+{
+    view a = VIEW_OF(T_U32, 0xffffffff, 0xfffffffe), b = VIEW_OF(T_U32, 0xffffffff, 0xffffffff);
+    use_chip("Ascend910A");
+    assert_ok(CALL(InplaceEqTensor, T(a), T(b)));
+    assert_holds(a, 1, 0);
+
+    view narrow = VIEW_OF(T_I8, 7), wide = VIEW_OF(T_I64, 9), lone = dense_view(T_I64, NO_AXES);
+    aclScalar *ten = scalar_of(T_I64, (number){10, 0});
+    use_chip("Ascend950PR_9599");
+    assert_refused(CALL(RemainderTensorTensor, T(wide), T(narrow), T(lone)),
+                   ACLNN_ERR_PARAM_INVALID, "Ascend950PR_9599", "rank 1");
+    assert_refused(CALL(RemainderScalarTensor, HANDLE(ten), T(narrow), T(wide)),
+                   ACLNN_ERR_PARAM_INVALID, "Ascend950PR_9599", "INT8");
+    use_chip("Ascend910B1");
+    assert_ok(CALL(RemainderTensorTensor, T(wide), T(narrow), T(lone)) ||
+              CALL(RemainderScalarTensor, HANDLE(ten), T(narrow), T(wide)));
+    assert_holds(lone, 2);
+    assert_holds(wide, 3);
+    aclDestroyScalar(ten);
+    DROP(&a, &b, &narrow, &wide, &lone);
+}
+
 TEST(names_are_read_as_people_type_them)
 {
-    const char *const names[][2] = {{"ascend910a", "Ascend910A"},
-                                    {" Ascend 910B2C\r", "Ascend910B2C"},
-                                    {"ASCEND910B4-1", "Ascend910B4-1"},
-                                    {"ascend950pr-957b", "Ascend950PR_957B"},
-                                    {"", "LanewiseCPU"}};
+    const char *const names[][2] = {
+        {"ascend910a", "Ascend910A"},         {" Ascend 910B2C\r", "Ascend910B2C"},
+        {"ASCEND910B4-1", "Ascend910B4-1"},   {"ascend950pr-957b", "Ascend950PR_957B"},
+        {"ascend910-9391", "Ascend910_9391"}, {"", "LanewiseCPU"}};
     for (size_t i = 0; i < COUNT(names); i++) {
         use_chip(names[i][0]);
         assert_string_equal(aclrtGetSocName(), names[i][1]);
     }
     aclFinalize();
-    const char *const unknown[] = {"Ascend310P3", "Ascend910B9", "Ascend950PR_95",
-                                   "Ascend950PR_95##", "910B"};
+    const char *const unknown[] = {"Ascend310P3",      "Ascend910B9", "Ascend950PR_95",
+                                   "Ascend950PR_95##", "910B",        "Ascend910_93"};
     for (size_t i = 0; i < COUNT(unknown); i++) {
         setenv("LANEWISE_SOC", unknown[i], 1);
         assert_refused(aclInit(NULL), ACL_ERROR_INVALID_PARAM, "LANEWISE_SOC", unknown[i],
@@ -119,4 +152,4 @@ TEST(names_are_read_as_people_type_them)
 }
 
 MAIN(RUN(the_first_five_operators_are_exact), RUN(other_operators_follow_what_is_known),
-     RUN(names_are_read_as_people_type_them))
+     RUN(what_only_one_chip_takes_gives_the_right_values), RUN(names_are_read_as_people_type_them))

@@ -202,7 +202,7 @@ static void choose_alike(generator *g, trial *t, int type, int out)
 /* Listed dtypes that can be an input only beside another. */
 static bool needs_a_partner(const entry *e, int type)
 {
-    if (strstr(e->name, "Remainder"))
+    if (strstr(e->name, "RemainderTensor"))
         return FORMATS[type].size < 4 && FORMATS[type].kind != KIND_REAL;
     if (!strcmp(e->name, "InplaceDiv") || !strcmp(e->name, "InplaceDivs"))
         return FORMATS[type].kind < KIND_REAL; /* listed for the 910B */

@@ -1,4 +1,4 @@
-/* LANEWISE_SOC: what each family of chips refuses of that which entries.def accepts. */
+/* LANEWISE_SOC: where each family of chips departs from entries.def. */
 #include <string.h>
 
 #include "aclnn/entry.h"
@@ -15,36 +15,43 @@ enum {
     CASTS_FROM_T = 1 << 5,
     CASTS_FROM_SELF = 1 << 6,
     BF16_OUT = 1 << 7, /* the exceptions to the 910's having no bf16 */
-    BF16_ANYWHERE = 1 << 8
+    BF16_ANYWHERE = 1 << 8,
+    EXACT_RANK = 1 << 9 /* LONE_OUT does not hold */
 };
 
 /* A row covers the in-place form too. */
 static const struct row {
     const char *name;
     unsigned chips, limits;
-    lw_dtypes lacking, only_t; /* of any tensor; and if not 0, what T may be */
+    lw_dtypes lacking, extra; /* input dtypes, against the entry's list */
+    lw_dtypes only_t;         /* if not 0, what T may be */
 } ROWS[] = {
-    {"Sin", LW_910, BF16_OUT, 0, 0},
-    {"Acosh", LW_910, BF16_OUT, 0, 0},
-    {"Acosh", LW_950, PLAIN_ONLY | OR_NZ_C0, 0, 0},
-    {"AsinWithAgent", LW_910 | LW_950, NO_KERNEL, 0, 0},
-    {"AtanGrad", LW_910, BF16_ANYWHERE | NO_KERNEL, 0, 0},
-    {"AcosGradV2", LW_910 | LW_950, ABSENT, 0, 0},
-    {"Square", OLDER, ABSENT, 0, 0},
-    {"Trunc", OLDER, 0, LW_INTEGERS, 0},
-    {"Gcd", OLDER, 0, 0, LW_SIGNED & ~LW_SET(I8)},
-    {"Real", LW_910, 0, LW_SET(C128), 0},
-    {"Real", LW_950, PLAIN_ONLY, LW_SET(C128), 0},
-    {"Cosh", LW_950, PLAIN_ONLY, 0, 0},
-    {"Asinh", LW_950, PLAIN_ONLY, 0, 0},
-    {"LogAddExp", LW_950, PLAIN_ONLY | SAME_LABELS, 0, 0},
-    {"LogAddExp2", LW_950, PLAIN_ONLY | SAME_LABELS, 0, 0},
-    {"Complex", LW_950, PLAIN_ONLY | SAME_LABELS, 0, 0},
-    {"Polar", LW_950, PLAIN_ONLY | SAME_LABELS, 0, 0},
-    {"Mul", LW_910B, CASTS_FROM_T, 0, 0},
-    {"Clamp", LW_910B, CASTS_FROM_SELF, 0, 0},
-    {"ClampMin", LW_910B, CASTS_FROM_SELF, 0, 0},
-    {"ClampMax", LW_910B, CASTS_FROM_SELF, 0, 0},
+    {"Sin", LW_910, .limits = BF16_OUT},
+    {"Acosh", LW_910, .limits = BF16_OUT},
+    {"Acosh", LW_950, .limits = PLAIN_ONLY | OR_NZ_C0},
+    {"AsinWithAgent", LW_910 | LW_950, .limits = NO_KERNEL},
+    {"AtanGrad", LW_910, .limits = BF16_ANYWHERE | NO_KERNEL},
+    {"AcosGradV2", LW_910 | LW_950, .limits = ABSENT},
+    {"Square", OLDER, .limits = ABSENT},
+    {"Trunc", OLDER, .lacking = LW_INTEGERS},
+    {"Gcd", OLDER, .only_t = LW_ALL & ~(LW_SET(BOOL) | LW_SET(U8) | LW_SET(I8))},
+    {"RemainderTensorTensor", LW_950, .limits = EXACT_RANK},
+    {"RemainderScalarTensor", LW_950, .only_t = LW_REALS | LW_SET(I32) | LW_SET(I64)},
+    {"BitwiseNot", LW_910B, .lacking = LW_WIDE_UNSIGNED},
+    {"EqTensor", LW_910, .extra = LW_SET(U32)},
+    {"EqTensor", LW_910B, .lacking = LW_SET(U64)},
+    {"Real", LW_910, .lacking = LW_SET(C128)},
+    {"Real", LW_950, .limits = PLAIN_ONLY, .lacking = LW_SET(C128)},
+    {"Cosh", LW_950, .limits = PLAIN_ONLY},
+    {"Asinh", LW_950, .limits = PLAIN_ONLY},
+    {"LogAddExp", LW_950, .limits = PLAIN_ONLY | SAME_LABELS},
+    {"LogAddExp2", LW_950, .limits = PLAIN_ONLY | SAME_LABELS},
+    {"Complex", LW_950, .limits = PLAIN_ONLY | SAME_LABELS},
+    {"Polar", LW_950, .limits = PLAIN_ONLY | SAME_LABELS},
+    {"Mul", LW_910B, .limits = CASTS_FROM_T},
+    {"Clamp", LW_910B, .limits = CASTS_FROM_SELF},
+    {"ClampMin", LW_910B, .limits = CASTS_FROM_SELF},
+    {"ClampMax", LW_910B, .limits = CASTS_FROM_SELF},
 };
 
 static const struct row *row_for(const lw_entry *entry)
@@ -65,7 +72,25 @@ lw_dtypes lw_chip_lacks(const lw_call *call, int parameter)
     const unsigned role = call->entry->roles[parameter];
     const bool has_bf16 = lw_settings.chip != LW_910 || r->limits & BF16_ANYWHERE ||
                           (r->limits & BF16_OUT && !(role & LW_READ));
-    return role & LW_TENSOR ? r->lacking | (has_bf16 ? 0 : LW_SET(BF16)) : 0;
+    lw_dtypes lacking = role & LW_READ ? r->lacking : 0;
+    if (role & LW_TENSOR && !has_bf16)
+        lacking |= LW_SET(BF16);
+    return lacking;
+}
+
+lw_dtypes lw_chip_adds(const lw_entry *entry) { return row_for(entry)->extra; }
+
+/* Of an entry with two input tensors. */
+static void check_rank(const lw_call *call)
+{
+    const aclTensor *a = call->arguments[0].tensor, *b = call->arguments[1].tensor,
+                    *out = call->arguments[call->written].tensor;
+    const uint64_t rank = a->rank > b->rank ? a->rank : b->rank;
+    if (out->rank != rank)
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "%s has shape %s; accepted on %s: rank %d, as the inputs broadcast to",
+                  call->entry->names[call->written], lw_shape_text(out->dims, out->rank).text,
+                  lw_settings.soc_name, (int)rank);
 }
 
 static void check_format(const lw_call *call, unsigned limits, int parameter)
@@ -94,8 +119,10 @@ void lw_check_chip(const lw_call *call)
     if (r->limits & NO_KERNEL)
         lw_log(LW_WARNING, "%s: CANN passes this call on %s, but registers no kernel for that chip",
                call->entry->name, lw_settings.soc_name);
+    if (r->limits & EXACT_RANK)
+        check_rank(call);
     if (r->only_t)
-        lw_has_common_dtype(call, r->only_t);
+        lw_has_common_dtype(call, r->only_t & call->entry->in);
     if (r->limits & (CASTS_FROM_T | CASTS_FROM_SELF))
         lw_accepts(
             call, call->written,

@@ -53,7 +53,8 @@ enum {
     F32_SCALAR = 1 << 12,    /* T is f32 where it would be f16 or bf16 */
     SWAPPED = 1 << 13,       /* the two inputs come in the reverse of the operation's order */
     F64_TO_F32 = 1 << 14,    /* an f64 input has an f32 output */
-    I64_IN_F64 = 1 << 15     /* T is f64 for an i64 input */
+    I64_IN_F64 = 1 << 15,    /* T is f64 for an i64 input */
+    LONE_OUT = 1 << 16       /* for the output, the shapes [] and [1] are alike */
 };
 
 typedef union {
@@ -93,8 +94,10 @@ aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint
 /* Finds T, and checks the output's dtype against it. */
 aclnnStatus lw_settle_dtypes(lw_call *call);
 
-/* chips.c: the dtypes that the chip of LANEWISE_SOC refuses here, and all else that it does. */
+/* chips.c: the dtypes that the chip of LANEWISE_SOC refuses here, those that it takes beyond the
+ * entry's lists, and all its other checks. */
 lw_dtypes lw_chip_lacks(const lw_call *call, int parameter);
+lw_dtypes lw_chip_adds(const lw_entry *entry);
 void lw_check_chip(const lw_call *call);
 
 /* Refuses the call, with a message, if the dtype of this parameter is not in the set. */

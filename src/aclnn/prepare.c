@@ -1,7 +1,7 @@
 /* Phase one: check the arguments against the entry's row, and record the operation. */
 #include <inttypes.h>
 
-#include "aclnn/entry.h"
+#include "aclnn/recipes.h"
 
 enum { USUAL_MAX_RANK = 8 };
 
@@ -117,6 +117,12 @@ static int record_result(lw_call *call)
     return lw_apply(call->e, entry->op, call->type, call->out_type, inputs);
 }
 
+/* Whether the inputs' joint shape and the output's are each [] or [1]. */
+static bool are_lone(const lw_shape *inputs, const aclTensor *out)
+{
+    return inputs->rank <= 1 && inputs->count == 1 && out->rank <= 1 && out->count == 1;
+}
+
 __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *entry,
                                                                 const lw_argument *arguments,
                                                                 uint64_t *workspaceSize,
@@ -132,9 +138,13 @@ __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *
 
     aclOpExecutor *e = call.e;
     int shape = lw_settle_dtypes(&call) ? LW_NONE : read_arguments(&call);
-    int written = lw_write(e, e->status ? LW_NONE : record_result(&call), out,
-                           entry->names[call.written], true);
-    if (!e->status && entry->options & BROADCAST && written != shape)
+    int result = e->status ? LW_NONE : record_result(&call);
+    const bool lone =
+        entry->options & LONE_OUT && !e->status && are_lone(&e->shapes.at[shape], out);
+    if (lone)
+        result = lw_without_axes(&call, result);
+    int written = lw_write(e, result, out, entry->names[call.written], true);
+    if (!e->status && entry->options & BROADCAST && written != shape && !lone)
         lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s, but the inputs broadcast to %s",
                   entry->names[call.written], lw_text_of_shape(e, written).text,
                   lw_text_of_shape(e, shape).text);

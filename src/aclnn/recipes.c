@@ -25,6 +25,16 @@ static bool holds(const lw_call *call, int truth)
     return truth != LW_NONE && call->e->ports.at[call->e->nodes.at[truth].port].constant[0];
 }
 
+int lw_without_axes(const lw_call *call, int node)
+{
+    const int constant = whole(call, 0);
+    if (call->e->status)
+        return LW_NONE;
+    lw_node *nodes = call->e->nodes.at;
+    nodes[node].shape = nodes[node].core = nodes[constant].shape;
+    return node;
+}
+
 static lw_dtype at_least_f32(lw_dtype type) { return lw_is(type, LW_HALVES) ? LW_F32 : type; }
 
 /* a + alpha b, or a - alpha b. The third parameter is alpha. */
@@ -74,17 +84,45 @@ int lw_floor_divide(lw_call *call)
     return DO(DivFloor, VALUE(0), VALUE(1));
 }
 
+enum { REMAINDER_TYPES = LW_REALS | LW_SET(I32) | LW_SET(I64) };
+
 int lw_wide_remainder(lw_call *call)
 {
-    return lw_has_common_dtype(call, LW_REALS | LW_SET(I32) | LW_SET(I64))
-               ? DO(Remainder, VALUE(0), VALUE(1))
-               : LW_NONE;
+    return lw_has_common_dtype(call, REMAINDER_TYPES) ? DO(Remainder, VALUE(0), VALUE(1)) : LW_NONE;
 }
 
-int lw_gcd_of_integers(lw_call *call)
+int lw_remainder_of_scalar(lw_call *call)
 {
-    return lw_has_common_dtype(call, LW_SIGNED | LW_SET(U8)) ? DO(Gcd, VALUE(0), VALUE(1))
-                                                             : LW_NONE;
+    if (lw_is(call->type, LW_ALL & ~LW_FLOATS & ~REMAINDER_TYPES))
+        call->type = call->out_type;
+    return lw_wide_remainder(call);
+}
+
+/* Exact for any two f32s. After one step of Euclid's both are multiples of the smaller's ULP, so
+ * dividing by a power of two no larger than that brings them into the range of i64. */
+static int common_divisor_of_reals(const lw_call *call)
+{
+    const int a = DO(Abs, DO(Trunc, VALUE(0))), b = DO(Abs, DO(Trunc, VALUE(1)));
+    const int larger = IN_TYPE(LW_F32, Maximum, a, b), smaller = IN_TYPE(LW_F32, Minimum, a, b);
+    const int rest = IN_TYPE(LW_F32, Fmod, larger, smaller);
+    int unit = real(call, 1);
+    for (int bits = 40; bits <= 80; bits += 40) {
+        const int huge = IN_TYPE(LW_F32, Ge, smaller, real(call, ldexp(0x1p23, bits)));
+        unit = IN_TYPE(LW_F32, Where, huge, real(call, ldexp(1, bits)), unit);
+    }
+    const int units =
+        IN_TYPE(LW_I64, Gcd, IN_TYPE(LW_F32, Div, smaller, unit), IN_TYPE(LW_F32, Div, rest, unit));
+    const int divisor = DO(Where, smaller, IN_TYPE(LW_F32, Mul, units, unit), larger);
+    return DO(Where, DO(IsFinite, larger), divisor, real(call, (double)NAN));
+}
+
+int lw_common_divisor(lw_call *call)
+{
+    if (lw_is(call->type, LW_REALS))
+        return common_divisor_of_reals(call);
+    const bool accepted = lw_has_common_dtype(call, call->entry->in & ~LW_SET(BOOL)) &&
+                          lw_accepts(call, call->written, LW_INTEGERS);
+    return accepted ? DO(Gcd, VALUE(0), VALUE(1)) : LW_NONE;
 }
 
 int lw_power(lw_call *call)
@@ -280,9 +318,7 @@ int lw_fill_with(lw_call *call)
     if (value->rank > 1 || value->count != 1)
         return REFUSE("value has shape %s; accepted: [] and [1]",
                       lw_shape_text(value->dims, value->rank).text);
-    /* It is the only input so far, so its shape is free to become []. */
-    call->e->shapes.at[call->e->nodes.at[VALUE(1)].shape].rank = 0;
-    return VALUE(1);
+    return lw_without_axes(call, VALUE(1));
 }
 
 int lw_zeros(lw_call *call) { return whole(call, 0); }

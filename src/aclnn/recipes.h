@@ -11,7 +11,8 @@ int lw_subtract_reversed(lw_call *call);
 int lw_divide_by_mode(lw_call *call);
 int lw_floor_divide(lw_call *call);
 int lw_wide_remainder(lw_call *call);
-int lw_gcd_of_integers(lw_call *call);
+int lw_remainder_of_scalar(lw_call *call);
+int lw_common_divisor(lw_call *call);
 int lw_power(lw_call *call);
 int lw_round_decimals(lw_call *call);
 int lw_masked_scale(lw_call *call);
@@ -32,5 +33,8 @@ int lw_copy_source(lw_call *call);
 int lw_fill_with(lw_call *call);
 int lw_zeros(lw_call *call);
 int lw_ones(lw_call *call);
+
+/* Gives a value of one element the shape [], so that it fits any output. */
+int lw_without_axes(const lw_call *call, int node);
 
 #endif

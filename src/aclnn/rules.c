@@ -75,7 +75,7 @@ static lw_dtype common_dtype(const lw_call *call, bool alike)
 /* The highest precision among the input's, the output's and, for integers and bool, f32. */
 static lw_dtype precision_for(lw_dtype in, lw_dtype out)
 {
-    if (in == out)
+    if (in == out && lw_is(in, LW_FLOATS))
         return in;
     bool wide = lw_part_of(in) == LW_F64 || lw_part_of(out) == LW_F64;
     return lw_is(in, LW_COMPLEXES) ? (wide ? LW_C128 : LW_C64) : wide ? LW_F64 : LW_F32;
@@ -130,20 +130,27 @@ bool lw_has_common_dtype(const lw_call *call, lw_dtypes set)
     return lw_is(call->type, set);
 }
 
+static lw_dtypes listed_for(const lw_entry *entry, int parameter)
+{
+    const unsigned role = entry->roles[parameter];
+    if (role & LW_SCALAR_HANDLE)
+        return entry->options & SCALAR_LISTED ? entry->in : LW_ALL;
+    if (role & LW_UNLISTED)
+        return LW_ALL;
+    return role & LW_WRITTEN ? entry->out : entry->in;
+}
+
 aclnnStatus lw_settle_dtypes(lw_call *call)
 {
     const lw_entry *entry = call->entry;
+    const lw_dtypes extra = call->e->watched & LW_WATCH_SOC ? lw_chip_adds(entry) : 0;
     for (int i = 0; i < entry->count; i++) {
-        unsigned role = entry->roles[i];
-        bool listed = role & LW_TENSOR ? !(role & LW_UNLISTED) : entry->options & SCALAR_LISTED;
-        if (role & (LW_TENSOR | LW_SCALAR_HANDLE) && call->arguments[i].tensor &&
-            !lw_accepts(call, i,
-                        !listed             ? LW_ALL
-                        : role & LW_WRITTEN ? entry->out
-                                            : entry->in))
+        const bool given =
+            entry->roles[i] & (LW_TENSOR | LW_SCALAR_HANDLE) && call->arguments[i].tensor;
+        if (given && !lw_accepts(call, i, listed_for(entry, i) | extra))
             return call->e->status;
     }
-    lw_accepts(call, call->written, entry->out & follow_rule(call));
+    lw_accepts(call, call->written, (entry->out | extra) & follow_rule(call));
     if (entry->options & T_LISTED)
         lw_has_common_dtype(call, entry->in);
     if (call->e->watched & LW_WATCH_SOC && !call->e->status)

@@ -130,21 +130,22 @@ static aclError parse_soc(const char *where, const char *text, struct lw_setting
         const char *name;
         lw_chip chip;
     } SOCS[] = {
-        {"Ascend910A", LW_910},      {"Ascend910B", LW_910},        {"Ascend910ProA", LW_910},
-        {"Ascend910ProB", LW_910},   {"Ascend910PremiumA", LW_910}, {"Ascend910B1", LW_910B},
-        {"Ascend910B2", LW_910B},    {"Ascend910B2C", LW_910B},     {"Ascend910B3", LW_910B},
-        {"Ascend910B4", LW_910B},    {"Ascend910B4-1", LW_910B},    {"Ascend950PR_95##", LW_950},
-        {"Ascend950DT_95##", LW_950}};
+        {"Ascend910A", LW_910},       {"Ascend910B", LW_910},        {"Ascend910ProA", LW_910},
+        {"Ascend910ProB", LW_910},    {"Ascend910PremiumA", LW_910}, {"Ascend910B1", LW_910B},
+        {"Ascend910B2", LW_910B},     {"Ascend910B2C", LW_910B},     {"Ascend910B3", LW_910B},
+        {"Ascend910B4", LW_910B},     {"Ascend910B4-1", LW_910B},    {"Ascend910_93##", LW_910B},
+        {"Ascend950PR_95##", LW_950}, {"Ascend950DT_95##", LW_950}};
     for (size_t i = 0; i < sizeof SOCS / sizeof SOCS[0]; i++) {
         s->chip = SOCS[i].chip;
         if (spells(text, SOCS[i].name, s->soc_name))
             return ACL_SUCCESS;
     }
-    return REFUSE(where,
-                  "LANEWISE_SOC is \"%.100s\"; accepted: Ascend910A, Ascend910B, Ascend910ProA, "
-                  "Ascend910ProB, Ascend910PremiumA, Ascend910B1 to Ascend910B4, Ascend910B2C, "
-                  "Ascend910B4-1, and names like Ascend950PR_9599 and Ascend950DT_9591",
-                  text);
+    return REFUSE(
+        where,
+        "LANEWISE_SOC is \"%.100s\"; accepted: Ascend910A, Ascend910B, Ascend910ProA, "
+        "Ascend910ProB, Ascend910PremiumA, Ascend910B1 to Ascend910B4, Ascend910B2C, "
+        "Ascend910B4-1, and names like Ascend910_9391, Ascend950PR_9599 and Ascend950DT_9591",
+        text);
 }
 
 /* Leaves the path alone if the variable is not set. */

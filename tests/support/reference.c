@@ -61,6 +61,9 @@ int computing_type(const entry *e, const int *types, int out)
     for (int i = 0; i < e->count && type != -1; i++)
         if (has_word(e->roles[i], "LW_PROMOTED") && has_word(e->roles[i], "LW_SCALAR_HANDLE"))
             type = beside_scalar(e, type, types[i]);
+    if (!strcmp(e->name, "RemainderScalarTensor") && type >= 0 && KIND(type) < KIND_REAL &&
+        type != T_I32 && type != T_I64)
+        return out;
     if (type >= 0 && strstr(e->rule, "FLOAT") && KIND(type) < KIND_REAL)
         type = T_F32;
     if (has_word(e->rule, "FLOAT") && type != out && KIND(type) == KIND_REAL)
@@ -189,6 +192,19 @@ static double python_floor_quotient(double a, double b)
     return q == 0 ? copysign(0, a / b) : q - floor(q) > 0.5 ? floor(q) + 1 : floor(q);
 }
 
+/* Euclid's algorithm, in which every remainder is exact. */
+static double real_gcd(double a, double b)
+{
+    if (!isfinite(a) || !isfinite(b))
+        return NAN;
+    while (b != 0) {
+        double rest = fmod(a, b);
+        a = b;
+        b = rest;
+    }
+    return fabs(a);
+}
+
 static double real_decimals(double a, double decimals)
 {
     double unit = r(pow(10, fabs(decimals)));
@@ -214,6 +230,7 @@ static double on_reals(const char *name, const number *x)
     WHEN("FloorDivide", python_floor_quotient(a, b));
     WHEN("Remainder", python_remainder(a, b));
     WHEN("Fmod", fmod(a, b));
+    WHEN("Gcd", real_gcd(trunc(a), trunc(b)));
     WHEN("Lerp", fabs(c) < 0.5 ? fused(c, r(b - a), a) : fused(r(c - 1), r(b - a), b));
     WHEN("RoundDecimals", real_decimals(a, b));
     WHEN("Abs", fabs(a));
