@@ -179,7 +179,8 @@ static void keep(aclOpExecutor *e)
 
 static void call_entry_point(void)
 {
-    const entry *row = &ENTRIES[byte() % ENTRY_COUNT];
+    const unsigned low = byte(), high = byte();
+    const entry *row = &ENTRIES[(high << 8 | low) % ENTRY_COUNT];
     argument arguments[MOST_PARAMETERS];
     for (int i = 0; i < row->count; i++) {
         if (strstr(row->roles[i], "LW_NUMBER"))

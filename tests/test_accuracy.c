@@ -41,13 +41,19 @@ static void check_all(const function *f, int type, const view *x, bool screened)
     DROP(&y, &other);
 }
 
+static view every_value_of(int type)
+{
+    view x = dense_view(type, SHAPE(65536));
+    for (int bits = 0; bits < 65536; bits++)
+        ((uint16_t *)x.data)[bits] = (uint16_t)bits;
+    return x;
+}
+
 TEST(every_16_bit_input_rounds_correctly)
 {
     for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
         for (int type = T_F16; f->arity == 1 && type <= T_BF16; type++) {
-            view x = dense_view(type, SHAPE(65536));
-            for (int bits = 0; bits < 65536; bits++)
-                ((uint16_t *)x.data)[bits] = (uint16_t)bits;
+            view x = every_value_of(type);
             check_all(f, type, &x, true);
             drop(&x);
         }
@@ -229,8 +235,57 @@ TEST(mixed_dtypes_round_correctly)
     }
 }
 
+/* Newton's method from 0, which climbs to the root since erf is concave there. */
+static void true_inverse_erf(mpfr_t y, mpfr_t *x)
+{
+    const double a = mpfr_get_d(x[0], MPFR_RNDN);
+    if (!(fabs(a) < 1)) {
+        mpfr_set_d(y, fabs(a) == 1 ? a * INFINITY : NAN, MPFR_RNDN);
+        return;
+    }
+    long double rough = 0;
+    for (int i = 0; i < 25; i++)
+        rough += (fabs(a) - erfl(rough)) * expl(rough * rough) / M_2_SQRTPI;
+    MPFR_DECL_INIT(miss, 128);
+    mpfr_set_ld(y, rough, MPFR_RNDN);
+    mpfr_erf(miss, y, MPFR_RNDN);
+    mpfr_d_sub(miss, fabs(a), miss, MPFR_RNDN);
+    mpfr_mul_d(miss, miss, exp((double)(rough * rough)) / M_2_SQRTPI, MPFR_RNDN);
+    mpfr_add(y, y, miss, MPFR_RNDN);
+    mpfr_copysign(y, y, x[0], MPFR_RNDN);
+}
+
+static void true_softsign(mpfr_t y, mpfr_t *x)
+{
+    mpfr_abs(y, x[0], MPFR_RNDN);
+    mpfr_add_ui(y, y, 1, MPFR_RNDN);
+    mpfr_div(y, x[0], y, MPFR_RNDN);
+}
+
+/* On every f16, and on f32s of every size and next to 1. */
+TEST(functions_made_of_several_operations_round_once)
+{
+    const function recipes[] = {{.name = "ErfInv", .arity = 1, .true_real = true_inverse_erf},
+                                {.name = "Softsign", .arity = 1, .true_real = true_softsign}};
+    for (const function *f = recipes; f < recipes + COUNT(recipes); f++) {
+        view inputs[] = {every_value_of(T_F16), dense_view(T_F32, SHAPE(15001))};
+        fill_aimed(&(generator){1}, f, T_F32, (void *[]){inputs[1].data}, 15001);
+        for (view *x = inputs; x < inputs + COUNT(inputs); x++) {
+            view y = dense_view(x->type, x->shape);
+            assert_ok(call_entry(entry_named(f->name), (argument[]){T(*x), T(y)}, NULL));
+            for (size_t i = 0; i < (size_t)x->count; i++) {
+                number at = get(x->type, x->data, i), got = get(y.type, y.data, i);
+                if (!(error_of(f, y.type, &at, got) <= (y.type == T_F16 ? 0.5 : 0.5001)))
+                    fail_msg("%s of %s %La is %La", f->name, FORMATS[y.type].name, at.re, got.re);
+            }
+            DROP(x, &y);
+        }
+    }
+}
+
 MAIN(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_within_the_bounds),
      RUN(the_worst_known_inputs_have_the_documented_errors), RUN(real_special_values),
      RUN(complex_special_values_follow_annex_g),
      RUN(complex_products_and_quotients_keep_their_infinities),
-     RUN(a_result_does_not_depend_on_its_neighbours), RUN(mixed_dtypes_round_correctly))
+     RUN(a_result_does_not_depend_on_its_neighbours), RUN(mixed_dtypes_round_correctly),
+     RUN(functions_made_of_several_operations_round_once))

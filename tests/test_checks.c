@@ -231,6 +231,59 @@ TEST(calls_that_one_of_canns_variants_takes)
     DROP(&shorts, &sevens, &narrow, &wide, &squares, &truths, &counts);
 }
 
+static bool is_listed(const char *pairs, int first, int second)
+{
+    char pair[16];
+    snprintf(pair, sizeof pair, "%s:%s", FORMATS[first].name, FORMATS[second].name);
+    return has_word(pairs, pair);
+}
+
+/* The output dtypes that the call takes, as bits. */
+static unsigned outputs_taken(const char *name, int first, int second)
+{
+    const entry *e = entry_named(name);
+    unsigned taken = 0;
+    for (int out = 0; out < TYPES; out++) {
+        view a = VIEW_OF(first, 1), b = VIEW_OF(second, 1), y = dense_view(out, a.shape);
+        argument arguments[] = {T(a), T(b), T(y)};
+        arguments[e->count - 1].tensor = y.tensor;
+        taken |= (unsigned)!call_entry(e, arguments, NULL) << out;
+        DROP(&a, &b, &y);
+    }
+    return taken;
+}
+
+TEST(entries_with_pairs_of_dtypes_of_their_own)
+{
+    const char *casts = "f16:f32 f16:i8 f16:u8 f16:i16 f16:i32 f32:f16 f32:bf16 f32:i16 f32:i32 "
+                        "f32:i64 bf16:f32 bf16:i32 i8:f16 u8:f16 i16:f16 i16:f32 i32:f16 i32:f32 "
+                        "i32:i16 i32:i64 i64:f32 i64:i32";
+    for (int a = 0; a < TYPES; a++) {
+        const unsigned targets = outputs_taken("CastV2", a, a);
+        for (int b = 0; b < TYPES; b++) {
+            assert_int_equal(targets >> b & 1, is_listed(casts, a, b));
+            const bool mixes = is_listed("f32:f16 f16:f32 f32:i32 i32:f32", a, b);
+            if (a != b)
+                assert_int_equal(outputs_taken("TruncateDiv", a, b), mixes << T_F32);
+        }
+    }
+    assert_int_equal(outputs_taken("TruncateDiv", T_I8, T_I8), 1 << T_I8);
+    assert_int_equal(outputs_taken("Pow2", T_I8, T_U8), 1 << T_I16);
+    assert_int_equal(outputs_taken("Pow2", T_F16, T_I32), 1 << T_F16);
+    assert_int_equal(outputs_taken("RealDiv", T_BOOL, T_BOOL), 1 << T_F32);
+    assert_int_equal(outputs_taken("RealDiv", T_I32, T_I32), 1 << T_I32);
+    assert_int_equal(outputs_taken("AngleV2", T_I8, T_I8), 1 << T_F32);
+    assert_int_equal(outputs_taken("AngleV2", T_BF16, T_BF16), 1 << T_BF16);
+    assert_int_equal(outputs_taken("AngleV2", T_C64, T_C64), 1 << T_F32);
+    assert_int_equal(outputs_taken("AsinhV2", T_F64, T_F64), 1 << T_F32);
+
+    view x = VIEW_OF(T_F32, 1);
+    assert_refused(CALL(CastV3, T(x), {.integer = 1LL << 32 | ACL_FLOAT}, T(x)), INVALID,
+                   "dstType is 4294967296", "dtype of y");
+    assert_refused(CALL(SelectV3, T(x), T(x), T(x), T(x)), INVALID, "b has dtype FLOAT", "INT8");
+    drop(&x);
+}
+
 TEST(the_gcd_of_reals_is_exact)
 {
     view a = VIEW_OF(T_F32, 12.9, -0.5, 0x15p60, 0x15p70, 0xffffffp104, 0x3p100, 5, INFINITY),
@@ -280,5 +333,6 @@ MAIN(RUN(dtypes_of_the_first_five), RUN(a_function_has_the_highest_precision_in_
      RUN(a_blocked_format_beside_a_plain_one_is_taken_as_it_lies),
      RUN(formats_are_checked_where_an_entry_says_so), RUN(shapes_broadcast_to_exactly_the_output),
      RUN(attributes_and_scalars_are_checked), RUN(a_tensor_of_rank_0_yields_in_comparisons),
-     RUN(calls_that_one_of_canns_variants_takes), RUN(the_gcd_of_reals_is_exact),
-     RUN(a_remainders_output_may_be_rank_0_or_1), RUN(decimals_past_the_exponent_range))
+     RUN(calls_that_one_of_canns_variants_takes), RUN(entries_with_pairs_of_dtypes_of_their_own),
+     RUN(the_gcd_of_reals_is_exact), RUN(a_remainders_output_may_be_rank_0_or_1),
+     RUN(decimals_past_the_exponent_range))

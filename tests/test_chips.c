@@ -78,6 +78,7 @@ TEST(other_operators_follow_what_is_known)
                  {"Square", T_F32, T_F32, ACL_FORMAT_ND, "--+"},
                  {"Gcd", T_U8, T_I32, ACL_FORMAT_ND, "--+"},
                  {"Gcd", T_I16, T_I16, ACL_FORMAT_ND, "+++"},
+                 {"IsInf", T_BF16, T_BOOL, ACL_FORMAT_ND, "-++"},
                  {"Gcd", T_F16, T_F16, ACL_FORMAT_ND, "+++"},
                  {"BitwiseNot", T_U16, T_U16, ACL_FORMAT_ND, "+-+"},
                  {"BitwiseNot", T_U32, T_U32, ACL_FORMAT_ND, "+-+"},
@@ -125,6 +126,8 @@ TEST(what_only_one_chip_takes_gives_the_right_values)
     use_chip("Ascend910B1");
     assert_ok(CALL(RemainderTensorTensor, T(wide), T(narrow), T(lone)) ||
               CALL(RemainderScalarTensor, HANDLE(ten), T(narrow), T(wide)));
+    assert_refused(CALL(CastV3, T(narrow), {.integer = ACL_INT8}, T(narrow)),
+                   ACLNN_ERR_PARAM_INVALID, "Ascend910B1 does not have");
     assert_holds(lone, 2);
     assert_holds(wide, 3);
     aclDestroyScalar(ten);

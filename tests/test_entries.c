@@ -62,7 +62,8 @@ static void make_argument(generator *g, trial *t, int i)
     const char *name = t->e->names[i];
     char bytes[16];
     if (is_tensor(t, i)) {
-        t->views[i] = dense_view(t->types[i], strcmp(name, "value") ? SHAPE(LENGTH) : NO_AXES);
+        const bool filler = strstr(t->e->name, "Fill") && !strcmp(name, "value");
+        t->views[i] = dense_view(t->types[i], filler ? NO_AXES : SHAPE(LENGTH));
         if (has_role(t, i, "LW_READ"))
             fill_view(g, &t->views[i]);
         t->arguments[i].tensor = t->views[i].tensor;
@@ -76,7 +77,8 @@ static void make_argument(generator *g, trial *t, int i)
         t->types[i] = T_F64;
         t->constants[i].re = t->arguments[i].number = (float)(random_unit(g) * 2);
     } else {
-        int64_t value = !strcmp(name, "dtype")      ? FORMATS[t->types[t->written]].acl
+        const bool names_dtype = !strcmp(name, "dtype") || !strcmp(name, "dstType");
+        int64_t value = names_dtype                 ? FORMATS[t->types[t->written]].acl
                         : !strcmp(name, "decimals") ? random_below(g, 15) - 7
                                                     : random_below(g, strcmp(name, "mode") ? 2 : 3);
         t->constants[i].re = (long double)(t->arguments[i].integer = value);
@@ -119,9 +121,11 @@ static const function *function_of(const entry *e)
         if (!*own && (!best || strlen(f->name) > strlen(best->name)))
             best = f;
     }
-    return !strncmp(name, "Mul", 3) || !strncmp(name, "Div", 3) || !strncmp(name, "Logical", 7)
-               ? NULL
-               : best;
+    const char *const in_the_reference[] = {"Mul", "Div", "Logical", "ErfInv"};
+    for (size_t i = 0; i < COUNT(in_the_reference); i++)
+        if (!strncmp(name, in_the_reference[i], strlen(in_the_reference[i])))
+            return NULL;
+    return best;
 }
 
 /* That the entry runs that function, with its arguments in order. Extreme complex numbers and mixed
@@ -194,6 +198,8 @@ static void choose_alike(generator *g, trial *t, int type, int out)
                       : strstr(t->e->name, "MaskedScale")
                           ? (int[]){T_F16, T_F32, T_I8, T_U8}[random_below(g, 4)]
                           : T_BOOL;
+        if (!strcmp(t->e->name, "SelectV3") && !strcmp(t->e->names[i], "b"))
+            t->types[i] = T_I8;
     }
     if (!has_role(t, t->written, "LW_READ"))
         t->types[t->written] = out;

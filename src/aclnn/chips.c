@@ -32,6 +32,7 @@ static const struct row {
     {"AsinWithAgent", LW_910 | LW_950, .limits = NO_KERNEL},
     {"AtanGrad", LW_910, .limits = BF16_ANYWHERE | NO_KERNEL},
     {"AcosGradV2", LW_910 | LW_950, .limits = ABSENT},
+    {"CastV3", OLDER | LW_950, .limits = ABSENT},
     {"Square", OLDER, .limits = ABSENT},
     {"Trunc", OLDER, .lacking = LW_INTEGERS},
     {"Gcd", OLDER, .only_t = LW_ALL & ~(LW_SET(BOOL) | LW_SET(U8) | LW_SET(I8))},

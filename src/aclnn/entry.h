@@ -52,9 +52,10 @@ enum {
     WEAK_RANK_0 = 1 << 11,   /* a tensor of rank 0 yields to a larger one as a scalar would */
     F32_SCALAR = 1 << 12,    /* T is f32 where it would be f16 or bf16 */
     SWAPPED = 1 << 13,       /* the two inputs come in the reverse of the operation's order */
-    F64_TO_F32 = 1 << 14,    /* an f64 input has an f32 output */
+    ELSE_F32 = 1 << 14,      /* the output is f32 where the rule's dtype is not listed */
     I64_IN_F64 = 1 << 15,    /* T is f64 for an i64 input */
-    LONE_OUT = 1 << 16       /* for the output, the shapes [] and [1] are alike */
+    LONE_OUT = 1 << 16,      /* for the output, the shapes [] and [1] are alike */
+    EXACT_OUT = 1 << 17      /* the output has dtype T */
 };
 
 typedef union {

@@ -60,6 +60,29 @@ int lw_subtract_scaled(lw_call *call) { return scaled_sum(call, VALUE(0), VALUE(
 
 int lw_subtract_reversed(lw_call *call) { return scaled_sum(call, VALUE(1), VALUE(0), true); }
 
+int lw_scale_and_add(lw_call *call) { return DO(MulAdd, VALUE(2), VALUE(0), VALUE(1)); }
+
+/* A quotient of integers goes back into their dtype. */
+int lw_divide_in_kind(lw_call *call)
+{
+    if (call->type == LW_BOOL)
+        call->type = LW_F32;
+    return lw_is(call->type, LW_FLOATS) ? DO(Div, VALUE(0), VALUE(1))
+                                        : DO(DivTrunc, VALUE(0), VALUE(1));
+}
+
+int lw_divide_truncating(lw_call *call)
+{
+    const lw_dtypes beside_f32 = LW_SET(F16) | LW_SET(I32);
+    const lw_dtype first = lw_dtype_at(call, 0);
+    lw_dtypes partners = 1U << first;
+    if (first == LW_F32)
+        partners |= beside_f32;
+    if (lw_is(first, beside_f32))
+        partners |= LW_SET(F32);
+    return lw_accepts(call, 1, partners) ? DO(DivTrunc, VALUE(0), VALUE(1)) : LW_NONE;
+}
+
 int lw_divide_by_mode(lw_call *call)
 {
     int64_t mode = call->arguments[2].integer;
@@ -68,10 +91,8 @@ int lw_divide_by_mode(lw_call *call)
     if (mode != 0)
         return REFUSE(
             "mode is %" PRId64 "; accepted: 0 (true division), 1 (truncated), 2 (floored)", mode);
-    if (lw_is(call->type, LW_FLOATS))
-        return DO(Div, VALUE(0), VALUE(1));
-    if (call->entry->rule == LW_RULE_SAME) /* the quotient goes back into the integer type */
-        return DO(DivTrunc, VALUE(0), VALUE(1));
+    if (lw_is(call->type, LW_FLOATS) || call->entry->rule == LW_RULE_SAME)
+        return lw_divide_in_kind(call);
     return lw_accepts(call, call->written, call->entry->out & LW_FLOATS)
                ? IN_TYPE(LW_F32, Div, VALUE(0), VALUE(1))
                : LW_NONE;
@@ -141,6 +162,34 @@ int lw_power(lw_call *call)
                           lw_dtype_name(call->type));
     }
     return DO(Pow, VALUE(0), VALUE(1));
+}
+
+/* ndtri((1 + x) / 2) / sqrt(2) in f64, where the sum is exact unless x is tiny. There the first term
+ * of the series, x sqrt(pi) / 2, is good to 56 bits. */
+int lw_inverse_erf(lw_call *call)
+{
+    call->type = LW_F64;
+    const int x = VALUE(0), half = real(call, 0.5);
+    const int usual = DO(Mul, DO(Ndtri, DO(MulAdd, x, half, half)), real(call, M_SQRT1_2));
+    const int tiny = DO(Lt, DO(Abs, x), real(call, 0x1p-28));
+    return DO(Where, tiny, DO(Mul, x, real(call, 1 / M_2_SQRTPI)), usual);
+}
+
+/* In f32, the two roundings would add up to more than 1 ULP. */
+int lw_softsign(lw_call *call)
+{
+    call->type = LW_F64;
+    return DO(Div, VALUE(0), DO(Add, DO(Abs, VALUE(0)), whole(call, 1)));
+}
+
+int lw_angle(lw_call *call)
+{
+    const int x = VALUE(0), zero = whole(call, 0);
+    if (lw_is(call->type, LW_COMPLEXES))
+        return IN_TYPE(call->out_type, Atan2, DO(Imag, x), x);
+    call->type = call->out_type;
+    const int angle = DO(Where, DO(Lt, x, zero), real(call, M_PI), zero);
+    return DO(Where, DO(IsNan, x), x, angle);
 }
 
 static int round_integer(const lw_call *call, int64_t decimals)
@@ -248,6 +297,11 @@ int lw_choose(lw_call *call)
     return accepted ? DO(Where, VALUE(0), VALUE(1), VALUE(2)) : LW_NONE;
 }
 
+int lw_choose_by_last(lw_call *call)
+{
+    return lw_accepts(call, 2, LW_SET(I8)) ? DO(Where, VALUE(2), VALUE(0), VALUE(1)) : LW_NONE;
+}
+
 int lw_masked_fill(lw_call *call)
 {
     const aclTensor *value = call->entry->roles[2] & LW_READ ? call->arguments[2].tensor : NULL;
@@ -297,11 +351,27 @@ int lw_first_value(lw_call *call) { return VALUE(0); }
 
 int lw_cast_to_named(lw_call *call)
 {
-    aclDataType named = (aclDataType)call->arguments[1].integer;
-    if (named != lw_dtype_to_acl(call->out_type))
-        return REFUSE("dtype is %s; accepted: %s, the dtype of out", lw_acl_dtype_text(named).text,
-                      lw_dtype_name(call->out_type));
-    return VALUE(0);
+    const int64_t named = call->arguments[1].integer;
+    if (named == lw_dtype_to_acl(call->out_type))
+        return VALUE(0);
+    const lw_text given = named == (int32_t)named ? lw_acl_dtype_text((aclDataType)named)
+                                                  : lw_format("%" PRId64, named);
+    return REFUSE("%s is %s; accepted: %s, the dtype of %s", call->entry->names[1], given.text,
+                  lw_dtype_name(call->out_type), call->entry->names[call->written]);
+}
+
+int lw_cast_listed_pair(lw_call *call)
+{
+    static const lw_dtypes TARGETS[LW_DTYPES] = {
+        [LW_U8] = LW_SET(F16),
+        [LW_I8] = LW_SET(F16),
+        [LW_I16] = LW_SET(F16) | LW_SET(F32),
+        [LW_I32] = LW_SET(F16) | LW_SET(F32) | LW_SET(I16) | LW_SET(I64),
+        [LW_I64] = LW_SET(F32) | LW_SET(I32),
+        [LW_F16] = LW_SET(F32) | LW_SET(I8) | LW_SET(U8) | LW_SET(I16) | LW_SET(I32),
+        [LW_BF16] = LW_SET(F32) | LW_SET(I32),
+        [LW_F32] = LW_HALVES | LW_SET(I16) | LW_SET(I32) | LW_SET(I64)};
+    return lw_accepts(call, call->written, TARGETS[lw_dtype_at(call, 0)]) ? VALUE(0) : LW_NONE;
 }
 
 int lw_copy_source(lw_call *call) { return VALUE(1); }

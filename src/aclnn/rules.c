@@ -104,9 +104,7 @@ static lw_dtypes follow_rule(lw_call *call)
         call->type = precision_for(
             type == LW_I64 && call->entry->options & I64_IN_F64 ? LW_F64 : type, call->out_type);
         return lw_castable_from(type);
-    case LW_RULE_FLOAT_EXACT:
-        call->type = floated(type);
-        return 1U << (type == LW_F64 && call->entry->options & F64_TO_F32 ? LW_F32 : call->type);
+    case LW_RULE_FLOAT_EXACT: call->type = floated(type); return 1U << call->type;
     case LW_RULE_SAME: return 1U << type;
     case LW_RULE_PROMOTE_FLOAT:
         /* Division is arithmetic; a function has the precision of its output too. */
@@ -150,7 +148,12 @@ aclnnStatus lw_settle_dtypes(lw_call *call)
         if (given && !lw_accepts(call, i, listed_for(entry, i) | extra))
             return call->e->status;
     }
-    lw_accepts(call, call->written, (entry->out | extra) & follow_rule(call));
+    lw_dtypes outputs = (entry->out | extra) & follow_rule(call);
+    if (entry->options & EXACT_OUT)
+        outputs &= 1U << call->type;
+    if (entry->options & ELSE_F32 && !outputs)
+        outputs = LW_SET(F32);
+    lw_accepts(call, call->written, outputs);
     if (entry->options & T_LISTED)
         lw_has_common_dtype(call, entry->in);
     if (call->e->watched & LW_WATCH_SOC && !call->e->status)

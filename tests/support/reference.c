@@ -137,6 +137,14 @@ static wide on_integers(const char *name, const number *x, int type)
 {
     wide a = (wide)x[0].re, b = (wide)x[1].re, c = (wide)x[2].re, d = (wide)x[3].re;
     int bits = 8 * FORMATS[type].size;
+    WHEN("AddV2", a + b);
+    WHEN("SubV2", a - b);
+    WHEN("AssignSub", a - b);
+    WHEN("AxpyV2", a + times(c, b));
+    WHEN("RealDiv", b ? a / b : 0);
+    WHEN("TruncateDiv", b ? a / b : 0);
+    WHEN("TruncateMod", b ? a % b : 0);
+    WHEN("InvertV2", ~a);
     WHEN("Addcmul", a + (uint64_t)times(times(d, b), c));
     WHEN("Addcdiv", a + (c ? wrapped(times(d, b), type) / c : 0));
     WHEN("Add", a + times(c, b));
@@ -205,6 +213,17 @@ static double real_gcd(double a, double b)
     return fabs(a);
 }
 
+/* Newton's method, which climbs to the root from below since erf is concave there. */
+static double inverse_erf(double a)
+{
+    if (!(fabs(a) < 1))
+        return fabs(a) == 1 ? a * INFINITY : NAN;
+    long double y = 0;
+    for (int i = 0; i < 30; i++)
+        y += (fabs(a) - erfl(y)) * expl(y * y) / M_2_SQRTPI;
+    return copysign((double)y, a);
+}
+
 static double real_decimals(double a, double decimals)
 {
     double unit = r(pow(10, fabs(decimals)));
@@ -216,6 +235,18 @@ static double real_decimals(double a, double decimals)
 static double on_reals(const char *name, const number *x)
 {
     double a = (double)x[0].re, b = (double)x[1].re, c = (double)x[2].re, d = (double)x[3].re;
+    WHEN("AddV2", r(a + b));
+    WHEN("SubV2", r(a - b));
+    WHEN("AssignSub", r(a - b));
+    WHEN("AxpyV2", fused(c, b, a));
+    WHEN("AxpyV3", fused(c, a, b));
+    WHEN("RealDiv", r(a / b));
+    WHEN("TruncateDiv", trunc(r(a / b)));
+    WHEN("TruncateMod", fmod(a, b));
+    WHEN("Inv", 1 / a);
+    WHEN("ErfInv", inverse_erf(a));
+    WHEN("Softsign", (double)(a / (1 + fabsl(a))));
+    WHEN("AngleV2", isnan(a) ? a : M_PI * (a < 0));
     WHEN("Addcmul", fused(r(d * b), c, a));
     WHEN("Addcdiv", r(a + r(r(d * b) / c)));
     WHEN("Add", fused(c, b, a));
@@ -259,6 +290,7 @@ static long double complex on_complex(const char *name, const number *x)
     WHEN("Abs", cabsl(a));
     WHEN("Neg", -a);
     WHEN("Sign", a == 0 ? 0 : a / cabsl(a));
+    WHEN("AngleV2", cargl(a));
     WHEN("Polar", x[0].re * cexpl(I * x[1].re));
     abort();
 }
@@ -286,6 +318,7 @@ static int truth_of(const char *name, const number *x, int type)
     WHEN("IsClose", is_close(x, type));
     WHEN("ApproximateEqual", fabs(r((double)a - (double)b)) < x[2].re);
     WHEN("IsFinite", isfinite(a) != 0);
+    WHEN("IsInf", isinf(a) != 0);
     WHEN("IsPosInf", a == INFINITY);
     WHEN("IsNegInf", a == -INFINITY);
     WHEN("Signbit", signbit(a) != 0);
@@ -316,9 +349,11 @@ static const number *choice_of(const char *name, const number *x, number *room)
     WHEN("Clamp", (*room = smaller(larger(x[0], x[1]), x[2]), room));
     WHEN("Hardtanh", (*room = smaller(larger(x[0], x[1]), x[2]), room));
     WHEN("SWhere", x[0].re != 0 ? &x[1] : &x[2]);
+    WHEN("SelectV3", x[2].re != 0 ? &x[0] : &x[1]);
     WHEN("MaskedFill", x[1].re != 0 ? &x[2] : &x[0]);
     WHEN("Complex", (*room = (number){x[0].re, x[1].re}, room));
-    WHEN("Real", &x[0]);
+    if (strcmp(name, "RealDiv") != 0)
+        WHEN("Real", &x[0]);
     WHEN("Cast", &x[0]);
     WHEN("Copy", &x[1]);
     WHEN("Fill", &x[1]);
@@ -353,7 +388,8 @@ expectation expected_of(const entry *e, const number *given, const int *types, i
     int type = computing_type(e, types, out);
     bool true_division = !strncmp(name, "DivMod", 6) && given[2].re == 0;
     if ((true_division && KIND(type) < KIND_REAL) ||
-        (type == T_BOOL && strstr(name, "FloorDivide")))
+        (type == T_BOOL && (strstr(name, "FloorDivide") || !strcmp(name, "RealDiv"))) ||
+        (!strcmp(name, "AngleV2") && KIND(type) < KIND_REAL))
         type = T_F32;
     number x[MOST_PARAMETERS] = {{0, 0}}, room;
     for (int i = 0; i < e->count; i++)
@@ -366,7 +402,7 @@ expectation expected_of(const entry *e, const number *given, const int *types, i
         return (expectation){{truth, 0}, 0};
     const number *choice = choice_of(name, x, &room);
     if (choice)
-        return (expectation){converted(*choice, strcmp(name, "Complex") ? type : out, out), 0};
+        return (expectation){converted(*choice, strstr(name, "Complex") ? out : type, out), 0};
     if (KIND(type) < KIND_REAL)
         return (expectation){
             converted((number){(long double)wrapped(on_integers(name, x, type), type), 0}, type,
