@@ -141,7 +141,7 @@ static void describe_tensor(aclTensor **tensor)
         if (!checked(aclInitTensor(*tensor, dims, rank, type, strides, offset, format, storage,
                                    storage_rank, data)))
             aclSetRawTensorAddr(*tensor, data);
-        /* A repeatable executor would follow the new address with its old view. */
+        /* An executor would follow the new address with its old view. */
         for (int i = 0; i < SLOTS; i++)
             if (s.executors[i] && !aclDestroyAclOpExecutor(s.executors[i]))
                 s.executors[i] = NULL;

@@ -81,6 +81,68 @@ TEST(a_repeatable_executor_follows_new_addresses)
     }
 }
 
+/* By each of the three calls that do so. */
+static aclnnStatus move(int how, aclOpExecutor *e, const view *v, void *address)
+{
+    if (how == 0)
+        return aclSetRawTensorAddr(v->tensor, address);
+    if (how == 1)
+        return aclSetTensorAddr(e, 0, v->tensor, address);
+    return aclInitTensor(v->tensor, NULL, 0, FORMATS[v->type].acl, NULL, 0, ACL_FORMAT_ND, NULL, 0,
+                         address);
+}
+
+TEST(a_new_address_between_the_phases_takes_effect)
+{
+    const int types[] = {T_F32, T_I32}; /* both ways of planning */
+    for (int round = 0; round < 6; round++) {
+        const int how = round % 3, type = types[round / 3];
+        view x = VIEW_OF(type, 1, 1), new_x = VIEW_OF(type, 2, 3, 0),
+             y = dense_view(T_F32, x.shape), new_y = dense_view(T_F32, x.shape),
+             z = dense_view(T_F32, x.shape);
+        aclOpExecutor *first = prepared(&x, &y), *second = prepared(&x, &z);
+        assert_ok(move(how, first, &x, new_x.data) || move(how, first, &y, new_y.data));
+        assert_ok(aclnnSin(NULL, 0, first, NULL) || aclnnSin(NULL, 0, second, NULL));
+        assert_true(is_untouched(&y));
+        assert_holds(new_y, 0.909297407, 0.141120002);
+        assert_holds(z, 0.909297407, 0.141120002);
+
+        /* Onto the input's last element, which has to be read first. */
+        first = prepared(&x, &y);
+        assert_ok(move(how, first, &y, new_x.data + 4) || aclnnSin(NULL, 0, first, NULL));
+        assert_memory_equal(new_x.data + 4, z.data, 8);
+
+        first = prepared(&x, &y);
+        assert_ok(aclSetRawTensorAddr(y.tensor, NULL));
+        assert_refused(aclnnSin(NULL, 0, first, NULL), ACLNN_ERR_PARAM_NULLPTR, "address of out");
+        first = prepared(&x, &y);
+        assert_ok(move(how, first, &x, x.data) || move(how, first, &y, y.data) ||
+                  aclnnSin(NULL, 0, first, NULL));
+        assert_holds(y, 0.841470957, 0.841470957);
+        DROP(&x, &new_x, &y, &new_y, &z);
+    }
+}
+
+/* The allocator is likely to put the second tensor where the first was. */
+TEST(a_destroyed_handles_successor_moves_alone)
+{
+    view one = VIEW_OF(T_F32, 1), two = VIEW_OF(T_F32, 2), y = dense_view(T_F32, one.shape);
+    view first = view_into(&one, one.shape, one.strides, 0);
+    assert_ok(aclSetRawTensorAddr(first.tensor, one.data));
+    aclOpExecutor *e = prepared(&first, &y);
+    drop(&first);
+    view second = view_into(&one, one.shape, one.strides, 0);
+    assert_ok(aclSetRawTensorAddr(second.tensor, two.data) || aclnnSin(NULL, 0, e, NULL));
+    assert_holds(y, 0.841470957);
+
+    failing_allocation = allocations;
+    assert_refused(aclSetRawTensorAddr(y.tensor, two.data), ACLNN_ERR_INNER, "out of memory");
+    failing_allocation = -1;
+    assert_ok(CALL(Sin, T(second), T(y)));
+    assert_holds(y, 0.909297407);
+    DROP(&one, &two, &y, &second);
+}
+
 TEST(many_executors_at_once)
 {
     view x = VIEW_OF(T_F64, 1);
@@ -172,6 +234,8 @@ TEST(running_out_of_memory_is_an_error)
 }
 
 MAIN(RUN(phase_two_runs_once_and_needs_no_handles), RUN(empty_tensors_need_no_data),
-     RUN(a_repeatable_executor_follows_new_addresses), RUN(many_executors_at_once),
+     RUN(a_repeatable_executor_follows_new_addresses),
+     RUN(a_new_address_between_the_phases_takes_effect),
+     RUN(a_destroyed_handles_successor_moves_alone), RUN(many_executors_at_once),
      RUN(a_warm_call_allocates_nothing_and_a_cold_one_little),
      RUN(running_out_of_memory_is_an_error))

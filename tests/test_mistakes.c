@@ -241,6 +241,16 @@ static void executor_run_twice(void)
     STEP(aclDestroyAclOpExecutor(e) || aclDestroyAclOpExecutor(other));
 }
 
+static void result_moved_between_the_phases(void)
+{
+    aclOpExecutor *e = NULL;
+    aclTensor *out = view_at(x_data, N, 1, 0);
+    STEP(aclnnSinGetWorkspaceSize(x, out, &(uint64_t){0}, &e) ||
+         aclSetRawTensorAddr(out, y_data + wrong) || aclnnSin(NULL, 0, e, first));
+    STEP(aclrtSynchronizeStream(first) || fetch_y() || aclDestroyTensor(out));
+    assert_true(host[0] == 0.841470957F);
+}
+
 static void freed_twice(void) { STEP(wrong && (aclrtFree(x_data) || aclrtFree(x_data))); }
 
 static void tensor_leaked(void) { x = wrong ? NULL : x; }
@@ -315,6 +325,7 @@ static const struct mistake {
     CASE(event_used_after_its_end, CALL_FAILS, "aclrtRecordEvent", "aclrtDestroyEvent"),
     CASE(executor_run_twice, CALL_FAILS, "aclnnSin: executor from aclnnSinGetWorkspaceSize",
          "aclSetAclOpExecutorRepeatable"),
+    CASE(result_moved_between_the_phases, CALL_FAILS, "out writes bytes 4 to 35 of allocation 2"),
     CASE(freed_twice, CALL_FAILS, "aclrtFree", "allocation 1", "double free"),
     CASE(tensor_leaked, ONLY_REPORTED, "aclFinalize: leak: tensor", "FLOAT [8]",
          "aclDestroyTensor"),

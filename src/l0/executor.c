@@ -175,19 +175,12 @@ static aclnnStatus set_address(const char *where, aclOpExecutor *executor, size_
                        "index is %zu, but the executor has %d tensors", index,
                        executor->tensor_count);
     bool found = false;
-    for (lw_port *port = executor->ports.at; port < executor->ports.at + executor->ports.count;
-         port++) {
-        if (port->handle == tensor) {
-            port->data = addr;
-            executor->apart = false;
-            found = true;
-        }
-    }
+    for (int i = 0; i < executor->ports.count && !found; i++)
+        found = executor->ports.at[i].handle == tensor;
     if (!found)
         return LW_FAIL(ACLNN_ERR_PARAM_INVALID, where,
                        "tensor is not one of the handles that phase one was given");
-    tensor->data = addr;
-    return ACLNN_SUCCESS;
+    return lw_move_tensor(where, tensor, addr);
 }
 
 static aclnnStatus set_member_address(const char *where, aclOpExecutor *executor, size_t index,

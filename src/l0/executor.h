@@ -4,6 +4,7 @@
 
 #include "runtime/device.h"
 #include "runtime/error.h"
+#include "runtime/moves.h"
 #include "runtime/overlap.h"
 #include "runtime/settings.h"
 #include "runtime/tensor.h"
@@ -29,7 +30,7 @@ typedef struct {
     int node;  /* the value that it holds or receives */
     int plan;  /* the last plan that uses it */
     bool dense, endangered;
-    aclTensor *handle; /* followed only by the checker, and by a repeatable executor */
+    aclTensor *handle; /* may be dead, unless the executor is repeatable; see runtime/moves.h */
     const char *name;
     char *data;
     int64_t first, low, high;     /* in bytes from data: the first element, and the bounds of all */
@@ -79,6 +80,7 @@ struct aclOpExecutor {
     int call_number;    /* and at L0 its place in the chain */
     unsigned watched;   /* the modes that were on when it began */
     bool repeatable, on_heap;
+    lw_era era; /* at the end of phase one */
 
     bool apart; /* the operands have their addresses, and no overlap needs a copy */
     int tensor_count, output_count;
@@ -133,7 +135,7 @@ aclnnStatus lw_refuse_spent(const char *where, const aclOpExecutor *e);
 static inline aclnnStatus lw_hand_over(aclOpExecutor *e, uint64_t *workspace_size,
                                        aclOpExecutor **executor)
 {
-
+    e->era = lw_current_era();
     lw_set_state(e, LW_READY);
     *workspace_size = 0;
     *executor = e;

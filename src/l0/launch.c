@@ -7,12 +7,15 @@
 
 static inline aclnnStatus bind_ports(const char *where, aclOpExecutor *e)
 {
+    const bool moves = lw_any_moved_since(e->era);
     for (lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++) {
         port->endangered = false;
         if (!port->handle)
             port->data = port->constant; /* a temporary gets its own later */
         else if (e->repeatable)
             port->data = port->handle->data;
+        else if (moves)
+            lw_follow_move(port->handle, e->era, &port->data);
         if (!port->data && port->plan != LW_NONE)
             return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, where, "the data address of %s is NULL",
                            port->name);
@@ -153,7 +156,7 @@ static inline aclnnStatus run(const char *where, aclOpExecutor *e, aclrtStream s
     if (lw_find_operator_stream(where, stream, &on))
         return ACLNN_ERR_RUNTIME_ERROR;
     lw_queue q = lw_queue_of(where, on);
-    if (!e->apart || e->watched)
+    if (!e->apart || e->watched || lw_any_moved_since(e->era))
         return bind_and_run(&q, e, on);
     return run_plans(&q, e) ? ACLNN_ERR_RUNTIME_ERROR : ACLNN_SUCCESS;
 }

@@ -6,6 +6,7 @@
 
 #include "runtime/checker.h"
 #include "runtime/error.h"
+#include "runtime/moves.h"
 #include "runtime/overlap.h"
 #include "runtime/plan.h"
 
@@ -165,6 +166,8 @@ aclTensor *aclCreateTensor(const int64_t *viewDims, uint64_t viewDimsNum, aclDat
     }
     t->dims = NULL;
     t->data = tensorData;
+    t->number = ++lw_tensors_so_far;
+    t->last_move = 0;
     atomic_init(&t->references, 1);
     if (describe(__func__, t, (shape){viewDims, viewDimsNum}, stride,
                  (shape){storageDims, storageDimsNum}, dataType, offset, format)) {
@@ -201,15 +204,21 @@ aclnnStatus aclInitTensor(aclTensor *tensor, const int64_t *viewDims, uint64_t v
         view = (shape){tensor->dims, tensor->rank};
     if (!storageDims || !storageDimsNum)
         storage = (shape){tensor->storage_dims, tensor->storage_rank};
-    LW_TRY(describe(__func__, tensor, view, stride, storage, dataType, offset, format));
-    if (tensorDataAddr)
-        tensor->data = tensorDataAddr;
-    return ACLNN_SUCCESS;
+    char *const old_address = tensor->data;
+    if (tensorDataAddr && tensorDataAddr != old_address)
+        LW_TRY(lw_move_tensor(__func__, tensor, tensorDataAddr));
+    aclnnStatus status =
+        describe(__func__, tensor, view, stride, storage, dataType, offset, format);
+    if (status)
+        tensor->data = old_address;
+    return status;
 }
 
 void lw_drop_reference(aclTensor *t)
 {
     if (t && atomic_fetch_sub(&t->references, 1) == 1) {
+        if (t->last_move)
+            lw_forget_moves(t);
         free(t->dims);
         free(t);
     }
@@ -273,8 +282,7 @@ GETTER(aclGetRawTensorAddr, void *, addr, data)
 aclnnStatus aclSetRawTensorAddr(aclTensor *tensor, void *addr)
 {
     LW_TRY(lw_need_tensor(__func__, tensor, "tensor"));
-    tensor->data = addr;
-    return ACLNN_SUCCESS;
+    return lw_move_tensor(__func__, tensor, addr);
 }
 
 lw_text lw_shape_text(const int64_t *dims, uint64_t rank)

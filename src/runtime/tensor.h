@@ -36,6 +36,7 @@ struct aclTensor {
     int64_t low, high;    /* the bytes from data + low up to data + high hold every element */
     aclDataType acl_type;
     aclFormat format;
+    uint64_t number, last_move; /* in the order of all tensors, and of all moves; 0 for none */
     atomic_int references;      /* the caller's, and one for each repeatable executor */
     aclTensor *earlier, *later; /* the checker's lists */
 };
