@@ -110,8 +110,9 @@ TEST(fused_graphs_give_the_bits_of_their_steps)
         try_graph(seed, 4000000);
 }
 
-static int64_t evaluations_of(const aclOpExecutor *e, lw_op op)
+static int64_t evaluations_of(const aclOpExecutor *handle, lw_op op)
 {
+    const aclOpExecutor *e = lw_executor_of(handle);
     int64_t total = 0;
     for (const lw_plan *plan = e->plans.at; plan < e->plans.at + e->plans.count; plan++)
         for (int s = 0; s < plan->step_count; s++)
@@ -136,7 +137,8 @@ TEST(no_work_is_repeated_or_wasted)
     assert_int_equal(evaluations_of(e, LW_OP_Sinh), 1000);
     assert_int_equal(evaluations_of(e, LW_OP_Reciprocal), 1000);
     assert_int_equal(evaluations_of(e, LW_OP_Asin) + evaluations_of(e, LW_OP_Acosh), 0);
-    assert_int_equal(e->plans.count, 3); /* for the shapes [1000], [1, 1000] and [100, 1000] */
+    /* For the shapes [1000], [1, 1000] and [100, 1000]. */
+    assert_int_equal(lw_executor_of(e)->plans.count, 3);
     assert_ok(aclDestroyAclOpExecutor(e));
     DROP(&x, &row, &y, &stretched);
 }

@@ -37,6 +37,53 @@ TEST(phase_two_runs_once_and_needs_no_handles)
     DROP(&x, &y);
 }
 
+TEST(a_spent_executor_does_not_stand_for_a_later_one)
+{
+    view x = VIEW_OF(T_F32, 1), y = dense_view(T_F32, x.shape);
+    aclOpExecutor *others[200];
+    /* With more and more in use, it comes from each of the library's stores in turn. */
+    for (size_t held = 0; held < COUNT(others); held++) {
+        aclOpExecutor *spent = prepared(&x, &x);
+        assert_ok(aclDestroyAclOpExecutor(spent));
+        for (int later = 1; later < 128; later++) {
+            aclOpExecutor *next = prepared(&x, &y);
+            assert_refused(aclnnSin(NULL, 0, spent, NULL), ACLNN_ERR_PARAM_INVALID, "has been run");
+            assert_true(aclSetAclOpExecutorRepeatable(spent) && aclDestroyAclOpExecutor(spent) &&
+                        aclSetTensorAddr(spent, 0, x.tensor, NULL));
+            assert_ok(aclDestroyAclOpExecutor(next));
+        }
+        others[held] = prepared(&x, &y);
+    }
+    assert_true(is_untouched(&y));
+    for (size_t i = 0; i < COUNT(others); i++)
+        assert_ok(aclnnSin(NULL, 0, others[i], NULL));
+    assert_holds(y, 0.841470957);
+    DROP(&x, &y);
+}
+
+TEST(a_finished_chain_does_not_reach_into_the_next)
+{
+    view x = VIEW_OF(T_F32, 3), y = dense_view(T_F32, x.shape), z = dense_view(T_F32, x.shape);
+    aclOpExecutor *finished = lwBegin();
+    const lwValue stale = lwContiguous(finished, x.tensor);
+    lwViewCopy(stale, x.tensor);
+    assert_ok(run_chain(finished));
+
+    aclOpExecutor *next = lwBegin();
+    lwViewCopy(lwNeg(lwContiguous(next, x.tensor)), y.tensor);
+    lwViewCopy(stale, z.tensor);
+    assert_int_equal(lwDataType(stale), ACL_DT_UNDEFINED);
+    assert_refused(run_chain(finished), ACLNN_ERR_PARAM_INVALID, "already been finished");
+    assert_ok(run_chain(next));
+    assert_holds(y, -3);
+    assert_true(is_untouched(&z));
+
+    next = lwBegin();
+    assert_refused((lwAdd(lwContiguous(next, x.tensor), stale), run_chain(next)),
+                   ACLNN_ERR_PARAM_INVALID, "not a value of this chain");
+    DROP(&x, &y, &z);
+}
+
 TEST(empty_tensors_need_no_data)
 {
     view x = dense_view(T_I8, SHAPE(3, 0)), y = dense_view(T_F32, x.shape);
@@ -233,7 +280,9 @@ TEST(running_out_of_memory_is_an_error)
     }
 }
 
-MAIN(RUN(phase_two_runs_once_and_needs_no_handles), RUN(empty_tensors_need_no_data),
+MAIN(RUN(phase_two_runs_once_and_needs_no_handles),
+     RUN(a_spent_executor_does_not_stand_for_a_later_one),
+     RUN(a_finished_chain_does_not_reach_into_the_next), RUN(empty_tensors_need_no_data),
      RUN(a_repeatable_executor_follows_new_addresses),
      RUN(a_new_address_between_the_phases_takes_effect),
      RUN(a_destroyed_handles_successor_moves_alone), RUN(many_executors_at_once),

@@ -149,7 +149,7 @@ static void finalised(const char *where)
         if (k->executor.state != LW_RELEASED && !k->reported && ++count <= MOST_LEAKS_NAMED)
             lw_complain("%s: leak: executor %p, from %s, is still alive; run it, or call "
                         "aclDestroyAclOpExecutor first",
-                        where, (void *)k, k->executor.where);
+                        where, (void *)lw_handle_of(&k->executor), k->executor.where);
     lw_report_more_leaks(where, count, "executors");
     lw_report_blocks(where);
     lw_check_unlock(ACL_SUCCESS);

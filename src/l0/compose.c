@@ -2,16 +2,25 @@
 #include "l0/executor.h"
 #include "lanewise/l0.h"
 
-/* Whether the call should go on. */
-static bool enter(aclOpExecutor *e, const char *where)
+/* The chain, or NULL if it is over or has failed. */
+static inline aclOpExecutor *sound_chain(const aclOpExecutor *handle)
 {
-    if (!e || e->state != LW_RECORDING || e->status)
-        return false;
+    aclOpExecutor *e = lw_executor_of(handle);
+    return e && e->state == LW_RECORDING && !e->status ? e : NULL;
+}
+
+/* The chain, or NULL if the call should not go on. */
+static inline aclOpExecutor *enter(const aclOpExecutor *handle, const char *where)
+{
+    aclOpExecutor *e = sound_chain(handle);
+    if (!e)
+        return NULL;
     e->where = where;
-    if (++e->call_number > LW_MAX_STEPS)
-        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "the chain is too long; accepted: %d steps",
-                  LW_MAX_STEPS);
-    return !e->status;
+    if (++e->call_number <= LW_MAX_STEPS)
+        return e;
+    lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "the chain is too long; accepted: %d steps",
+              LW_MAX_STEPS);
+    return NULL;
 }
 
 static bool is_given(aclOpExecutor *e, const void *pointer, const char *name)
@@ -23,7 +32,7 @@ static bool is_given(aclOpExecutor *e, const void *pointer, const char *name)
 
 static bool is_own(aclOpExecutor *e, lwValue x, int position)
 {
-    if (x.executor != e || x.id < 0 || x.id >= e->nodes.count)
+    if (x.executor != lw_handle_of(e) || x.id < 0 || x.id >= e->nodes.count)
         lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "argument %d is not a value of this chain", position);
     return !e->status;
 }
@@ -31,57 +40,59 @@ static bool is_own(aclOpExecutor *e, lwValue x, int position)
 aclOpExecutor *lwBegin(void)
 {
     aclOpExecutor *e = NULL;
-    return lw_begin(__func__, &e) ? NULL : e;
+    return lw_begin(__func__, &e) ? NULL : lw_handle_of(e);
 }
 
 lwValue lwContiguous(aclOpExecutor *executor, const aclTensor *tensor)
 {
-    bool ready = enter(executor, __func__) && is_given(executor, tensor, "tensor");
-    return (lwValue){executor, ready ? lw_read(executor, tensor, "tensor") : LW_NONE};
+    aclOpExecutor *e = enter(executor, __func__);
+    bool ready = e && is_given(e, tensor, "tensor");
+    return (lwValue){executor, ready ? lw_read(e, tensor, "tensor") : LW_NONE};
 }
 
 lwValue lwScalar(aclOpExecutor *executor, const aclScalar *scalar)
 {
-    bool ready = enter(executor, __func__) && is_given(executor, scalar, "scalar");
-    return (lwValue){executor, ready ? lw_read_scalar(executor, scalar, "scalar") : LW_NONE};
+    aclOpExecutor *e = enter(executor, __func__);
+    bool ready = e && is_given(e, scalar, "scalar");
+    return (lwValue){executor, ready ? lw_read_scalar(e, scalar, "scalar") : LW_NONE};
 }
 
 lwValue lwFloat(aclOpExecutor *executor, double value)
 {
-    return (lwValue){executor,
-                     enter(executor, __func__) ? lw_constant(executor, &value, LW_F64) : LW_NONE};
+    aclOpExecutor *e = enter(executor, __func__);
+    return (lwValue){executor, e ? lw_constant(e, &value, LW_F64) : LW_NONE};
 }
 
 lwValue lwInt(aclOpExecutor *executor, int64_t value)
 {
-    return (lwValue){executor,
-                     enter(executor, __func__) ? lw_constant(executor, &value, LW_I64) : LW_NONE};
+    aclOpExecutor *e = enter(executor, __func__);
+    return (lwValue){executor, e ? lw_constant(e, &value, LW_I64) : LW_NONE};
 }
 
 lwValue lwCast(lwValue x, aclDataType dataType)
 {
-    aclOpExecutor *e = x.executor;
+    aclOpExecutor *e = enter(x.executor, __func__);
     lw_dtype type = lw_dtype_from_acl(dataType);
-    if (!enter(e, __func__) || !is_own(e, x, 1))
-        return (lwValue){e, LW_NONE};
+    if (!e || !is_own(e, x, 1))
+        return (lwValue){x.executor, LW_NONE};
     if (type == LW_NO_DTYPE)
-        return (lwValue){e,
+        return (lwValue){x.executor,
                          LW_REFUSE(e, "dataType is %s; accepted: %s",
                                    lw_acl_dtype_text(dataType).text, lw_dtypes_text(LW_ALL).text)};
-    return (lwValue){e, lw_cast(e, x.id, type)};
+    return (lwValue){x.executor, lw_cast(e, x.id, type)};
 }
 
 aclDataType lwDataType(lwValue x)
 {
-    const aclOpExecutor *e = x.executor;
-    bool valid = e && e->state == LW_RECORDING && !e->status && x.id >= 0 && x.id < e->nodes.count;
+    const aclOpExecutor *e = sound_chain(x.executor);
+    bool valid = e && x.id >= 0 && x.id < e->nodes.count;
     return valid ? lw_dtype_to_acl(e->nodes.at[x.id].type) : ACL_DT_UNDEFINED;
 }
 
 void lwViewCopy(lwValue x, const aclTensor *out)
 {
-    aclOpExecutor *e = x.executor;
-    if (!enter(e, __func__) || !is_own(e, x, 1) || !is_given(e, out, "out"))
+    aclOpExecutor *e = enter(x.executor, __func__);
+    if (!e || !is_own(e, x, 1) || !is_given(e, out, "out"))
         return;
     lw_dtype type = e->nodes.at[x.id].type;
     if (!lw_is(out->type, lw_castable_from(type)))
@@ -97,17 +108,17 @@ aclnnStatus lwFinish(aclOpExecutor *chain, uint64_t *workspaceSize, aclOpExecuto
     if (!chain)
         return LW_FAIL(ACLNN_ERR_INNER_CREATE_EXECUTOR, __func__,
                        "chain is NULL, as lwBegin gives when out of memory");
-    if (chain->state != LW_RECORDING)
+    aclOpExecutor *e = lw_executor_of(chain);
+    if (!e || e->state != LW_RECORDING)
         return LW_FAIL(ACLNN_ERR_PARAM_INVALID, __func__,
                        "chain has already been finished or destroyed");
-    chain->where = __func__;
-    chain->call_number = 0;
-    is_given(chain, workspaceSize, "workspaceSize");
-    is_given(chain, executor, "executor");
-    if (!chain->output_count)
-        lw_refuse(chain, ACLNN_ERR_PARAM_INVALID,
-                  "the chain delivers nothing; call lwViewCopy first");
-    return lw_finish(chain, workspaceSize, executor);
+    e->where = __func__;
+    e->call_number = 0;
+    is_given(e, workspaceSize, "workspaceSize");
+    is_given(e, executor, "executor");
+    if (!e->output_count)
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "the chain delivers nothing; call lwViewCopy first");
+    return lw_finish(e, workspaceSize, executor);
 }
 
 aclnnStatus lwRun(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
@@ -118,16 +129,17 @@ aclnnStatus lwRun(void *workspace, uint64_t workspaceSize, aclOpExecutor *execut
 
 static lwValue call(const char *where, lw_op op, int arity, const lwValue *arguments)
 {
-    aclOpExecutor *e = NULL;
-    for (int a = 0; a < arity && !e; a++)
-        e = arguments[a].executor;
+    aclOpExecutor *handle = NULL;
+    for (int a = 0; a < arity && !handle; a++)
+        handle = arguments[a].executor;
     int nodes[LW_MAX_ARITY];
-    bool ready = enter(e, where);
+    aclOpExecutor *e = enter(handle, where);
+    bool ready = e;
     for (int a = 0; ready && a < arity; a++) {
         ready = is_own(e, arguments[a], a + 1);
         nodes[a] = arguments[a].id;
     }
-    return (lwValue){e, ready ? lw_infer(e, op, nodes) : LW_NONE};
+    return (lwValue){handle, ready ? lw_infer(e, op, nodes) : LW_NONE};
 }
 
 #define DECLARE(name) lwValue name

@@ -5,13 +5,42 @@
 #include <stdio.h>
 
 #include "runtime/checker.h"
+#include "runtime/lock.h"
 
 /* Executors that keep their lists from call to call; any thread may release one. The first thread to
  * reach one of `own` takes it for good, and then needs no atomic exchange for it. When that and all
- * of `shared` are in use, more come from the heap. */
+ * of `shared` are in use, more come from the heap. Those are never freed, so that a stale handle
+ * can still be refused. */
 enum { KEPT_BITS = 6, KEPT = 1 << KEPT_BITS, MOST_NODES_KEPT = 256 };
 static aclOpExecutor own[KEPT], shared[KEPT];
 static _Atomic uint64_t owners[KEPT];
+static aclOpExecutor *spares;
+
+__attribute__((noinline)) static aclOpExecutor *acquire_from_heap(void)
+{
+    lw_lock();
+    aclOpExecutor *e = spares;
+    if (e)
+        spares = e->next_spare;
+    lw_unlock();
+    if (e) {
+        lw_set_state(e, LW_RECORDING);
+        return e;
+    }
+    e = aligned_alloc(_Alignof(aclOpExecutor), sizeof *e);
+    if (e)
+        *e = (aclOpExecutor){.state = LW_RECORDING, .on_heap = true};
+    return e;
+}
+
+__attribute__((noinline)) static void keep_as_spare(aclOpExecutor *e)
+{
+    lw_set_state(e, LW_RELEASED);
+    lw_lock();
+    e->next_spare = spares;
+    spares = e;
+    lw_unlock();
+}
 
 static aclOpExecutor *acquire(void)
 {
@@ -29,10 +58,7 @@ static aclOpExecutor *acquire(void)
             atomic_compare_exchange_strong(&e->state, &(lw_state){LW_RELEASED}, LW_RECORDING))
             return e;
     }
-    aclOpExecutor *e = aligned_alloc(_Alignof(aclOpExecutor), sizeof *e);
-    if (e)
-        *e = (aclOpExecutor){.state = LW_RECORDING, .on_heap = true};
-    return e;
+    return acquire_from_heap();
 }
 
 /* An empty list points somewhere, because C does not allow adding even 0 to NULL. */
@@ -69,6 +95,7 @@ aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
     aclOpExecutor *e = watched & LW_WATCH_CHECK ? lw_checker->acquire_executor() : acquire();
     if (!e)
         return LW_FAIL(ACLNN_ERR_INNER_CREATE_EXECUTOR, where, "out of memory for the executor");
+    e->generation = (e->generation + 1) % LW_GENERATIONS;
     reset(e, where, watched);
     *created = e;
     return ACLNN_SUCCESS;
@@ -94,7 +121,7 @@ void lw_release(aclOpExecutor *e)
     if (e->repeatable || e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT)
         release_holdings(e);
     if (e->on_heap)
-        free(e);
+        keep_as_spare(e);
     else if (e->watched & LW_WATCH_CHECK)
         lw_checker->release_executor(e);
     else
@@ -103,7 +130,7 @@ void lw_release(aclOpExecutor *e)
 
 aclnnStatus lw_refuse_spent(const char *where, const aclOpExecutor *e)
 {
-    bool known = e->state == LW_RELEASED && e->watched & LW_WATCH_CHECK;
+    bool known = e && e->state == LW_RELEASED && e->watched & LW_WATCH_CHECK;
     return LW_MISUSE(
         ACLNN_ERR_PARAM_INVALID, where,
         "executor%s%s is unfinished, or has been run or destroyed; phase two frees it, "
@@ -137,46 +164,50 @@ bool lw_grow(aclOpExecutor *e, lw_list *list, int more, size_t item_size)
     return true;
 }
 
-static aclnnStatus check_executor(const char *where, const aclOpExecutor *executor,
-                                  bool may_be_recording)
+static aclnnStatus find_executor(const char *where, const aclOpExecutor *executor,
+                                 bool may_be_recording, aclOpExecutor **found)
 {
     LW_NEED_IN(where, ACLNN_ERR_INNER_NULLPTR, executor);
-    if (executor->state != LW_READY && !(may_be_recording && executor->state == LW_RECORDING))
-        return lw_refuse_spent(where, executor);
+    aclOpExecutor *e = lw_executor_of(executor);
+    if (!e || (e->state != LW_READY && !(may_be_recording && e->state == LW_RECORDING)))
+        return lw_refuse_spent(where, e);
+    *found = e;
     return ACLNN_SUCCESS;
 }
 
 aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor *executor)
 {
-    LW_TRY(check_executor(__func__, executor, true));
-    lw_release(executor);
+    aclOpExecutor *e = NULL;
+    LW_TRY(find_executor(__func__, executor, true, &e));
+    lw_release(e);
     return ACLNN_SUCCESS;
 }
 
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor)
 {
-    LW_TRY(check_executor(__func__, executor, false));
-    for (int i = 0; !executor->repeatable && i < executor->ports.count; i++)
-        if (executor->ports.at[i].handle)
-            executor->ports.at[i].handle->references++;
-    executor->repeatable = true;
-    executor->apart = false;
+    aclOpExecutor *e = NULL;
+    LW_TRY(find_executor(__func__, executor, false, &e));
+    for (int i = 0; !e->repeatable && i < e->ports.count; i++)
+        if (e->ports.at[i].handle)
+            e->ports.at[i].handle->references++;
+    e->repeatable = true;
+    e->apart = false;
     return ACLNN_SUCCESS;
 }
 
 static aclnnStatus set_address(const char *where, aclOpExecutor *executor, size_t index,
                                aclTensor *tensor, void *addr)
 {
-    LW_TRY(check_executor(where, executor, false));
+    aclOpExecutor *e = NULL;
+    LW_TRY(find_executor(where, executor, false, &e));
     LW_NEED_IN(where, ACLNN_ERR_INNER_NULLPTR, tensor);
     LW_TRY(lw_need_tensor(where, tensor, "tensor"));
-    if (index >= (size_t)executor->tensor_count)
+    if (index >= (size_t)e->tensor_count)
         return LW_FAIL(ACLNN_ERR_PARAM_INVALID, where,
-                       "index is %zu, but the executor has %d tensors", index,
-                       executor->tensor_count);
+                       "index is %zu, but the executor has %d tensors", index, e->tensor_count);
     bool found = false;
-    for (int i = 0; i < executor->ports.count && !found; i++)
-        found = executor->ports.at[i].handle == tensor;
+    for (int i = 0; i < e->ports.count && !found; i++)
+        found = e->ports.at[i].handle == tensor;
     if (!found)
         return LW_FAIL(ACLNN_ERR_PARAM_INVALID, where,
                        "tensor is not one of the handles that phase one was given");
@@ -186,7 +217,7 @@ static aclnnStatus set_address(const char *where, aclOpExecutor *executor, size_
 static aclnnStatus set_member_address(const char *where, aclOpExecutor *executor, size_t index,
                                       size_t member, aclTensorList *tensors, void *addr)
 {
-    LW_TRY(check_executor(where, executor, false));
+    LW_TRY(find_executor(where, executor, false, &(aclOpExecutor *){NULL}));
     LW_NEED_IN(where, ACLNN_ERR_INNER_NULLPTR, tensors);
     aclTensor *tensor = lw_list_member(tensors, member);
     if (!tensor)

@@ -73,12 +73,17 @@ typedef struct {
 
 typedef enum { LW_RELEASED, LW_RECORDING = 0x4c574558, LW_READY } lw_state;
 
+/* An executor's memory serves call after call. So that a spent executor cannot stand for a later
+ * one, the handle that a program gets is the address plus the generation, a count of those uses. */
+enum { LW_GENERATIONS = 128 };
+
 struct aclOpExecutor {
-    _Alignas(128) _Atomic lw_state state;
-    aclnnStatus status; /* the first failure; after it, recording does nothing */
-    const char *where;  /* for messages: the call being recorded, */
-    int call_number;    /* and at L0 its place in the chain */
-    unsigned watched;   /* the modes that were on when it began */
+    _Alignas(LW_GENERATIONS) _Atomic lw_state state;
+    unsigned generation; /* always 0 in a binding's memory, so that the address is the handle */
+    aclnnStatus status;  /* the first failure; after it, recording does nothing */
+    const char *where;   /* for messages: the call being recorded, */
+    int call_number;     /* and at L0 its place in the chain */
+    unsigned watched;    /* the modes that were on when it began */
     bool repeatable, on_heap;
     lw_era era; /* at the end of phase one */
 
@@ -99,7 +104,23 @@ struct aclOpExecutor {
     LW_LIST(int) free_registers;
     LW_LIST(lw_mention) mentions;
     int64_t temporary_bytes;
+    aclOpExecutor *next_spare; /* of one on the heap */
 };
+
+static inline aclOpExecutor *lw_handle_of(const aclOpExecutor *e)
+{
+    return (void *)((char *)e + e->generation);
+}
+
+/* NULL if the handle is, or if its executor's memory has gone to another. */
+static inline aclOpExecutor *lw_executor_of(const void *handle)
+{
+    if (!handle)
+        return NULL;
+    const unsigned generation = (uintptr_t)handle % LW_GENERATIONS;
+    aclOpExecutor *e = (void *)((char *)handle - generation);
+    return e->generation == generation ? e : NULL;
+}
 
 static inline void lw_set_state(aclOpExecutor *e, lw_state state)
 {
@@ -129,7 +150,7 @@ void lw_release(aclOpExecutor *e);
 void lw_begin_in(aclOpExecutor *e, const char *where);
 void lw_free_lists(aclOpExecutor *e);
 
-/* Refuses an executor that is not ready to run. */
+/* Refuses an executor that is not ready to run, or the NULL that stands for one long gone. */
 aclnnStatus lw_refuse_spent(const char *where, const aclOpExecutor *e);
 
 static inline aclnnStatus lw_hand_over(aclOpExecutor *e, uint64_t *workspace_size,
@@ -138,7 +159,7 @@ static inline aclnnStatus lw_hand_over(aclOpExecutor *e, uint64_t *workspace_siz
     e->era = lw_current_era();
     lw_set_state(e, LW_READY);
     *workspace_size = 0;
-    *executor = e;
+    *executor = lw_handle_of(e);
     return ACLNN_SUCCESS;
 }
 
@@ -202,7 +223,7 @@ lw_region lw_region_of(const aclOpExecutor *e, const lw_port *port, int64_t *str
 
 /* launch.c. Phase two of every operator. */
 aclnnStatus lw_launch(const char *where, const void *workspace, uint64_t workspace_size,
-                      aclOpExecutor *e, aclrtStream stream);
+                      aclOpExecutor *handle, aclrtStream stream);
 /* The rest of it, once the ports have their addresses. */
 aclnnStatus lw_run_bound(const lw_queue *q, aclOpExecutor *e);
 

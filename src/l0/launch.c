@@ -162,11 +162,12 @@ static inline aclnnStatus run(const char *where, aclOpExecutor *e, aclrtStream s
 }
 
 aclnnStatus lw_launch(const char *where, const void *workspace, uint64_t workspace_size,
-                      aclOpExecutor *e, aclrtStream stream)
+                      aclOpExecutor *handle, aclrtStream stream)
 {
-    if (!e)
+    if (!handle)
         return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, where, "executor is NULL");
-    if (e->state != LW_READY)
+    aclOpExecutor *e = lw_executor_of(handle);
+    if (!e || e->state != LW_READY)
         return lw_refuse_spent(where, e);
     if (!workspace && workspace_size) {
         lw_release(e);

@@ -87,7 +87,8 @@ void lw_log_plans(const aclOpExecutor *e)
                e->where, i + 1, plan->count, lw_shape_text(plan->dims, (uint64_t)plan->rank).text);
         log_steps(e, plan);
     }
-    lw_log(LW_INFO, "%s: phase one is done; executor %p, workspace 0", e->where, (const void *)e);
+    lw_log(LW_INFO, "%s: phase one is done; executor %p, workspace 0", e->where,
+           (void *)lw_handle_of(e));
 }
 
 lw_text lw_plain_name(const char *name)
@@ -105,7 +106,7 @@ aclnnStatus lw_run_and_report(const lw_queue *q, aclOpExecutor *e, const lw_hand
     const uint64_t call = ++calls;
     const unsigned modes = lw_watching(e->watched);
     lw_log(LW_INFO, "%s: phase two of executor %p, call %" PRIu64 ", on %s of %s", q->where,
-           (void *)e, call, lw_handle_text(stream, LW_STREAM).text, q->device->name);
+           (void *)lw_handle_of(e), call, lw_handle_text(stream, LW_STREAM).text, q->device->name);
     if (modes & LW_WATCH_DUMP)
         lw_dump(q, e, call, false);
     if (modes & LW_WATCH_TRACE && lw_drain(q))
