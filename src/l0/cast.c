@@ -21,7 +21,7 @@ static lw_dtype towards(lw_dtype from, lw_dtype to, lw_op *op)
     return from == LW_F64 ? LW_F32 : LW_F64;
 }
 
-int lw_cast(aclOpExecutor *e, int node, lw_dtype type)
+__attribute__((noinline)) static int convert(aclOpExecutor *e, int node, lw_dtype type)
 {
     while (!e->status && e->nodes.at[node].type != type) {
         lw_op op = LW_OP_Cast;
@@ -29,4 +29,9 @@ int lw_cast(aclOpExecutor *e, int node, lw_dtype type)
         node = lw_record(e, op, next, 1, &node);
     }
     return e->status ? LW_NONE : node;
+}
+
+int lw_cast(aclOpExecutor *e, int node, lw_dtype type)
+{
+    return !e->status && e->nodes.at[node].type == type ? node : convert(e, node, type);
 }

@@ -8,7 +8,7 @@
 static inline aclnnStatus bind_ports(const char *where, aclOpExecutor *e)
 {
     const bool moves = lw_any_moved_since(e->era);
-    for (lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++) {
+    for (lw_port *port = e->ports.at, *end = port + e->ports.count; port < end; port++) {
         port->endangered = false;
         if (!port->handle)
             port->data = port->constant; /* a temporary gets its own later */
@@ -31,7 +31,8 @@ static inline bool ranges_meet(const lw_port *a, const lw_port *b)
 
 typedef enum { APART, IDENTICAL, TANGLED } relation;
 
-static relation relate(const aclOpExecutor *e, const lw_port *a, const lw_port *b)
+__attribute__((noinline)) static relation relate(const aclOpExecutor *e, const lw_port *a,
+                                                 const lw_port *b)
 {
     bool aligned = a->data + a->first == b->data + b->first &&
                    lw_size_of(a->type) == lw_size_of(b->type) && a->shape == b->shape;
@@ -45,14 +46,16 @@ static relation relate(const aclOpExecutor *e, const lw_port *a, const lw_port *
 }
 
 /* Marks the inputs that would be overwritten before they are read. */
-static inline aclnnStatus judge_overlap(const char *where, aclOpExecutor *e, bool *dangers)
+__attribute__((always_inline)) static inline aclnnStatus
+judge_overlap(const char *where, aclOpExecutor *e, bool *dangers)
 {
     for (int i = 0; i < e->plans.count; i++)
         e->plans.at[i].in_place = false;
-    for (const lw_port *out = e->ports.at; out < e->ports.at + e->ports.count; out++) {
+    lw_port *const ports = e->ports.at, *const end = ports + e->ports.count;
+    for (const lw_port *out = ports; out < end; out++) {
         if (out->kind != LW_OUTPUT || out->plan == LW_NONE)
             continue;
-        for (lw_port *other = e->ports.at; other < e->ports.at + e->ports.count; other++) {
+        for (lw_port *other = ports; other < end; other++) {
             if (other == out || !other->handle || other->plan < out->plan ||
                 !ranges_meet(out, other))
                 continue;

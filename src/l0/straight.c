@@ -3,11 +3,10 @@
  * usual case with the work of phase two on its addresses already done. */
 #include "l0/executor.h"
 
-aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *const *tensors,
-                                const char *const *names, uint64_t *workspace_size,
-                                aclOpExecutor **executor)
+__attribute__((always_inline)) static inline aclnnStatus
+prepare(const char *where, lw_op op, int arity, const aclTensor *const *tensors,
+        const char *const *names, uint64_t *workspace_size, aclOpExecutor **executor)
 {
-    const int arity = LW_OP_INFO[op].arity;
     aclOpExecutor *e = NULL;
     LW_TRY(lw_begin(where, &e));
     if (!LW_RESERVE(e, shapes, 1) || !LW_RESERVE(e, ports, arity + 1) ||
@@ -59,4 +58,17 @@ aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *co
     e->shapes.count = e->steps.count = e->plans.count = 1;
     e->ports.count = e->operands.count = e->tensor_count = arity + 1;
     return lw_hand_over(e, workspace_size, executor);
+}
+
+/* The usual arities are constants, so that their loops unroll. */
+aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *const *tensors,
+                                const char *const *names, uint64_t *workspace_size,
+                                aclOpExecutor **executor)
+{
+    const int arity = LW_OP_INFO[op].arity;
+    if (arity == 1)
+        return prepare(where, op, 1, tensors, names, workspace_size, executor);
+    if (arity == 2)
+        return prepare(where, op, 2, tensors, names, workspace_size, executor);
+    return prepare(where, op, arity, tensors, names, workspace_size, executor);
 }

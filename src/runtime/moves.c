@@ -14,15 +14,18 @@ static int by_handle(const void *a, const void *b)
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
+__attribute__((cold, noinline)) static bool enlist(aclTensor *t)
+{
+    lw_lock();
+    const bool listed = tsearch(t, &moved, by_handle);
+    lw_unlock();
+    return listed;
+}
+
 aclnnStatus lw_move_tensor(const char *where, aclTensor *t, void *address)
 {
-    if (!t->last_move) {
-        lw_lock();
-        const bool listed = tsearch(t, &moved, by_handle);
-        lw_unlock();
-        if (!listed)
-            return LW_FAIL(ACLNN_ERR_INNER, where, "out of memory");
-    }
+    if (!t->last_move && !enlist(t))
+        return LW_FAIL(ACLNN_ERR_INNER, where, "out of memory");
     t->data = address;
     t->last_move = ++lw_moves_so_far;
     return ACLNN_SUCCESS;
