@@ -89,6 +89,26 @@ static void streams_without_an_event(void)
          (!wrong && aclrtStreamWaitEvent(second, event)) || sine(y, x, second));
 }
 
+static void event_that_only_times(void)
+{
+    aclrtEvent flagged = NULL;
+    STEP(aclrtCreateEventWithFlag(&flagged, ACL_EVENT_TIME_LINE | (wrong ? 0 : ACL_EVENT_SYNC)));
+    STEP(sine(x, y, first) || aclrtRecordEvent(flagged, first) ||
+         aclrtStreamWaitEvent(second, flagged) || sine(y, x, second) || aclrtDestroyEvent(flagged));
+}
+
+static void plain_event_reset(void)
+{
+    aclrtEvent flagged = NULL;
+    STEP(aclrtCreateEventWithFlag(&flagged, ACL_EVENT_SYNC) ||
+         aclrtResetEvent(wrong ? event : flagged, first) || aclrtDestroyEvent(flagged));
+}
+
+static void rows_from_host_to_host(void)
+{
+    STEP(aclrtMemcpy2d(wrong ? (float[N]){0} : y_data, 8, host, 8, 8, 2, ACL_MEMCPY_DEFAULT));
+}
+
 static void streams_on_interleaved_views(void)
 {
     STEP(sine_of_view(view_at(x_data, 4, 1, 0), view_at(y_data, 4, 2, 0), first));
@@ -295,6 +315,9 @@ static const struct mistake {
          "aclrtSynchronizeStream"),
     CASE(streams_without_an_event, CALL_FAILS, "self reads allocation 2", "stream 1", "stream 2",
          "aclrtStreamWaitEvent"),
+    CASE(event_that_only_times, CALL_FAILS, "aclrtStreamWaitEvent: event 2", "ACL_EVENT_SYNC"),
+    CASE(plain_event_reset, CALL_FAILS, "aclrtResetEvent: event 1", "aclrtCreateEventWithFlag"),
+    CASE(rows_from_host_to_host, CALL_FAILS, "aclrtMemcpy2d", "from host to host"),
     CASE(streams_on_interleaved_views, CALL_FAILS, "out writes allocation 2", "aclrtRecordEvent"),
     CASE(pageable_copy_on_another_stream, CALL_FAILS, "aclrtMemcpyAsync: src", "stream 2"),
     CASE(pinned_result_read_early, PROCESS_ENDS, "host allocation 3", "aclrtMemcpyAsync",
@@ -403,6 +426,17 @@ TEST(other_faults_go_to_the_programs_own_handler)
     assert_true(WIFEXITED(o.status) && WEXITSTATUS(o.status) == SIGSEGV && !o.err[0]);
 }
 
+APART(what_the_chip_refuses_has_the_chips_status)
+{
+    setenv("LANEWISE_CHECK", "1", 1);
+    assert_ok(aclrtSetDevice(0) || aclrtCreateEventExWithFlag(&event, ACL_EVENT_TIME_LINE));
+    assert_refused(aclrtStreamWaitEvent(NULL, event), 207000, "ACL_EVENT_SYNC");
+    assert_ok(aclrtRecordEvent(event, NULL) || aclrtSynchronizeEvent(event)); /* to read its time */
+    assert_refused(aclrtMemcpy2d(pinned(BYTES), 8, host, 8, 8, 1, ACL_MEMCPY_HOST_TO_HOST), 100000,
+                   "host to host");
+    assert_ok(aclrtMemcpy(pinned(BYTES), 8, host, 8, ACL_MEMCPY_HOST_TO_HOST));
+}
+
 APART(a_bad_value_fails_initialisation)
 {
     setenv("LANEWISE_CHECK", "maybe", 1);
@@ -410,4 +444,5 @@ APART(a_bad_value_fails_initialisation)
 }
 
 MAIN(RUN(each_mistake_is_caught), RUN(each_twin_passes_in_both_modes),
-     RUN(other_faults_go_to_the_programs_own_handler), RUN(a_bad_value_fails_initialisation))
+     RUN(other_faults_go_to_the_programs_own_handler),
+     RUN(what_the_chip_refuses_has_the_chips_status), RUN(a_bad_value_fails_initialisation))

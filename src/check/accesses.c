@@ -170,15 +170,21 @@ static aclError transfer(lw_queue q, lw_handle *stream, lw_copy c, lw_access *si
     return lw_retire_transfers(q.where);
 }
 
-aclError lw_check_copy(const lw_queue *q, lw_handle *stream, const lw_copy *c, aclrtMemcpyKind kind)
+aclError lw_check_copy(const lw_queue *q, lw_handle *stream, const lw_copy *c, aclrtMemcpyKind kind,
+                       bool in_2d)
 {
     lw_check_lock();
     lw_access sides[2];
     set_side(&sides[0], q->where, "src", false, c->src, c->src_pitch, c);
     set_side(&sides[1], q->where, "dst", true, c->dst, c->dst_pitch, c);
+    const bool on_the_host = !is_on_device(sides[0].block) && !is_on_device(sides[1].block);
+    if (in_2d && (on_the_host || kind == ACL_MEMCPY_HOST_TO_HOST))
+        return lw_check_unlock(LW_MISUSE(
+            ACL_ERROR_INVALID_PARAM, q->where,
+            "%s, but a 2-D copy cannot go from host to host; copy each row with aclrtMemcpy",
+            on_the_host ? "dst and src are host pointers" : "kind is ACL_MEMCPY_HOST_TO_HOST"));
     /* The addresses decide the direction, so a wrong kind matters only if neither is the device's. */
-    if (kind != ACL_MEMCPY_HOST_TO_HOST && kind != ACL_MEMCPY_DEFAULT &&
-        !is_on_device(sides[0].block) && !is_on_device(sides[1].block)) {
+    if (kind != ACL_MEMCPY_HOST_TO_HOST && kind != ACL_MEMCPY_DEFAULT && on_the_host) {
         bool inwards = kind != ACL_MEMCPY_DEVICE_TO_HOST;
         return lw_check_unlock(
             FINDING(q->where,

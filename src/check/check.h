@@ -121,7 +121,7 @@ aclError lw_check_handles(const char *where, const aclOpExecutor *e);
 
 /* accesses.c */
 aclError lw_check_copy(const lw_queue *q, lw_handle *stream, const lw_copy *copy,
-                       aclrtMemcpyKind kind);
+                       aclrtMemcpyKind kind, bool in_2d);
 aclError lw_check_fill(const lw_queue *q, lw_handle *stream, void *to, int byte, size_t size);
 aclError lw_check_admit(const char *where, aclOpExecutor *e, lw_handle *stream);
 

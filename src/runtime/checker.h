@@ -11,7 +11,7 @@ typedef struct {
     aclError (*allocate)(const lw_queue *q, size_t size, lw_memory kind, void **address);
     aclError (*release)(const char *where, void *address, bool pinned);
     aclError (*copy)(const lw_queue *q, lw_handle *stream, const lw_copy *copy,
-                     aclrtMemcpyKind kind);
+                     aclrtMemcpyKind kind, bool in_2d);
     aclError (*fill)(const lw_queue *q, lw_handle *stream, void *to, int byte, size_t size);
     aclError (*destroy_tensor)(const char *where, aclTensor *tensor);
 

@@ -7,6 +7,9 @@
 #include "acl/acl_rt.h"
 #include "runtime/backend.h"
 
+/* Which of the three calls made an event. */
+typedef enum { LW_PLAIN_EVENT, LW_FLAGGED_EVENT, LW_EXTENDED_EVENT } lw_event_origin;
+
 /* Handles are recycled but never freed, so a stale one can be recognised and refused. A context
  * also stands for its default stream. */
 typedef struct lw_handle {
@@ -16,11 +19,12 @@ typedef struct lw_handle {
     void *native;              /* the back end's stream or event */
     struct lw_handle *context; /* of a stream or event; NULL for a context */
     struct lw_handle *next_dead;
-    uint64_t number;               /* for messages; each kind counts from 1 */
-    bool foreign;                  /* another library's stream */
-    bool timed, fresh_is_complete; /* of an event */
-    _Atomic int64_t recorded_at;   /* of an event; 0 if it is not recorded */
-    struct lw_timeline *timeline;  /* the checker's */
+    uint64_t number;       /* for messages; each kind counts from 1 */
+    bool foreign;          /* another library's stream */
+    bool timed, awaitable; /* of an event: ACL_EVENT_TIME_LINE and ACL_EVENT_SYNC */
+    lw_event_origin origin;
+    _Atomic int64_t recorded_at;  /* of an event; 0 if it is not recorded */
+    struct lw_timeline *timeline; /* the checker's */
 } lw_handle;
 
 static inline lw_queue lw_queue_of(const char *where, const lw_handle *stream)

@@ -159,9 +159,12 @@ static void hand_to_owner(lw_queue *q, const void *address)
     lw_unlock();
 }
 
-static aclError copy_rows(const char *where, lw_copy r, aclrtMemcpyKind kind, bool async,
+enum { AT_ONCE = 0, ASYNC = 1 << 0, IN_2D = 1 << 1 };
+
+static aclError copy_rows(const char *where, lw_copy r, aclrtMemcpyKind kind, unsigned form,
                           aclrtStream stream)
 {
+    const bool async = form & ASYNC;
     if (r.width == 0 || r.height == 0)
         return ACL_SUCCESS;
     if (!r.dst || !r.src)
@@ -181,7 +184,7 @@ static aclError copy_rows(const char *where, lw_copy r, aclrtMemcpyKind kind, bo
     LW_TRY(lw_find_stream(where, stream, &on));
     lw_queue q = {where, on->device, on->native, !async};
     if (lw_checking())
-        return lw_checker->copy(&q, async ? on : NULL, &r, kind);
+        return lw_checker->copy(&q, async ? on : NULL, &r, kind, form & IN_2D);
     hand_to_owner(&q, r.dst);
     hand_to_owner(&q, r.src);
     return q.device->copy(&q, &r);
@@ -189,27 +192,27 @@ static aclError copy_rows(const char *where, lw_copy r, aclrtMemcpyKind kind, bo
 
 aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count, aclrtMemcpyKind kind)
 {
-    return copy_rows(__func__, (lw_copy){dst, destMax, src, count, count, 1}, kind, false, NULL);
+    return copy_rows(__func__, (lw_copy){dst, destMax, src, count, count, 1}, kind, AT_ONCE, NULL);
 }
 
 aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src, size_t count,
                           aclrtMemcpyKind kind, aclrtStream stream)
 {
-    return copy_rows(__func__, (lw_copy){dst, destMax, src, count, count, 1}, kind, true, stream);
+    return copy_rows(__func__, (lw_copy){dst, destMax, src, count, count, 1}, kind, ASYNC, stream);
 }
 
 aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                        size_t height, aclrtMemcpyKind kind)
 {
-    return copy_rows(__func__, (lw_copy){dst, dpitch, src, spitch, width, height}, kind, false,
+    return copy_rows(__func__, (lw_copy){dst, dpitch, src, spitch, width, height}, kind, IN_2D,
                      NULL);
 }
 
 aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                             size_t height, aclrtMemcpyKind kind, aclrtStream stream)
 {
-    return copy_rows(__func__, (lw_copy){dst, dpitch, src, spitch, width, height}, kind, true,
-                     stream);
+    return copy_rows(__func__, (lw_copy){dst, dpitch, src, spitch, width, height}, kind,
+                     ASYNC | IN_2D, stream);
 }
 
 static aclError fill(const char *where, void *devPtr, size_t maxCount, int32_t value, size_t count,

@@ -80,26 +80,29 @@ aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus *status)
     return ACL_SUCCESS;
 }
 
-static aclError create_event(const char *where, aclrtEvent *event, uint32_t flags, bool extended)
+static aclError create_event(const char *where, aclrtEvent *event, uint32_t flags,
+                             lw_event_origin origin)
 {
     LW_TRY(lw_create_handle(where, LW_EVENT, flags & ACL_EVENT_TIME_LINE, event));
-    ((lw_handle *)*event)->fresh_is_complete = extended;
+    lw_handle *created = *event;
+    created->awaitable = flags & ACL_EVENT_SYNC;
+    created->origin = origin;
     return ACL_SUCCESS;
 }
 
 aclError aclrtCreateEvent(aclrtEvent *event)
 {
-    return create_event(__func__, event, ACL_EVENT_SYNC | ACL_EVENT_TIME_LINE, false);
+    return create_event(__func__, event, ACL_EVENT_SYNC | ACL_EVENT_TIME_LINE, LW_PLAIN_EVENT);
 }
 
 aclError aclrtCreateEventWithFlag(aclrtEvent *event, uint32_t flag)
 {
-    return create_event(__func__, event, flag, false);
+    return create_event(__func__, event, flag, LW_FLAGGED_EVENT);
 }
 
 aclError aclrtCreateEventExWithFlag(aclrtEvent *event, uint32_t flag)
 {
-    return create_event(__func__, event, flag, true);
+    return create_event(__func__, event, flag, LW_EXTENDED_EVENT);
 }
 
 aclError aclrtDestroyEvent(aclrtEvent event)
@@ -132,6 +135,12 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream)
 
 aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream)
 {
+    LW_TRY(lw_check_handle(__func__, LW_EVENT, event));
+    if (lw_checking() && ((lw_handle *)event)->origin == LW_PLAIN_EVENT)
+        return LW_MISUSE(ACL_ERROR_RT_PARAM_INVALID, __func__,
+                         "%s is from aclrtCreateEvent, and so cannot be reset; create it with "
+                         "aclrtCreateEventWithFlag, or just record it again",
+                         lw_handle_text(event, LW_EVENT).text);
     return stamp_event(__func__, event, stream, 0);
 }
 
@@ -146,6 +155,11 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event)
     lw_handle *on = NULL, *awaited = event;
     LW_TRY(lw_check_handle(__func__, LW_EVENT, event));
     LW_TRY(lw_find_stream(__func__, stream, &on));
+    if (lw_checking() && !awaited->awaitable)
+        return LW_MISUSE(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
+                         "%s was created without ACL_EVENT_SYNC, so no stream can wait for it; add "
+                         "that flag",
+                         lw_handle_text(awaited, LW_EVENT).text);
     if (!awaited->recorded_at)
         return ACL_SUCCESS;
     const lw_async *async = awaited->device->async;
@@ -162,7 +176,7 @@ aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *statu
     LW_ACL_NEED(status);
     LW_TRY(lw_check_handle(__func__, LW_EVENT, event));
     lw_handle *queried = event;
-    bool done = queried->fresh_is_complete;
+    bool done = queried->origin == LW_EXTENDED_EVENT; /* if it was never recorded */
     if (queried->recorded_at)
         LW_TRY(lw_await(__func__, queried, LW_EVENT, 0, &done));
     *status = done ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
