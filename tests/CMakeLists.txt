@@ -33,7 +33,7 @@ endfunction()
 
 lanewise_test(accuracy lanewise oracle)
 lanewise_test(entries lanewise oracle)
-foreach(name checks chips mistakes ordering pitfalls report_paths runtime views)
+foreach(name checks chips mistakes ordering pinned pitfalls report_paths runtime views)
   lanewise_test(${name} lanewise)
 endforeach()
 foreach(name compose executor starvation streaming threads)

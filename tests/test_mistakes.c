@@ -126,13 +126,50 @@ static void pinned_result_read_early(void)
     STEP(aclrtFreeHost((void *)result));
 }
 
-static void part_of_a_pinned_page_read_early(void)
+static void read_by_the_kernel(float *to)
 {
-    volatile float *memory = pinned(PAGES);
-    STEP(aclrtMemcpyAsync((void *)(memory + N), BYTES, x_data, BYTES, ACL_MEMCPY_DEVICE_TO_HOST,
-                          first));
-    memory[0] = memory[wrong ? N : 2 * N];
-    STEP(aclrtSynchronizeStream(first) || aclrtFreeHost((void *)memory));
+    int ends[2];
+    assert_true(!pipe(ends) && write(ends[1], host, BYTES) == BYTES &&
+                read(ends[0], to, BYTES) == BYTES);
+}
+
+static void whole_page_of_a_result_read_early(void)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    volatile char *memory = (char *)pinned(PAGES);
+    STEP(aclrtMemsetAsync((void *)(memory + 1), 2 * page, 7, 2 * page, first));
+    memory[0] = memory[wrong ? page : 2 * page + 1];
+    STEP(aclrtSynchronizeStream(first));
+    assert_true(memory[1] == 7 && memory[page] == 7 && memory[2 * page] == 7);
+    STEP(aclrtFreeHost((void *)memory));
+}
+
+/* The right program has the kernel fill the other half of the page, as double buffering does. */
+static void part_of_a_result_page_overwritten_early(void)
+{
+    float *memory = pinned(PAGES);
+    STEP(aclrtMemcpyAsync(memory + N, BYTES, x_data, BYTES, ACL_MEMCPY_DEVICE_TO_HOST, first));
+    read_by_the_kernel(memory + (wrong ? 1 : 0));
+    STEP(aclrtSynchronizeStream(first));
+    assert_true(memory[0] == 1 && memory[N] == 1 && memory[2 * N - 1] == 1);
+    STEP(aclrtFreeHost(memory));
+}
+
+static void source_of_two_streams_overwritten_early(void)
+{
+    float *memory = pinned(PAGES);
+    STEP(aclrtMemcpyAsync(x_data, BYTES, memory, BYTES, ACL_MEMCPY_HOST_TO_DEVICE, first) ||
+         aclrtMemcpyAsync(y_data, BYTES, memory, BYTES, ACL_MEMCPY_HOST_TO_DEVICE, second));
+    STEP(aclrtSynchronizeStream(second) || unless_wrong_wait(first));
+    memory[1] = 2;
+    STEP(aclrtSynchronizeStream(first) || aclrtFreeHost(memory));
+}
+
+static void pinned_memory_used_after_its_free(void)
+{
+    volatile float *memory = pinned(BYTES);
+    STEP(aclrtFreeHost((void *)memory));
+    host[0] = wrong ? memory[0] : 0;
 }
 
 static void pinned_source_overwritten_early(void)
@@ -145,14 +182,11 @@ static void pinned_source_overwritten_early(void)
     STEP(aclrtFreeHost((void *)source));
 }
 
-/* The right program has the kernel fill the other half of the page, as double buffering does. */
 static void part_of_a_pinned_page_overwritten_early(void)
 {
     float *memory = pinned(PAGES);
-    int ends[2];
     STEP(aclrtMemcpyAsync(y_data, BYTES, memory, BYTES, ACL_MEMCPY_HOST_TO_DEVICE, first));
-    assert_true(!pipe(ends) && write(ends[1], host, BYTES) == BYTES &&
-                read(ends[0], memory + (wrong ? 0 : N), BYTES) == BYTES);
+    read_by_the_kernel(memory + (wrong ? 0 : N));
     STEP(aclrtSynchronizeStream(first) || aclrtFreeHost(memory));
 }
 
@@ -322,7 +356,13 @@ static const struct mistake {
     CASE(pageable_copy_on_another_stream, CALL_FAILS, "aclrtMemcpyAsync: src", "stream 2"),
     CASE(pinned_result_read_early, PROCESS_ENDS, "host allocation 3", "aclrtMemcpyAsync",
          "stream 1", "aclrtSynchronizeStream"),
-    CASE(part_of_a_pinned_page_read_early, PROCESS_ENDS, "host allocation 3"),
+    CASE(whole_page_of_a_result_read_early, PROCESS_ENDS, "touched host allocation 3",
+         "aclrtMemsetAsync"),
+    CASE(part_of_a_result_page_overwritten_early, CALL_FAILS, "overwrote host allocation 3",
+         "writing"),
+    CASE(source_of_two_streams_overwritten_early, CALL_FAILS, "overwrote host allocation 3",
+         "stream 1"),
+    CASE(pinned_memory_used_after_its_free, PROCESS_ENDS, "host allocation 3", "has been freed"),
     CASE(pinned_source_overwritten_early, PROCESS_ENDS, "overwrote host allocation 3"),
     CASE(part_of_a_pinned_page_overwritten_early, CALL_FAILS, "overwrote host allocation 3"),
     CASE(view_past_the_end, CALL_FAILS,

@@ -127,6 +127,26 @@ static aclError perform(const lw_queue *q, const lw_copy *c, int byte)
 
 static bool is_pinned(const lw_access *a) { return a->block && a->block->kind == LW_PINNED; }
 
+static aclError perform_on_pinned(const lw_queue *q, const lw_copy *c, int byte,
+                                  const lw_access *sides, const lw_timeline *timeline,
+                                  uint64_t tick)
+{
+    const lw_access *first = &sides[is_pinned(&sides[0]) ? 0 : 1],
+                    *last = &sides[is_pinned(&sides[1]) ? 1 : 0];
+    for (const lw_access *a = first; a <= last; a++)
+        LW_TRY(lw_make_way_in_pinned(a, timeline));
+    for (const lw_access *a = first; a <= last; a++)
+        lw_open_pinned(a);
+    aclError status = perform(q, c, byte);
+    if (!status && !q->at_once)
+        status = lw_drain(q);
+    for (const lw_access *a = first; a <= last && !status; a++)
+        status = lw_watch_pinned(a, timeline, tick);
+    for (const lw_access *a = first; a <= last; a++)
+        lw_close_pinned(a);
+    return status;
+}
+
 /* The lock is held throughout if pinned pages have to be opened, and let go for any other copy,
  * whose host side may fault. A fill is a copy with no source. */
 static aclError transfer(lw_queue q, lw_handle *stream, lw_copy c, lw_access *sides, int byte)
@@ -149,15 +169,7 @@ static aclError transfer(lw_queue q, lw_handle *stream, lw_copy c, lw_access *si
 
     aclError status = ACL_SUCCESS;
     if (is_pinned(&sides[0]) || is_pinned(&sides[1])) {
-        int opened = 0;
-        while (opened < 2 &&
-               !(is_pinned(&sides[opened]) && (status = lw_open_pinned(&sides[opened]))))
-            opened++;
-        status = status ? status : perform(&q, &c, byte);
-        status = status || q.at_once ? status : lw_drain(&q);
-        while (opened-- > 0)
-            if (is_pinned(&sides[opened]))
-                lw_close_pinned(&sides[opened], status ? NULL : timeline, tick);
+        status = perform_on_pinned(&q, &c, byte, sides, timeline, tick);
     } else {
         lw_check_unlock(ACL_SUCCESS);
         status = perform(&q, &c, byte);

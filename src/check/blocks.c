@@ -1,5 +1,8 @@
 /* Allocations. Device memory is handed out as addresses in an arena that nothing may touch, and
- * with wide gaps, so that a stray pointer still says which block it strayed from. */
+ * with wide gaps, so that a stray pointer still says which block it strayed from.
+ *
+ * A pinned block is opened where it lies, which takes two of the 65,530 mappings that Linux allows a
+ * process. So only some thousands are fenced in that way. The rest go to arenas that are all open. */
 #include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
@@ -13,22 +16,25 @@ enum {
     GUARD = 1 << 16, /* no smaller than a page */
     SLOTS = 1 << 12,
     ARENA_BYTES = SLOTS * GUARD,
-    FREED_BLOCKS_KEPT = 1024
+    FREED_BLOCKS_KEPT = 1024,
+    MOST_FENCED = 1 << 13,
+    RESERVATION = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
 };
 
 typedef struct lw_arena {
     char *start;
     size_t size, used;
     int users; /* its blocks, and one more while it is the current arena */
+    bool is_open;
     /* One for each GUARD bytes. An arena with more than that holds a single block. */
     lw_block *owners[];
 } arena;
 
 static void *arenas; /* a tsearch() tree */
 static lw_block *oldest_freed, *newest_freed;
-static arena *current;
+static arena *current, *current_open;
 static uint64_t blocks_so_far, leaks;
-static int freed_count;
+static int freed_count, fenced_count;
 
 static int by_place(const void *a, const void *b)
 {
@@ -73,45 +79,67 @@ static void leave(arena *a)
     }
 }
 
-static bool open_arena(size_t size)
+static arena *new_arena(size_t size, bool is_open)
 {
     arena *fresh = calloc(1, sizeof *fresh + SLOTS * sizeof(lw_block *));
-    char *start =
-        fresh ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
-              : MAP_FAILED;
+    const int protection = is_open ? PROT_READ | PROT_WRITE : PROT_NONE;
+    char *start = fresh ? mmap(NULL, size, protection, RESERVATION, -1, 0) : MAP_FAILED;
     if (start == MAP_FAILED) {
         free(fresh);
-        return false;
+        return NULL;
     }
-    *fresh = (arena){start, size, 0, 1};
+    if (is_open) /* a huge page would be mostly gaps */
+        madvise(start, size, MADV_NOHUGEPAGE);
+    *fresh = (arena){start, size, 0, 1, is_open};
     if (!tsearch(fresh, &arenas, by_place)) {
         leave(fresh);
-        return false;
+        return NULL;
     }
-    leave(current);
-    current = fresh;
-    return true;
+    return fresh;
 }
 
 static bool claim_addresses(lw_block *b)
 {
+    const bool pinned = b->kind == LW_PINNED, is_open = pinned && fenced_count == MOST_FENCED;
+    arena **home = is_open ? &current_open : &current;
     b->claim_size = ((size_t)b->size + GUARD - 1) / GUARD * GUARD + (size_t)2 * GUARD;
-    if ((!current || current->size - current->used < b->claim_size) &&
-        !open_arena(b->claim_size > ARENA_BYTES ? b->claim_size : ARENA_BYTES))
-        return false;
-    b->arena = current;
-    b->claim = current->start + current->used;
+    if (!*home || (*home)->size - (*home)->used < b->claim_size) {
+        arena *fresh =
+            new_arena(b->claim_size > ARENA_BYTES ? b->claim_size : ARENA_BYTES, is_open);
+        if (!fresh)
+            return false;
+        leave(*home);
+        *home = fresh;
+    }
+    b->arena = *home;
+    b->claim = b->arena->start + b->arena->used;
     b->address = b->claim + GUARD;
-    current->used += b->claim_size;
-    current->users++;
+    b->arena->used += b->claim_size;
+    b->arena->users++;
+    fenced_count += pinned && !is_open;
     set_owner(b, b);
     return true;
+}
+
+static void empty_pinned(lw_block *b)
+{
+    free(b->pages);
+    b->pages = NULL;
+    if (!b->arena)
+        return;
+    if (b->arena->is_open) {
+        madvise(b->claim, b->claim_size, MADV_DONTNEED);
+        return;
+    }
+    /* Unlike pages that are only closed again, a new mapping merges with its neighbours. */
+    (void)mmap(b->claim, b->claim_size, PROT_NONE, RESERVATION | MAP_FIXED, -1, 0);
+    fenced_count--;
 }
 
 static void empty(const char *where, lw_block *b)
 {
     if (b->kind == LW_PINNED)
-        lw_drop_pinning(b);
+        empty_pinned(b);
     else if (b->real)
         b->device->release(&(lw_queue){where, b->device, NULL, true}, b->real, b->kind);
     lw_drop_shadow(b);

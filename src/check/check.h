@@ -40,9 +40,9 @@ typedef struct lw_block {
     size_t claim_size;
     struct lw_arena *arena;
     struct lw_block *next_freed;
-    struct lw_lane *lanes;      /* order.c */
-    struct lw_shadow *shadow;   /* shadow.c; NULL once all is written */
-    struct lw_pinning *pinning; /* pinned.c */
+    struct lw_lane *lanes;    /* order.c */
+    struct lw_shadow *shadow; /* shadow.c; NULL once all is written */
+    struct lw_page *pages;    /* pinned.c */
 } lw_block;
 
 typedef struct {
@@ -105,16 +105,17 @@ int64_t lw_find_unwritten(const lw_access *access, bool copying);
 
 /* pinned.c: page-locked host memory, while a stream has yet to copy it. */
 bool lw_new_pinning(lw_block *block);
-void lw_drop_pinning(lw_block *block);
-aclError lw_open_pinned(const lw_access *access);
-void lw_close_pinned(const lw_access *access, const lw_timeline *timeline, uint64_t tick);
+/* The steps of a copy: two before it is done, and two after. */
+aclError lw_make_way_in_pinned(const lw_access *access, const lw_timeline *timeline);
+void lw_open_pinned(const lw_access *access);
+aclError lw_watch_pinned(const lw_access *access, const lw_timeline *timeline, uint64_t tick);
+void lw_close_pinned(const lw_access *access);
 aclError lw_retire_transfers(const char *where);
 /* For a fault at this place: the finding, or an empty text if the access may now go on. */
-lw_text lw_judge_pinned_fault(lw_block *block, int64_t place);
+lw_text lw_judge_pinned_fault(const lw_block *block, int64_t place);
 
 /* faults.c */
 void lw_catch_faults(void);
-bool lw_is_catching_faults(void);
 
 /* handles.c. Refuses an executor if one of its tensors has been destroyed since it began. */
 aclError lw_check_handles(const char *where, const aclOpExecutor *e);

@@ -61,9 +61,3 @@ void lw_catch_faults(void)
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     installed = installed || !sigaction(SIGSEGV, &action, &previous);
 }
-
-bool lw_is_catching_faults(void)
-{
-    struct sigaction current;
-    return !sigaction(SIGSEGV, NULL, &current) && current.sa_sigaction == on_fault;
-}

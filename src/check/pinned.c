@@ -1,269 +1,271 @@
 /* Page-locked host memory that a stream has yet to copy.
  *
- * Pages that a pending copy fills are closed to the host, and those that it reads are read-only. A
- * page that it shares with other data has to stay open, because a system call on that data would
- * fail; there a source is compared with its hash when the copy is waited for. A shared page of a
- * destination is closed only if no copy has yet used the rest of it. */
+ * Whole pages that a pending copy fills are closed to the host, and those that it reads are
+ * read-only. A page that it covers only in part has to stay open, because a system call on the rest
+ * would fail. Such an edge is saved instead. A source's is compared when the copy is waited for. A
+ * destination's holds poison until then, so that a program that reads it early is not lucky. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 #include "check/check.h"
 
-typedef struct {
-    const lw_timeline *timeline;
-    uint64_t tick, hash;
-    const char *where;
-    int64_t low, high;
-    int64_t first_page, end_page; /* those that it protects */
-    bool writes, hashed;
-} transfer;
+enum {
+    POISON = 0xff,           /* NaN in every float dtype */
+    MOST_ON_A_PAGE = 128,    /* past that the oldest watch ends early, which bounds every search */
+    MOST_PROTECTED = 1 << 13 /* each can take two of a process's 65,530 mappings */
+};
 
-typedef struct {
-    uint32_t low, high; /* within the page, the bounds of all copies so far */
-    uint8_t guard;
+/* A part of a pending copy: either its whole pages, or one of its edges. */
+typedef struct watch {
+    LIST_ENTRY(watch) on_page; /* its first, newest first */
+    TAILQ_ENTRY(watch) in_backlog;
+    struct backlog *backlog;
+    const lw_block *block;
+    const char *where;
+    uint64_t tick;
+    int64_t low, high;
+    bool writes, is_edge;
+    char saved[]; /* an edge's bytes */
+} watch;
+
+/* One stream's watches, in the order that they complete in. */
+typedef struct backlog {
+    struct backlog *next;
+    const lw_timeline *timeline;
+    TAILQ_HEAD(, watch) watches;
+} backlog;
+
+typedef struct lw_page {
+    LIST_HEAD(, watch) watches;
+    int readers, writers; /* the pending copies that cover all of it */
 } page;
 
-typedef struct lw_pinning {
-    lw_block *block;
-    struct lw_pinning *next_pending;
-    transfer *transfers;
-    int count, capacity;
-    page pages[];
-} pinning;
+enum { OPEN = PROT_READ | PROT_WRITE };
 
-enum { OPEN, READ_ONLY, CLOSED };
-static const int PROTECTIONS[] = {PROT_READ | PROT_WRITE, PROT_READ, PROT_NONE};
-
-static pinning *pending;
+static backlog *backlogs;
+static int protected_count;
 static int64_t page_size;
 
 static int64_t pages_up_to(int64_t place) { return (place + page_size - 1) / page_size; }
 
-static bool protect(const lw_block *b, int64_t first, int64_t end, int guard)
+static int protection_of(const page *p)
+{
+    if (p->writers)
+        return PROT_NONE;
+    return p->readers ? PROT_READ : OPEN;
+}
+
+static bool protect(const lw_block *b, int64_t first, int64_t end, int protection)
 {
     return !mprotect(b->address + first * page_size, (size_t)((end - first) * page_size),
-                     PROTECTIONS[guard]);
+                     protection);
 }
 
 bool lw_new_pinning(lw_block *b)
 {
     page_size = sysconf(_SC_PAGESIZE);
     b->real = b->address;
-    b->pinning = calloc(1, sizeof *b->pinning + (size_t)pages_up_to(b->size) * sizeof(page));
-    if (b->pinning)
-        b->pinning->block = b;
-    return b->pinning && protect(b, 0, pages_up_to(b->size), OPEN);
-}
-
-void lw_drop_pinning(lw_block *b)
-{
-    if (!b->pinning)
-        return;
-    for (pinning **link = &pending; *link; link = &(*link)->next_pending) {
-        if (*link == b->pinning) {
-            *link = b->pinning->next_pending;
-            break;
-        }
-    }
-    madvise(b->address, (size_t)b->size, MADV_DONTNEED);
-    protect(b, 0, pages_up_to(b->size), CLOSED);
-    free(b->pinning->transfers);
-    free(b->pinning);
-    b->pinning = NULL;
+    b->pages = calloc((size_t)pages_up_to(b->size), sizeof *b->pages);
+    return b->pages && protect(b, 0, pages_up_to(b->size), OPEN);
 }
 
 /* Opening part of a block fails if the process has too many mappings; opening all of it cannot. */
-static void open_pages(pinning *p, int64_t first, int64_t end)
+static void force_open(const lw_block *b, int64_t first, int64_t end)
 {
-    while (first < end && p->pages[first].guard == OPEN)
+    if (!protect(b, first, end, OPEN))
+        protect(b, 0, pages_up_to(b->size), OPEN);
+}
+
+/* These two act on the pages that hold the bytes from low up to high. */
+static void open_pages(const lw_block *b, int64_t low, int64_t high)
+{
+    int64_t first = low / page_size;
+    const int64_t end = pages_up_to(high);
+    while (first < end && protection_of(&b->pages[first]) == OPEN)
         first++;
-    if (first < end && !protect(p->block, first, end, OPEN))
-        protect(p->block, 0, pages_up_to(p->block->size), OPEN);
+    if (first < end)
+        force_open(b, first, end);
 }
 
-static void restore_pages(pinning *p, int64_t first, int64_t end)
+static void restore_pages(const lw_block *b, int64_t low, int64_t high)
 {
-    for (int64_t next = first; first < end; first = next) {
-        while (next < end && p->pages[next].guard == p->pages[first].guard)
+    const int64_t end = pages_up_to(high);
+    for (int64_t first = low / page_size, next = first; first < end; first = next) {
+        const int protection = protection_of(&b->pages[first]);
+        while (next < end && protection_of(&b->pages[next]) == protection)
             next++;
-        if (p->pages[first].guard != OPEN)
-            protect(p->block, first, next, p->pages[first].guard);
+        if (protection != OPEN)
+            protect(b, first, next, protection);
     }
 }
 
-static void raise_guards(pinning *p, const transfer *t)
+static void count_on_pages(const watch *w, int change)
 {
-    const uint8_t guard = t->writes ? CLOSED : READ_ONLY;
-    for (int64_t i = t->first_page; i < t->end_page; i++)
-        p->pages[i].guard = p->pages[i].guard > guard ? p->pages[i].guard : guard;
+    page *pages = w->block->pages;
+    for (int64_t i = w->low / page_size; i < pages_up_to(w->high); i++)
+        *(w->writes ? &pages[i].writers : &pages[i].readers) += change;
+    protected_count += change;
 }
 
-static uint64_t hash_bytes(uint64_t hash, const char *bytes, int64_t size)
-{
-    for (int64_t i = 0; i < size; i += 8) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + i, (size_t)(size - i < 8 ? size - i : 8));
-        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-        hash ^= hash >> 32;
-    }
-    return hash;
-}
-
-static uint64_t hash_of_shared_pages(const pinning *p, const transfer *t)
-{
-    int64_t head = t->first_page < t->end_page ? t->first_page * page_size : t->high;
-    int64_t tail = t->first_page < t->end_page ? t->end_page * page_size : t->high;
-    const char *start = p->block->address;
-    return hash_bytes(hash_bytes(0, start + t->low, head - t->low), start + tail, t->high - tail);
-}
-
-static lw_text blame(const pinning *p, const transfer *t)
+static lw_text blame(const watch *w, const char *verb)
 {
     return lw_format("the host %s %s while %s may still be %s it on %s; call "
                      "aclrtSynchronizeStream on that stream first",
-                     t->writes ? "touched" : "overwrote", lw_block_text(p->block).text, t->where,
-                     t->writes ? "writing" : "reading", lw_timeline_text(t->timeline).text);
+                     verb, lw_block_text(w->block).text, w->where,
+                     w->writes ? "writing" : "reading",
+                     lw_timeline_text(w->backlog->timeline).text);
 }
 
-/* Once only. Leaves the transfer's pages open. */
-static aclError compare_with_hash(const char *where, pinning *p, transfer *t)
+/* Delivers a destination's bytes. False if the host has changed the edge. */
+static bool release_edge(const watch *w)
 {
-    if (!t->hashed)
-        return ACL_SUCCESS;
-    t->hashed = false;
-    open_pages(p, t->low / page_size, pages_up_to(t->high));
-    return t->hash == hash_of_shared_pages(p, t) ? ACL_SUCCESS
-                                                 : FINDING(where, "%s", blame(p, t).text);
+    char *bytes = w->block->address + w->low;
+    const size_t size = (size_t)(w->high - w->low);
+    if (!w->writes)
+        return !memcmp(bytes, w->saved, size);
+    bool intact = true;
+    for (size_t i = 0; i < size; i++)
+        intact &= bytes[i] == (char)POISON;
+    memcpy(bytes, w->saved, size);
+    return intact;
 }
 
-aclError lw_open_pinned(const lw_access *a)
+/* Unless *status is a finding already, sets it to any that there is here. */
+static void end_watch(const char *where, watch *w, aclError *status)
 {
-    pinning *p = a->block->pinning;
-    if (p->count == p->capacity) {
-        transfer *larger = realloc(p->transfers, (size_t)(2 * p->capacity + 4) * sizeof *larger);
-        if (!larger)
-            return lw_lack_memory(a->where, sizeof *larger);
-        p->transfers = larger;
-        p->capacity = 2 * p->capacity + 4;
-    }
-    for (transfer *t = p->transfers; t < p->transfers + p->count; t++) {
-        bool repeated = t->low == a->extent.low && t->high == a->extent.high;
-        if (t->hashed &&
-            (repeated || (a->writes && t->low < a->extent.high && a->extent.low < t->high))) {
-            aclError status = compare_with_hash(a->where, p, t);
-            restore_pages(p, t->low / page_size, pages_up_to(t->high));
-            LW_TRY(status);
+    open_pages(w->block, w->low, w->high);
+    if (!w->is_edge)
+        count_on_pages(w, -1);
+    else if (!release_edge(w) && !*status)
+        *status = FINDING(where, "%s", blame(w, "overwrote").text);
+    restore_pages(w->block, w->low, w->high);
+    LIST_REMOVE(w, on_page);
+    TAILQ_REMOVE(&w->backlog->watches, w, in_backlog);
+    free(w);
+}
+
+/* Whether the copy needs the edge's true bytes or changes them, or will be watched in its place. */
+static bool displaces(const lw_access *a, const lw_timeline *timeline, const watch *w)
+{
+    const lw_extent *x = &a->extent;
+    const bool meets = x->low < w->high && w->low < x->high;
+    if (meets && w->is_edge && (w->writes || a->writes))
+        return true;
+    const bool covers = !x->rank && x->low <= w->low && w->high <= x->high;
+    return covers && w->backlog->timeline == timeline && w->writes == a->writes;
+}
+
+aclError lw_make_way_in_pinned(const lw_access *a, const lw_timeline *timeline)
+{
+    aclError status = ACL_SUCCESS;
+    for (int64_t i = a->extent.low / page_size; i < pages_up_to(a->extent.high); i++) {
+        int kept = 0;
+        for (watch *w = LIST_FIRST(&a->block->pages[i].watches), *next; w; w = next) {
+            next = LIST_NEXT(w, on_page);
+            if (displaces(a, timeline, w) || ++kept >= MOST_ON_A_PAGE)
+                end_watch(a->where, w, &status);
         }
     }
-    open_pages(p, a->extent.low / page_size, pages_up_to(a->extent.high));
+    return status;
+}
+
+void lw_open_pinned(const lw_access *a) { open_pages(a->block, a->extent.low, a->extent.high); }
+
+void lw_close_pinned(const lw_access *a) { restore_pages(a->block, a->extent.low, a->extent.high); }
+
+static backlog *backlog_of(const lw_timeline *timeline)
+{
+    for (backlog *b = backlogs; b; b = b->next)
+        if (b->timeline == timeline)
+            return b;
+    backlog *added = malloc(sizeof *added);
+    if (added) {
+        *added = (backlog){.next = backlogs, .timeline = timeline};
+        TAILQ_INIT(&added->watches);
+        backlogs = added;
+    }
+    return added;
+}
+
+static aclError begin_watch(const watch *copy, int64_t low, int64_t high, bool is_edge)
+{
+    if (low >= high || (!is_edge && protected_count == MOST_PROTECTED))
+        return ACL_SUCCESS;
+    const size_t saved_size = is_edge ? (size_t)(high - low) : 0;
+    watch *w = malloc(sizeof *w + saved_size);
+    if (!w)
+        return lw_lack_memory(copy->where, sizeof *w + saved_size);
+    *w = *copy;
+    w->low = low;
+    w->high = high;
+    w->is_edge = is_edge;
+    LIST_INSERT_HEAD(&w->block->pages[low / page_size].watches, w, on_page);
+    TAILQ_INSERT_TAIL(&w->backlog->watches, w, in_backlog);
+    if (is_edge) {
+        memcpy(w->saved, w->block->address + low, saved_size);
+        if (w->writes)
+            memset(w->block->address + low, POISON, saved_size);
+    } else {
+        count_on_pages(w, 1);
+    }
     return ACL_SUCCESS;
 }
 
-/* Notes that the copy uses the page, and says whether any other has used another part of it. */
-static bool shares(pinning *p, int64_t number, const lw_extent *x)
+aclError lw_watch_pinned(const lw_access *a, const lw_timeline *timeline, uint64_t tick)
 {
-    page *g = &p->pages[number];
-    const int64_t start = number * page_size;
-    const uint32_t low = (uint32_t)(x->low > start ? x->low - start : 0),
-                   high = (uint32_t)(x->high - start < page_size ? x->high - start : page_size);
-    g->low = g->high && g->low < low ? g->low : low;
-    g->high = g->high > high ? g->high : high;
-    return g->low < low || g->high > high;
-}
-
-void lw_close_pinned(const lw_access *a, const lw_timeline *timeline, uint64_t tick)
-{
-    pinning *p = a->block->pinning;
     const lw_extent *x = &a->extent;
-    const int64_t first = x->low / page_size, end = pages_up_to(x->high);
-    const bool first_shared = shares(p, first, x), last_shared = shares(p, end - 1, x);
-    transfer t = {timeline,
-                  tick,
-                  0,
-                  a->where,
-                  x->low,
-                  x->high,
-                  pages_up_to(x->low),
-                  x->high == a->block->size ? end : x->high / page_size,
-                  a->writes,
-                  false};
-    if (timeline && !x->rank) { /* the rows of a 2-D copy may lie among the host's own data */
-        const bool has_edges = t.first_page != first || t.end_page != end;
-        if (has_edges && !a->writes) {
-            t.hashed = true;
-            t.hash = hash_of_shared_pages(p, &t);
-        } else if (has_edges && lw_is_catching_faults()) {
-            t.first_page = first_shared ? t.first_page : first;
-            t.end_page = last_shared ? t.end_page : end;
-        }
-        transfer *slot = p->transfers;
-        while (slot < p->transfers + p->count &&
-               !(slot->timeline == timeline && slot->low == t.low && slot->high == t.high &&
-                 slot->writes == t.writes))
-            slot++;
-        if (!p->count) {
-            p->next_pending = pending;
-            pending = p;
-        }
-        p->count += slot == p->transfers + p->count;
-        *slot = t;
-        raise_guards(p, &t);
-    }
-    restore_pages(p, first, end);
-}
-
-static aclError retire(const char *where, pinning *p)
-{
-    int64_t first = INT64_MAX, end = 0;
-    aclError status = ACL_SUCCESS;
-    int kept = 0;
-    for (transfer *t = p->transfers; t < p->transfers + p->count; t++) {
-        if (!lw_is_complete(t->timeline, t->tick)) {
-            p->transfers[kept++] = *t;
-            continue;
-        }
-        status = status ? status : compare_with_hash(where, p, t);
-        first = t->low / page_size < first ? t->low / page_size : first;
-        end = pages_up_to(t->high) > end ? pages_up_to(t->high) : end;
-    }
-    if (kept == p->count)
+    if (!timeline || x->rank) /* the rows of a 2-D copy may lie among the host's own data */
         return ACL_SUCCESS;
-    p->count = kept;
-    open_pages(p, first, end);
-    for (int64_t i = first; i < end; i++)
-        p->pages[i].guard = OPEN;
-    for (int i = 0; i < kept; i++)
-        raise_guards(p, &p->transfers[i]);
-    restore_pages(p, first, end);
-    return status;
+    const watch copy = {.backlog = backlog_of(timeline),
+                        .block = a->block,
+                        .where = a->where,
+                        .tick = tick,
+                        .writes = a->writes};
+    if (!copy.backlog)
+        return lw_lack_memory(a->where, sizeof *copy.backlog);
+    /* The whole pages. What follows a block on its last page is nobody's. */
+    const int64_t low = pages_up_to(x->low) * page_size;
+    const int64_t high = x->high == a->block->size ? x->high : x->high / page_size * page_size;
+    if (low > high)
+        return begin_watch(&copy, x->low, x->high, true);
+    LW_TRY(begin_watch(&copy, x->low, low, true));
+    LW_TRY(begin_watch(&copy, high, x->high, true));
+    return begin_watch(&copy, low, high, false);
 }
 
 aclError lw_retire_transfers(const char *where)
 {
     aclError status = ACL_SUCCESS;
-    for (pinning **link = &pending; *link;) {
-        aclError own = retire(where, *link);
-        status = status ? status : own;
-        if ((*link)->count)
-            link = &(*link)->next_pending;
-        else
-            *link = (*link)->next_pending;
+    for (backlog **link = &backlogs; *link;) {
+        backlog *b = *link;
+        watch *w = TAILQ_FIRST(&b->watches);
+        while (w && lw_is_complete(b->timeline, w->tick)) {
+            watch *next = TAILQ_NEXT(w, in_backlog);
+            end_watch(where, w, &status);
+            w = next;
+        }
+        if (w) {
+            link = &b->next;
+        } else {
+            *link = b->next;
+            free(b);
+        }
     }
     return status;
 }
 
-lw_text lw_judge_pinned_fault(lw_block *b, int64_t place)
+lw_text lw_judge_pinned_fault(const lw_block *b, int64_t place)
 {
-    pinning *p = b->pinning;
     const int64_t number = place / page_size;
-    for (transfer *t = p->transfers; t < p->transfers + p->count; t++)
-        if (t->low <= place && place < t->high &&
-            (t->writes || p->pages[number].guard == READ_ONLY))
-            return blame(p, t);
-    p->pages[number].guard = CLOSED;
-    open_pages(p, number, number + 1);
-    p->pages[number].guard = OPEN;
+    const bool closed = b->pages[number].writers;
+    for (int64_t i = number; i >= 0; i--) {
+        for (const watch *w = LIST_FIRST(&b->pages[i].watches); w; w = LIST_NEXT(w, on_page))
+            if (!w->is_edge && w->writes == closed && number < pages_up_to(w->high))
+                return blame(w, closed ? "touched" : "overwrote");
+    }
+    force_open(b, number, number + 1); /* another thread has waited for the copy meanwhile */
     return (lw_text){""};
 }
