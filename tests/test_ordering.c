@@ -108,4 +108,37 @@ TEST(findings_are_those_of_the_model)
     assert_true(verdicts[0] > 10000 && verdicts[1] > 10000);
 }
 
-MAIN(RUN(findings_are_those_of_the_model))
+/* Thousands of pending fills of every size. The model is which stream each byte belongs to. */
+TEST(a_race_is_found_among_many_pending_uses)
+{
+    enum { BYTES = 1 << 19 };
+    static char owners[BYTES];
+    FILE *errors = stderr;
+    stderr = fopen("/dev/null", "w");
+    generator g = {1};
+    aclrtStream streams[2] = {NULL};
+    char *memory = NULL;
+    int counts[2] = {0, 0};
+    assert_ok(aclrtCreateStream(&streams[1]) ||
+              aclrtMalloc((void **)&memory, BYTES, ACL_MEM_MALLOC_HUGE_FIRST));
+    for (int turn = 0; turn < 60000; turn++) {
+        if (turn % 15000 == 0) {
+            assert_ok(aclrtSynchronizeDevice());
+            memset(owners, -1, BYTES);
+        }
+        const int s = (int)random_below(&g, 2);
+        const size_t size = 1 + (size_t)random_below(&g, 1 << random_below(&g, turn % 50 ? 9 : 17));
+        const int64_t start = random_below(&g, BYTES - (int64_t)size + 1);
+        const bool races = memchr(owners + start, !s, size);
+        assert_int_equal(aclrtMemsetAsync(memory + start, size, 0, size, streams[s]) != 0, races);
+        if (!races)
+            memset(owners + start, s, size);
+        counts[races]++;
+    }
+    assert_ok(aclrtSynchronizeDevice() || aclrtFree(memory) || aclrtDestroyStream(streams[1]));
+    fclose(stderr);
+    stderr = errors;
+    assert_true(counts[0] > 10000 && counts[1] > 10000);
+}
+
+MAIN(RUN(findings_are_those_of_the_model), RUN(a_race_is_found_among_many_pending_uses))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "check/check.h"
+#include "check/spans.h"
 
 typedef struct {
     lw_timeline *timeline;
@@ -35,9 +36,10 @@ typedef struct lw_lane {
     bool writes;
     int count, capacity;
     use *uses;
+    lw_spans index; /* of the first so many uses; filled only when another stream asks */
 } lane;
 
-enum { USES_SEARCHED = 8 };
+enum { USES_SEARCHED = 8, FEW_USES = 16 };
 
 static uint64_t ticks;
 static lw_timeline *busy;
@@ -95,19 +97,52 @@ static aclError refuse(const lw_access *a, const lw_timeline *t, const char *ver
                    earlier.text, own.text);
 }
 
+typedef struct {
+    const lw_access *access;
+    const use *uses;
+    uint64_t before; /* uses up to this tick come before the access */
+} search;
+
+static bool conflicts(int number, const void *context)
+{
+    const search *s = context;
+    const use *u = &s->uses[number];
+    return u->tick > s->before && (u->writes || s->access->writes) &&
+           lw_extents_meet(&u->extent, &s->access->extent);
+}
+
+static bool update_index(lane *l)
+{
+    const bool stale = !l->index.count || l->index.capacity < l->count;
+    if (stale && !lw_clear_spans(&l->index, 2 * l->count))
+        return false;
+    for (const use *u = l->uses + l->index.count; u < l->uses + l->count; u++)
+        lw_add_span(&l->index, u->extent.low, u->extent.high);
+    return true;
+}
+
+/* The number of a use that conflicts, or -1. */
+static int find_conflict(lane *l, const search *s)
+{
+    const int64_t low = s->access->extent.low, high = s->access->extent.high;
+    if (l->count > FEW_USES && update_index(l) && lw_spans_help(&l->index, low, high))
+        return lw_find_span(&l->index, low, high, conflicts, s);
+    int number = l->count - 1;
+    while (number >= 0 && !conflicts(number, s))
+        number--;
+    return number;
+}
+
 aclError lw_check_order(const lw_access *a, const lw_timeline *t, const char *verb)
 {
-    for (const lane *l = a->block->lanes; l; l = l->next) {
+    for (lane *l = a->block->lanes; l; l = l->next) {
         if (l->timeline == t || (!l->writes && !a->writes) || l->high <= a->extent.low ||
             a->extent.high <= l->low)
             continue;
-        const uint64_t before = known(t, l->timeline);
-        for (int i = l->newest > before ? l->count : 0; i-- > 0;) {
-            const use *u = &l->uses[i];
-            if (u->tick > before && (u->writes || a->writes) &&
-                lw_extents_meet(&u->extent, &a->extent))
-                return refuse(a, t, verb, l, u);
-        }
+        const search s = {a, l->uses, known(t, l->timeline)};
+        const int number = l->newest > s.before ? find_conflict(l, &s) : -1;
+        if (number >= 0)
+            return refuse(a, t, verb, l, &l->uses[number]);
     }
     return ACL_SUCCESS;
 }
@@ -138,6 +173,7 @@ static bool make_room(lane *l)
             !(kept && repeats(&l->uses[kept - 1], u->writes, &u->extent)))
             l->uses[kept++] = *u;
     l->count = kept;
+    l->index.count = 0;
     if (2 * kept < l->capacity)
         return true;
     use *larger = realloc(l->uses, (size_t)(2 * l->capacity + 2) * sizeof *larger);
@@ -160,7 +196,7 @@ static lane *lane_for(lw_block *block, lw_timeline *t)
     }
     if (found && lw_is_complete(found->timeline, found->newest)) {
         found->timeline = t;
-        found->count = found->writes = 0;
+        found->count = found->index.count = found->writes = 0;
         found->low = INT64_MAX;
         found->high = 0;
     }
@@ -196,6 +232,7 @@ void lw_forget_uses(lw_block *block)
     for (lane *l; (l = block->lanes);) {
         block->lanes = l->next;
         free(l->uses);
+        free(l->index.links);
         free(l);
     }
 }
