@@ -1,6 +1,10 @@
-add_library(support OBJECT support/numbers.c support/views.c support/entries.c support/reference.c)
+add_library(support OBJECT support/numbers.c support/views.c support/entries.c support/isas.c
+            support/reference.c)
 target_link_libraries(support PUBLIC lanewise_internals)
 target_include_directories(support PUBLIC .)
+if(NOT LANEWISE_VECTORS)
+  target_compile_definitions(support PRIVATE ONLY_SCALAR)
+endif()
 
 # Needs no test library, so that it can be cross-compiled.
 add_executable(digest digest.c)

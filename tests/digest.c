@@ -1,8 +1,12 @@
 /* Prints a hash of each operation's results on fixed inputs, for each dtype. Builds for different
- * processors, or by different compilers, must print the same. */
+ * processors, or by different compilers, must print the same.
+ *
+ * `digest` lists the instruction sets that can run here, and `digest SET` uses that one. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "support/isas.h"
 #include "support/operations.h"
 #include "support/views.h"
 
@@ -46,7 +50,7 @@ static bool print_digest(const char *name, lwValue (*apply)(const lwValue *), co
     return ran;
 }
 
-int main(void)
+static bool print_digests(void)
 {
     bool ran = true;
     generator g = {1};
@@ -72,5 +76,23 @@ int main(void)
         for (int a = 0; a < 4; a++)
             drop(&inputs[a]);
     }
-    return !ran;
+    return ran;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        announce_isas();
+        for (int isa = 0; isa < isa_count(); isa++)
+            puts(isa_name(isa));
+        return 0;
+    }
+    for (int isa = 0; isa < isa_count(); isa++) {
+        if (!strcmp(argv[1], isa_name(isa))) {
+            use_isa(isa);
+            return !print_digests();
+        }
+    }
+    fprintf(stderr, "digest: %s cannot run here\n", argv[1]);
+    return 2;
 }

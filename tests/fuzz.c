@@ -7,6 +7,7 @@
 #include "acl/acl.h"
 #include "lanewise/lanewise.h"
 #include "support/entries.h"
+#include "support/isas.h"
 #include "support/operations.h"
 #include "support/views.h"
 
@@ -244,7 +245,8 @@ static void use_runtime(void)
     case 3: checked(aclrtRecordEvent(s.event, any_stream())); break;
     case 4: checked(aclrtStreamWaitEvent(any_stream(), s.event)); break;
     case 5:
-        checked(lwSetIsa(ISAS[byte() % COUNT(ISAS)]) || lwSetThreads((int32_t)byte() % 4));
+        use_isa((int)byte() % isa_count());
+        checked(lwSetThreads((int32_t)byte() % 4));
         break;
     default: checked(aclrtSynchronizeStreamWithTimeout(any_stream(), (int32_t)byte() - 2)); break;
     }
@@ -262,8 +264,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     s = (struct state){.next = data, .end = data + size};
     checking = getenv("LANEWISE_CHECK");
     if (aclrtSetDevice(0) || aclrtCreateStream(&s.streams[0]) || aclrtCreateStream(&s.streams[1]) ||
-        aclrtCreateEvent(&s.event) || lwSetIsa("avx512"))
+        aclrtCreateEvent(&s.event))
         abort();
+    use_widest_isa();
     for (int i = 0; i < SLOTS; i++) {
         describe_tensor(&s.tensors[i]);
         make_scalar(&s.scalars[i]);

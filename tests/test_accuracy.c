@@ -16,11 +16,11 @@ static void check_all(const function *f, int type, const view *x, bool screened)
     size_t count = (size_t)x->count;
     const void *inputs[2] = {x[0].data, x[f->arity - 1].data};
     view y = dense_view(type, x->shape), other = dense_view(type, x->shape);
-    for (size_t isa = 0; isa < COUNT(ISAS); isa++) {
-        assert_ok(lwSetIsa(ISAS[isa]));
+    for (int isa = 0; isa < isa_count(); isa++) {
+        use_isa(isa);
         evaluate(f, type, inputs, isa ? other.data : y.data, count);
         if (isa)
-            assert_same(&other, &y, "%s on %s", f->name, ISAS[isa]);
+            assert_same(&other, &y, "%s on %s", f->name, isa_name(isa));
     }
     for (size_t i = 0; i < count; i++) {
         number at[2] = {get(type, inputs[0], i), get(type, inputs[1], i)},
@@ -283,9 +283,9 @@ TEST(functions_made_of_several_operations_round_once)
     }
 }
 
-MAIN(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_within_the_bounds),
-     RUN(the_worst_known_inputs_have_the_documented_errors), RUN(real_special_values),
-     RUN(complex_special_values_follow_annex_g),
-     RUN(complex_products_and_quotients_keep_their_infinities),
-     RUN(a_result_does_not_depend_on_its_neighbours), RUN(mixed_dtypes_round_correctly),
-     RUN(functions_made_of_several_operations_round_once))
+MAIN_ACROSS_ISAS(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_within_the_bounds),
+                 RUN(the_worst_known_inputs_have_the_documented_errors), RUN(real_special_values),
+                 RUN(complex_special_values_follow_annex_g),
+                 RUN(complex_products_and_quotients_keep_their_infinities),
+                 RUN(a_result_does_not_depend_on_its_neighbours), RUN(mixed_dtypes_round_correctly),
+                 RUN(functions_made_of_several_operations_round_once))

@@ -67,8 +67,11 @@ static void try_graph(uint64_t seed, int64_t most_elements)
         fill_view(&g, x);
         nodes[count].fused = lwContiguous(chain, x->tensor);
     }
-    assert_ok(lwSetIsa(most_elements < 1000000 ? ISAS[random_below(&g, COUNT(ISAS))] : "avx512") ||
-              lwSetThreads(1));
+    if (most_elements < 1000000)
+        use_any_isa(&g);
+    else
+        use_widest_isa();
+    assert_ok(lwSetThreads(1));
     for (int steps = 1 + (int)random_below(&g, most_elements < 1000000 ? 30 : 6); steps;)
         if (add_step(&g, chain, nodes, count))
             count++, steps--;
@@ -90,8 +93,8 @@ static void try_graph(uint64_t seed, int64_t most_elements)
                 (char)(expected[i].data[k] != 0); /* an input may hold other bytes */
         lwViewCopy(t->fused, outputs[i].tensor);
     }
-    assert_ok(lwSetIsa(ISAS[random_below(&g, COUNT(ISAS))]) ||
-              lwSetThreads(1 + (int)random_below(&g, 4)));
+    use_any_isa(&g);
+    assert_ok(lwSetThreads(1 + (int)random_below(&g, 4)));
     assert_ok(run_chain(chain));
     for (int i = 0; i < output_count; i++) {
         assert_same(&outputs[i], &expected[i], "output %d, seed %llu", i, (unsigned long long)seed);
@@ -234,6 +237,7 @@ TEST(a_chain_repeats_with_new_addresses)
     DROP(&x, &scale, &other);
 }
 
-MAIN(RUN(fused_graphs_give_the_bits_of_their_steps), RUN(no_work_is_repeated_or_wasted),
-     RUN(scalars_yield_to_tensors), RUN(the_longest_chain_runs_and_a_longer_one_is_refused),
-     RUN(an_error_surfaces_once_with_its_step), RUN(a_chain_repeats_with_new_addresses))
+MAIN_ACROSS_ISAS(RUN(fused_graphs_give_the_bits_of_their_steps), RUN(no_work_is_repeated_or_wasted),
+                 RUN(scalars_yield_to_tensors),
+                 RUN(the_longest_chain_runs_and_a_longer_one_is_refused),
+                 RUN(an_error_surfaces_once_with_its_step), RUN(a_chain_repeats_with_new_addresses))

@@ -158,7 +158,7 @@ static aclnnStatus run_trial(generator *g, trial *t)
     }
     const view *out = &t->views[t->written];
     view before = dense_copy(out, out->shape);
-    assert_ok(lwSetIsa(ISAS[random_below(g, COUNT(ISAS))]));
+    use_any_isa(g);
     aclGetRecentErrMsg();
     aclnnStatus status = call_entry(t->e, t->arguments, NULL);
     if (status) {
@@ -300,5 +300,5 @@ TEST(each_null_argument_is_named)
     }
 }
 
-MAIN(RUN(each_listed_dtype_gives_the_reference_and_no_other_is_taken), RUN(mixed_dtypes_promote),
-     RUN(each_null_argument_is_named))
+MAIN_ACROSS_ISAS(RUN(each_listed_dtype_gives_the_reference_and_no_other_is_taken),
+                 RUN(mixed_dtypes_promote), RUN(each_null_argument_is_named))

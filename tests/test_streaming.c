@@ -38,8 +38,8 @@ TEST(streaming_changes_no_bit)
         view x[4];
         for (int a = 0; a < 4; a++)
             x[a] = mixed_values(&g, (int)type);
-        for (size_t isa = 0; isa < COUNT(ISAS); isa++) {
-            assert_ok(lwSetIsa(ISAS[isa]));
+        for (int isa = 0; isa < isa_count(); isa++) {
+            use_isa(isa);
             for (lw_op op = 0; op < LW_OPS; op++)
                 if (lw_is(type, LW_OP_INFO[op].kernels))
                     try_step(&(lw_step){.op = op,
@@ -54,4 +54,4 @@ TEST(streaming_changes_no_bit)
     }
 }
 
-MAIN(RUN(streaming_changes_no_bit))
+MAIN_ACROSS_ISAS(RUN(streaming_changes_no_bit))

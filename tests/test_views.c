@@ -22,10 +22,11 @@ static aclnnStatus plain_call(generator *g, size_t op, const view *x, const view
     view dense[2] = {dense_copy(&x[0], y->shape),
                      dense_copy(&x[OPERATORS[op].inputs - 1], y->shape)};
     *expected = dense_view(y->type, y->shape);
-    assert_ok(lwSetIsa(y->count < 100000 ? "scalar" : "avx512") || lwSetThreads(1));
+    use_isa(y->count < 100000 ? 0 : isa_count() - 1);
+    assert_ok(lwSetThreads(1));
     aclnnStatus status = call_on(op, dense, expected);
-    assert_ok(lwSetIsa(ISAS[random_below(g, COUNT(ISAS))]) ||
-              lwSetThreads(1 + (int)random_below(g, 5)));
+    use_any_isa(g);
+    assert_ok(lwSetThreads(1 + (int)random_below(g, 5)));
     DROP(&dense[0], &dense[1]);
     return status;
 }
@@ -148,5 +149,5 @@ TEST(in_place_forms_match)
     }
 }
 
-MAIN(RUN(random_layouts), RUN(large_layouts), RUN(overlapping_views_read_first_or_are_refused),
-     RUN(in_place_forms_match))
+MAIN_ACROSS_ISAS(RUN(random_layouts), RUN(large_layouts),
+                 RUN(overlapping_views_read_first_or_are_refused), RUN(in_place_forms_match))

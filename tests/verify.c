@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "lanewise/lanewise.h"
+#include "support/isas.h"
 #include "support/oracle.h"
 
 #if defined(__x86_64__) && !defined(__clang__)
@@ -111,11 +112,12 @@ static void run_share(sweep *s, int share)
     const void *x[2] = {inputs[0], inputs[1]};
     for (uint64_t chunk; (chunk = atomic_fetch_add(&s->next, s->stride)) < s->chunks;) {
         make_inputs(s, chunk);
-        lwSetIsa("avx512");
+        use_widest_isa();
         evaluate(s->f, s->type, x, results[0], CHUNK);
         /* The one-lane build is slow, so it sees a sample. */
-        for (int other = 0; other < (chunk % (s->chunks < 4096 ? 7 : 257) == 0 ? 2 : 1); other++) {
-            lwSetIsa(other ? "scalar" : "avx2");
+        const bool sampled = chunk % (s->chunks < 4096 ? 7 : 257) == 0;
+        for (int other = sampled ? 0 : 1; other < isa_count() - 1; other++) {
+            use_isa(other);
             evaluate(s->f, s->type, x, results[1], CHUNK);
             s->findings[share].disagreed |=
                 first_difference(s->type, results[0], results[1], CHUNK) < CHUNK;
@@ -192,6 +194,7 @@ int main(int argc, char **argv)
         failed = 0;
     if (lwSetThreads(1))
         return fprintf(stderr, "%s\n", aclGetRecentErrMsg()), 2;
+    announce_isas();
     for (size_t i = 0; i < (optind < argc ? (size_t)(argc - optind) : FUNCTION_COUNT); i++) {
         const function *f = optind < argc ? function_named(argv[optind + (int)i]) : &FUNCTIONS[i];
         if (!f)

@@ -12,6 +12,7 @@
 #include "lanewise/lanewise.h"
 #include "opdev/op_errno.h"
 #include "support/entries.h"
+#include "support/isas.h"
 #include "support/views.h"
 
 #include <cmocka.h>
@@ -24,6 +25,11 @@
         const struct CMUnitTest tests[] = {__VA_ARGS__};  \
         return cmocka_run_group_tests(tests, NULL, NULL); \
     }
+
+/* For a file whose tests compare instruction sets. */
+#define MAIN_ACROSS_ISAS(...)                                                    \
+    __attribute__((constructor)) static void announce(void) { announce_isas(); } \
+    MAIN(__VA_ARGS__)
 
 /* Both phases of an entry point whose arguments are all handles. */
 #define HANDLE(pointer)     \

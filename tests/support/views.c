@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-const char *const ISAS[4] = {"scalar", "neon", "avx2", "avx512"};
-
 int64_t count_of(shape s)
 {
     int64_t count = 1;

@@ -49,6 +49,4 @@ bool gaps_are_untouched(const view *v);
 
 aclScalar *scalar_of(int type, number value);
 
-extern const char *const ISAS[4];
-
 #endif
