@@ -1,4 +1,6 @@
 /* Values against MPFR and MPC, to the promised bounds. verify.c is the long form. */
+#include <ctype.h>
+
 #include "support/oracle.h"
 #include "support/testing.h"
 
@@ -208,7 +210,7 @@ TEST(a_result_does_not_depend_on_its_neighbours)
     }
 }
 
-/* From any other dtype into a 16-bit one, the result is still rounded only once. */
+/* From another dtype into a 16-bit one, the result is still rounded only once. */
 TEST(mixed_dtypes_round_correctly)
 {
     const char *names[][2] = {{"Sin", "sin"}, {"Sinh", "sinh"}, {"Acosh", "acosh"}};
@@ -233,6 +235,47 @@ TEST(mixed_dtypes_round_correctly)
             DROP(&x, &y);
         }
     }
+}
+
+/* Every eighth tie between two neighbours of a 16-bit dtype. */
+static view ties_of(int narrow, int type)
+{
+    view x = dense_view(type, SHAPE(8192));
+    for (size_t i = 0; i < 8192; i++) {
+        const long double below = get(narrow, &(uint16_t){(uint16_t)(8 * i + i % 7)}, 0).re;
+        put(type, x.data, i, (number){isfinite(below) ? below + ulp_at(narrow, below) / 2 : 1, 0});
+    }
+    return x;
+}
+
+/* A tiny tie is hard for every function that is nearly the identity there. */
+TEST(every_function_keeps_its_promise_into_another_16_bit_dtype)
+{
+    const int pairs[][2] = {{T_F16, T_BF16}, {T_BF16, T_F16}, {T_F32, T_F16},
+                            {T_F32, T_BF16}, {T_F64, T_F16},  {T_F64, T_BF16}};
+    int tried = 0;
+    for (size_t p = 0; p < COUNT(pairs); p++) {
+        const bool narrow = FORMATS[pairs[p][0]].size == 2;
+        view x = narrow ? every_value_of(pairs[p][0]) : ties_of(pairs[p][1], pairs[p][0]),
+             y = dense_view(pairs[p][1], x.shape);
+        for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
+            char name[32];
+            snprintf(name, sizeof name, "%c%s", toupper(f->name[0]), f->name + 1);
+            const entry *e = f->arity == 1 ? entry_named(name) : NULL;
+            if (!e || call_entry(e, (argument[]){T(x), T(y)}, NULL))
+                continue; /* its entry point keeps to one dtype */
+            tried++;
+            for (size_t i = 0; i < (size_t)x.count; i++) {
+                number at = get(x.type, x.data, i), got = get(y.type, y.data, i);
+                if (rough_error_of(f, y.type, &at, got) > 0.49 &&
+                    error_of(f, y.type, &at, got) > (narrow ? 0.5 : 0.5 + 0x1p-40))
+                    fail_msg("%s of %s %La is %s %La", f->name, FORMATS[x.type].name, at.re,
+                             FORMATS[y.type].name, got.re);
+            }
+        }
+        DROP(&x, &y);
+    }
+    assert_true(tried > 120);
 }
 
 /* Newton's method from 0, which climbs to the root since erf is concave there. */
@@ -288,4 +331,5 @@ MAIN_ACROSS_ISAS(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_
                  RUN(complex_special_values_follow_annex_g),
                  RUN(complex_products_and_quotients_keep_their_infinities),
                  RUN(a_result_does_not_depend_on_its_neighbours), RUN(mixed_dtypes_round_correctly),
+                 RUN(every_function_keeps_its_promise_into_another_16_bit_dtype),
                  RUN(functions_made_of_several_operations_round_once))
