@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-
-#include "runtime/fp_state.h"
 
 /* An operation in the given dtype, and one in T. */
 #define IN_TYPE(type, Name, ...) lw_apply(call->e, LW_OP_##Name, type, type, (int[]){__VA_ARGS__})
@@ -192,52 +189,9 @@ int lw_angle(lw_call *call)
     return DO(Where, DO(IsNan, x), x, angle);
 }
 
-static int round_integer(const lw_call *call, int64_t decimals)
-{
-    if (decimals >= 0)
-        return VALUE(0);
-    if (decimals < (call->type == LW_I32 ? -9 : -18))
-        return whole(call, 0);
-    int64_t power = 1;
-    for (; decimals < 0; decimals++)
-        power *= 10;
-    int unit = whole(call, power), q = DO(DivFloor, VALUE(0), unit);
-    /* An odd quotient tips a tie upwards. */
-    int rest = DO(Add, DO(Remainder, VALUE(0), unit), DO(BitwiseAnd, q, whole(call, 1)));
-    return DO(Mul, DO(Add, q, DO(Gt, rest, whole(call, power / 2))), unit);
-}
-
-static int power_of_ten(const lw_call *call, int64_t exponent)
-{
-    char text[32];
-    snprintf(text, sizeof text, "1e%" PRId64, exponent);
-    lw_fp_state caller = lw_enter_default_fp();
-    double power = strtod(text, NULL); /* rounded correctly, as pow() need not be */
-    lw_restore_fp(caller);
-    return real(call, power);
-}
-
 int lw_round_decimals(lw_call *call)
 {
-    int64_t decimals = call->arguments[1].integer;
-    if (!lw_is(call->type, LW_REALS))
-        return round_integer(call, decimals);
-    if (decimals == 0)
-        return DO(Round, VALUE(0));
-    /* The power comes in two factors where one would overflow. Past 400, nothing changes. */
-    int64_t size = decimals > 400 || decimals < -400 ? 400 : llabs(decimals),
-            first = size < 308 ? size : 308;
-    int factors[2] = {power_of_ten(call, first), power_of_ten(call, size - first)},
-        count = size > first ? 2 : 1;
-    call->type = size > 38 ? LW_F64 : at_least_f32(call->type);
-    int scaled = VALUE(0);
-    for (int i = 0; i < count; i++)
-        scaled = decimals > 0 ? DO(Mul, scaled, factors[i]) : DO(Div, scaled, factors[i]);
-    int result = DO(Round, scaled);
-    for (int i = 0; i < count; i++)
-        result = decimals > 0 ? DO(Div, result, factors[i]) : DO(Mul, result, factors[i]);
-    /* A number whose scaling overflows has no digits that far down. */
-    return decimals > 0 ? DO(Where, DO(IsFinite, scaled), result, VALUE(0)) : result;
+    return lw_round_to(call->e, VALUE(0), call->type, call->arguments[1].integer);
 }
 
 int lw_masked_scale(lw_call *call)

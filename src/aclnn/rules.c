@@ -72,15 +72,6 @@ static lw_dtype common_dtype(const lw_call *call, bool alike)
     return type;
 }
 
-/* The highest precision among the input's, the output's and, for integers and bool, f32. */
-static lw_dtype precision_for(lw_dtype in, lw_dtype out)
-{
-    if (in == out && lw_is(in, LW_FLOATS))
-        return in;
-    bool wide = lw_part_of(in) == LW_F64 || lw_part_of(out) == LW_F64;
-    return lw_is(in, LW_COMPLEXES) ? (wide ? LW_C128 : LW_C64) : wide ? LW_F64 : LW_F32;
-}
-
 static lw_dtype floated(lw_dtype type) { return lw_is(type, LW_FLOATS) ? type : LW_F32; }
 
 /* Sets T, and returns what the rule allows the output to be. */
@@ -92,16 +83,16 @@ static lw_dtypes follow_rule(lw_call *call)
         return LW_ALL;
     }
     if (rule == LW_RULE_FLOAT_ANY) { /* the two inputs need have no common dtype */
-        lw_dtype first = precision_for(lw_dtype_at(call, 0), call->out_type);
-        call->type = lw_promote(first, precision_for(lw_dtype_at(call, 1), call->out_type));
+        lw_dtype first = lw_precision_for(lw_dtype_at(call, 0), call->out_type);
+        call->type = lw_promote(first, lw_precision_for(lw_dtype_at(call, 1), call->out_type));
         return LW_ALL;
     }
     lw_dtype type = call->type = common_dtype(
         call, rule != LW_RULE_PROMOTE && rule != LW_RULE_PROMOTE_FLOAT && rule != LW_RULE_COMPARE);
     switch (rule) {
-    case LW_RULE_FLOAT: call->type = precision_for(type, call->out_type); return LW_ALL;
+    case LW_RULE_FLOAT: call->type = lw_precision_for(type, call->out_type); return LW_ALL;
     case LW_RULE_FLOAT_CAST:
-        call->type = precision_for(
+        call->type = lw_precision_for(
             type == LW_I64 && call->entry->options & I64_IN_F64 ? LW_F64 : type, call->out_type);
         return lw_castable_from(type);
     case LW_RULE_FLOAT_EXACT: call->type = floated(type); return 1U << call->type;
@@ -110,7 +101,7 @@ static lw_dtypes follow_rule(lw_call *call)
         /* Division is arithmetic; a function has the precision of its output too. */
         call->type = call->entry->op == LW_OP_Div || !lw_is(call->out_type, LW_FLOATS)
                          ? floated(type)
-                         : precision_for(type, call->out_type);
+                         : lw_precision_for(type, call->out_type);
         return call->entry->options & ANY_OUT ? LW_ALL : lw_castable_from(call->type);
     case LW_RULE_PROMOTE: return call->entry->options & ANY_OUT ? LW_ALL : lw_castable_from(type);
     case LW_RULE_TO_REAL: return 1U << lw_part_of(type);

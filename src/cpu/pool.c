@@ -200,12 +200,13 @@ static int threads_at_hand(int count, int64_t nanoseconds, const lw_team **team)
     return count <= pool.started ? count : pool.started + 1;
 }
 
-static void run_together(int count, int64_t items, int64_t nanoseconds, const lw_team *team)
+static void run_together(int count, int64_t first, int64_t items, int64_t nanoseconds,
+                         const lw_team *team)
 {
     for (int i = 0; i < count; i++) {
-        atomic_store_explicit(&pool.parts[i].next, i ? pool.parts[i - 1].end : 0,
+        atomic_store_explicit(&pool.parts[i].next, i ? pool.parts[i - 1].end : first,
                               memory_order_relaxed);
-        pool.parts[i].end = items / count * (i + 1) + items % count * (i + 1) / count;
+        pool.parts[i].end = first + items / count * (i + 1) + items % count * (i + 1) / count;
     }
     int64_t claims = nanoseconds / LONGEST_CLAIM + 2 * (int64_t)count;
     pool.grain = (items + claims - 1) / claims;
@@ -224,12 +225,23 @@ static void run_together(int count, int64_t items, int64_t nanoseconds, const lw
         ;
 }
 
-void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, lw_seat *seat),
-              const void *job)
+static _Thread_local const lw_manners *manners;
+
+const lw_manners *lw_swap_manners(const lw_manners *new_manners)
+{
+    const lw_manners *before = manners;
+    manners = new_manners;
+    return before;
+}
+
+static void share_from(int64_t first, int64_t items, int64_t nanoseconds,
+                       void (*work)(const void *job, lw_seat *seat), const void *job)
 {
     int64_t count = atomic_load_explicit(&lw_settings.threads, memory_order_relaxed);
     const int64_t worth = lw_lent_team ? nanoseconds / LEAST_TEAM_SHARE : nanoseconds / LEAST_SHARE;
     count = count < worth ? count : worth;
+    if (count > 1 && manners && manners->most_threads && manners->most_threads < count)
+        count = manners->most_threads;
     count = count < items ? count : items;
     bool owner = count > 1 && !atomic_exchange(&pool.busy, true);
     const lw_team *team = NULL;
@@ -238,15 +250,31 @@ void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, 
         most_helpers = count - 1 > most_helpers ? (int)count - 1 : most_helpers;
         pool.work = work;
         pool.job = job;
-        run_together((int)count, items, nanoseconds, team);
+        run_together((int)count, first, items, nanoseconds, team);
     } else {
-        part whole = {.end = items};
+        part whole = {.next = first, .end = first + items};
         work(job, &(lw_seat){&whole, 1, 0, 1, items});
     }
     if (owner) {
         pool.last_finish = lw_nanoseconds();
         pool.busy = false;
     }
+}
+
+void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, lw_seat *seat),
+              const void *job)
+{
+    enum { BETWEEN_QUESTIONS = 20000000 }; /* nanoseconds; rare inputs take several times as long */
+    if (nanoseconds < 2 * (int64_t)BETWEEN_QUESTIONS || !manners || !manners->is_called_off) {
+        share_from(0, items, nanoseconds, work, job);
+        return;
+    }
+    const int64_t batches = nanoseconds / BETWEEN_QUESTIONS,
+                  batch = (items + batches - 1) / batches;
+    for (int64_t first = 0; first < items && !manners->is_called_off(manners->context);
+         first += batch)
+        share_from(first, batch < items - first ? batch : items - first, nanoseconds / batches,
+                   work, job);
 }
 
 /* A forked child has none of the workers, nor whoever was using them. */

@@ -26,6 +26,15 @@ typedef struct {
 } lw_team;
 extern const lw_team *_Atomic lw_lent_team;
 
+/* What a binding asks of the jobs of one thread. */
+typedef struct {
+    int most_threads; /* 0 leaves it to the setting */
+    /* If not NULL, a long job stops to ask this several times a second, and ends there if it is true. */
+    bool (*is_called_off)(void *context);
+    void *context;
+} lw_manners;
+const lw_manners *lw_swap_manners(const lw_manners *manners); /* returns those before */
+
 /* The most threads that any job of this thread was offered to since the last call; at least 1. */
 int lw_threads_used(void);
 

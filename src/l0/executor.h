@@ -192,10 +192,15 @@ lw_text lw_text_of_shape(const aclOpExecutor *e, int shape);
 /* cast.c */
 int lw_cast(aclOpExecutor *e, int node, lw_dtype type);
 
+/* decimals.c. Ties go to the even neighbour. The result may have a wider dtype than `type`. */
+int lw_round_to(aclOpExecutor *e, int x, lw_dtype type, int64_t decimals);
+
 /* infer.c */
 lw_dtype lw_promote(lw_dtype a, lw_dtype b); /* LW_NO_DTYPE if they have none in common */
 lw_dtype lw_promote_weakly(lw_dtype tensor, lw_dtype scalar);
 lw_dtypes lw_castable_from(lw_dtype type); /* those of no lower kind */
+/* A function's precision: the highest of its input's, its output's and, for integers and bool, f32. */
+lw_dtype lw_precision_for(lw_dtype in, lw_dtype out);
 /* Records the operation in the dtype that its rule gives. */
 int lw_infer(aclOpExecutor *e, lw_op op, const int *arguments);
 /* Converts the arguments to `type` and records the operation. A function that can round its result

@@ -36,6 +36,16 @@ lw_dtype lw_promote_weakly(lw_dtype tensor, lw_dtype scalar)
     return scalar;
 }
 
+lw_dtype lw_precision_for(lw_dtype in, lw_dtype out)
+{
+    if (in == out)
+        return in;
+    const bool wide = lw_part_of(in) == LW_F64 || lw_part_of(out) == LW_F64;
+    if (lw_is(in, LW_COMPLEXES))
+        return wide ? LW_C128 : LW_C64;
+    return wide ? LW_F64 : LW_F32;
+}
+
 /* Whether some scalar would lose bits in a 16-bit float that it keeps in f32. */
 static bool needs_f32(aclOpExecutor *e, lw_dtype half, int arity, const int *arguments)
 {
@@ -73,8 +83,10 @@ int lw_apply(aclOpExecutor *e, lw_op op, lw_dtype type, lw_dtype wanted, const i
                                                             : lw_cast(e, arguments[a], type);
         converted[a] = lw_cast(e, node, tested ? LW_BOOL : working);
     }
+    /* Next to the roots of these two the error is absolute, so a doubtful rounding would not show. */
+    const bool has_roots = op == LW_OP_Lgamma || op == LW_OP_Digamma;
     if (info->rule == LW_BY_FLOAT && info->arity == 1 && working == LW_F32 &&
-        lw_is(wanted, LW_HALVES))
+        lw_is(wanted, LW_HALVES) && !has_roots)
         return lw_record(e, op, wanted, 1, converted);
     return lw_cast(e, lw_record(e, op, lw_result_of(info->rule, working), info->arity, converted),
                    result);
