@@ -163,6 +163,50 @@ TEST(gradients_do_not_vanish)
     }
 }
 
+/* Every number here is a small multiple of a power of two, so the true results are exact. */
+TEST(no_step_overflows_before_the_result)
+{
+    for (int type = T_BF16; type <= T_F64; type++) {
+        const long double top = ldexpl(1, FORMATS[type].max_exponent - 1), least = 2 / top;
+        const struct {
+            lwValue (*apply)(const lwValue *x);
+            long double x[4], y;
+        } cases[] = {
+            {apply_Lerp, {-top, top, 0}, -top},
+            {apply_Lerp, {-top, top, 1}, top},
+            {apply_Lerp, {top, -top, 0.25L}, top / 2},
+            {apply_Lerp, {-top, top, 0.5L}, 0},
+            {apply_Lerp, {-top, top, 2}, INFINITY},
+            {apply_Addcmul, {least, top, 0, top}, least},
+            {apply_Addcmul, {0, top, 0.125L, 4}, top / 2},
+            {apply_Addcmul, {-top, top, least, top}, top},
+            {apply_Addcmul, {-top, top, 1, 4}, INFINITY},
+            {apply_Addcdiv, {1, top, top, 4}, 5},
+            {apply_Addcdiv, {0, top, -top, top}, -top},
+            {apply_Addcdiv, {-top, top, 0.5L, 1}, top},
+            {apply_Addcdiv, {top, top, 0.5L, -2}, -INFINITY},
+        };
+        for (size_t c = 0; c < COUNT(cases); c++) {
+            /* One rare element among many, so that the hurried loop has to notice it. */
+            view x[4], y = dense_view(type, SHAPE(600));
+            aclOpExecutor *e = lwBegin();
+            lwValue values[4];
+            for (int a = 0; a < 4; a++) {
+                x[a] = dense_view(type, y.shape);
+                for (size_t i = 0; i < 600; i++)
+                    put(type, x[a].data, i, (number){i == 300 ? cases[c].x[a] : 1, 0});
+                values[a] = lwContiguous(e, x[a].tensor);
+            }
+            lwViewCopy(cases[c].apply(values), y.tensor);
+            assert_ok(run_chain(e));
+            long double got = get(type, y.data, 300).re;
+            if (got != cases[c].y)
+                fail_msg("case %zu in %s gave %La", c, FORMATS[type].name, got);
+            DROP(&x[0], &x[1], &x[2], &x[3], &y);
+        }
+    }
+}
+
 TEST(an_output_that_overlaps_itself_is_refused)
 {
     view cell = VIEW_OF(T_F32, 1), thrice = view_into(&cell, SHAPE(3), (int64_t[]){0}, 0);
@@ -301,6 +345,7 @@ TEST(the_floating_point_state_stays_the_callers)
 MAIN(RUN(known_values), RUN(a_zero_picks_the_side_of_a_cut),
      RUN(the_sign_of_a_nan_reaches_no_number), RUN(conversions_round_once),
      RUN(integers_stay_integers), RUN(gradients_do_not_vanish),
-     RUN(an_output_that_overlaps_itself_is_refused), RUN(a_partial_overlap_reads_first),
-     RUN(negative_strides), RUN(unaligned_data), RUN(any_nonzero_byte_is_true),
-     RUN(more_than_2_to_the_32_elements), RUN(the_floating_point_state_stays_the_callers))
+     RUN(no_step_overflows_before_the_result), RUN(an_output_that_overlaps_itself_is_refused),
+     RUN(a_partial_overlap_reads_first), RUN(negative_strides), RUN(unaligned_data),
+     RUN(any_nonzero_byte_is_true), RUN(more_than_2_to_the_32_elements),
+     RUN(the_floating_point_state_stays_the_callers))

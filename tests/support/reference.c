@@ -185,6 +185,32 @@ static double fused(double a, double b, double c)
     return single ? (double)fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
 }
 
+/* The same rounding, with no overflow short of long double's. */
+static long double unbounded(long double x)
+{
+    if (fabsl(x) < 1)
+        return r((double)x);
+    int exponent = 0;
+    double significand = r((double)frexpl(x, &exponent));
+    return ldexpl(significand, exponent);
+}
+
+/* Where a step overflowed on finite arguments, the steps are taken again with room to spare. */
+static double unless_lost(double plain, long double roomy, const number *x)
+{
+    bool lost = !isfinite(plain) && isfinite(x[0].re + x[1].re + x[2].re + x[3].re);
+    return lost ? r((double)roomy) : plain;
+}
+
+static double lerp(const number *x)
+{
+    double start = (double)x[0].re, end = (double)x[1].re, weight = (double)x[2].re;
+    double base = fabs(weight) < 0.5 ? start : end;
+    double share = fabs(weight) < 0.5 ? weight : r(weight - 1);
+    return unless_lost(fused(share, r(end - start), base),
+                       fmal(share, unbounded(x[1].re - x[0].re), base), x);
+}
+
 static double python_remainder(double a, double b)
 {
     double m = fmod(a, b);
@@ -247,8 +273,9 @@ static double on_reals(const char *name, const number *x)
     WHEN("ErfInv", inverse_erf(a));
     WHEN("Softsign", (double)(a / (1 + fabsl(a))));
     WHEN("AngleV2", isnan(a) ? a : M_PI * (a < 0));
-    WHEN("Addcmul", fused(r(d * b), c, a));
-    WHEN("Addcdiv", r(a + r(r(d * b) / c)));
+    WHEN("Addcmul", unless_lost(fused(r(d * b), c, a), fmal(unbounded(x[3].re * b), c, a), x));
+    WHEN("Addcdiv",
+         unless_lost(r(a + r(r(d * b) / c)), a + unbounded(unbounded(x[3].re * b) / c), x));
     WHEN("Add", fused(c, b, a));
     WHEN("Sub", fused(-c, b, a));
     WHEN("Rsub", fused(-c, a, b));
@@ -262,7 +289,7 @@ static double on_reals(const char *name, const number *x)
     WHEN("Remainder", python_remainder(a, b));
     WHEN("Fmod", fmod(a, b));
     WHEN("Gcd", real_gcd(trunc(a), trunc(b)));
-    WHEN("Lerp", fabs(c) < 0.5 ? fused(c, r(b - a), a) : fused(r(c - 1), r(b - a), b));
+    WHEN("Lerp", lerp(x));
     WHEN("RoundDecimals", real_decimals(a, b));
     WHEN("Abs", fabs(a));
     WHEN("Neg", -a);
