@@ -144,6 +144,21 @@ def rsqrt_grad(y: Any, dy: Any, out: Any = None) -> Any:
 def inv_grad(y: Any, dy: Any, out: Any = None) -> Any:
     """-dy * y*y, where y = 1/x, for each element."""
 
+def div_slope(a: Any, b: Any, out: Any = None) -> Any:
+    """-a / (b*b), the derivative of a / b in b, for each element."""
+
+def pow_slope(x: Any, y: Any, out: Any = None) -> Any:
+    """y * x^(y - 1), the derivative of x^y in x; 0 where y is, for each element."""
+
+def sinc_slope(x: Any, out: Any = None) -> Any:
+    """The derivative of sinc, for each element."""
+
+def ndtri_slope(p: Any, out: Any = None) -> Any:
+    """The derivative of ndtri, for each element."""
+
+def trigamma(x: Any, out: Any = None) -> Any:
+    """The derivative of digamma, for each element."""
+
 def add(a: Any, b: Any, out: Any = None) -> Any:
     """a + b, for each element."""
 

@@ -1,6 +1,7 @@
 /* erf x, erfc x, and ndtri p, the normal distribution's quantile.
  * Method  Polynomials in pieces: for erf itself; for e^(x^2) erfc x; and for ndtri p / (2p - 1) as a
- *         function of -log(4p(1 - p)), in which it is smooth from the middle to the last subnormal. */
+ *         function of -log(4p(1 - p)), in which it is smooth from the middle to the last subnormal.
+ *         So is the derivative of ndtri, times 4p(1 - p). */
 #ifndef LW_MATH_ERF_H
 #define LW_MATH_ERF_H
 
@@ -32,18 +33,31 @@ INLINE vf erfc_real(vf x, guard *g)
     return pick(lt(x, splat(0)), splat(2) - y, y);
 }
 
+INLINE vf spread_of(vf p) { return mad(-p, p, p) * splat(4); }
+INLINE vu ndtri_piece(vf w) { return piece_by_bits(w + splat(4), 1); }
+
+/* Infinite where p is 0 or 1, and NaN outside them. */
+INLINE vf with_ndtri_specials(vf y, vf spread, const guard *g)
+{
+    if (!g->careful)
+        return y;
+    return pick(lt(splat(0), spread), y, pick(is_zero(spread), splat(INFINITY), splat(NAN)));
+}
+
 INLINE vf ndtri_real(vf p, guard *g)
 {
-    vf spread = mad(-p, p, p) * splat(4), distance = mad(p, splat(2), splat(-1));
+    vf spread = spread_of(p), distance = mad(p, splat(2), splat(-1));
     log_split u = split_any(spread, g);
     NEXT_STAGE(distance, u.step, u.r);
     vf w = -log_plus(u, NOTHING);
     NEXT_STAGE(distance, w);
-    vf ratio = PIECEWISE(w, piece_by_bits(w + splat(4), 1), NDTRI);
-    if (g->careful)
-        ratio =
-            pick(lt(splat(0), spread), ratio, pick(is_zero(spread), splat(INFINITY), splat(NAN)));
-    return distance * ratio;
+    return distance * with_ndtri_specials(PIECEWISE(w, ndtri_piece(w), NDTRI), spread, g);
+}
+
+INLINE vf ndtri_slope_real(vf p, guard *g)
+{
+    vf spread = spread_of(p), w = -log_plus(split_any(spread, g), NOTHING);
+    return with_ndtri_specials(PIECEWISE(w, ndtri_piece(w), NDTRI_SLOPE) / spread, spread, g);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* log |Gamma(x)| and its derivative, digamma.
+/* log |Gamma(x)| and its derivatives, digamma and trigamma.
  * Method  Large x: Stirling's formula in pairs, with a correction in 1/x. Small x: a polynomial with
  *         the roots divided out, at x or x + 1. Both polynomials are pieces of one table. Negative x
  *         reflects to 1 - x, and is rare to the loop. Its terms cancel at the negative roots, where
@@ -84,6 +84,25 @@ INLINE vf digamma_real(vf x, guard *g)
         y = pick(negative, pick(both(is_infinite(pole), ne(d, splat(0))), -pole, reflection), y);
     }
     return g->careful ? pick(either(eq(x, splat(INFINITY)), is_nan(x)), x, y) : y;
+}
+
+/* Trigamma has no roots, so its error is relative for a negative x too. */
+INLINE vf trigamma_real(vf x, guard *g)
+{
+    vm negative = lt(x, splat(0));
+    bool reflecting = meets(g, negative);
+    vf z = reflecting ? pick(negative, splat(1) - x, x) : x, v = splat(1) / z;
+    vm small = lt(z, splat(1));
+    vf at = pick(small, z, v);
+    vu piece = piece_by_value(at * splat(8), 8) + pick_word(small, splat_word(8), splat_word(0));
+    vf fitted = PIECEWISE(at, piece, TRIGAMMA);
+    vf y = mad(v, pick(small, v, v * fitted), pick(small, fitted, v));
+
+    if (reflecting) { /* (pi / sin(pi d))^2, less that */
+        vf d = x - nearest(x), pole = splat(1) / d;
+        y = pick(negative, mad(pole, pole, POLYNOMIAL(d * d, COSECANT) - y), y);
+    }
+    return y;
 }
 
 #endif

@@ -73,4 +73,12 @@ INLINE vf inv_grad_real(vf y, vf dy, NO_GUARD)
     return -pick(is_abnormal(square), dy * y * y, dy * square);
 }
 
+/* Where the square would leave the normal range, a is divided twice. */
+INLINE vf div_slope_real(vf a, vf b, guard *g)
+{
+    vf square = b * b, plain = -a / square;
+    vm rare = is_abnormal(square);
+    return meets(g, rare) ? pick(rare, -a / b / b, plain) : plain;
+}
+
 #endif

@@ -1,4 +1,4 @@
-/* x^y.
+/* x^y, and its derivative in x.
  * Method  exp(y log x), with the logarithm and the product as pairs: the exponential magnifies
  *         their error by up to the exponent range. Special values follow C17 F.10.4.4. */
 #ifndef LW_MATH_POW_H
@@ -6,6 +6,11 @@
 
 #include "math/exp.h"
 #include "math/log.h"
+
+INLINE vm is_complex_power(vf x, vf y)
+{
+    return both(both(lt(x, splat(0)), is_finite(x)), ne(nearest(y), y));
+}
 
 INLINE vf with_pow_specials(vf power, vf x, vf y)
 {
@@ -16,14 +21,18 @@ INLINE vf with_pow_specials(vf power, vf x, vf y)
     power = pick(extreme, pick(lt(splat(0), growth), splat(INFINITY), splat(0)), power);
     power = pick(eq(size, splat(1)), splat(1), power);
     power = pick(odd, times_sign(power, x), power);
-    vm complex_result = both(both(lt(x, splat(0)), is_finite(x)), ne(nearest(y), y));
-    power = pick(either(complex_result, either(is_nan(x), is_nan(y))), splat(NAN), power);
+    power = pick(either(is_complex_power(x, y), either(is_nan(x), is_nan(y))), splat(NAN), power);
     return pick(either(is_zero(y), eq(x, splat(1))), splat(1), power);
+}
+
+INLINE vm is_special_power(vf x, vf y)
+{
+    return either(is_abnormal(x), not_lt(magnitude(y), splat(INFINITY)));
 }
 
 INLINE vf pow_real(vf x, vf y, guard *g)
 {
-    bool special = meets(g, either(is_abnormal(x), not_lt(magnitude(y), splat(INFINITY))));
+    bool special = meets(g, is_special_power(x, y));
     log_split u = special ? split_any(magnitude(x), g) : split_for_log(x);
     vf inverse = splat(1) / (u.r + splat(2));
     NEXT_STAGE(y, u.step, u.r, inverse);
@@ -32,6 +41,32 @@ INLINE vf pow_real(vf x, vf y, guard *g)
     exp_split s = split_for_exp(product, g);
     vf power = exp_unscale(exp_of(s), s);
     return special ? with_pow_specials(power, x, y) : power;
+}
+
+/* y - 1 may be rounded, so whether it is whole or odd is read from y. */
+INLINE vf with_pow_slope_specials(vf slope, vf x, vf y)
+{
+    vm regular = both(both(is_finite(x), is_finite(y)), ne(x, splat(0)));
+    slope = pick(regular, slope, y * with_pow_specials(splat(1), magnitude(x), y - splat(1)));
+    vm even = both(is_finite(y), is_zero(mad(nearest(y * splat(0.5F)), splat(-2), y)));
+    slope = pick(even, times_sign(slope, x), slope);
+    return pick(is_zero(y), y, pick(is_complex_power(x, y), splat(NAN), slope));
+}
+
+/* With y = 2^k m, this is m exp((y - 1) log x + k log 2), so no factor leaves the range alone. */
+INLINE vf pow_slope_real(vf x, vf y, guard *g)
+{
+    bool special = meets(g, is_special_power(x, y));
+    log_split u = special ? split_any(magnitude(x), g) : split_for_log(x);
+    vf inverse = splat(1) / (u.r + splat(2));
+    NEXT_STAGE(y, u.step, u.r, inverse);
+    vf k = exponent_of(magnitude(y)), m = y * two_to(-k);
+    pair exponent = pair_add(pair_mul(precise_log(u, inverse), exact_sum(y, splat(-1))),
+                             pair_times(constant_pair(LN_2), k));
+    NEXT_STAGE(m, exponent.hi, exponent.lo);
+    exp_split s = split_for_exp(exponent, g);
+    vf slope = exp_unscale(m * exp_of(s), s);
+    return special ? with_pow_slope_specials(slope, x, y) : slope;
 }
 
 #if LANE_BITS == 64

@@ -1,4 +1,4 @@
-/* tan x, tanh x and sinc x.
+/* tan x, tanh x, and sinc x with its derivative.
  * Method  Each is a quotient of pairs: sine over cosine, e^2x - 1 over e^2x + 1, and sin(pi x) over
  *         pi x. In f32, tanh is a polynomial in pieces. */
 #ifndef LW_MATH_TAN_H
@@ -6,6 +6,7 @@
 
 #include "math/angle.h"
 #include "math/exponential.h"
+#include "math/fit/sinc.h"
 #include "math/fit/tanh.h"
 #include "math/hyperbolic.h"
 #include "math/piecewise.h"
@@ -26,16 +27,31 @@ INLINE vf tan_real(vf x, guard *g)
     return pick(is_zero(x), x, loose_quotient(sine, cosine));
 }
 
+/* For an a above 0, and the angle pi a. */
+INLINE vf sinc_of(vf a, angle turn)
+{
+    /* Far out the sine is zero, and the divisor has only to be finite. */
+    pair divisor =
+        pair_times((pair){splat(8 * STEP[0]), splat(8 * STEP[1])}, lesser(a, splat(0x1p60F)));
+    return loose_quotient(sine_pair_of(turn), divisor);
+}
+
 INLINE vf sinc_real(vf x, guard *g)
 {
     vf a = magnitude(x);
     angle turn = angle_of_half_turns(a, NOTHING);
     NEXT_STAGE(a, turn.step, turn.r, turn.excess);
-    /* Far out the sine is zero, and the divisor has only to be finite. */
-    pair divisor =
-        pair_times((pair){splat(8 * STEP[0]), splat(8 * STEP[1])}, lesser(a, splat(0x1p60F)));
-    vf y = loose_quotient(sine_pair_of(turn), divisor) + splat(0); /* no -0 */
-    return pick(lt(a, splat(0x1p-30F)), splat(1), y);
+    return pick(lt(a, splat(0x1p-30F)), splat(1), sinc_of(a, turn) + splat(0)); /* no -0 */
+}
+
+/* (cos(pi x) - sinc x) / x. Those terms cancel towards 0, where a polynomial serves, and at each
+ * other root, where the error is therefore absolute. */
+INLINE vf sinc_slope_real(vf x, NO_GUARD)
+{
+    vf a = magnitude(x);
+    angle turn = angle_of_half_turns(a, NOTHING);
+    pair difference = pair_add(sine_pair_of(quarter_turn_on(turn)), pair_of(-sinc_of(a, turn)));
+    return pick(lt(a, splat(0.5F)), x * POLYNOMIAL(x * x, SINC_SLOPE), pair_round(difference) / x);
 }
 
 INLINE vf tanh_real(vf x, guard *g)

@@ -70,6 +70,60 @@ static long double rough_sinc(long double x)
                : sinl(PI * (x - whole)) / (PI * x) * (fmodl(whole, 2) != 0 ? -1 : 1);
 }
 
+/* (cos(pi x) - sinc x) / x, or where that would cancel altogether, the first term of its series. */
+static void sinc_slope_of(mpfr_t y, mpfr_t x)
+{
+    MPFR_DECL_INIT(cosine, 160);
+    MPFR_DECL_INIT(sinc, 160);
+    if (fabs(mpfr_get_d(x, N)) < 0x1p-40) {
+        mpfr_zeta_ui(y, 2, N); /* pi^2 / 6 */
+        mpfr_mul_si(y, y, -2, N);
+        mpfr_mul(y, y, x, N);
+        return;
+    }
+    mpfr_cospi(cosine, x, N);
+    sinc_of(sinc, x);
+    mpfr_sub(y, cosine, sinc, N);
+    mpfr_div(y, y, x, N);
+}
+
+/* MPFR has no trigamma, so this is a central difference of its digamma. */
+static void trigamma_of(mpfr_t y, mpfr_t x)
+{
+    if (!mpfr_number_p(x) || (mpfr_integer_p(x) && mpfr_sgn(x) <= 0)) {
+        mpfr_set_d(y, mpfr_number_p(x) ? INFINITY : mpfr_get_d(x, N) > 0 ? 0 : NAN, N);
+        return;
+    }
+    MPFR_DECL_INIT(step, 64);
+    MPFR_DECL_INIT(above, 192);
+    MPFR_DECL_INIT(below, 192);
+    mpfr_div_2ui(step, x, 96, N);
+    mpfr_add(above, x, step, N);
+    mpfr_sub(below, x, step, N);
+    mpfr_digamma(above, above, N);
+    mpfr_digamma(below, below, N);
+    mpfr_sub(y, above, below, N);
+    mpfr_div(y, y, step, N);
+    mpfr_div_2ui(y, y, 1, N);
+}
+
+static void pow_slope_of(mpfr_t y, mpfr_t *x)
+{
+    MPFR_DECL_INIT(less_one, 1200); /* exact */
+    mpfr_sub_ui(less_one, x[1], 1, N);
+    mpfr_pow(y, x[0], less_one, N);
+    if (mpfr_zero_p(x[1]))
+        mpfr_set_ui(y, 1, N);
+    mpfr_mul(y, y, x[1], N);
+}
+
+static long double rough_pow_slope(long double x, long double y)
+{
+    if (y == 0)
+        return y;
+    return isnormal(x) && isfinite(y) ? y * powl(x, y) / x : y * powl(x, y - 1);
+}
+
 /* Newton's method on the logarithm of the tail, which is concave, so it converges from anywhere. */
 static long double rough_ndtri(long double p)
 {
@@ -101,6 +155,19 @@ static void ndtri_of(mpfr_t y, mpfr_t p)
         mpfr_mul(t, t, growth, N);
         mpfr_sub(y, y, t, N);
     }
+}
+
+/* The reciprocal of the normal density, at the quantile. */
+static void ndtri_slope_of(mpfr_t y, mpfr_t p)
+{
+    MPFR_DECL_INIT(t, 160);
+    ndtri_of(y, p);
+    mpfr_sqr(y, y, N);
+    mpfr_exp(y, y, N);
+    mpfr_const_pi(t, N);
+    mpfr_mul(y, y, t, N);
+    mpfr_mul_2ui(y, y, 1, N);
+    mpfr_sqrt(y, y, N);
 }
 
 /* C + iS: the power series below 8, and from there 1/2 + i/2 and the asymptotic series. */
@@ -205,6 +272,13 @@ OURS_2(rsqrt_grad, RsqrtGrad) ROUGH(rsqrt_grad, x[0] * x[0] * x[0] * x[1] / -2)
 TRUE_REAL(rsqrt_grad, mpfr_pow_ui(y, x[0], 3, N); mpfr_mul(y, y, x[1], N); mpfr_div_si(y, y, -2, N))
 OURS_2(inv_grad, InvGrad) ROUGH(inv_grad, x[0] * x[0] * -x[1])
 TRUE_REAL(inv_grad, mpfr_sqr(y, x[0], N); mpfr_mul(y, y, x[1], N); mpfr_neg(y, y, N))
+
+OURS_2(div_slope, DivSlope) ROUGH(div_slope, -x[0] / (x[1] * x[1]))
+TRUE_REAL(div_slope, mpfr_sqr(y, x[1], N); mpfr_div(y, x[0], y, N); mpfr_neg(y, y, N))
+OURS_2(pow_slope, PowSlope) ROUGH(pow_slope, rough_pow_slope(x[0], x[1])) TRUE_REAL(pow_slope, pow_slope_of(y, x))
+OURS_1(sinc_slope, SincSlope) TRUE_REAL(sinc_slope, sinc_slope_of(y, x[0]))
+OURS_1(ndtri_slope, NdtriSlope) TRUE_REAL(ndtri_slope, ndtri_slope_of(y, x[0]))
+OURS_1(trigamma, Trigamma) TRUE_REAL(trigamma, trigamma_of(y, x[0]))
     /* clang-format on */
 
     /* Every root of digamma but one, and of lgamma but two, is negative. */
@@ -216,6 +290,11 @@ TRUE_REAL(inv_grad, mpfr_sqr(y, x[0], N); mpfr_mul(y, y, x[1], N); mpfr_neg(y, y
 static long double larger_term(int type, const number *x)
 {
     return type == T_F64 ? fminl(fabsl(fmaxl(x[0].re, x[1].re)), 1) : 0;
+}
+
+static long double sinc_term(int type, const number *x)
+{
+    return (void)type, fabsl(x->re) > 1 && isfinite(x->re) ? fabsl(rough_sinc(x->re) / x->re) : 0;
 }
 
 /* An exponent that keeps the power in range; a complex one turns it by no more than it could grow. */
@@ -295,6 +374,11 @@ const function FUNCTIONS[] = {
     {IN_REALS(sqrt_grad), TWO(2)},
     {IN_REALS(rsqrt_grad), TWO(2)},
     {IN_REALS(inv_grad), TWO(2)},
+    {IN_REALS(div_slope), TWO(2)},
+    {IN_REALS(pow_slope), TWO(2), .second_for = exponent_for},
+    {EXACT_ONLY(sinc_slope), ONE(4, 4e6), .least_size = sinc_term},
+    {EXACT_ONLY(ndtri_slope), ONE(4, 1e6)},
+    {EXACT_ONLY(trigamma), ONE(4, 1e6)},
     {IN_BOTH(mul), TWO(0.5)},
     {IN_BOTH(div), TWO(0.5)},
 };

@@ -8,7 +8,7 @@ An f64 table is also printed turned round, for the instruction sets that load a 
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import mpmath as mp
@@ -154,6 +154,13 @@ def ndtri(p: Printer) -> None:
     pieces = {j: Piece(ratio, a - 4, b - 4, (a + b) / 2 - 4) for j, a, b in spans}
     p.table("NDTRI", pieces, p.pick(8, 19))
 
+    def slope(w: Real) -> Real:
+        """ndtri's derivative, times 4 p (1 - p)."""
+        return mp.exp(-w) / mp.npdf(ratio(w) * mp.sqrt(-mp.expm1(-w)))
+
+    pieces = {j: replace(piece, f=slope) for j, piece in pieces.items()}
+    p.table("NDTRI_SLOPE", pieces, p.pick(9, 18))
+
 
 def gamma(p: Printer) -> None:
     """In each table, eight pieces correct Stirling's formula, in 1/x; eight have the roots out."""
@@ -183,6 +190,26 @@ def gamma(p: Printer) -> None:
 
     p.polynomial("COTANGENT", cotangent, 0.25, p.pick(7, 15))
 
+    pieces = evenly(lambda v: (mp.psi(1, 1 / v) / v - 1) / v if v > 1e-20 else 0.5, 0, 1, 8)
+    pieces |= evenly(lambda q: mp.psi(1, 1 + q), 0, 1, 8, 8)
+    p.table("TRIGAMMA", pieces, p.pick(6, 12))
+
+    def cosecant(z: Real) -> Real:
+        """(pi / sin(pi d))^2 = 1/d^2 + cosecant(d^2)."""
+        d = mp.sqrt(z + mp.mpf(1e-30))
+        return (mp.pi / mp.sinpi(d)) ** 2 - 1 / d**2
+
+    p.polynomial("COSECANT", cosecant, 0.25, p.pick(9, 17))
+
+
+def sinc(p: Printer) -> None:
+    def slope(z: Real) -> Real:
+        """sinc's derivative is x slope(x^2)."""
+        x = mp.sqrt(z + mp.mpf(1e-30))
+        return (mp.cospi(x) - mp.sincpi(x)) / x**2
+
+    p.polynomial("SINC_SLOPE", slope, 0.25, p.pick(5, 8))
+
 
 def fresnel(p: Printer) -> None:
     def auxiliary(v: Real) -> Real:
@@ -204,7 +231,7 @@ def fresnel(p: Printer) -> None:
 
 
 def main() -> None:
-    script = {f.__name__: f for f in (tanh, atan, erf, ndtri, gamma, fresnel)}[sys.argv[1]]
+    script = {f.__name__: f for f in (tanh, atan, erf, ndtri, gamma, sinc, fresnel)}[sys.argv[1]]
     print("/* Printed by piecewise.py, which explains the numbers. */\n#pragma once\n")
     print('#include "math/basics.h"\n')
     for directive, bits in (("#if LANE_BITS == 32", 24), ("#else", 53)):
