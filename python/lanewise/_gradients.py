@@ -7,7 +7,7 @@ from typing import Any
 
 from . import _core
 from ._derivatives import AS_WRITTEN, COMPLEX_RULES, RULES, f
-from ._table import C64, F16, F32, OPERATIONS
+from ._table import BF16, C64, F16, F32, OPERATIONS
 from ._trace import Input, Step, Trace
 from ._traced import ARRAY, Traced
 
@@ -29,10 +29,14 @@ def _pull_back(
     if step.op == _core.ROUND_DECIMALS:
         return (None,)
     key, is_complex = KEYS[step.op], step.type >= C64
+    if step.type in (F16, BF16) and OPERATIONS[key].rule == "EXACT":
+        arguments = [trace.cast(x, step.type) for x in arguments]  # as the step rounded them
     values = [
         x if key == "Where" and not i else _widened(trace, x, step.type)
         for i, x in enumerate(arguments)
     ]
+    if y.type in (F16, BF16):  # too coarse for a rule, and may have overflowed
+        y = trace.emit(key, F32, *values)
     rule = COMPLEX_RULES.get(key, RULES[key]) if is_complex else RULES[key]
     conjugated = is_complex and key not in AS_WRITTEN
     parts = rule(f.conj(g) if conjugated else g, _widened(trace, y, y.type), *values)
