@@ -150,6 +150,9 @@ def div_slope(a: Any, b: Any, out: Any = None) -> Any:
 def pow_slope(x: Any, y: Any, out: Any = None) -> Any:
     """y * x^(y - 1), the derivative of x^y in x; 0 where y is, for each element."""
 
+def tanh_slope(x: Any, out: Any = None) -> Any:
+    """1 / cosh(x)^2, the derivative of tanh, for each element."""
+
 def sinc_slope(x: Any, out: Any = None) -> Any:
     """The derivative of sinc, for each element."""
 

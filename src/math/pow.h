@@ -53,19 +53,28 @@ INLINE vf with_pow_slope_specials(vf slope, vf x, vf y)
     return pick(is_zero(y), y, pick(is_complex_power(x, y), splat(NAN), slope));
 }
 
-/* With y = 2^k m, this is m exp((y - 1) log x + k log 2), so no factor leaves the range alone. */
+/* y e^s. Where e^s underflows, the exponent of a large y is taken into its scaling. */
+INLINE vf times_exp(vf y, exp_split s)
+{
+    if (s.scaled) {
+        vm under = lt(s.doublings, splat(0));
+        y = pick(under, within(y, BY_PRECISION(0x1p40F, 0x1p64)), y); /* past this, 0 either way */
+        vf k = pick(under, exponent_of(greater(magnitude(y), splat(1))), splat(0));
+        y *= two_to(-k);
+        s.doublings += k;
+    }
+    return exp_unscale(y * exp_of(s), s);
+}
+
 INLINE vf pow_slope_real(vf x, vf y, guard *g)
 {
     bool special = meets(g, is_special_power(x, y));
     log_split u = special ? split_any(magnitude(x), g) : split_for_log(x);
     vf inverse = splat(1) / (u.r + splat(2));
     NEXT_STAGE(y, u.step, u.r, inverse);
-    vf k = exponent_of(magnitude(y)), m = y * two_to(-k);
-    pair exponent = pair_add(pair_mul(precise_log(u, inverse), exact_sum(y, splat(-1))),
-                             pair_times(constant_pair(LN_2), k));
-    NEXT_STAGE(m, exponent.hi, exponent.lo);
-    exp_split s = split_for_exp(exponent, g);
-    vf slope = exp_unscale(m * exp_of(s), s);
+    pair product = pair_mul(precise_log(u, inverse), exact_sum(y, splat(-1)));
+    NEXT_STAGE(y, product.hi, product.lo);
+    vf slope = times_exp(y, split_for_exp(product, g));
     return special ? with_pow_slope_specials(slope, x, y) : slope;
 }
 

@@ -1,4 +1,4 @@
-/* tan x, tanh x, and sinc x with its derivative.
+/* tan x, tanh x and sinc x, and the derivatives of the last two.
  * Method  Each is a quotient of pairs: sine over cosine, e^2x - 1 over e^2x + 1, and sin(pi x) over
  *         pi x. In f32, tanh is a polynomial in pieces. */
 #ifndef LW_MATH_TAN_H
@@ -75,6 +75,15 @@ INLINE vf tanh_real(vf x, guard *g)
     NEXT_STAGE(x, less_one.hi, less_one.lo, plus_one.hi, plus_one.lo);
     return with_sign(loose_quotient(less_one, plus_one), x);
 #endif
+}
+
+/* 4e / (1 + e)^2, with e = exp(-2|x|). */
+INLINE vf tanh_slope_real(vf x, guard *g)
+{
+    exp_split s = split_for_exp(pair_of(magnitude(x) * splat(-2)), g);
+    NEXT_STAGE(s.step, s.r);
+    vf lifted = exp_of(s), e = exp_unscale(lifted, s);
+    return exp_unscale(lifted / mad(e, mad(e, splat(0.25F), splat(0.5F)), splat(0.25F)), s);
 }
 
 #if LANE_BITS == 64

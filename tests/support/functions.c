@@ -276,6 +276,8 @@ TRUE_REAL(inv_grad, mpfr_sqr(y, x[0], N); mpfr_mul(y, y, x[1], N); mpfr_neg(y, y
 OURS_2(div_slope, DivSlope) ROUGH(div_slope, -x[0] / (x[1] * x[1]))
 TRUE_REAL(div_slope, mpfr_sqr(y, x[1], N); mpfr_div(y, x[0], y, N); mpfr_neg(y, y, N))
 OURS_2(pow_slope, PowSlope) ROUGH(pow_slope, rough_pow_slope(x[0], x[1])) TRUE_REAL(pow_slope, pow_slope_of(y, x))
+OURS_1(tanh_slope, TanhSlope) ROUGH(tanh_slope, powl(coshl(x[0]), -2))
+TRUE_REAL(tanh_slope, mpfr_sech(y, x[0], N); mpfr_sqr(y, y, N))
 OURS_1(sinc_slope, SincSlope) TRUE_REAL(sinc_slope, sinc_slope_of(y, x[0]))
 OURS_1(ndtri_slope, NdtriSlope) TRUE_REAL(ndtri_slope, ndtri_slope_of(y, x[0]))
 OURS_1(trigamma, Trigamma) TRUE_REAL(trigamma, trigamma_of(y, x[0]))
@@ -376,6 +378,7 @@ const function FUNCTIONS[] = {
     {IN_REALS(inv_grad), TWO(2)},
     {IN_REALS(div_slope), TWO(2)},
     {IN_REALS(pow_slope), TWO(2), .second_for = exponent_for},
+    {IN_REALS(tanh_slope), ONE(4, 2e7)},
     {EXACT_ONLY(sinc_slope), ONE(4, 4e6), .least_size = sinc_term},
     {EXACT_ONLY(ndtri_slope), ONE(4, 1e6)},
     {EXACT_ONLY(trigamma), ONE(4, 1e6)},
