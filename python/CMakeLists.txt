@@ -6,7 +6,7 @@ Python_add_library(_core MODULE WITH_SOABI ${sources})
 target_link_libraries(_core PRIVATE lanewise_whole Python::NumPy)
 target_compile_definitions(_core PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
 target_compile_options(_core PRIVATE -fno-plt)
-file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };\n")
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; lanewise_version; local: *; };\n")
 target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-z,nodelete)
 
 if(SKBUILD)

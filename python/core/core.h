@@ -1,9 +1,10 @@
-/* lanewise._core: runs the programs that the package's tracer makes, on arrays. */
+/* lanewise._core, lower half: runs the programs that the package's traces make, on arrays. */
 #ifndef LW_PYTHON_CORE_H
 #define LW_PYTHON_CORE_H
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#include <structmember.h>
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL lw_numpy_api
@@ -13,18 +14,25 @@
 #include <numpy/arrayobject.h>
 
 #include "dlpack.h"
-#include "l0/executor.h"
+#include "l0/binding.h"
+
+/* A method's name as an object, made once. */
+#define NAME(text)                                                  \
+    __extension__({                                                 \
+        static PyObject *name_;                                     \
+        name_ ? name_ : (name_ = PyUnicode_InternFromString(text)); \
+    })
 
 /* A kind is all that a program depends on in an argument: its sort times 32, plus for an int the
  * range that it lies in, and otherwise its dtype, with RANK_0 added if it has no axes. */
 typedef enum { UNKNOWN, ARRAY, TENSOR, NUMPY_SCALAR, NUMBER, WHOLE_NUMBER, ABSENT } sort;
-enum { RANK_0 = 16, SORT_STEP = 32, HOST = -1, MOST_QUICK_OPERANDS = 16 };
+enum { RANK_0 = 16, SORT_STEP = 32, MOST_QUICK_OPERANDS = 16 };
 
 typedef struct {
     uint8_t kind;
-    bool constant, writable, needs_grad;
+    bool constant, writable, requires_grad;
     lw_dtype type;
-    int rank, gpu;                 /* or HOST */
+    int rank, gpu;                 /* or LW_ON_HOST */
     int unit;                      /* bytes in a stride of 1 */
     const int64_t *dims, *strides; /* no strides means dense */
     char *data;
@@ -32,27 +40,52 @@ typedef struct {
     _Alignas(16) char value[16];
 } operand;
 
+/* The bytes from low up to high hold every element of an array. */
+typedef struct {
+    uintptr_t low, high;
+} span;
+
+static inline bool spans_meet(span a, span b) { return a.low < b.high && b.low < a.high; }
+
 /* operands.c. A quick look accepts only what needs no help from Python to read. It sets no error, but
  * makes the kind UNKNOWN. */
 bool look_quickly(PyObject *object, operand *o);
 bool look_closely(PyObject *object, operand *o);
-PyObject *use_torch(PyObject *module, PyObject *arguments);
-/* False if forward mode or a tracer may be at work. Python then looks into it. */
-bool torch_is_eager(void);
-/* Autograd must learn that a tensor has changed, in case it has saved it. */
-bool announce_writes(const operand *outs, int count);
-void describe_dtype(lw_dtype type, dl_tensor *tensor);
+span span_of(const operand *o);
+extern const struct dtype_row {
+    const char *name;
+    uint8_t code; /* DLPack's */
+} DTYPE_ROWS[LW_DTYPES];
+
+/* torch.c. What _torch.py hands over when the first tensor comes. */
 extern struct torch {
-    PyObject *tensor, *parameter, *forward_ad, *python_dispatch, *is_tracing, *is_grad_enabled,
-        *increment_version, *requires_grad, *is_neg, *is_conj;
-    const dl_exchange *exchange;
+    PyObject *tensor, *parameter, *forward_ad, *python_dispatch, *requires_grad, *version,
+        *is_tracing, *is_grad_enabled, *is_forward_ad_enabled, *is_inference_mode_enabled,
+        *is_autocast_enabled, *increment_version, *is_neg, *is_conj, *is_inference, *empty_like,
+        *get_num_threads;
+    const dl_exchange *exchange; /* NULL for a PyTorch that has none */
 } torch;
+PyObject *use_torch(PyObject *module, PyObject *parts);
+/* Each takes a failure for the answer that sends the call down the slower, more careful way. */
+bool torch_affirms(PyObject *question, PyObject *tensor); /* the tensor may be NULL */
+bool torch_requires_grad(PyObject *tensor);
+bool torch_is_eager(void); /* false if forward mode or a tracer may be at work */
+/* Refuses inference tensors, and tells autograd of the others, in case it has saved them. */
+bool announce_writes(const char *where, const operand *outs, int count);
 
 /* Whose habits the results follow. */
 typedef enum { AS_NUMPY, AS_TORCH, AS_ROW_MAJOR } style;
 
+/* The base of _libraries.py's classes. */
+typedef struct {
+    PyObject ob_base;
+    int style;
+    PyTypeObject *stand_in_type;
+    char is_quick; /* whether its arrays can be read, and made, with no help from Python */
+} library;
+
 /* What is recorded for a program, besides the operations of ops.def. */
-enum { DO_CONSTANT = LW_OPS, DO_ROUND_DECIMALS };
+enum { DO_CONSTANT = LW_OPS, DO_ROUND_DECIMALS, DO_DETACH };
 
 typedef struct {
     int op, arguments[LW_MAX_ARITY];
@@ -72,7 +105,6 @@ typedef struct {
     aclOpExecutor executor;
     int gpu;
     bool ready;
-    int64_t cost; /* of an element, as in ops.def */
     int *nodes;
     slot slots[];
 } layout;
@@ -88,27 +120,38 @@ typedef struct {
 typedef struct {
     PyObject ob_base;
     const char *name;
-    PyObject *texts, *kinds, *guards, *captured, *allocate, *differentiate;
+    PyObject *texts, *kinds, *trace, *default_dtype, *differentiate;
+    library *library;
     style style;
     bool has_outs, returns_tuple;
     int input_count, output_count, instruction_count;
+    int64_t cost; /* of an element, as in ops.def */
     terminal *terminals;
     instruction *instructions;
     layout *idle;
 } program;
 
 /* program.c */
-extern PyTypeObject PROGRAM;
+extern PyTypeObject LIBRARY, PROGRAM;
 PyObject *raise_from_library(PyObject *type);
+/* False if it was made for another default dtype than its library now has. */
+bool is_current(const program *p);
+
+/* What Python says of a run on arrays that it had to help with. */
+typedef struct {
+    void *stream;
+    PyObject *allocate;
+} help;
 
 /* run.c. The operands are the inputs and then room for the outputs, filled in if the program has
- * outs. `stream` is NULL for PyTorch's current one. */
-PyObject *run_program(program *p, operand *operands, void *const *stream);
+ * outs. With no help, the arrays are NumPy's or PyTorch's. */
+PyObject *run_program(program *p, operand *operands, const help *h);
 void free_layout(layout *l);
 
 /* results.c */
 void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape);
-PyObject *new_result(const program *p, layout *l, int output);
+PyObject *new_result(const program *p, layout *l, const operand *inputs, int output, const help *h);
+PyObject *tuple_of(const int64_t *values, uint64_t count, int unit);
 
 /* openmp.c. Does nothing until PyTorch has been imported. */
 void join_pytorch_threads(void);
@@ -117,8 +160,5 @@ void join_pytorch_threads(void);
 PyObject *call_uncompiled(PyObject *callable, PyObject *const *arguments, size_t count,
                           PyObject *keywords);
 PyObject *uncompiled(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
-
-/* function.c */
-extern PyTypeObject FUNCTION;
 
 #endif

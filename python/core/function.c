@@ -1,16 +1,16 @@
 /* Function: runs a program that it has been shown, if the call is like the one that it was shown with
- * and its arguments are plain. Any other call goes to its subclass's _call. */
-#include "core.h"
-
-#include <structmember.h>
+ * and its arguments are plain. On stand-ins it records the program as a step. Any other call goes to its
+ * subclass's _call. */
+#include "fuse.h"
 
 enum { MOST_HABITS = 32 };
 
 /* Calls of one pattern. The arguments, less out, are counted with the keywords' after the others. */
 typedef struct {
-    program *program;
-    PyObject *keywords; /* their names, less out */
-    PyObject *fixed;    /* for each argument, the object that it must be, if that matters */
+    program *program;       /* NULL for calls on stand-ins that cannot be recorded */
+    const library *library; /* of the stand-ins; NULL if there are none */
+    PyObject *keywords;     /* their names, less out */
+    PyObject *fixed;        /* for each argument, the object that it must be, if that matters */
     int count, outs;
     unsigned options, pins; /* a bit for each that must be that object, or have its value */
     uint8_t kinds[MOST_QUICK_OPERANDS]; /* of the arguments and then the outs */
@@ -20,6 +20,10 @@ typedef struct {
     PyObject ob_base;
     vectorcallfunc call;
     int out_place; /* if out may be given by position */
+    /* An operator stands for a function of the arrays' library, which takes the calls that cannot be
+     * recorded. For one that works in place, the first argument is the out as well. */
+    PyObject *original;
+    char in_place, takes_options;
     int count;
     habit habits[MOST_HABITS]; /* the last used first */
 } function;
@@ -28,39 +32,55 @@ typedef struct {
     operand operands[MOST_QUICK_OPERANDS];
     PyObject *keywords[MOST_QUICK_OPERANDS];
     int count, keyword_count, outs;
+    stand_in *stand_in; /* the first whose session is open, or else the first */
+    bool has_unknown;
 } call_in_hand;
 
-static PyObject *out_name, *call_name;
+static inline bool look(PyObject *object, operand *o, call_in_hand *c)
+{
+    stand_in *x = PyArray_CheckExact(object) ? NULL : stand_in_of(object);
+    if (!x)
+        return look_quickly(object, o);
+    o->kind = x->kind;
+    o->object = object;
+    o->constant = o->requires_grad = false;
+    o->writable = true;
+    c->stand_in = c->stand_in && is_open(c->stand_in->session) ? c->stand_in : x;
+    return true;
+}
 
 /* False if the call cannot be a quick one. An argument that is not plain may yet be an option. */
 static inline bool take_in(const function *f, PyObject *const *arguments, Py_ssize_t positional,
                            PyObject *keywords, call_in_hand *c)
 {
     const Py_ssize_t all = positional + (keywords ? PyTuple_GET_SIZE(keywords) : 0);
-    PyObject *const *out = NULL;
+    PyObject *const *out = f->in_place && positional ? arguments : NULL;
     c->count = c->keyword_count = c->outs = 0;
-    if (all > MOST_QUICK_OPERANDS)
+    c->stand_in = NULL;
+    c->has_unknown = false;
+    if (all >= MOST_QUICK_OPERANDS)
         return false;
     for (Py_ssize_t i = 0; i < all; i++) {
         PyObject *name = i < positional ? NULL : PyTuple_GET_ITEM(keywords, i - positional);
-        if (!out && (name ? name == out_name : i && i == f->out_place && i + 1 == positional)) {
+        if (!out && (name ? name == NAME("out") : i && i == f->out_place && i + 1 == positional)) {
             out = &arguments[i];
             continue;
         }
         if (name)
             c->keywords[c->keyword_count++] = name;
-        look_quickly(arguments[i], &c->operands[c->count++]);
+        c->has_unknown |= !look(arguments[i], &c->operands[c->count++], c);
     }
     if (!out || *out == Py_None)
         return true;
-    const Py_ssize_t outs = PyTuple_CheckExact(*out) ? PyTuple_GET_SIZE(*out) : 1;
-    if (!outs || c->count + outs > MOST_QUICK_OPERANDS)
-        return false;
-    out = PyTuple_CheckExact(*out) ? PySequence_Fast_ITEMS(*out) : out;
-    for (operand *o = c->operands + c->count; c->outs < outs; o++)
-        if (!look_quickly(out[c->outs++], o) || o->constant || !o->writable || o->needs_grad)
-            return false;
-    return true;
+    const bool in_tuple = PyTuple_CheckExact(*out) && PyTuple_GET_SIZE(*out) == 1;
+    operand *o = &c->operands[c->count];
+    c->outs = 1;
+    return look(in_tuple ? PyTuple_GET_ITEM(*out, 0) : *out, o, c) && !o->constant && o->writable;
+}
+
+static inline const library *library_in(const call_in_hand *c)
+{
+    return c->stand_in ? c->stand_in->library : NULL;
 }
 
 static bool has_fixed_arguments(const habit *h, const call_in_hand *c)
@@ -82,7 +102,7 @@ static bool has_fixed_arguments(const habit *h, const call_in_hand *c)
 
 static inline bool is_of(const habit *h, const call_in_hand *c)
 {
-    bool same = h->count == c->count && h->outs == c->outs &&
+    bool same = h->count == c->count && h->outs == c->outs && h->library == library_in(c) &&
                 PyTuple_GET_SIZE(h->keywords) == c->keyword_count;
     for (int i = 0; same && i < c->count + c->outs; i++)
         same = h->kinds[i] == c->operands[i].kind;
@@ -104,37 +124,15 @@ static void bring_forward(function *f, int from, habit h)
     f->habits[0] = h;
 }
 
-/* A guard is a function and the object that it gave when the program was traced. */
-static bool is_current(const program *p)
-{
-    for (Py_ssize_t i = 0; i + 1 < PyTuple_GET_SIZE(p->guards); i += 2) {
-        PyObject *now = PyObject_CallNoArgs(PyTuple_GET_ITEM(p->guards, i));
-        Py_XDECREF(now);
-        if (now != PyTuple_GET_ITEM(p->guards, i + 1)) {
-            PyErr_Clear();
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Drops the options, and puts the arrays that the function closes over before the outs. False if the
- * operands then are not the program's. */
+/* Drops the options. False if the operands then are not the program's. */
 static bool arrange(const program *p, unsigned options, call_in_hand *c)
 {
-    const int captured = (int)PyTuple_GET_SIZE(p->captured),
-              given = c->count - __builtin_popcount(options);
-    if (given + captured != p->input_count ||
-        p->input_count + c->outs != PyBytes_GET_SIZE(p->kinds) ||
-        p->input_count + p->output_count > MOST_QUICK_OPERANDS)
+    if (c->count - __builtin_popcount(options) != p->input_count ||
+        p->input_count + c->outs != PyBytes_GET_SIZE(p->kinds))
         return false;
-    for (int from = 0, to = 0; from < c->count; from++)
+    for (int from = 0, to = 0; from < c->count + c->outs; from++)
         if (!(options >> from & 1))
             c->operands[to++] = c->operands[from];
-    memmove(c->operands + p->input_count, c->operands + c->count,
-            (size_t)c->outs * sizeof *c->operands);
-    for (int i = 0; i < captured; i++)
-        look_quickly(PyTuple_GET_ITEM(p->captured, i), &c->operands[given + i]);
     for (int i = 0; i < p->input_count + c->outs; i++)
         if (c->operands[i].kind != (uint8_t)PyBytes_AS_STRING(p->kinds)[i])
             return false;
@@ -144,7 +142,7 @@ static bool arrange(const program *p, unsigned options, call_in_hand *c)
 static PyObject *call_slowly(PyObject *self, PyObject *const *arguments, size_t count,
                              PyObject *keywords)
 {
-    PyObject *method = PyObject_GetAttr(self, call_name);
+    PyObject *method = PyObject_GetAttr(self, NAME("_call"));
     PyObject *result = method ? call_uncompiled(method, arguments, count, keywords) : NULL;
     Py_XDECREF(method);
     return result;
@@ -158,35 +156,81 @@ static PyObject *differentiate(const program *p, const operand *operands)
     return call_uncompiled(p->differentiate, inputs, (size_t)p->input_count, NULL);
 }
 
+static PyObject *call_on_real_arrays(PyObject *self, PyObject *const *arguments, size_t count,
+                                     PyObject *keywords)
+{
+    const function *f = (function *)self;
+    const Py_ssize_t positional = PyVectorcall_NARGS(count);
+    const bool may_write = f->in_place || (f->out_place && positional > f->out_place);
+    return fall_back_vector(f->original ? f->original : self, may_write ? MAY_WRITE : ONLY_READS,
+                            arguments, positional, keywords);
+}
+
+/* The program may be NULL. If NumPy is to raise on floating-point errors, its own function runs too. */
+static PyObject *call_on_stand_ins(PyObject *self, program *p, const call_in_hand *c,
+                                   PyObject *const *arguments, size_t count, PyObject *keywords)
+{
+    const function *f = (function *)self;
+    const int raises = p && f->original && p->style == AS_NUMPY ? numpy_raises() : 0;
+    if (raises < 0)
+        return NULL;
+    if (raises) {
+        PyObject *result = call_on_real_arrays(self, arguments, count, keywords);
+        if (!result || c->outs)
+            return result;
+        Py_DECREF(result);
+    }
+    session *s = c->stand_in->session;
+    if (p && is_open(s)) {
+        Py_INCREF(s);
+        PyObject *result = record(s, p, c->operands, c->outs ? &c->operands[p->input_count] : NULL);
+        Py_DECREF(s);
+        if (result != Py_NotImplemented)
+            return result;
+        Py_DECREF(result);
+    }
+    return call_on_real_arrays(self, arguments, count, keywords);
+}
+
+/* NULL, with no error set, if Python must look into it. */
+static inline PyObject *run_on_tensors(program *p, call_in_hand *c)
+{
+    bool requires_grad = c->outs && c->operands[p->input_count].requires_grad;
+    for (int i = 0; i < p->input_count; i++)
+        requires_grad |=
+            c->operands[i].requires_grad && p->terminals[i].value && p->differentiate != Py_None;
+    requires_grad = requires_grad && torch_affirms(torch.is_grad_enabled, NULL);
+    if (!torch_is_eager() || (requires_grad && c->outs))
+        return NULL;
+    if (requires_grad)
+        return differentiate(p, c->operands);
+    return announce_writes(p->name, c->operands + p->input_count, c->outs)
+               ? run_program(p, c->operands, NULL)
+               : NULL;
+}
+
 static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords)
 {
     function *f = (function *)self;
     call_in_hand c;
-    const int at =
-        take_in(f, arguments, PyVectorcall_NARGS(count), keywords, &c) ? find(f, &c) : MOST_HABITS;
-    if (at >= f->count)
+    const bool taken = take_in(f, arguments, PyVectorcall_NARGS(count), keywords, &c);
+    if (f->original && (!taken || !c.stand_in || (c.has_unknown && !f->takes_options)))
+        return call_on_real_arrays(self, arguments, count, keywords);
+    const int at = taken ? find(f, &c) : f->count;
+    if (at == f->count)
         return call_slowly(self, arguments, count, keywords);
     if (at)
         bring_forward(f, at, f->habits[at]);
     const unsigned options = f->habits->options;
-    program *p = (program *)Py_NewRef(f->habits->program); /* another thread may push it out */
-    bool quick = is_current(p) &&
-                 (!(options || PyTuple_GET_SIZE(p->captured)) || arrange(p, options, &c)),
-         needs_grad = false;
-    if (quick && p->style == AS_TORCH) {
-        for (int i = 0; i < p->input_count; i++)
-            needs_grad |=
-                c.operands[i].needs_grad && p->terminals[i].value && p->differentiate != Py_None;
-        quick = torch_is_eager() && !(needs_grad && c.outs);
-    }
-    PyObject *result =
-        !quick       ? call_slowly(self, arguments, count, keywords)
-        : needs_grad ? differentiate(p, c.operands)
-        : p->style == AS_TORCH && !announce_writes(c.operands + p->input_count, c.outs)
-            ? NULL
-            : run_program(p, c.operands, NULL);
-    Py_DECREF(p);
-    return result;
+    program *p = (program *)Py_XNewRef(f->habits->program); /* another thread may push it out */
+    const bool fits = !p || (is_current(p) && (!options || arrange(p, options, &c)));
+    PyObject *result = NULL;
+    if (fits && c.stand_in)
+        result = call_on_stand_ins(self, p, &c, arguments, count, keywords);
+    else if (fits)
+        result = p->style == AS_TORCH ? run_on_tensors(p, &c) : run_program(p, c.operands, NULL);
+    Py_XDECREF(p);
+    return result || PyErr_Occurred() ? result : call_slowly(self, arguments, count, keywords);
 }
 
 static void forget(habit h)
@@ -196,53 +240,62 @@ static void forget(habit h)
     Py_XDECREF(h.fixed);
 }
 
-/* _remember(program, options, pins, *args, **kwargs), with the arguments of the call itself. */
-static PyObject *remember(PyObject *self, PyObject *const *arguments, Py_ssize_t count,
-                          PyObject *keywords)
+static bool remember(function *f, habit h, const call_in_hand *c)
 {
-    function *f = (function *)self;
-    if (count < 3 || !Py_IS_TYPE(arguments[0], &PROGRAM))
-        return PyErr_Format(PyExc_TypeError, "a Program and two masks are needed");
-    habit h = {(program *)arguments[0],
-               .options = (unsigned)PyLong_AsUnsignedLongMask(arguments[1]),
-               .pins = (unsigned)PyLong_AsUnsignedLongMask(arguments[2])};
-    call_in_hand c, arranged;
-    if (PyErr_Occurred() || !take_in(f, arguments + 3, count - 3, keywords, &c) ||
-        (arranged = c, !arrange(h.program, h.options, &arranged)))
-        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-    h.count = c.count;
-    h.outs = c.outs;
-    Py_INCREF(h.program);
-    if (!(h.keywords = PyTuple_New(c.keyword_count)) || !(h.fixed = PyTuple_New(c.count))) {
+    h.library = library_in(c);
+    h.count = c->count;
+    h.outs = c->outs;
+    Py_XINCREF(h.program);
+    if (!(h.keywords = PyTuple_New(c->keyword_count)) || !(h.fixed = PyTuple_New(c->count))) {
         forget(h);
-        return NULL;
+        return false;
     }
-    for (int i = 0; i < c.keyword_count; i++)
-        PyTuple_SET_ITEM(h.keywords, i, Py_NewRef(c.keywords[i]));
-    for (int i = 0; i < c.count; i++)
-        PyTuple_SET_ITEM(h.fixed, i,
-                         Py_NewRef((h.options | h.pins) >> i & 1 ? c.operands[i].object : Py_None));
-    for (int i = 0; i < c.count + c.outs; i++)
-        h.kinds[i] = c.operands[i].kind;
+    for (int i = 0; i < c->keyword_count; i++)
+        PyTuple_SET_ITEM(h.keywords, i, Py_NewRef(c->keywords[i]));
+    for (int i = 0; i < c->count; i++)
+        PyTuple_SET_ITEM(
+            h.fixed, i, Py_NewRef((h.options | h.pins) >> i & 1 ? c->operands[i].object : Py_None));
+    for (int i = 0; i < c->count + c->outs; i++)
+        h.kinds[i] = c->operands[i].kind;
 
-    int at = find(f, &c);
+    int at = find(f, c);
     at = at < MOST_HABITS ? at : MOST_HABITS - 1;
     const habit replaced = at < f->count ? f->habits[at] : (habit){NULL};
-    f->count += !replaced.program;
+    f->count += !replaced.keywords;
     bring_forward(f, at, h);
     forget(replaced);
-    Py_RETURN_NONE;
+    return true;
+}
+
+/* _learn(program or None, options, pins, *args, **kwargs), with the arguments of the call itself. If
+ * they hold a stand-in this makes the call too, and otherwise gives None. */
+static PyObject *learn(PyObject *self, PyObject *const *arguments, Py_ssize_t count,
+                       PyObject *keywords)
+{
+    function *f = (function *)self;
+    if (count < 3 || !(arguments[0] == Py_None || Py_IS_TYPE(arguments[0], &PROGRAM)))
+        return PyErr_Format(PyExc_TypeError, "a Program and two masks are needed");
+    program *p = arguments[0] == Py_None ? NULL : (program *)arguments[0];
+    const habit h = {p, .options = (unsigned)PyLong_AsUnsignedLongMask(arguments[1]),
+                     .pins = (unsigned)PyLong_AsUnsignedLongMask(arguments[2])};
+    arguments += 3;
+    count -= 3;
+    call_in_hand c, arranged;
+    const bool taken = take_in(f, arguments, count, keywords, &c);
+    arranged = c;
+    const bool fits =
+        taken && (p ? arrange(p, h.options, &arranged) : c.stand_in && !c.has_unknown);
+    if (PyErr_Occurred() || (fits && !remember(f, h, &c)))
+        return NULL;
+    if (!c.stand_in)
+        Py_RETURN_NONE;
+    return call_on_stand_ins(self, fits ? p : NULL, &arranged, arguments, (size_t)count, keywords);
 }
 
 static PyObject *new_function(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
     (void)arguments, (void)keywords;
-    if (!call_name && !((out_name = PyUnicode_InternFromString("out")) &&
-                        (call_name = PyUnicode_InternFromString("_call"))))
-        return NULL;
-    if (type->tp_call ==
-        PyVectorcall_Call) /* before Python 3.12, a subclass does not inherit this */
-        type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+    inherit_vectorcall(type);
     function *f = (function *)type->tp_alloc(type, 0);
     if (f)
         f->call = call;
@@ -252,6 +305,7 @@ static PyObject *new_function(PyTypeObject *type, PyObject *arguments, PyObject 
 static int traverse(PyObject *self, visitproc visit, void *arg)
 {
     function *f = (function *)self;
+    Py_VISIT(f->original);
     for (int i = 0; i < f->count; i++) {
         Py_VISIT(f->habits[i].program);
         Py_VISIT(f->habits[i].fixed);
@@ -261,7 +315,9 @@ static int traverse(PyObject *self, visitproc visit, void *arg)
 
 static int clear(PyObject *self)
 {
-    for (function *f = (function *)self; f->count;)
+    function *f = (function *)self;
+    Py_CLEAR(f->original);
+    while (f->count)
         forget(f->habits[--f->count]);
     return 0;
 }
@@ -274,10 +330,14 @@ static void deallocate(PyObject *self)
 }
 
 static PyMethodDef METHODS[] = {
-    {"_remember", (PyCFunction)(void (*)(void))remember, METH_FASTCALL | METH_KEYWORDS, NULL},
+    {"_learn", (PyCFunction)(void (*)(void))learn, METH_FASTCALL | METH_KEYWORDS, NULL},
     {NULL, NULL, 0, NULL}};
-static PyMemberDef MEMBERS[] = {{"_out_place", T_INT, offsetof(function, out_place), 0, NULL},
-                                {NULL, 0, 0, 0, NULL}};
+static PyMemberDef MEMBERS[] = {
+    {"_out_place", T_INT, offsetof(function, out_place), 0, NULL},
+    {"_original", T_OBJECT, offsetof(function, original), 0, NULL},
+    {"_in_place", T_BOOL, offsetof(function, in_place), 0, NULL},
+    {"_takes_options", T_BOOL, offsetof(function, takes_options), 0, NULL},
+    {NULL, 0, 0, 0, NULL}};
 
 PyTypeObject FUNCTION = {
     .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "lanewise._core.Function",
@@ -292,4 +352,20 @@ PyTypeObject FUNCTION = {
     .tp_dealloc = deallocate,
     .tp_methods = METHODS,
     .tp_members = MEMBERS,
+};
+
+/* A Function that is a method, too. */
+static PyObject *new_operator(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
+{
+    if (type->tp_descr_get == bind_method) /* a class written in Python does not inherit this */
+        type->tp_flags |= Py_TPFLAGS_METHOD_DESCRIPTOR;
+    return new_function(type, arguments, keywords);
+}
+
+PyTypeObject OPERATOR = {
+    .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "lanewise._core.Operator",
+    .tp_base = &FUNCTION,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .tp_descr_get = bind_method,
+    .tp_new = new_operator,
 };

@@ -1,35 +1,60 @@
-/* The module: the operator table, the settings, and what the tracer asks of L0. */
+/* The module: the operator table, the settings, and what a trace asks of L0. */
 #define IMPORTS_NUMPY
-#include "core.h"
+#include "fuse.h"
 
-#include "lanewise/l0.h"
 #include "lanewise/lanewise.h"
 
 static PyObject *kind_of(PyObject *module, PyObject *object)
 {
     (void)module;
+    const stand_in *x = stand_in_of(object);
+    if (x)
+        return Py_BuildValue("ii", x->kind, x->kind % RANK_0);
     operand o;
     return look_closely(object, &o) ? Py_BuildValue("ii", o.kind, o.type) : NULL;
 }
 
-/* Records the operation on constants, for its result's dtype or the library's refusal. */
+static PyObject *library_behind(PyObject *module, PyObject *object)
+{
+    (void)module;
+    const stand_in *x = stand_in_of(object);
+    return Py_NewRef(x ? (PyObject *)x->library : Py_None);
+}
+
+static PyObject *promises_writing(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    operand o;
+    if (!look_closely(capsule, &o))
+        return NULL;
+    return PyBool_FromLong(o.writable && PyCapsule_IsValid(capsule, "dltensor_versioned"));
+}
+
+static PyObject *is_basic(PyObject *module, PyObject *key)
+{
+    (void)module;
+    return PyBool_FromLong(is_basic_index(key));
+}
+
 static PyObject *result_type(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    static aclOpExecutor scratch;
     const char *where = NULL;
     unsigned op = 0, type = 0;
     if (!PyArg_ParseTuple(arguments, "sII", &where, &op, &type))
         return NULL;
     if (op >= LW_OPS || type >= LW_DTYPES)
         return PyErr_Format(PyExc_SystemError, "no such operation or dtype");
-    lw_begin_in(&scratch, where);
-    int zero = lw_constant(&scratch, (char[16]){0}, type);
-    int node = scratch.status ? LW_NONE
-                              : lw_apply(&scratch, op, type, type,
-                                         (int[LW_MAX_ARITY]){zero, zero, zero, zero});
-    return scratch.status ? raise_from_library(PyExc_TypeError)
-                          : PyLong_FromLong(scratch.nodes.at[node].type);
+    const lw_dtype result = lw_result_type(where, op, type);
+    return result == LW_NO_DTYPE ? raise_from_library(PyExc_TypeError) : PyLong_FromLong(result);
+}
+
+static PyObject *precision_for(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    unsigned in = 0, out = 0;
+    return PyArg_ParseTuple(arguments, "II", &in, &out) ? PyLong_FromLong(lw_precision_for(in, out))
+                                                        : NULL;
 }
 
 static PyObject *set_num_threads(PyObject *module, PyObject *arguments)
@@ -59,13 +84,11 @@ static PyObject *gpus(PyObject *module, PyObject *nothing)
 {
     (void)module, (void)nothing;
     const char *why = NULL;
-    const int count = lw_gpus->count(&why);
+    const int count = lw_count_gpus(&why);
     PyObject *names = PyList_New(count);
     for (int i = 0; names && i < count; i++) {
-        const lw_device *device = NULL;
-        PyObject *name = lw_gpus->open("lanewise", i, &device)
-                             ? raise_from_library(PyExc_RuntimeError)
-                             : PyUnicode_FromString(device->name);
+        const char *text = lw_gpu_name("lanewise", i);
+        PyObject *name = text ? PyUnicode_FromString(text) : raise_from_library(PyExc_RuntimeError);
         if (name)
             PyList_SET_ITEM(names, i, name);
         else
@@ -81,15 +104,14 @@ static PyObject *await_stream(PyObject *module, PyObject *arguments)
     unsigned long long stream = 0;
     if (!PyArg_ParseTuple(arguments, "iK", &gpu, &stream))
         return NULL;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes streams as ints
-    lw_queue q = {"lanewise", NULL, (void *)(uintptr_t)stream, false};
     PyThreadState *thread = PyEval_SaveThread();
-    bool failed = lw_gpus->open(q.where, gpu, &q.device) || lw_drain(&q);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes streams as ints
+    const bool failed = lw_await_gpu("lanewise", gpu, (void *)(uintptr_t)stream);
     PyEval_RestoreThread(thread);
     return failed ? raise_from_library(PyExc_RuntimeError) : Py_NewRef(Py_None);
 }
 
-/* (number, Name, parameters, rule, dtypes that it computes in, text) */
+/* (number, Name, parameters, rule, dtypes that it computes in, whether it is a function, text) */
 static PyObject *list_operations(void)
 {
     static const struct {
@@ -103,8 +125,9 @@ static PyObject *list_operations(void)
     for (int op = 0; rows && op < LW_OPS; op++) {
         if (!ROWS[op].text)
             continue;
-        PyObject *row = Py_BuildValue("isssIs", op, LW_OP_INFO[op].name, ROWS[op].parameters,
-                                      ROWS[op].rule, LW_OP_INFO[op].kernels, ROWS[op].text);
+        PyObject *row =
+            Py_BuildValue("isssIis", op, LW_OP_INFO[op].name, ROWS[op].parameters, ROWS[op].rule,
+                          LW_OP_INFO[op].kernels, lw_is_function(op), ROWS[op].text);
         if (!row || PyList_Append(rows, row))
             Py_CLEAR(rows);
         Py_XDECREF(row);
@@ -112,10 +135,34 @@ static PyObject *list_operations(void)
     return rows;
 }
 
+/* (name, bytes, the dtype of a part, signed, real, complex) */
+static PyObject *list_dtypes(void)
+{
+    PyObject *rows = PyTuple_New(LW_DTYPES);
+    for (lw_dtype type = 0; rows && type < LW_DTYPES; type++) {
+        PyObject *row =
+            Py_BuildValue("siiiii", DTYPE_ROWS[type].name, lw_size_of(type), lw_part_of(type),
+                          lw_is(type, LW_SIGNED), lw_is(type, LW_REALS), lw_is(type, LW_COMPLEXES));
+        PyTuple_SET_ITEM(rows, type, row);
+        if (!row)
+            Py_CLEAR(rows);
+    }
+    return rows;
+}
+
 static PyMethodDef METHODS[] = {
     {"kind_of", kind_of, METH_O, NULL},
+    {"promises_writing", promises_writing, METH_O, NULL},
     {"result_type", result_type, METH_VARARGS, NULL},
-    {"use_torch", use_torch, METH_VARARGS, NULL},
+    {"precision_for", precision_for, METH_VARARGS, NULL},
+    {"use_torch", use_torch, METH_O, NULL},
+    {"use_stand_ins", use_stand_ins, METH_VARARGS, NULL},
+    {"new_stand_in_type", new_stand_in_type, METH_VARARGS, NULL},
+    {"library_behind", library_behind, METH_O, NULL},
+    {"is_basic_index", is_basic, METH_O, NULL},
+    {"arrays_under", arrays_under, METH_O, NULL},
+    {"replay", replay, METH_VARARGS, NULL},
+    {"mark_view", mark_view, METH_VARARGS, NULL},
     {"uncompiled", (PyCFunction)(void (*)(void))uncompiled, METH_FASTCALL, NULL},
     {"gpus", gpus, METH_NOARGS, NULL},
     {"await_stream", await_stream, METH_VARARGS, NULL},
@@ -128,21 +175,47 @@ static PyMethodDef METHODS[] = {
      "get_isa()\n--\n\nThe instruction set in use: scalar, neon, avx2 or avx512."},
     {NULL, NULL, 0, NULL}};
 
+#define NUMBER_ROW(name) \
+    {                    \
+#name, name      \
+    }
+static const struct {
+    const char *name;
+    long value;
+} NUMBERS[] = {
+    {"CAST", LW_OP_Cast},     {"CONSTANT", DO_CONSTANT}, {"ROUND_DECIMALS", DO_ROUND_DECIMALS},
+    {"DETACH", DO_DETACH},    {"HOST", LW_ON_HOST},      {"MOST_AXES", LW_MAX_RANK},
+    NUMBER_ROW(RANK_0),       NUMBER_ROW(AS_NUMPY),      NUMBER_ROW(AS_TORCH),
+    NUMBER_ROW(AS_ROW_MAJOR), NUMBER_ROW(EXPOSES),       NUMBER_ROW(MAY_WRITE),
+    NUMBER_ROW(ONLY_READS),   NUMBER_ROW(DL_CUDA),       NUMBER_ROW(DL_CUDA_MANAGED)};
+
+/* Takes over the reference. */
+static bool add(PyObject *module, const char *name, PyObject *object)
+{
+    const bool added = object && !PyModule_AddObjectRef(module, name, object);
+    Py_XDECREF(object);
+    return added;
+}
+
+/* threadpoolctl knows a library by a symbol that it exports. */
+__attribute__((visibility("default"))) const char lanewise_version[] = LANEWISE_VERSION;
+
 PyMODINIT_FUNC PyInit__core(void) // NOLINT(bugprone-reserved-identifier)
 {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "lanewise._core",
                                      .m_size = -1, .m_methods = METHODS};
     import_array();
-    PyObject *module = PyModule_Create(&definition),
-             *operations = module ? list_operations() : NULL;
-    if (!operations || PyModule_AddType(module, &PROGRAM) || PyModule_AddType(module, &FUNCTION) ||
-        PyModule_AddObjectRef(module, "OPERATIONS", operations) ||
-        PyModule_AddStringConstant(module, "VERSION", LANEWISE_VERSION) ||
-        PyModule_AddIntConstant(module, "CAST", LW_OP_Cast) ||
-        PyModule_AddIntConstant(module, "CONSTANT", DO_CONSTANT) ||
-        PyModule_AddIntConstant(module, "ROUND_DECIMALS", DO_ROUND_DECIMALS) ||
-        PyModule_AddIntConstant(module, "MOST_STEPS", LW_MAX_STEPS))
+    PyObject *module = PyType_Ready(&SESSION) ? NULL : PyModule_Create(&definition);
+    bool sound = module && add(module, "OPERATIONS", list_operations()) &&
+                 add(module, "DTYPES", list_dtypes()) &&
+                 add(module, "VERSION", PyUnicode_FromString(LANEWISE_VERSION));
+    PyTypeObject *const TYPES[] = {&LIBRARY,  &PROGRAM, &FUNCTION, &OPERATOR,
+                                   &FALLBACK, &FUSED,   NULL};
+    for (int i = 0; sound && TYPES[i]; i++)
+        sound = !PyModule_AddType(module, TYPES[i]);
+    for (size_t i = 0; sound && i < sizeof NUMBERS / sizeof *NUMBERS; i++)
+        sound = !PyModule_AddIntConstant(module, NUMBERS[i].name, NUMBERS[i].value);
+    if (!sound)
         Py_CLEAR(module);
-    Py_XDECREF(operations);
     return module;
 }

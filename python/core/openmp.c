@@ -6,8 +6,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "cpu/pool.h"
-
 /* GCC's entry points, which LLVM's and Intel's runtimes have too. */
 static struct {
     void (*parallel)(void (*work)(void *), void *argument, unsigned threads, unsigned flags);

@@ -1,21 +1,34 @@
 /* What an argument is, and where its data lies. */
 #include "core.h"
 
-struct torch torch;
-static PyObject *current_level, *in_dispatch_mode;
+const struct dtype_row DTYPE_ROWS[LW_DTYPES] = {[LW_BOOL] = {"bool", DL_BOOL},
+                                                [LW_U8] = {"uint8", DL_UINT},
+                                                [LW_I8] = {"int8", DL_INT},
+                                                [LW_U16] = {"uint16", DL_UINT},
+                                                [LW_I16] = {"int16", DL_INT},
+                                                [LW_U32] = {"uint32", DL_UINT},
+                                                [LW_I32] = {"int32", DL_INT},
+                                                [LW_U64] = {"uint64", DL_UINT},
+                                                [LW_I64] = {"int64", DL_INT},
+                                                [LW_F16] = {"float16", DL_FLOAT},
+                                                [LW_BF16] = {"bfloat16", DL_BFLOAT},
+                                                [LW_F32] = {"float32", DL_FLOAT},
+                                                [LW_F64] = {"float64", DL_FLOAT},
+                                                [LW_C64] = {"complex64", DL_COMPLEX},
+                                                [LW_C128] = {"complex128", DL_COMPLEX}};
 
-static const struct {
-    uint8_t code, bits;
-} DL_TYPES[LW_DTYPES] = {{DL_BOOL, 8},   {DL_UINT, 8},     {DL_INT, 8},      {DL_UINT, 16},
-                         {DL_INT, 16},   {DL_UINT, 32},    {DL_INT, 32},     {DL_UINT, 64},
-                         {DL_INT, 64},   {DL_FLOAT, 16},   {DL_BFLOAT, 16},  {DL_FLOAT, 32},
-                         {DL_FLOAT, 64}, {DL_COMPLEX, 64}, {DL_COMPLEX, 128}};
-
-void describe_dtype(lw_dtype type, dl_tensor *tensor)
+span span_of(const operand *o)
 {
-    tensor->code = DL_TYPES[type].code;
-    tensor->bits = DL_TYPES[type].bits;
-    tensor->lanes = 1;
+    const int size = lw_size_of(o->type);
+    span s = {(uintptr_t)o->data, (uintptr_t)o->data + (uintptr_t)size};
+    int64_t dense = size;
+    for (int axis = o->rank - 1; axis >= 0; dense *= o->dims[axis--]) {
+        if (!o->dims[axis])
+            return (span){s.low, s.low};
+        const int64_t stride = o->strides ? o->strides[axis] * o->unit : dense;
+        *(stride < 0 ? &s.low : &s.high) += (uintptr_t)(stride * (o->dims[axis] - 1));
+    }
+    return s;
 }
 
 static lw_dtype dtype_of(const PyArray_Descr *descr)
@@ -67,7 +80,7 @@ static inline bool look_at_array(PyArrayObject *array, operand *o)
 static bool look_at_tensor(const dl_tensor *t, operand *o)
 {
     lw_dtype type = LW_DTYPES;
-    while (type-- > 0 && (DL_TYPES[type].code != t->code || DL_TYPES[type].bits != t->bits))
+    while (type-- > 0 && (DTYPE_ROWS[type].code != t->code || 8 * lw_size_of(type) != t->bits))
         ;
     const bool on_gpu = t->device_type == DL_CUDA || t->device_type == DL_CUDA_MANAGED;
     o->dims = t->shape;
@@ -75,7 +88,7 @@ static bool look_at_tensor(const dl_tensor *t, operand *o)
     o->unit = t->bits / 8;
     o->data = t->data ? (char *)t->data + t->byte_offset : NULL;
     o->writable = true;
-    o->gpu = on_gpu ? t->device_id : HOST;
+    o->gpu = on_gpu ? t->device_id : LW_ON_HOST;
     return type < LW_DTYPES && t->lanes == 1 &&
            (on_gpu || t->device_type == DL_CPU || t->device_type == DL_CUDA_HOST) &&
            settle(o, TENSOR, type, t->ndim);
@@ -136,45 +149,14 @@ static bool look_at_scalar(PyObject *object, operand *o)
     return settle(o, NUMPY_SCALAR, type, 0);
 }
 
-static bool is_false(PyObject *answer)
-{
-    Py_XDECREF(answer);
-    return answer == Py_False;
-}
-
 /* The views that PyTorch negates or conjugates only as it reads them are Python's job. */
 static bool look_at_plain_tensor(PyObject *object, operand *o)
 {
     dl_tensor t;
-    o->needs_grad =
-        !is_false(Py_TYPE(torch.requires_grad)->tp_descr_get(torch.requires_grad, object, NULL));
-    o->needs_grad = o->needs_grad &&
-                    (PyErr_Occurred() || !is_false(PyObject_CallNoArgs(torch.is_grad_enabled)));
-    return !PyErr_Occurred() && is_false(PyObject_CallOneArg(torch.is_neg, object)) &&
-           !torch.exchange->borrow(object, &t) && t.data && look_at_tensor(&t, o) &&
-           (!lw_is(o->type, LW_COMPLEXES) || is_false(PyObject_CallOneArg(torch.is_conj, object)));
-}
-
-bool torch_is_eager(void)
-{
-    PyObject *level = PyDict_GetItem(torch.forward_ad, current_level);
-    if (level && PyLong_Check(level) && PyLong_AsLong(level) < 0 &&
-        PyDict_GetItem(torch.python_dispatch, in_dispatch_mode) == Py_False &&
-        is_false(PyObject_CallNoArgs(torch.is_tracing)))
-        return true;
-    PyErr_Clear();
-    return false;
-}
-
-bool announce_writes(const operand *outs, int count)
-{
-    PyObject *tensors = count ? PyTuple_New(count) : NULL;
-    for (int i = 0; tensors && i < count; i++)
-        PyTuple_SET_ITEM(tensors, i, Py_NewRef(outs[i].object));
-    PyObject *answer = tensors ? PyObject_CallOneArg(torch.increment_version, tensors) : NULL;
-    Py_XDECREF(tensors);
-    Py_XDECREF(answer);
-    return answer || !count;
+    o->requires_grad = torch_requires_grad(object);
+    return !torch_affirms(torch.is_neg, object) && !torch.exchange->borrow(object, &t) && t.data &&
+           look_at_tensor(&t, o) &&
+           !(lw_is(o->type, LW_COMPLEXES) && torch_affirms(torch.is_conj, object));
 }
 
 static bool is_torch(PyObject *object)
@@ -185,9 +167,9 @@ static bool is_torch(PyObject *object)
 
 bool look_quickly(PyObject *object, operand *o)
 {
-    o->needs_grad = false;
+    o->requires_grad = false;
     o->object = object;
-    o->gpu = HOST;
+    o->gpu = LW_ON_HOST;
     if (PyArray_CheckExact(object) ? look_at_array((PyArrayObject *)object, o)
         : is_torch(object)         ? look_at_plain_tensor(object, o)
                                    : look_at_scalar(object, o))
@@ -211,8 +193,9 @@ static bool look_at_capsule(PyObject *capsule, operand *o)
 bool look_closely(PyObject *object, operand *o)
 {
     dl_tensor t;
+    o->requires_grad = false;
     o->object = object;
-    o->gpu = HOST;
+    o->gpu = LW_ON_HOST;
     if (PyArray_Check(object)          ? look_at_array((PyArrayObject *)object, o)
         : PyCapsule_CheckExact(object) ? look_at_capsule(object, o)
         : is_torch(object) ? !torch.exchange->borrow(object, &t) && look_at_tensor(&t, o)
@@ -223,28 +206,4 @@ bool look_closely(PyObject *object, operand *o)
                         "accepted: bool, integers, float16, bfloat16, float32, float64, complex64 "
                         "and complex128, on the CPU or a CUDA device");
     return false;
-}
-
-PyObject *use_torch(PyObject *module, PyObject *arguments)
-{
-    (void)module;
-    struct torch t;
-    PyObject *capsule = NULL;
-    if (!PyArg_ParseTuple(arguments, "OOOO!O!OOOOOO", &capsule, &t.tensor, &t.parameter,
-                          &PyDict_Type, &t.forward_ad, &PyDict_Type, &t.python_dispatch,
-                          &t.is_tracing, &t.is_grad_enabled, &t.increment_version, &t.requires_grad,
-                          &t.is_neg, &t.is_conj))
-        return NULL;
-    t.exchange = PyCapsule_IsValid(capsule, "dlpack_exchange_api")
-                     ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api")
-                     : NULL;
-    if (!t.exchange || t.exchange->major != 1 || !t.exchange->borrow ||
-        !Py_TYPE(t.requires_grad)->tp_descr_get)
-        Py_RETURN_FALSE;
-    if (!(current_level = PyUnicode_InternFromString("_current_level")) ||
-        !(in_dispatch_mode = PyUnicode_InternFromString("_is_in_torch_dispatch_mode")))
-        return NULL;
-    Py_INCREF(arguments); /* for good */
-    torch = t;
-    Py_RETURN_TRUE;
 }

@@ -1,4 +1,4 @@
-/* Program: a traced function, for arguments of certain kinds. */
+/* Program: a finished trace, for arguments of certain kinds. */
 #include "core.h"
 
 #include "acl/acl_rt.h"
@@ -43,10 +43,11 @@ static bool read_instruction(program *p, int i, PyObject *row)
     step->type = (lw_dtype)type;
     step->wanted = (lw_dtype)wanted;
     memcpy(step->value, o.value, sizeof step->value);
-    bool sound = o.constant && step->op >= 0 && step->op <= DO_ROUND_DECIMALS && is_dtype(type) &&
-                 is_dtype(wanted);
+    bool sound =
+        o.constant && step->op >= 0 && step->op <= DO_DETACH && is_dtype(type) && is_dtype(wanted);
     for (int k = 0; k < PyTuple_GET_SIZE(arguments); k++)
         sound &= a[k] >= 0 && a[k] < p->input_count + i;
+    p->cost += sound && step->op < LW_OPS ? LW_OP_INFO[step->op].cost : 1;
     return sound;
 }
 
@@ -55,16 +56,16 @@ static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *
     (void)keywords;
     program *p = (program *)type->tp_alloc(type, 0);
     PyObject *terminals = NULL, *instructions = NULL;
-    int style_number = 0, has_outs = 0, returns_tuple = 0;
+    int has_outs = 0, returns_tuple = 0;
     if (!p)
         return NULL;
     p->texts = Py_NewRef(arguments); /* which owns all that is borrowed below */
-    bool sound = PyArg_ParseTuple(
-        arguments, "sSiO!O!ippO!O!OO", &p->name, &p->kinds, &p->input_count, &PyTuple_Type,
-        &terminals, &PyTuple_Type, &instructions, &style_number, &has_outs, &returns_tuple,
-        &PyTuple_Type, &p->guards, &PyTuple_Type, &p->captured, &p->allocate, &p->differentiate);
+    bool sound = PyArg_ParseTuple(arguments, "sSiO!O!O!ppOOO", &p->name, &p->kinds, &p->input_count,
+                                  &PyTuple_Type, &terminals, &PyTuple_Type, &instructions, &LIBRARY,
+                                  &p->library, &has_outs, &returns_tuple, &p->trace,
+                                  &p->default_dtype, &p->differentiate);
     if (sound) {
-        p->style = (style)style_number;
+        p->style = (style)p->library->style;
         p->has_outs = has_outs;
         p->returns_tuple = returns_tuple;
         p->output_count = (int)PyTuple_GET_SIZE(terminals) - p->input_count;
@@ -86,6 +87,17 @@ static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *
     if (!sound)
         Py_CLEAR(p);
     return (PyObject *)p;
+}
+
+bool is_current(const program *p)
+{
+    if (p->default_dtype == Py_None)
+        return true;
+    PyObject *now = PyObject_CallMethodNoArgs((PyObject *)p->library, NAME("default_dtype"));
+    if (!now)
+        PyErr_Clear();
+    Py_XDECREF(now);
+    return now == p->default_dtype;
 }
 
 static int traverse(PyObject *self, visitproc visit, void *arg)
@@ -124,7 +136,8 @@ static PyObject *run(PyObject *self, PyObject *arguments)
     program *p = (program *)self;
     PyObject *objects = NULL;
     unsigned long long stream = 0;
-    if (!PyArg_ParseTuple(arguments, "O!K", &PyTuple_Type, &objects, &stream))
+    help h;
+    if (!PyArg_ParseTuple(arguments, "O!KO", &PyTuple_Type, &objects, &stream, &h.allocate))
         return NULL;
     if (PyTuple_GET_SIZE(objects) != PyBytes_GET_SIZE(p->kinds))
         return PyErr_Format(PyExc_SystemError, "the wrong number of operands");
@@ -134,8 +147,8 @@ static PyObject *run(PyObject *self, PyObject *arguments)
     bool admitted = true;
     for (int i = 0; admitted && i < PyTuple_GET_SIZE(objects); i++)
         admitted = admit(p, i, PyTuple_GET_ITEM(objects, i), &operands[i]);
-    void *native = (void *)(uintptr_t)stream; // NOLINT(performance-no-int-to-ptr)
-    PyObject *result = admitted ? run_program(p, operands, &native) : NULL;
+    h.stream = (void *)(uintptr_t)stream; // NOLINT(performance-no-int-to-ptr)
+    PyObject *result = admitted ? run_program(p, operands, &h) : NULL;
     free(operands);
     return result;
 }
@@ -148,15 +161,17 @@ static PyObject *run_plainly(PyObject *self, PyObject *const *inputs, Py_ssize_t
     bool plain = p->style == AS_TORCH && torch.exchange && !p->has_outs &&
                  count == p->input_count && count + p->output_count <= MOST_QUICK_OPERANDS &&
                  torch_is_eager();
-    for (int i = 0; plain && i < count; i++)
+    for (int i = 0; plain && i < count; i++) {
+        operand *o = &operands[i];
         plain = !p->terminals[i].value ||
-                (look_quickly(inputs[i], &operands[i]) && !operands[i].needs_grad &&
-                 operands[i].type == p->terminals[i].type);
+                (look_quickly(inputs[i], o) && o->type == p->terminals[i].type &&
+                 !(o->requires_grad && torch_affirms(torch.is_grad_enabled, NULL)));
+    }
     return plain ? run_program(p, operands, NULL) : Py_NewRef(Py_NotImplemented);
 }
 
 static PyMethodDef METHODS[] = {
-    {"run", run, METH_VARARGS, "run(operands, stream)"},
+    {"run", run, METH_VARARGS, "run(operands, stream, allocate)"},
     {"run_plainly", (PyCFunction)(void (*)(void))run_plainly, METH_FASTCALL, NULL},
     {NULL, NULL, 0, NULL}};
 
@@ -168,4 +183,18 @@ PyTypeObject PROGRAM = {
     .tp_traverse = traverse,
     .tp_dealloc = deallocate,
     .tp_methods = METHODS,
+    .tp_members = (PyMemberDef[]){{"trace", T_OBJECT, offsetof(program, trace), READONLY, NULL},
+                                  {NULL, 0, 0, 0, NULL}},
+};
+
+PyTypeObject LIBRARY = {
+    .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "lanewise._core.Library",
+    .tp_basicsize = sizeof(library),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .tp_new = PyType_GenericNew,
+    .tp_members =
+        (PyMemberDef[]){{"style", T_INT, offsetof(library, style), 0, NULL},
+                        {"stand_in_type", T_OBJECT, offsetof(library, stand_in_type), 0, NULL},
+                        {"is_quick", T_BOOL, offsetof(library, is_quick), 0, NULL},
+                        {NULL, 0, 0, 0, NULL}},
 };

@@ -139,12 +139,14 @@ static PyObject *new_tensor(aclTensor *t)
     *managed = (dl_managed){
         1,           0, NULL,
         free_tensor, 0, {t->data, DL_CPU, 0, (int32_t)t->rank, 0, 0, 0, dims, strides, 0}};
-    describe_dtype(t->type, &managed->tensor);
+    managed->tensor.code = DTYPE_ROWS[t->type].code;
+    managed->tensor.bits = (uint8_t)(8 * lw_size_of(t->type));
+    managed->tensor.lanes = 1;
     void *object = NULL;
     return torch.exchange->adopt(managed, &object) ? NULL : object;
 }
 
-static PyObject *tuple_of(const int64_t *values, uint64_t count, int unit)
+PyObject *tuple_of(const int64_t *values, uint64_t count, int unit)
 {
     PyObject *tuple = PyTuple_New((Py_ssize_t)count);
     for (uint64_t i = 0; tuple && i < count; i++) {
@@ -157,15 +159,50 @@ static PyObject *tuple_of(const int64_t *values, uint64_t count, int unit)
     return tuple;
 }
 
-/* allocate(shape, strides, dtype, gpu) gives the array, and a view of it that look_closely takes. */
-static PyObject *ask_for_result(const program *p, int gpu, aclTensor *t, PyObject *dtype)
+/* An input of which torch.empty_like, its quickest way to allocate, gives this result. */
+static PyObject *model_for(const program *p, const layout *l, const operand *inputs,
+                           const aclTensor *t)
 {
-    PyObject *pair =
-        PyObject_CallFunction(p->allocate, "NNOi", tuple_of(t->dims, t->rank, 1),
-                              tuple_of(t->strides, t->rank, lw_size_of(t->type)), dtype, gpu);
+    for (int i = 0; i < p->input_count; i++) {
+        const aclTensor *input = &l->slots[i].tensor;
+        if (p->terminals[i].value && !l->slots[i].constant && input->type == t->type &&
+            lw_same_shape(input, t) &&
+            !memcmp(input->strides, t->strides, t->rank * sizeof *t->strides))
+            return inputs[i].object;
+    }
+    return NULL;
+}
+
+/* The new array, and a view of it that look_closely takes. */
+static PyObject *ask_for_pair(const program *p, const layout *l, const operand *inputs, int output,
+                              const help *h)
+{
+    const aclTensor *t = &l->slots[output].tensor;
+    PyObject *model = h ? NULL : model_for(p, l, inputs, t);
+    if (model) {
+        PyObject *tensor = PyObject_CallOneArg(torch.empty_like, model);
+        PyObject *pair = tensor ? PyTuple_Pack(2, tensor, tensor) : NULL;
+        Py_XDECREF(tensor);
+        return pair;
+    }
+    PyObject *allocate =
+        h ? Py_NewRef(h->allocate) : PyObject_GetAttr((PyObject *)p->library, NAME("allocate"));
+    PyObject *pair = allocate
+                         ? PyObject_CallFunction(allocate, "NNOi", tuple_of(t->dims, t->rank, 1),
+                                                 tuple_of(t->strides, t->rank, lw_size_of(t->type)),
+                                                 p->terminals[output].dtype, l->gpu)
+                         : NULL;
+    Py_XDECREF(allocate);
+    return pair;
+}
+
+/* Takes over the pair. */
+static PyObject *accept_result(const program *p, int gpu, aclTensor *t, PyObject *pair)
+{
     PyObject *result = NULL, *view = NULL;
     operand o;
-    if (!pair || !PyArg_ParseTuple(pair, "OO", &result, &view) || !look_closely(view, &o)) {
+    if (!pair || !PyArg_UnpackTuple(pair, "allocate", 2, 2, &result, &view) ||
+        !look_closely(view, &o)) {
         Py_XDECREF(pair);
         return NULL;
     }
@@ -185,14 +222,14 @@ static PyObject *ask_for_result(const program *p, int gpu, aclTensor *t, PyObjec
     return result;
 }
 
-PyObject *new_result(const program *p, layout *l, int output)
+PyObject *new_result(const program *p, layout *l, const operand *inputs, int output, const help *h)
 {
     slot *s = &l->slots[output];
     PyObject *dtype = p->terminals[output].dtype;
-    if (p->style == AS_TORCH && l->gpu == HOST && torch.exchange)
+    if (p->style == AS_TORCH && l->gpu == LW_ON_HOST && torch.exchange)
         return new_tensor(&s->tensor);
     if (p->style != AS_NUMPY)
-        return ask_for_result(p, l->gpu, &s->tensor, dtype);
+        return accept_result(p, l->gpu, &s->tensor, ask_for_pair(p, l, inputs, output, h));
     PyObject *array =
         PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(dtype), (int)s->tensor.rank,
                              s->dims, s->row_major ? NULL : s->strides, NULL, 0, NULL);

@@ -1,7 +1,7 @@
 /* A call of a program: record it at L0, unless the last plan still fits, and launch that. */
 #include "core.h"
 
-#include "aclnn/recipes.h"
+#include <time.h>
 
 enum { LENGTHY = 1 << 14 /* elements times cost: enough to be worth giving up the GIL for */ };
 
@@ -35,17 +35,17 @@ static inline bool is_given(const program *p, int i)
 static bool find_gpu(const program *p, operand *operands, int *gpu)
 {
     const int count = p->input_count + p->output_count;
-    *gpu = HOST;
-    for (int i = 0; i < count && *gpu == HOST; i++)
-        *gpu = is_given(p, i) ? operands[i].gpu : HOST;
-    for (int i = 0; i < count && *gpu != HOST; i++) {
+    *gpu = LW_ON_HOST;
+    for (int i = 0; i < count && *gpu == LW_ON_HOST; i++)
+        *gpu = is_given(p, i) ? operands[i].gpu : LW_ON_HOST;
+    for (int i = 0; i < count && *gpu != LW_ON_HOST; i++) {
         operand *o = &operands[i];
         if (!is_given(p, i) || o->constant || o->gpu == *gpu)
             continue;
-        if (o->gpu != HOST || o->rank || i >= p->input_count) {
+        if (o->gpu != LW_ON_HOST || o->rank || i >= p->input_count) {
             PyErr_Format(PyExc_ValueError, "%s: %s is on %s, but another argument is on GPU %d",
                          p->name, p->terminals[i].name,
-                         o->gpu == HOST ? "the CPU" : lw_format("GPU %d", o->gpu).text, *gpu);
+                         o->gpu == LW_ON_HOST ? "the CPU" : lw_format("GPU %d", o->gpu).text, *gpu);
             return false;
         }
         memcpy(memset(o->value, 0, sizeof o->value), o->data, (size_t)lw_size_of(o->type));
@@ -91,7 +91,7 @@ static void fill_slot(aclOpExecutor *e, slot *s, const operand *o, const char *n
     }
 }
 
-static int record(aclOpExecutor *e, const instruction *step, const int *nodes)
+static int record_instruction(aclOpExecutor *e, const instruction *step, const int *nodes)
 {
     if (step->op == DO_CONSTANT)
         return lw_constant(e, step->value, step->type);
@@ -100,12 +100,13 @@ static int record(aclOpExecutor *e, const instruction *step, const int *nodes)
         arguments[a] = nodes[step->arguments[a]];
     if (step->op == LW_OP_Cast)
         return lw_cast(e, arguments[0], step->type);
+    if (step->op == DO_DETACH)
+        return arguments[0];
     if (step->op != DO_ROUND_DECIMALS)
         return lw_apply(e, step->op, step->type, step->wanted, arguments);
-    lw_argument decimals[2];
-    memcpy(&decimals[1].integer, step->value, sizeof decimals[1].integer);
-    lw_call call = {.arguments = decimals, .e = e, .type = step->type, .values = {arguments[0]}};
-    return lw_cast(e, lw_round_decimals(&call), step->type);
+    int64_t decimals = 0;
+    memcpy(&decimals, step->value, sizeof decimals);
+    return lw_cast(e, lw_round_to(e, arguments[0], step->type, decimals), step->type);
 }
 
 static bool plan(const program *p, layout *l, const operand *operands)
@@ -122,7 +123,7 @@ static bool plan(const program *p, layout *l, const operand *operands)
                                   : lw_read(e, &l->slots[i].tensor, name);
     }
     for (int i = 0; i < p->instruction_count && !e->status; i++)
-        l->nodes[p->input_count + i] = record(e, &p->instructions[i], l->nodes);
+        l->nodes[p->input_count + i] = record_instruction(e, &p->instructions[i], l->nodes);
     for (int i = p->input_count; i < p->input_count + p->output_count && !e->status; i++) {
         const int node = l->nodes[p->terminals[i].value];
         if (p->has_outs)
@@ -132,14 +133,9 @@ static bool plan(const program *p, layout *l, const operand *operands)
         if (!e->status)
             lw_write(e, node, &l->slots[i].tensor, p->terminals[i].name, true);
     }
-    aclnnStatus status = lw_finish(e, &(uint64_t){0}, &e);
-    if (status)
-        return raise_from_library(status == ACLNN_ERR_PARAM_INVALID ? PyExc_ValueError
-                                                                    : PyExc_MemoryError);
-    l->cost = 0;
-    for (int i = 0; i < e->steps.count; i++)
-        l->cost += LW_OP_INFO[e->steps.at[i].op].cost;
-    return true;
+    const aclnnStatus status = lw_finish(e, &(uint64_t){0}, &(aclOpExecutor *){NULL});
+    return !status || raise_from_library(status == ACLNN_ERR_PARAM_INVALID ? PyExc_ValueError
+                                                                           : PyExc_MemoryError);
 }
 
 /* The usual change, from dense arrays of one shape to those of another, needs no new plan. */
@@ -170,43 +166,90 @@ static bool refit(const program *p, layout *l, const operand *operands)
     return lw_refit(&l->executor);
 }
 
-static bool is_lengthy(const layout *l)
+static bool is_lengthy(const program *p, const layout *l)
 {
     const aclOpExecutor *e = &l->executor;
     const int64_t count = e->plans.count ? e->plans.at[e->plans.count - 1].count : 0;
-    return l->gpu != HOST || e->watched || count >= LENGTHY || count * l->cost >= LENGTHY;
+    return l->gpu != LW_ON_HOST || e->watched || count >= LENGTHY || count * p->cost >= LENGTHY;
 }
 
-static bool launch(const program *p, layout *l, void *const *given_stream)
+/* A thread that has let go of the GIL. */
+typedef struct {
+    PyThreadState *state;
+    int64_t last_question; /* in tenths of a second */
+    bool interrupted;
+} absence;
+
+/* Taking the GIL can mean a wait of some milliseconds, so this does it seldom. */
+static bool is_interrupted(void *context)
 {
-    static lw_handle host_stream = {.kind = LW_STREAM, .foreign = true};
-    lw_handle gpu_stream, *stream = &host_stream;
-    if (l->gpu != HOST) {
-        *(stream = &gpu_stream) = (lw_handle){
-            .kind = LW_STREAM, .foreign = true, .native = given_stream ? *given_stream : NULL};
-        if (!given_stream && torch.exchange->current_stream(DL_CUDA, l->gpu, &stream->native))
-            return false;
-        if (lw_gpus->open(p->name, l->gpu, &stream->device))
-            return raise_from_library(PyExc_RuntimeError);
-    } else if (!host_stream.device) {
-        host_stream.device = lw_host;
+    absence *a = context;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const int64_t tenths = (int64_t)now.tv_sec * 10 + now.tv_nsec / 100000000;
+    if (!a->interrupted && tenths != a->last_question) {
+        a->last_question = tenths;
+        PyEval_RestoreThread(a->state);
+        a->interrupted = PyErr_CheckSignals() != 0;
+        a->state = PyEval_SaveThread();
     }
-    PyThreadState *thread = NULL;
-    if (is_lengthy(l)) {
+    return a->interrupted;
+}
+
+/* Stopping such a run half way would lose data. */
+static bool overwrites_an_input(const program *p, const operand *operands)
+{
+    for (int out = p->input_count; p->has_outs && out < p->input_count + p->output_count; out++)
+        for (int i = 0; i < p->input_count; i++)
+            if (is_given(p, i) && !operands[i].constant &&
+                spans_meet(span_of(&operands[i]), span_of(&operands[out])))
+                return true;
+    return false;
+}
+
+static int pytorchs_thread_limit(void)
+{
+    PyObject *answer = PyObject_CallNoArgs(torch.get_num_threads);
+    const long limit = answer ? PyLong_AsLong(answer) : -1;
+    Py_XDECREF(answer);
+    return (int)limit;
+}
+
+static bool check_launch(const layout *l, aclnnStatus status)
+{
+    if (!status)
+        return true;
+    if (status != ACLNN_ERR_RUNTIME_ERROR)
+        return raise_from_library(PyExc_ValueError);
+    return raise_from_library(l->gpu == LW_ON_HOST ? PyExc_MemoryError : PyExc_RuntimeError);
+}
+
+static bool launch(const program *p, layout *l, const operand *operands, const help *h)
+{
+    if (!is_lengthy(p, l))
+        return check_launch(l, lw_launch_on(&l->executor, LW_ON_HOST, NULL, NULL));
+    absence away = {NULL, 0, false};
+    lw_manners manners = {0, NULL, &away};
+    void *stream = h ? h->stream : NULL;
+    if (l->gpu == LW_ON_HOST) {
         join_pytorch_threads();
-        thread = PyEval_SaveThread();
+        manners.is_called_off = overwrites_an_input(p, operands) ? NULL : is_interrupted;
+        manners.most_threads = p->style == AS_TORCH ? pytorchs_thread_limit() : 0;
+        if (manners.most_threads < 0)
+            return false;
+    } else if (!h && torch.exchange->current_stream(DL_CUDA, l->gpu, &stream)) {
+        return false;
     }
-    aclnnStatus status = lw_launch(p->name, NULL, 0, &l->executor, stream);
-    if (thread)
-        PyEval_RestoreThread(thread);
-    return !status || raise_from_library(status != ACLNN_ERR_RUNTIME_ERROR ? PyExc_ValueError
-                                         : l->gpu == HOST                  ? PyExc_MemoryError
-                                                                           : PyExc_RuntimeError);
+    away.state = PyEval_SaveThread();
+    const aclnnStatus status = lw_launch_on(&l->executor, l->gpu, stream, &manners);
+    PyEval_RestoreThread(away.state);
+    return !away.interrupted && check_launch(l, status);
 }
 
-static PyObject *result_at(const program *p, layout *l, const operand *operands, int i)
+static PyObject *result_at(const program *p, layout *l, const operand *operands, int i,
+                           const help *h)
 {
-    return p->has_outs ? Py_NewRef(operands[i].object) : new_result(p, l, i);
+    return p->has_outs ? Py_NewRef(operands[i].object) : new_result(p, l, operands, i, h);
 }
 
 /* As in NumPy, a new result with no axes is a scalar. */
@@ -217,11 +260,11 @@ static PyObject *finished(const program *p, const layout *l, int i, PyObject *re
                : result;
 }
 
-static PyObject *produce(const program *p, layout *l, const operand *operands, void *const *stream)
+static PyObject *produce(const program *p, layout *l, const operand *operands, const help *h)
 {
     if (!p->returns_tuple) {
-        PyObject *result = result_at(p, l, operands, p->input_count);
-        if (result && launch(p, l, stream))
+        PyObject *result = result_at(p, l, operands, p->input_count, h);
+        if (result && launch(p, l, operands, h))
             return finished(p, l, p->input_count, result);
         Py_XDECREF(result);
         return NULL;
@@ -229,10 +272,10 @@ static PyObject *produce(const program *p, layout *l, const operand *operands, v
     PyObject *results = PyTuple_New(p->output_count);
     bool going = results;
     for (int i = 0; going && i < p->output_count; i++) {
-        PyTuple_SET_ITEM(results, i, result_at(p, l, operands, p->input_count + i));
+        PyTuple_SET_ITEM(results, i, result_at(p, l, operands, p->input_count + i, h));
         going = PyTuple_GET_ITEM(results, i);
     }
-    going = going && launch(p, l, stream);
+    going = going && launch(p, l, operands, h);
     for (int i = 0; going && i < p->output_count; i++) {
         PyTuple_SET_ITEM(results, i,
                          finished(p, l, p->input_count + i, PyTuple_GET_ITEM(results, i)));
@@ -243,9 +286,9 @@ static PyObject *produce(const program *p, layout *l, const operand *operands, v
     return results;
 }
 
-PyObject *run_program(program *p, operand *operands, void *const *stream)
+PyObject *run_program(program *p, operand *operands, const help *h)
 {
-    int gpu = HOST;
+    int gpu = LW_ON_HOST;
     if (lw_need_settings(p->name))
         return raise_from_library(PyExc_ValueError);
     if (p->style != AS_NUMPY && !find_gpu(p, operands, &gpu))
@@ -259,7 +302,7 @@ PyObject *run_program(program *p, operand *operands, void *const *stream)
         l->gpu = gpu;
         l->ready = plan(p, l, operands);
     }
-    PyObject *result = l->ready ? produce(p, l, operands, stream) : NULL;
+    PyObject *result = l->ready ? produce(p, l, operands, h) : NULL;
     if (p->idle)
         free_layout(p->idle);
     p->idle = l;

@@ -7,11 +7,11 @@
 `python -m lanewise` prints the instruction set, threads and devices in use.
 """
 
-from . import _functions  # noqa: F401 - it fills FUNCTIONS
+from . import _threads  # noqa: F401
 from ._core import VERSION as __version__  # noqa: F401
 from ._core import get_isa, get_num_threads, set_num_threads
-from ._function import fuse
-from ._traced import FUNCTIONS as _FUNCTIONS
+from ._functions import FUNCTIONS as _FUNCTIONS
+from ._fuse import fuse
 
 globals().update(_FUNCTIONS)
 

@@ -3,15 +3,51 @@ containers."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ._libraries import NUMPY, Library, is_foreign
+from . import _core
+from ._libraries import NUMBERS, NUMPY, Library, foreign_library, is_foreign
+from ._table import DTYPES
+from ._trace import Input
 
-NUMBERS = (bool, int, float, complex)
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_ufunc__", "__dlpack__", "typecode")
+
+
+def library_of(x: Any) -> Library:
+    behind: Library | None = _core.library_behind(x)
+    if behind is not None:
+        return behind
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(x, torch.Tensor):
+        from ._torch import TORCH
+
+        return TORCH
+    if not is_foreign(x):
+        return NUMPY
+    if hasattr(x, "__array_namespace__"):
+        return foreign_library(x.__array_namespace__())
+    package = sys.modules.get(type(x).__module__.partition(".")[0])
+    return foreign_library(package if hasattr(package, "from_dlpack") else np)
+
+
+def is_stand_in(x: Any) -> bool:
+    return _core.library_behind(x) is not None
+
+
+def describe(where: str, name: str, x: Any, library: Library) -> Input:
+    reason = None if is_stand_in(x) else library.why_unreadable(x)
+    if reason is None:
+        try:
+            kind, dtype = _core.kind_of(x if is_stand_in(x) else library.readable(x))
+            return Input(name, kind, DTYPES[dtype])
+        except (TypeError, BufferError, RuntimeError) as error:
+            reason = str(error).partition("\n")[0]
+    what = f"{type(x).__name__} of dtype {getattr(x, 'dtype', None)}"
+    raise TypeError(f"{where}: {name} is a {what}; {reason}")
 
 
 def is_data(x: Any) -> bool:
@@ -31,12 +67,9 @@ def normalised(where: str, name: str, x: Any, library: Library) -> Any:
     """A Python number, a NumPy scalar, or an array of some library in this machine's byte order."""
     if type(x) in NUMBERS or is_foreign(x):
         return x
-    if takes_over(x):
-        raise TypeError(
-            f"{where}: pass the {type(x).__name__} as an argument, instead of closing over it"
-        )
     if isinstance(x, np.number | np.bool_) and x.dtype.kind in "biufc":
-        return x if library.rounds_scalars else x.item()  # PyTorch takes it for Python's
+        is_pythons = not library.rounds_scalars and x.dtype.kind != "f"  # as PyTorch takes it
+        return x.item() if is_pythons else x
     if isinstance(x, NUMBERS):
         base: Any = next(base for base in NUMBERS if isinstance(x, base))
         return base(x)

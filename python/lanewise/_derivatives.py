@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
-from ._traced import FUNCTIONS
+from ._bodies import f
 
-f: Any = SimpleNamespace(**FUNCTIONS)
 PI = math.pi
 
 

@@ -1,36 +1,30 @@
-"""The package's functions: one for each row of the table, and a few that are several steps."""
+"""The package's functions. Each is traced once for each kind of call."""
 
 from __future__ import annotations
 
-import inspect
-import math
-import operator
 from collections.abc import Callable, Sequence
+from inspect import Parameter, Signature
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._arguments import is_data
-from ._function import Function
-from ._libraries import NUMPY
-from ._table import (
-    BF16,
-    BOOL,
-    C64,
-    F16,
-    F32,
-    F64,
-    I64,
-    OPERATIONS,
-    U64,
-    Operation,
-    is_integer,
-    part_of,
-    range_of,
+from ._arguments import (
+    Ufunc,
+    describe,
+    hand_over,
+    is_data,
+    is_stand_in,
+    library_of,
+    normalised,
+    takes_over,
+    wrapped,
 )
-from ._trace import Input, Step, Trace
-from ._traced import FUNCTIONS, Traced
+from ._bodies import BODIES, Body
+from ._libraries import NUMPY, Library, is_foreign
+from ._trace import Input, Trace, Traced
+
+MOST_TRACES = 128
 
 _ABOUT = """
 The arguments broadcast. They may be arrays of NumPy, PyTorch or any DLPack producer, lists or
@@ -38,31 +32,202 @@ numbers. The result is `out`, or an array of the same library with the dtype and
 it would give."""
 
 
-class Builtin(Function):
-    """One of lanewise's own functions. Its body gets the trace, and then the arguments."""
+class Call:
+    """A call's arguments less `out`, with the operands taken out so that others can be put in. The
+    rest are options."""
 
     def __init__(
-        self, name: str, text: str, body: Callable[..., Any], op: Operation | None = None
+        self, args: Sequence[Any], kwargs: dict[str, Any], is_operand: Callable[[Any], bool]
     ) -> None:
-        self.__name__ = self.__qualname__ = name
-        self.__module__, self.__doc__, self._op = "lanewise", f"{text}\n{_ABOUT}", op
-        super().__init__(
-            body,
-            f"lanewise.{name}",
-            op.parameters if op else body.__code__.co_varnames[1 : body.__code__.co_argcount],
+        everything: dict[int | str, Any] = {**dict(enumerate(args)), **kwargs}  # type: ignore[dict-item]
+        everything.pop("out", None)
+        self.count, self.order = len(args), list(everything)
+        self.options = {place: x for place, x in everything.items() if not is_operand(x)}
+        self.places = [place for place in everything if place not in self.options]
+
+    def operands(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+        return [args[place] if isinstance(place, int) else kwargs[place] for place in self.places]
+
+    def masks(self, pins: frozenset[int]) -> tuple[int, int]:
+        """A bit for each argument that is an option, and for each that is one of these operands."""
+        pinned = {self.places[i] for i in pins}
+        return sum(1 << i for i, p in enumerate(self.order) if p in self.options), sum(
+            1 << i for i, p in enumerate(self.order) if p in pinned
         )
-        self._out_place = len(self._parameters)
+
+    def invoke(self, function: Callable[..., Any], operands: Sequence[Any], **more: Any) -> Any:
+        everything = {**self.options, **dict(zip(self.places, operands, strict=True))}
+        args = [everything[place] for place in range(self.count)]
+        return function(
+            *args, **{k: x for k, x in everything.items() if isinstance(k, str)}, **more
+        )
+
+
+class Bound:
+    """A function with a call's options bound."""
+
+    def __init__(self, function: Function, call: Call) -> None:
+        self.function, self.call = function, call
+
+    def __call__(self, *operands: Any, **more: Any) -> Any:
+        return self.call.invoke(self.function, operands, **more)
+
+
+class Function(_core.Function):
+    """The extension makes a call that is like an earlier one. All others come to _call."""
+
+    def __init__(self, body: Body, where: str) -> None:
+        self.__name__, self._body, self._where = body.name, body, where
+        self._takes_options = "dtype" in body.parameters
+        self._traces: dict[Any, Trace] = {}
+        self._pins: list[frozenset[int]] = [frozenset()]
+
+    def _is_operand(self, x: Any) -> bool:
+        return is_stand_in(x) or is_data(x) if self._takes_options else x is not None
+
+    def _name_of(self, place: int | str) -> str:
+        if isinstance(place, str):
+            return place
+        names = self._body.parameters
+        return names[place] if place < len(names) else f"argument {place + 1}"
+
+    def _outs(self, args: Sequence[Any], out: Any) -> Sequence[Any]:
+        outs = args[:1] if self._in_place else out if isinstance(out, tuple) else (out,)
+        if len(outs) != 1:
+            raise ValueError(f"{self._where}: out has {len(outs)} arrays, but there is one result")
+        return () if outs[0] is None else outs
+
+    def _call(self, /, *args: Any, **kwargs: Any) -> Any:
+        call, outs = Call(args, kwargs, self._is_operand), self._outs(args, kwargs.get("out"))
+        given = call.operands(args, kwargs)
+        if any(map(is_stand_in, (*given, *outs))):
+            return self._call_on_stand_ins(call, outs, args, kwargs)
+        if any(type(x) is list for x in args):
+            return self(*(np.asanyarray(x) if type(x) is list else x for x in args), **kwargs)
+        if any(map(takes_over, (*given, *outs))):
+            return self._hand_over(call, given, outs)
+        library = self._library_of([*given, *outs])
+        overridden = library.override(self, args, kwargs)
+        if overridden is not NotImplemented:
+            return overridden
+        operands = [
+            normalised(self._where, self._name_of(p), x, library)
+            for p, x in zip(call.places, given, strict=True)
+        ]
+        for x in outs:
+            if not (isinstance(x, np.ndarray) or is_foreign(x)) or library_of(x) is not library:
+                raise TypeError(
+                    f"{self._where}: out is a {type(x).__name__}; accepted: an array of the same "
+                    "library as the result"
+                )
+        targets = [normalised(self._where, "out", x, library) for x in outs]
+
+        trace = self._trace_for(call, operands, targets, library)
+        result = library.run(trace, operands, targets)
+        if library.is_quick:
+            self._learn(trace.program, *call.masks(trace.pins), *args, **kwargs)
+        return self._dress(trace, given, result, outs) if library is NUMPY else result
+
+    def _call_on_stand_ins(
+        self, call: Call, outs: Sequence[Any], args: Sequence[Any], kwargs: dict[str, Any]
+    ) -> Any:
+        """A call that cannot be traced is made on real arrays, and gives its own error there."""
+        given = call.operands(args, kwargs)
+        try:
+            trace = self._trace_for(call, given, outs, self._library_of([*given, *outs]))
+        except (TypeError, ValueError, OverflowError) as error:
+            pins = getattr(error, "pins", frozenset())
+            return self._learn(None, *call.masks(pins), *args, **kwargs)
+        return self._learn(trace.program, *call.masks(trace.pins), *args, **kwargs)
+
+    def _library_of(self, arrays: Sequence[Any]) -> Library:
+        libraries = {library_of(x) for x in arrays} - {NUMPY}
+        if len(libraries) > 1:
+            names = sorted({type(x).__module__.partition(".")[0] for x in arrays if is_foreign(x)})
+            raise TypeError(
+                f"{self._where}: the arrays come from both {' and '.join(names)}; convert one with "
+                "from_dlpack"
+            )
+        return libraries.pop() if libraries else NUMPY
+
+    def _hand_over(self, call: Call, operands: Sequence[Any], outs: Sequence[Any]) -> Any:
+        ufunc = Ufunc(self.__name__, Bound(self, call), len(operands))
+        try:
+            return hand_over(ufunc, operands, outs)
+        except NotImplementedError:
+            # pandas pairs a DataFrame with a Series only in its own operators, which it picks
+            # by the ufunc's name. All of these but power are exact, and so give our bits.
+            if self.__name__ == "power":
+                raise
+            ufunc.__name__ = self.__name__
+            return hand_over(ufunc, operands, outs)
+
+    def _dress(self, trace: Trace, given: Sequence[Any], result: Any, outs: Sequence[Any]) -> Any:
+        """Gives NumPy's result its subclass or mask, and an out its own byte order."""
+        out = outs[0] if outs else None
+        if outs and result is not out:
+            np.copyto(np.asarray(out), result)
+        sources = [x for x, used in zip(given, trace.used, strict=True) if used]
+        # NumPy's own ufunc also masks what is outside its domain.
+        ufunc = getattr(np, self.__name__, None)
+        if not isinstance(ufunc, np.ufunc) or ufunc.nin != len(sources):
+            ufunc = Ufunc(self.__name__, self, len(sources))
+        return wrapped(ufunc, sources, result if out is None else out, out)
+
+    def _trace_for(
+        self, call: Call, operands: Sequence[Any], outs: Sequence[Any], library: Library
+    ) -> Trace:
+        inputs = [
+            describe(self._where, self._name_of(p), x, library)
+            for p, x in zip(call.places, operands, strict=True)
+        ]
+        targets = [describe(self._where, "out", x, library) for x in outs]
+        options = tuple((place, type(x), repr(x)) for place, x in call.options.items())
+        signature = library, tuple(call.places), tuple(inputs), tuple(targets), options
+
+        def key(pins: frozenset[int]) -> Any:
+            return signature, pins, tuple(repr(x) for i, x in enumerate(operands) if i in pins)
+
+        for pins in self._pins:
+            trace = self._traces.get(key(pins))
+            if trace is not None and trace.is_current():
+                return trace
+        trace = Trace(self._where, library)
+        values = [
+            trace.argument(x, None if is_stand_in(operand) else operand)
+            for x, operand in zip(inputs, operands, strict=True)
+        ]
+        try:
+            trace.finish([self._record(trace, call, values, targets)], targets)
+        except Exception as error:
+            vars(error)["pins"] = trace.pins  # the refusal may hold only for their values
+            raise
+        if trace.pins not in self._pins:
+            self._pins = [*self._pins, trace.pins]
+        # A new dict, since other threads may be reading the old one.
+        self._traces = dict([*self._traces.copy().items(), (key(trace.pins), trace)][-MOST_TRACES:])
+        return trace
+
+    def _record(
+        self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]
+    ) -> Traced:
+        result: Traced = call.invoke(lambda *a, **k: self._body.record(trace, *a, **k), values)
+        return result
+
+
+class Builtin(Function):
+    """One of lanewise's own functions."""
+
+    def __init__(self, body: Body) -> None:
+        super().__init__(body, f"lanewise.{body.name}")
+        self.__qualname__, self.__module__ = body.name, "lanewise"
+        self.__doc__ = f"{body.text}\n{_ABOUT}"
+        self._out_place = len(body.parameters)
 
     @property
-    def __signature__(self) -> inspect.Signature:
-        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        defaults = () if self._op else self._body.__defaults__ or ()
-        defaults = (*[inspect.Parameter.empty] * (len(self._parameters) - len(defaults)), *defaults)
-        own = [
-            inspect.Parameter(name, kind, default=x)
-            for name, x in zip(self._parameters, defaults, strict=True)
-        ]
-        return inspect.Signature([*own, inspect.Parameter("out", kind, default=None)])
+    def __signature__(self) -> Signature:
+        out = Parameter("out", Parameter.POSITIONAL_OR_KEYWORD, default=None)
+        return Signature([*self._body.signature.parameters.values(), out])
 
     def __repr__(self) -> str:
         return f"<lanewise function {self.__name__}>"
@@ -71,187 +236,16 @@ class Builtin(Function):
         return self.__name__
 
     def _call(self, /, *args: Any, **kwargs: Any) -> Any:
-        if len(args) == len(self._parameters) + 1 and "out" not in kwargs:
+        if len(args) == self._out_place + 1 and "out" not in kwargs:
             return self(*args[:-1], out=args[-1], **kwargs)
         return super()._call(*args, **kwargs)
 
-    def _is_operand(self, x: Any) -> bool:
-        return is_data(x) if self.__name__ == "astype" else x is not None
-
-    def _prepare(self, trace: Trace, outs: Sequence[Input]) -> None:
-        trace.wanted = outs[0].type if outs and self._op else None
-
-    def _inline(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        if kwargs or len(args) != len(self._parameters):
-            try:
-                bound = self.__signature__.bind(*args, **kwargs)
-            except TypeError as error:
-                raise TypeError(f"{self._where}: {error}") from None
-            bound.apply_defaults()
-            args = bound.args[:-1]
-        if trace.library is not NUMPY and all(
-            x.is_weak if isinstance(x, Traced) else np.isscalar(x) for x in args
-        ):
-            # Alone, numbers would get NumPy's precision, and not the library's default.
-            return self(*(x.pinned() if isinstance(x, Traced) else x for x in args))
-        return self._body(trace, *args)
+    def _record(
+        self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]
+    ) -> Traced:
+        trace.wanted = outs[0].type if outs and self._body.op else None
+        return super()._record(trace, call, values, outs)
 
 
-def _define(
-    names: Sequence[str], text: str, body: Callable[..., Any], op: Operation | None = None
-) -> None:
-    FUNCTIONS.update(dict.fromkeys(names, Builtin(names[0], text, body, op)))
-
-
-def _from_table(op: Operation) -> None:
-    text = (
-        f"{op.text[0].upper() if op.text.startswith(('the ', 'a, ')) else op.text[0]}{op.text[1:]}"
-    )
-    _define(
-        op.names,
-        f"{text}, for each element.",
-        lambda trace, *operands: trace.apply(op, operands),
-        op,
-    )
-
-
-for _op in OPERATIONS.values():
-    _from_table(_op)
-
-
-def _composite(*aliases: str) -> Callable[[Callable[..., Any]], None]:
-    return lambda body: _define([body.__name__.strip("_"), *aliases], body.__doc__ or "", body)
-
-
-@_composite("clamp")
-def _clip(trace: Trace, x: Any, min: Any = None, max: Any = None) -> Any:
-    """x, raised to min and then lowered to max. Either bound may be None."""
-    x = trace.lift(x)
-
-    def bound(given: Any) -> Any:
-        """A Python int beyond the dtype stands for that end of it."""
-        value = None if given is None else trace.lift(given)
-        if value is None or type(value.value) is not int or not is_integer(x.type) or x.is_weak:
-            return value
-        values = range_of(x.type)
-        return value if value.value in values else values[0 if value.value < 0 else -1]
-
-    low, high = bound(min), bound(max)
-    if low is None:
-        return x if high is None else trace.apply(OPERATIONS["Minimum"], (x, high))
-    return (
-        trace.apply(OPERATIONS["Maximum"], (x, low))
-        if high is None
-        else trace.apply(OPERATIONS["Clamp"], (x, low, high))
-    )
-
-
-@_composite("around")
-def _round(trace: Trace, x: Any, decimals: Any = 0) -> Any:
-    """x to this many decimal places, with ties going to the even neighbour."""
-    x, decimals = trace.lift(x), operator.index(decimals)
-    if x.type >= C64:
-        return FUNCTIONS["complex"](
-            *(FUNCTIONS["round"](part, decimals) for part in (x.real, x.imag))
-        )
-    if x.type == BOOL or (x.type >= F16 and not decimals):
-        return trace.apply(OPERATIONS["Round"], (x,))
-    if x.type < F16 and decimals >= 0:
-        return trace.cast(x, x.type)
-    wide = trace.cast(x, x.type if x.type >= U64 else I64)
-    step = Step(
-        _core.ROUND_DECIMALS, wide.type, wide.type, (wide.index,), max(-999, min(decimals, 999))
-    )
-    return trace.cast(trace.record(step, wide.type, wide.level), x.type)
-
-
-@_composite()
-def _isclose(
-    trace: Trace, a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False
-) -> Any:
-    """a == b, or both are finite and abs(a - b) <= atol + rtol * abs(b), for each element."""
-    values = [trace.lift(x) for x in (a, b, rtol, atol)]
-    dtype = trace.library.promote(values[:2])
-    a, b, rtol, atol = values
-    if dtype >= C64:
-        close = (a == b) | (
-            FUNCTIONS["isfinite"](a)
-            & FUNCTIONS["isfinite"](b)
-            & (abs(a - b) <= atol + rtol * abs(b))
-        )
-    else:
-        close = trace.emit("IsClose", dtype if dtype >= F16 else F64, *values)
-    return close | (FUNCTIONS["isnan"](a) & FUNCTIONS["isnan"](b)) if equal_nan else close
-
-
-@_composite()
-def _nan_to_num(
-    trace: Trace, x: Any, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
-) -> Any:
-    """x with NaN and the infinities replaced; these by default become the largest finite values."""
-    x = trace.lift(x)
-    if x.type >= C64:
-        return FUNCTIONS["complex"](
-            *(FUNCTIONS["nan_to_num"](part, nan, posinf, neginf) for part in (x.real, x.imag))
-        )
-    if x.type < F16:
-        return trace.cast(x, x.type)
-    digits, top = {F16: (11, 16), BF16: (8, 128), F32: (24, 128), F64: (53, 1024)}[x.type]
-    largest = math.ldexp(1 - 2.0**-digits, top)
-    others = nan, largest if posinf is None else posinf, -largest if neginf is None else neginf
-    return trace.emit("NanToNum", x.type, x, *map(trace.lift, others))
-
-
-@_composite()
-def _addcmul(trace: Trace, x: Any, a: Any, b: Any, value: Any = 1) -> Any:
-    """x + (value*a) * b, with the last two steps fused, for each element."""
-    return trace.apply(OPERATIONS["Addcmul"], (x, a, b, value))
-
-
-@_composite()
-def _addcdiv(trace: Trace, x: Any, a: Any, b: Any, value: Any = 1) -> Any:
-    """x + (value*a) / b, for each element. Integers truncate."""
-    return trace.apply(OPERATIONS["Addcdiv"], (x, a, b, value))
-
-
-@_composite()
-def _real(trace: Trace, x: Any) -> Any:
-    """The real part of x, as a new array."""
-    x = trace.lift(x)
-    return trace.cast(x, part_of(x.type))
-
-
-@_composite()
-def _positive(trace: Trace, x: Any) -> Any:
-    """A copy of x."""
-    x = trace.lift(x)
-    return trace.cast(x, x.type)
-
-
-@_composite()
-def _astype(trace: Trace, x: Any, dtype: Any) -> Any:
-    """x in another dtype, rounded once."""
-    return trace.cast(trace.lift(x), trace.library.number(dtype))
-
-
-def _is_infinity(trace: Trace, x: Any, infinity: float) -> Any:
-    x = trace.lift(x)
-    if x.type >= C64:
-        raise TypeError(f"{trace.name}: x has dtype {x.dtype}; accepted: a real dtype")
-    return (
-        trace.emit("Eq", x.type, x, trace.lift(infinity))
-        if x.type >= F16
-        else trace.emit("IsInf", x.type, x)
-    )
-
-
-@_composite()
-def _isposinf(trace: Trace, x: Any) -> Any:
-    """x is positive infinity, for each element."""
-    return _is_infinity(trace, x, math.inf)
-
-
-@_composite()
-def _isneginf(trace: Trace, x: Any) -> Any:
-    """x is negative infinity, for each element."""
-    return _is_infinity(trace, x, -math.inf)
+_BY_MAIN_NAME = {name: Builtin(body) for name, body in BODIES.items() if name == body.name}
+FUNCTIONS = {name: _BY_MAIN_NAME[body.name] for name, body in BODIES.items()}

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _core
-from ._derivatives import AS_WRITTEN, COMPLEX_RULES, RULES, f
-from ._table import BF16, C64, F16, F32, OPERATIONS
-from ._trace import Input, Step, Trace
-from ._traced import ARRAY, Traced
+from ._bodies import f
+from ._derivatives import AS_WRITTEN, COMPLEX_RULES, RULES
+from ._libraries import ARRAY
+from ._table import F32, OPERATIONS, DType
+from ._trace import Input, Step, Trace, Traced
 
 KEYS = {op.number: op.key for op in OPERATIONS.values()}
 
 
-def _widened(trace: Trace, x: Traced, dtype: int) -> Traced:
+def _widened(trace: Trace, x: Traced, dtype: DType) -> Traced:
     """The 16-bit floats are differentiated in f32, and rounded once at the end."""
-    wide = trace.cast(x, max(dtype, F32))
+    wide = trace.cast(x, dtype if dtype.is_float and not dtype.is_half else F32)
     wide.level = ARRAY
     return wide
 
@@ -26,16 +27,16 @@ def _pull_back(
 ) -> Sequence[Any]:
     if step.op == _core.CAST:
         return (g,)
-    if step.op == _core.ROUND_DECIMALS:
+    if step.op in (_core.ROUND_DECIMALS, _core.DETACH):
         return (None,)
-    key, is_complex = KEYS[step.op], step.type >= C64
-    if step.type in (F16, BF16) and OPERATIONS[key].rule == "EXACT":
+    key, is_complex = KEYS[step.op], step.type.is_complex
+    if step.type.is_half and OPERATIONS[key].rule == "EXACT":
         arguments = [trace.cast(x, step.type) for x in arguments]  # as the step rounded them
     values = [
         x if key == "Where" and not i else _widened(trace, x, step.type)
         for i, x in enumerate(arguments)
     ]
-    if y.type in (F16, BF16):  # too coarse for a rule, and may have overflowed
+    if y.type.is_half:  # too coarse for a rule, and may have overflowed
         y = trace.emit(key, F32, *values)
     rule = COMPLEX_RULES.get(key, RULES[key]) if is_complex else RULES[key]
     conjugated = is_complex and key not in AS_WRITTEN
@@ -48,11 +49,10 @@ def _differentiate(
     forward: Trace, needs: Sequence[bool], given: Sequence[int]
 ) -> tuple[Trace | None, list[int]]:
     trace = Trace(f"{forward.name}.backward", forward.library)
-    trace.most_steps = 64 * _core.MOST_STEPS
     trace.returns_tuple = True
     results = [Input("result", 0, y.type) for y in forward.outputs]
     inputs = [*forward.inputs, *results, *(x._replace(name="gradient") for x in results)]
-    known = [trace.argument(x.name, None, 0, x.type) for x in inputs]
+    known = [trace.argument(x._replace(kind=0)) for x in inputs]
     count = len(forward.inputs)
 
     # The forward steps again; those that no gradient needs are dropped at the end.
@@ -64,7 +64,7 @@ def _differentiate(
         values[index] = (
             saved[index] if index in saved else trace.record(again, forward.types[index], ARRAY)
         )
-        if forward.types[index] >= F16 and active.intersection(step.arguments):
+        if forward.types[index].is_float and active.intersection(step.arguments):
             active.add(index)
 
     gradients: dict[int, Traced] = {}
@@ -72,7 +72,7 @@ def _differentiate(
     def add(index: int, part: Traced | None) -> None:
         if part is not None and index in active:
             part = _widened(trace, part, forward.type_of(index))
-            gradients[index] = gradients[index] + part if index in gradients else part  # type: ignore[operator]
+            gradients[index] = gradients[index] + part if index in gradients else part
 
     for i in given:
         add(forward.outputs[i].index, known[count + len(results) + i])
@@ -110,4 +110,15 @@ def needed_for_gradients(forward: Trace, needs: tuple[bool, ...]) -> list[int]:
         count = len(forward.inputs) + len(forward.outputs)
         forward.gradients[needs] = [i for i in range(count) if backward and backward.used[i]]
     found: list[int] = forward.gradients[needs]
+    return found
+
+
+def out_of_reach(forward: Trace) -> list[int]:
+    """The inputs whose every way to a result has been detached."""
+    if "out of reach" not in forward.gradients:
+        reached = forward.needed_by(forward.outputs, but=_core.DETACH)
+        forward.gradients["out of reach"] = [
+            i for i in range(len(forward.inputs)) if ~i not in reached
+        ]
+    found: list[int] = forward.gradients["out of reach"]
     return found

@@ -1,13 +1,38 @@
 """The library's operations and dtypes, and their names in Python."""
 
+from __future__ import annotations
+
 from . import _core
 
-# In the library's order. A dtype is its place here.
-DTYPE_NAMES = (
-    *("bool", "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"),
-    *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
+
+class DType(int):
+    """One of the library's dtypes, which it knows by this number."""
+
+    def __init__(self, number: int) -> None:
+        self.name, self.size, self._part, signed, real, complex_ = _core.DTYPES[number]
+        self.is_signed, self.is_real, self.is_complex = bool(signed), bool(real), bool(complex_)
+        self.is_float = self.is_real or self.is_complex
+        self.is_half = self.is_real and self.size == 2
+        self.is_integer = not self.is_float and self.name != "bool"
+
+    @property
+    def part(self) -> DType:
+        """Of a complex number; a real dtype itself."""
+        return DTYPES[self._part]
+
+    @property
+    def values(self) -> range:
+        """Of an integer dtype."""
+        count = 1 << 8 * self.size
+        return range(-count // 2, count // 2) if self.is_signed else range(count)
+
+
+DTYPES = tuple(map(DType, range(len(_core.DTYPES))))
+DTYPE_NAMED = {dtype.name: dtype for dtype in DTYPES}
+BOOL, I64, U64, F16, BF16, F32, F64, C64 = (
+    DTYPE_NAMED[name]
+    for name in "bool int64 uint64 float16 bfloat16 float32 float64 complex64".split()
 )
-BOOL, U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64, C64, C128 = range(15)
 
 # Where the table's name, in snake case, is not NumPy's or not the only one. The main one is first.
 NAMES = {
@@ -53,33 +78,23 @@ class Operation:
     """A row of the library's table."""
 
     def __init__(
-        self, number: int, key: str, parameters: str, rule: str, kernels: int, text: str
+        self,
+        number: int,
+        key: str,
+        parameters: str,
+        rule: str,
+        kernels: int,
+        is_function: int,
+        text: str,
     ) -> None:
         snake = "".join(f"_{c.lower()}" if c.isupper() else c for c in key)[1:]
         self.number, self.key, self.rule, self.kernels, self.text = number, key, rule, kernels, text
+        self.is_function = bool(is_function)  # and so has the precision of its output too
         self.names = NAMES.get(key, snake).split()
         self.parameters = parameters.strip("()").split(", ")
 
-    def computes_in(self, dtype: int) -> bool:
+    def computes_in(self, dtype: DType) -> bool:
         return bool(self.kernels >> dtype & 1)
 
 
 OPERATIONS = {row[1]: Operation(*row) for row in _core.OPERATIONS}
-
-
-def is_integer(dtype: int) -> bool:
-    return U8 <= dtype <= I64
-
-
-def is_signed(dtype: int) -> bool:
-    return dtype in (I8, I16, I32, I64)
-
-
-def range_of(dtype: int) -> range:
-    """The values of an integer dtype."""
-    size = 1 << (8 << (dtype - U8) // 2)
-    return range(-size // 2, size // 2) if is_signed(dtype) else range(size)
-
-
-def part_of(dtype: int) -> int:
-    return {C64: F32, C128: F64}.get(dtype, dtype)

@@ -12,11 +12,12 @@ from torch.autograd import forward_ad
 from torch.utils import _python_dispatch
 
 from . import _core
-from ._gradients import backward_trace, needed_for_gradients
-from ._libraries import HOST, Library, capsule_of
-from ._table import BOOL, C64, DTYPE_NAMES, F16, I64, Operation
+from ._gradients import backward_trace, needed_for_gradients, out_of_reach
+from ._libraries import ARRAY, Library, Typed, capsule_of
+from ._table import BOOL, C64, I64, DType, Operation
 from ._trace import Trace
-from ._traced import ARRAY, Traced
+
+PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
 
 class GradientError(ValueError, RuntimeError):
@@ -36,68 +37,76 @@ def _is_being_recorded() -> bool:
     return bool(torch._C._is_tracing())
 
 
-class Torch(Library):
-    style, rounds_scalars, wraps_integers = 1, False, True
-    is_quick = _core.use_torch(
-        getattr(torch.Tensor, "__dlpack_c_exchange_api__", None),
-        torch.Tensor,
-        torch.nn.Parameter,
-        vars(forward_ad),
-        vars(_python_dispatch),
-        torch._C._is_tracing,
-        torch.is_grad_enabled,
-        torch._C._increment_version,
-        torch.Tensor.requires_grad,
-        torch.Tensor.is_neg,
-        torch.Tensor.is_conj,
+def _tell_the_extension() -> bool:
+    """Gives whether PyTorch has DLPack's exchange interface, which makes its tensors quick."""
+    return _core.use_torch(
+        {
+            "tensor": torch.Tensor,
+            "parameter": torch.nn.Parameter,
+            "forward_ad": vars(forward_ad),
+            "python_dispatch": vars(_python_dispatch),
+            "requires_grad": torch.Tensor.requires_grad,
+            "version": torch.Tensor._version,
+            "is_tracing": torch._C._is_tracing,
+            "is_grad_enabled": torch.is_grad_enabled,
+            "is_forward_ad_enabled": torch._C._is_fwd_grad_enabled,
+            "is_inference_mode_enabled": torch.is_inference_mode_enabled,
+            "is_autocast_enabled": torch._C._is_any_autocast_enabled,
+            "increment_version": torch._C._increment_version,
+            "is_neg": torch.Tensor.is_neg,
+            "is_conj": torch.Tensor.is_conj,
+            "is_inference": torch.Tensor.is_inference,
+            "empty_like": torch.empty_like,
+            "get_num_threads": torch.get_num_threads,
+        }
     )
 
-    def dtype(self, number: int) -> Any:
-        return getattr(torch, DTYPE_NAMES[number])
 
-    def example(self, x: Traced) -> Any:
-        if type(x.value) is int and not -(2**63) <= x.value < 2**64:
-            raise OverflowError(f"{x.trace.name}: {x.value} does not fit in 64 bits")
+class Torch(Library):
+    rounds_scalars, wraps_integers, follows_numpy = False, True, False
+
+    def dtype(self, dtype: DType) -> Any:
+        return getattr(torch, dtype.name)
+
+    def default_dtype(self) -> Any:
+        return torch.get_default_dtype()
+
+    def example(self, x: Typed) -> Any:
+        if type(x.number) is int and not -(2**63) <= x.number < 2**64:
+            raise OverflowError(f"{x.number} does not fit in 64 bits")
         if x.is_weak:
-            return type(x.value)(1)
+            return x.number
         return torch.ones([1] * (x.level == ARRAY), dtype=self.dtype(x.type), device="cpu")
 
-    def promote(self, values: Sequence[Traced]) -> int:
+    def promote(self, values: Sequence[Typed]) -> DType:
         def joined(a: Any, b: Any) -> Any:
             shape = a.shape if isinstance(a, torch.Tensor) else ()
+            b = b if isinstance(b, torch.Tensor) else type(b)(1)
             return torch.ones(shape, dtype=torch.result_type(a, b), device="cpu")
 
         examples = [self.example(x) for x in sorted(values, key=lambda x: -x.level)]
         try:
             dtype = reduce(joined, examples, examples[0]).dtype
         except RuntimeError as error:
-            raise TypeError(f"{values[0].trace.name}: {error}") from None
-        if any(x.is_weak and x.type >= F16 for x in values) and all(
-            x.is_weak or x.type < F16 for x in values
-        ):
-            self.floated(values[0].trace, I64)
-        return C64 if dtype.is_complex and dtype.itemsize == 4 else self.number(dtype)
+            raise TypeError(error) from None
+        return C64 if dtype.is_complex and dtype.itemsize == 4 else self.type_of(dtype)
 
-    def floated(self, trace: Trace, dtype: int) -> int:
-        if not trace.guards:
-            trace.guards += [torch.get_default_dtype, torch.get_default_dtype()]
-        return self.number(torch.get_default_dtype())
+    def floated(self, dtype: DType) -> DType:
+        return self.type_of(torch.get_default_dtype())
 
-    def working_type(self, trace: Trace, op: Operation, values: Sequence[Traced]) -> int:
-        dtype = self.by_rule(trace, op, values)
+    def working_type(self, op: Operation, values: Sequence[Typed]) -> DType:
+        dtype = self.by_rule(op, values)
         if dtype == BOOL and op.key in ("Sub", "Neg"):
-            raise TypeError(f"{trace.name}: the arguments are bool; use logical_xor or logical_not")
+            raise TypeError("the arguments are bool; use logical_xor or logical_not")
+        if op.key == "Pow" and not dtype.is_float and values[1].is_weak and values[1].number < 0:
+            raise ValueError("an integer cannot be raised to a negative integer power")
         return I64 if dtype == BOOL and op.key == "Square" else dtype
 
-    def can_cast(self, source: int, target: int) -> bool:
+    def can_cast(self, source: DType, target: DType) -> bool:
         return bool(torch.can_cast(self.dtype(source), self.dtype(target)))
 
-    def override(self, function: Any, args: Any, kwargs: dict[str, Any], out: Any) -> Any:
-        subclasses = [
-            x
-            for x in _tensors([*args, *kwargs.values(), out])
-            if type(x) not in (torch.Tensor, torch.nn.Parameter)
-        ]
+    def override(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        subclasses = [x for x in _tensors([*args, *kwargs.values()]) if type(x) not in PLAIN_TYPES]
         if (
             not any(
                 type(x).__torch_function__ is not torch.nn.Parameter.__torch_function__
@@ -106,7 +115,6 @@ class Torch(Library):
             or not torch._C._is_torch_function_enabled()
         ):
             return NotImplemented
-        kwargs = kwargs if out is None else {**kwargs, "out": out}
         return torch.overrides.handle_torch_function(function, subclasses, *args, **kwargs)
 
     def stream(self, arrays: Sequence[Any]) -> int:
@@ -118,22 +126,39 @@ class Torch(Library):
             return x
         if x.is_conj() or x.is_neg() or x._is_zerotensor():
             x = x.detach().clone()
-        if self.is_quick and type(x) in (torch.Tensor, torch.nn.Parameter):
+        if self.is_quick and type(x) in PLAIN_TYPES:
             return x
         return capsule_of(x.detach(), stream)
+
+    def why_unreadable(self, x: Any) -> str | None:
+        if isinstance(x, torch.Tensor) and torch._C._functorch.is_functorch_wrapped_tensor(x):
+            return "under vmap and the other transforms of torch.func, use PyTorch's own function"
+        return None
+
+    def is_plain(self, x: Any) -> bool:
+        if type(x) not in PLAIN_TYPES or x.layout != torch.strided or self.why_unreadable(x):
+            return False
+        lazy = x.is_conj() or x.is_neg() or x._is_zerotensor()
+        return not lazy and x.numel() > 0 and super().is_plain(x)
+
+    def copy(self, x: Any) -> Any:
+        return x.clone()
+
+    def broadcast(self, x: Any, shape: Sequence[int]) -> Any:
+        return x.expand(shape)
 
     def allocate(
         self, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, gpu: int
     ) -> tuple[Any, Any]:
         tensor = torch.empty_strided(
-            shape, strides, dtype=dtype, device="cpu" if gpu == HOST else gpu
+            shape, strides, dtype=dtype, device="cpu" if gpu == _core.HOST else gpu
         )
-        return tensor, tensor if self.is_quick else capsule_of(tensor, self.stream([tensor]))
+        return tensor, tensor if self.is_quick else self.readable(tensor)
 
     def differentiator(self, trace: Trace) -> Callable[..., Any] | None:
         return (
             partial(Differentiable.apply, trace)
-            if any(x.type >= F16 for x in trace.outputs)
+            if any(x.type.is_float for x in trace.outputs)
             else None
         )
 
@@ -145,7 +170,7 @@ class Torch(Library):
                 f"{trace.name} is invisible to PyTorch's tracers, which would take its result for "
                 "a constant; use PyTorch's own function in a graph, or torch.compile"
             )
-        differentiable = any(x.type >= F16 for x in trace.outputs)
+        differentiable = any(x.type.is_float for x in trace.outputs)
         involved = _tensors(
             [
                 *(x for x, used in zip(inputs, trace.used, strict=True) if used and differentiable),
@@ -161,19 +186,37 @@ class Torch(Library):
                     "argument requires grad"
                 )
             return Differentiable.apply(trace, *inputs)
-        if not outs:
-            return super().run(trace, inputs, outs)
-
+        if not torch.is_inference_mode_enabled() and any(x.is_inference() for x in outs):
+            raise RuntimeError(
+                f"{trace.name}: out is an inference tensor, which may be changed only in inference "
+                "mode"
+            )
         targets = [torch.empty_like(x) if x.is_conj() or x.is_neg() else x for x in outs]
+        stream = self.stream([*inputs, *outs])
+        operands = tuple(self.export(x, stream) for x in (*inputs, *targets))
+        if not outs:
+            return trace.program.run(operands, stream, self.allocate)
         torch.autograd.graph.increment_version(outs)
-        super().run(trace, inputs, targets)
+        trace.program.run(operands, stream, None)
         for out, target in zip(outs, targets, strict=True):
             if target is not out:
                 out.copy_(target)
         return tuple(outs) if trace.returns_tuple else outs[0]
 
+    def run_pass(self, trace: Trace, inputs: Any, outs: Any, requires_grad: bool) -> Any:
+        if not requires_grad:
+            with torch.no_grad():
+                return self.run(trace, inputs, outs)
+        if not torch.is_grad_enabled():
+            with torch.inference_mode(False), torch.enable_grad():
+                return self.run_pass(trace, inputs, outs, requires_grad)
+        inputs = list(inputs)
+        for i in out_of_reach(trace):
+            inputs[i] = inputs[i].detach() if isinstance(inputs[i], torch.Tensor) else inputs[i]
+        return Differentiable.apply(trace, *inputs)
 
-TORCH = Torch()
+
+TORCH = Torch(_core.AS_TORCH, _tell_the_extension(), torch.Tensor)
 
 
 class Differentiable(torch.autograd.Function):  # type: ignore[misc]

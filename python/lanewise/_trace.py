@@ -1,38 +1,20 @@
-"""Tracing: running a function on stand-ins, to record its steps with their dtypes."""
+"""A trace: the library's steps for operands of certain kinds, with every dtype settled."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from . import _core
-from ._arguments import NUMBERS, normalised
-from ._libraries import NUMPY, Library, library_of
-from ._table import (
-    BOOL,
-    C64,
-    C128,
-    F16,
-    F32,
-    F64,
-    I64,
-    OPERATIONS,
-    U64,
-    Operation,
-    is_signed,
-    part_of,
-    range_of,
-)
-from ._traced import ARRAY, RANK_0, WEAK, Traced
+from ._libraries import ARRAY, NUMBERS, RANK_0, WEAK, Library, Typed
+from ._table import BOOL, DTYPES, I64, OPERATIONS, U64, DType, Operation
 
 
 class Step(NamedTuple):
     op: int
-    type: int
-    wanted: int
+    type: DType
+    wanted: DType
     arguments: tuple[int, ...]
     constant: object = None
 
@@ -40,150 +22,179 @@ class Step(NamedTuple):
 class Input(NamedTuple):
     name: str
     kind: int
-    type: int
+    type: DType
 
 
-def describe(where: str, name: str, x: Any, library: Library) -> Input:
-    try:
-        kind, dtype = _core.kind_of(library.export(x, library.stream([x])))
-    except (TypeError, BufferError, RuntimeError) as error:
-        what = f"{type(x).__name__} of dtype {getattr(x, 'dtype', None)}"
-        reason = str(error).partition("\n")[0]
-        raise TypeError(f"{where}: {name} is a {what}; {reason}") from None
-    return Input(name, kind, dtype)
+def _operator(key: str, swapped: bool = False) -> Callable[..., Traced]:
+    def method(self: Traced, *others: Any) -> Traced:
+        return self.trace.apply(OPERATIONS[key], (*others, self) if swapped else (self, *others))
+
+    return method
 
 
-class OtherLibrary(Exception):
-    """The function closes over an array of this library, so the trace must start again with it."""
+class Traced(Typed):
+    """A value of a trace. Input i has the index ~i, and step i the index i."""
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __init__(
+        self, trace: Trace, index: int, dtype: DType, level: int, number: Any = None
+    ) -> None:
+        super().__init__(dtype, level, number)
+        self.trace, self.index = trace, index
+
+    @property
+    def dtype(self) -> Any:
+        return self.trace.library.dtype(self.type)
+
+    @property
+    def real(self) -> Traced:
+        return self.trace.cast(self, self.type.part)
+
+    @property
+    def imag(self) -> Traced:
+        return self.trace.apply(OPERATIONS["Imag"], (self,))
+
+    def pinned(self) -> Any:
+        """The number itself. The trace then holds only for this value of it."""
+        if self.number is None:
+            name = self.trace.inputs[~self.index].name if self.index < 0 else "an operand"
+            raise TypeError(f"{self.trace.name}: {name} is an array; accepted: a number")
+        if self.index < 0:
+            self.trace.pins |= {~self.index}
+        return self.number
+
+    def __bool__(self) -> bool:
+        return bool(self.pinned())
+
+    def __index__(self) -> int:
+        return operator.index(self.pinned())
+
+    def __pow__(self, exponent: Any) -> Traced:
+        """As NumPy's and PyTorch's operators do, this turns the simplest powers into cheaper
+        steps."""
+        simple = {2: "Square", 0.5: "Sqrt", -1: "Reciprocal"}
+        if self.type.is_float and type(exponent) in (int, float) and exponent in simple:
+            return self.trace.apply(OPERATIONS[simple[exponent]], (self,))
+        return self.trace.apply(OPERATIONS["Pow"], (self, exponent))
+
+    __add__, __radd__ = _operator("Add"), _operator("Add", True)
+    __sub__, __rsub__ = _operator("Sub"), _operator("Sub", True)
+    __mul__, __rmul__ = _operator("Mul"), _operator("Mul", True)
+    __truediv__, __rtruediv__ = _operator("Div"), _operator("Div", True)
+    __and__, __or__, __invert__ = map(_operator, ("BitwiseAnd", "BitwiseOr", "BitwiseNot"))
+    __neg__, __abs__ = _operator("Neg"), _operator("Abs")
+    __lt__, __le__, __gt__, __ge__ = map(_operator, ("Lt", "Le", "Gt", "Ge"))
+    __eq__, __ne__ = _operator("Eq"), _operator("Ne")  # type: ignore[assignment]
 
 
 class Trace:
-    """The steps of one function on arguments of certain kinds. Input i is the value ~i, and step i
-    the value i."""
-
     program: _core.Program
     outputs: list[Traced]
     used: list[bool]
-    most_steps = _core.MOST_STEPS
-    is_reusable = True
 
     def __init__(self, name: str, library: Library) -> None:
         self.name, self.library = name, library
         self.inputs: list[Input] = []
         self.steps: list[Step] = []
-        self.types: list[int] = []
-        self.captured: list[Any] = []
-        self.captures: dict[int, tuple[Any, Traced]] = {}
-        self.guards: list[Any] = []
+        self.types: list[DType] = []
         self.pins: frozenset[int] = frozenset()
-        self.wanted: int | None = None  # the dtype of a plain function's out
-        self.returns_tuple = self.finished = False
+        self.wanted: DType | None = None  # the dtype of a function's out
+        self.default_dtype: Any = None  # the library's, if the trace depends on it
+        self.returns_tuple = False
         self.gradients: dict[Any, Any] = {}
 
-    def argument(self, name: str, x: Any, kind: int, dtype: int) -> Traced:
-        level = WEAK if type(x) in NUMBERS else RANK_0 if kind & 16 else ARRAY
-        traced = Traced(self, ~len(self.inputs), dtype, level, x if level == WEAK else None)
-        traced.sources = frozenset([len(self.inputs)] if level == WEAK else [])
-        self.inputs.append(Input(name, kind, dtype))
-        return traced
+    def argument(self, given: Input, x: Any = None) -> Traced:
+        """x is needed only if it is a number."""
+        level = RANK_0 if given.kind & _core.RANK_0 else ARRAY
+        number = x if isinstance(x, NUMBERS) or hasattr(x, "is_integer") else None
+        if type(x) in NUMBERS:
+            level = WEAK
+        elif number is not None and given.type.is_real and not self.library.rounds_scalars:
+            level, number = WEAK, float(x)  # PyTorch takes NumPy's scalars for Python's
+        self.inputs.append(given)
+        return Traced(self, -len(self.inputs), given.type, level, number)
 
     def lift(self, x: Any) -> Traced:
+        """A traced value as it is, and a Python number as a constant."""
         if isinstance(x, Traced):
-            if x.trace is self and not self.finished:
-                return x
-            if not x.is_weak:
-                raise TypeError(
-                    f"{self.name}: a traced array was used outside the call that traced it"
-                )
-            x = x.pinned()
-        data = normalised(self.name, "an operand", x, self.library)
-        if self.library is NUMPY and library_of(data) is not NUMPY:
-            raise OtherLibrary(library_of(data))
-        _, kind, dtype = describe(self.name, "an operand", data, self.library)
-        if type(data) in NUMBERS or isinstance(data, np.number | np.bool_):
-            constant = self.record(Step(_core.CONSTANT, dtype, dtype, (), data), dtype, RANK_0)
-            if type(data) in NUMBERS:
-                constant.level, constant.value = WEAK, data
-            return constant
-        if type(data) is not np.ndarray and library_of(data) is NUMPY:
-            raise TypeError(
-                f"{self.name}: pass the {type(x).__name__} as an argument, instead of closing over "
-                "it"
-            )
-        if id(x) not in self.captures:
-            self.captures[id(x)] = (
-                x,
-                self.argument("an array that it closes over", data, kind, dtype),
-            )
-            self.captured.append(data)
-        return self.captures[id(x)][1]
+            return x
+        if type(x) not in NUMBERS:
+            raise TypeError(f"{self.name}: an operand is {x!r}; accepted: an array or a number")
+        dtype = DTYPES[_core.kind_of(x)[1]]
+        constant = self.record(Step(_core.CONSTANT, dtype, dtype, (), x), dtype, WEAK)
+        constant.number = x
+        return constant
 
-    def record(self, step: Step, dtype: int, level: int) -> Traced:
-        if len(self.steps) >= self.most_steps:
-            raise ValueError(
-                f"{self.name}: the function is too long; accepted: {self.most_steps} steps"
-            )
+    def record(self, step: Step, dtype: DType, level: int) -> Traced:
         self.steps.append(step)
         self.types.append(dtype)
         return Traced(self, len(self.steps) - 1, dtype, level)
 
-    def cast(self, x: Traced, dtype: int) -> Traced:
+    def cast(self, x: Traced, dtype: DType) -> Traced:
         level = max(x.level, RANK_0)
         if x.type == dtype:
             return Traced(self, x.index, dtype, level)
         return self.record(Step(_core.CAST, dtype, dtype, (x.index,)), dtype, level)
 
-    def check_cast(self, source: int, target: int) -> None:
+    def check_cast(self, source: DType, target: DType) -> None:
         if not self.library.can_cast(source, target):
             raise TypeError(
                 f"{self.name}: the result has dtype {self.library.dtype(source)}, which cannot go "
                 f"into an output of dtype {self.library.dtype(target)}"
             )
 
-    def emit(self, key: str, dtype: int, *values: Traced, wanted: int | None = None) -> Traced:
+    def emit(self, key: str, dtype: DType, *values: Traced, wanted: DType | None = None) -> Traced:
         """The operation, on its arguments converted to this dtype."""
         op = OPERATIONS[key]
-        result = _core.result_type(self.name, op.number, dtype)
+        result = DTYPES[_core.result_type(self.name, op.number, dtype)]
         step = Step(
             op.number, dtype, dtype if wanted is None else wanted, tuple(x.index for x in values)
         )
         return self.record(step, result, max(RANK_0, *(x.level for x in values)))
+
+    def ask(self, question: Callable[..., DType], values: Sequence[Traced], *first: Any) -> DType:
+        """The library's answer about these values' dtypes."""
+        try:
+            dtype = question(*first, values)
+        except (TypeError, OverflowError, ValueError) as error:
+            kind = next(k for k in (TypeError, OverflowError, ValueError) if isinstance(error, k))
+            raise kind(f"{self.name}: {error}") from None
+        if dtype.is_float and not any(x.type.is_float and not x.is_weak for x in values):
+            self.default_dtype = self.library.default_dtype()
+        return dtype
 
     def apply(self, op: Operation, operands: Sequence[Any]) -> Traced:
         """The operation, in the dtype that the library would choose."""
         values = [self.lift(x) for x in operands]
         if op.rule == "LOGICAL":
             return self.emit(op.key, BOOL, *values)
-        if (
-            op.rule == "COMPARE"
-            and len(values) == 2
-            and (exact := self.compare_integers(op, *values)) is not None
-        ):
-            return exact
-        dtype = self.library.working_type(self, op, values)
-        wanted = None
-        if (
-            self.wanted is not None
-            and self.wanted >= F16
-            and op.rule == "FLOAT"
-            and op.key not in ("Div", "Reciprocal", "Lerp")
-        ):
-            # As in C, a function has the precision of its output too, and is rounded once into it.
-            if self.wanted != dtype and F64 in map(part_of, (dtype, self.wanted)):
-                dtype = C128 if dtype >= C64 else F64
-            elif self.wanted != dtype:
-                dtype = max(dtype, F32)
-            wanted = None if op.key in ("Lgamma", "Digamma") else self.wanted
+        if op.rule == "COMPARE" and len(values) == 2:
+            exact = self.compare_integers(op, *values)
+            if exact is not None:
+                return exact
+        dtype, wanted = self.ask(self.library.working_type, values, op), None
+        if self.wanted is not None and self.wanted.is_float and op.is_function:
+            dtype, wanted = DTYPES[_core.precision_for(dtype, self.wanted)], self.wanted
         if self.library.rounds_scalars:
             tested = op.rule == "WHERE"
             values[tested:] = [self.cast(x, dtype) if x.is_weak else x for x in values[tested:]]
-        if op.key == "Reciprocal" and dtype < F16:
+        if op.key == "Reciprocal" and not dtype.is_float:
             return self.emit("DivTrunc", dtype, self.lift(1), *values)
         result = self.emit(op.key, dtype, *values, wanted=wanted)
-        if (
-            op.key == "Sign" and F16 <= dtype < C64 and self.library.style != 1
-        ):  # only PyTorch drops a NaN
+        if self.library.follows_numpy and dtype.is_real:
+            return self.as_in_numpy(op, dtype, values, result)
+        return result
+
+    def as_in_numpy(
+        self, op: Operation, dtype: DType, values: Sequence[Traced], result: Traced
+    ) -> Traced:
+        if op.key == "Sign":  # of NaN is NaN
             return self.emit("Where", dtype, self.emit("IsNan", dtype, *values), *values, result)
+        if op.key == "Remainder":  # of zero has the divisor's sign
+            zero = self.cast(self.lift(0), dtype)
+            signed = self.emit("Mul", dtype, self.emit("Sign", dtype, values[1]), zero)
+            return self.emit("Where", dtype, self.emit("Eq", dtype, result, zero), signed, result)
         return result
 
     def compare_integers(self, op: Operation, a: Traced, b: Traced) -> Traced | None:
@@ -191,38 +202,45 @@ class Trace:
         if self.library.wraps_integers:
             return None
         compare = getattr(operator, op.key.lower())
+        if type(a.number) is int and type(b.number) is int:
+            return self.cast(self.lift(compare(a.pinned(), b.pinned())), BOOL)
         for x, y, order in ((a, b, 1), (b, a, -1)):
-            if (
-                type(y.value) is int
-                and not x.is_weak
-                and x.type < F16
-                and y.value not in range_of(x.type or I64)
-            ):
-                return self.emit("Eq" if compare(*(0, y.value)[::order]) else "Ne", x.type, x, x)
-            if x.type == U64 and is_signed(y.type) and not x.is_weak and not y.is_weak:
+            if x.is_weak or x.type.is_float:
+                continue
+            holder = x.type if x.type.is_integer else I64
+            if type(y.number) is int and y.number not in holder.values:
+                return self.emit("Eq" if compare(*(0, y.number)[::order]) else "Ne", x.type, x, x)
+            if x.type == U64 and y.type.is_signed and not y.is_weak:
                 negative = self.emit("Lt", y.type, y, self.lift(0))
-                return self.emit(
-                    "Where",
-                    BOOL,
-                    negative,
-                    self.lift(compare(*(0, -1)[::order])),
-                    self.emit(op.key, U64, a, b),
-                )
+                otherwise = self.lift(compare(*(0, -1)[::order]))
+                return self.emit("Where", BOOL, negative, otherwise, self.emit(op.key, U64, a, b))
         return None
 
-    def type_of(self, value: int) -> int:
-        return self.inputs[~value].type if value < 0 else self.types[value]
+    def type_of(self, index: int) -> DType:
+        return self.inputs[~index].type if index < 0 else self.types[index]
 
-    def needed_by(self, outputs: Sequence[Traced]) -> set[int]:
+    def needed_by(self, outputs: Sequence[Traced], but: int | None = None) -> set[int]:
+        """With `but`, other than through steps of that operation."""
         live = {x.index for x in outputs}
         for index in reversed(range(len(self.steps))):
-            if index in live:
+            if index in live and self.steps[index].op != but:
                 live.update(self.steps[index].arguments)
         return live
 
+    def inline(self, other: Trace, arguments: Sequence[Traced]) -> Traced:
+        """The other's steps, on these."""
+        values = {~i: x for i, x in enumerate(arguments)}
+        for index, step in enumerate(other.steps):
+            again = step._replace(arguments=tuple(values[a].index for a in step.arguments))
+            values[index] = self.record(again, other.types[index], ARRAY)
+        return values[other.outputs[0].index]
+
     def finish(self, outputs: Sequence[Traced], outs: Sequence[Input] = ()) -> None:
         """Makes the program, without the steps that no output needs."""
-        live = self.needed_by(outputs)
+        for x, out in zip(outputs, outs, strict=False):
+            self.check_cast(x.type, out.type)
+        self.outputs = [self.cast(x, outs[i].type) if outs else x for i, x in enumerate(outputs)]
+        live = self.needed_by(self.outputs)
         kept = sorted(index for index in live if index >= 0)
         places = {~i: i for i in range(len(self.inputs))}
         places.update((index, len(self.inputs) + place) for place, index in enumerate(kept))
@@ -230,39 +248,50 @@ class Trace:
             self.steps[i]._replace(arguments=tuple(places[a] for a in self.steps[i].arguments))
             for i in kept
         ]
-
-        self.outputs, self.finished = list(outputs), True
         self.used = [~i in live for i in range(len(self.inputs))]
         terminals: list[tuple[str, int, int, object]] = [
             (x.name, used, x.type, None) for x, used in zip(self.inputs, self.used, strict=True)
         ]
-        for i, x in enumerate(outputs):
-            terminals.append(
-                (outs[i].name, places[x.index], outs[i].type, None)
-                if outs
-                else ("result", places[x.index], x.type, x.dtype)
-            )
+        for i, x in enumerate(self.outputs):
+            name, dtype = (outs[i].name, None) if outs else ("result", x.dtype)
+            terminals.append((name, places[x.index], x.type, dtype))
         self.program = _core.Program(
             self.name,
             bytes(x.kind for x in (*self.inputs, *outs)),
             len(self.inputs),
             tuple(terminals),
             tuple(steps),
-            self.library.style,
+            self.library,
             bool(outs),
             self.returns_tuple,
-            tuple(self.guards),
-            tuple(self.captured),
-            self.library.allocate,
+            self,
+            self.default_dtype,
             self.library.differentiator(self),
         )
 
     def is_current(self) -> bool:
-        """Whether all that the function read from outside is still what it was."""
-        try:
-            return all(
-                read() is seen
-                for read, seen in zip(self.guards[::2], self.guards[1::2], strict=True)
-            )
-        except (AttributeError, LookupError, ValueError):
-            return False
+        return self.default_dtype is None or self.default_dtype is self.library.default_dtype()
+
+
+def trace_of_pass(
+    name: str,
+    library: Library,
+    inputs: Sequence[tuple[int, int]],
+    steps: Sequence[tuple[_core.Program, bool, Sequence[int]]],
+    outputs: Sequence[tuple[int, int, int]],
+) -> Trace:
+    """The steps of a fused function as one trace. pass.c describes them."""
+    trace = Trace(name, library)
+    trace.returns_tuple = True
+    values = {
+        ~i: trace.argument(Input(f"operand {i + 1}", kind, DTYPES[dtype]))
+        for i, (kind, dtype) in enumerate(inputs)
+    }
+    for i, (program, stops_gradient, places) in enumerate(steps):
+        y = trace.inline(program.trace, [values[p] for p in places[: len(program.trace.inputs)]])
+        if stops_gradient:
+            y = trace.record(Step(_core.DETACH, y.type, y.type, (y.index,)), y.type, ARRAY)
+        values[i] = y
+    outs = [Input("out", kind, DTYPES[dtype]) for _, kind, dtype in outputs if kind]
+    trace.finish([values[place] for place, _, _ in outputs], outs)
+    return trace

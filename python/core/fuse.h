@@ -1,0 +1,200 @@
+/* lanewise._core, upper half: what a fused function works with while it runs.
+ *
+ * The function gets a *stand-in* for each array. A stand-in is *stored* if it has a real array, and
+ * *pending* if so far it only has a *value*: a graph of steps over constants and arrays. A *pass*
+ * computes values, as one program. A *session* is one call's stand-ins. */
+#ifndef LW_PYTHON_FUSE_H
+#define LW_PYTHON_FUSE_H
+
+#include "core.h"
+
+enum {
+    MOST_ARGUMENTS = 5, /* of a step */
+    /* A session that has more than these computes all that is pending. So a pass is never slow to
+     * plan, nor has so many operands that its tiles become short. */
+    MOST_VALUES = 320,
+    MOST_ARRAYS = 16,
+    ROOM_FOR_VALUES = 512,
+    MOST_EXPOSED = 8
+};
+
+typedef struct link {
+    struct link *before, *after;
+} ring;
+
+typedef struct {
+    PyObject ob_base;
+    PyObject *fused, *name;
+    ring pending, stored;
+    bool closed;
+    int values, arrays; /* that pending stand-ins need */
+    int64_t bytes_kept; /* in arrays that nothing else needs */
+    int views, shells, sweeps;
+    int exposed_count; /* of memory that the function has a real array of */
+    span exposed[MOST_EXPOSED];
+    /* As they were at the start. */
+    bool grad_enabled;
+    PyObject *on_gpu; /* the first such argument, to which the next three belong */
+    library *gpu_library;
+    int gpu;
+    void *stream;
+} session;
+
+typedef struct stand_in stand_in;
+
+typedef struct value {
+    enum { CONSTANT, COPIED, BORROWED, STEP } role;
+    int references, uses; /* the uses are those as an argument */
+    session *session;
+    library *library;
+    uint8_t kind;
+    lw_dtype type;
+    int gpu;
+    bool requires_grad;
+    unsigned visit; /* a walk's notes */
+    int place;
+
+    PyObject *object; /* the constant, or the borrowed array */
+    span span;        /* of an array, where the real one lies */
+    uint64_t sample;  /* of a borrowed array: enough to notice most changes */
+    int64_t bytes_kept;
+    char *copy, *first; /* of the span, and where the first element is in it */
+
+    program *program; /* of a step, and kept if that becomes an array */
+    struct value *arguments[MOST_ARGUMENTS];
+    stand_in *owner; /* that waits for it to be computed */
+    bool computed_before, viewed_before;
+
+    lw_shape shape;
+    int64_t strides[LW_MAX_RANK]; /* of a copy, in bytes */
+} value;
+
+struct stand_in {
+    union {
+        PyObject ob_base;
+        char room_for_an_ndarray[144];
+    };
+    ring in_session;
+    session *session; /* NULL once it needs none */
+    library *library;
+    uint8_t kind;
+    bool made_here; /* the real array is no argument, nor a view of one */
+    PyObject *real;
+    value *value; /* of a stored one, the last that was made of it, if any */
+
+    /* A pending view. Its value serves as an argument, but its real array must be take(parent's). */
+    stand_in *parent;
+    PyObject *take;
+    int views;
+
+    /* For a tensor, what the function sees, and what that claims to be. */
+    PyObject *shell;
+    bool shell_is_alias, shell_requires_grad;
+    uint8_t shell_kind;
+    int shell_gpu;
+    lw_shape shell_shape;
+};
+
+#define EACH_STAND_IN(x, list)                                               \
+    for (stand_in *x = stand_in_at((list)->after); &x->in_session != (list); \
+         x = stand_in_at(x->in_session.after))
+
+static inline stand_in *stand_in_at(ring *place)
+{
+    return (stand_in *)((char *)place - offsetof(stand_in, in_session));
+}
+
+static inline bool is_open(const session *s) { return s && !s->closed; }
+
+/* value.c. Those that give a value give a reference to it. */
+value *new_constant(session *s, const operand *o);
+value *new_array_value(session *s, library *l, PyObject *array);
+value *new_step(session *s, program *p, value *const *arguments, const lw_shape *shape);
+value *value_of(stand_in *x);
+void release(value *v);
+void start_using(value *v); /* takes a reference too */
+void stop_using(value *v);
+bool turn_into_array(value *step, PyObject *array);
+void count_as_kept(value *v);
+unsigned new_visit(void);
+/* Refuses an array that has changed. The caller releases *keeper, which the operand points into. */
+bool look_at_value(const value *v, operand *o, PyObject **keeper);
+bool look_at_real(library *l, PyObject *array, operand *o, PyObject **keeper);
+bool span_of_real(library *l, PyObject *array, span *found);
+void set_shape(lw_shape *shape, int rank, const int64_t *dims);
+bool has_shape(const lw_shape *shape, int rank, const int64_t *dims);
+
+/* pass.c. Computes the values as one program, and gives a tuple: new arrays, or the outs. The steps
+ * that it decides to keep as well are added to the values, with a reference. */
+enum { MOST_RESULTS = 16 };
+PyObject *run_pass(session *s, value **values, int *count, const operand *outs);
+
+/* store.c */
+bool store(stand_in *x);
+bool store_all(session *s);
+bool store_value(value *v);
+bool write_values(session *s, value **values, operand *outs, int count);
+
+/* stand_in.c */
+extern PyTypeObject SESSION;
+extern library *numpy_library, *torch_library;
+session *new_session(PyObject *fused, PyObject *name);
+stand_in *stand_in_of(PyObject *object); /* borrowed; NULL if it is neither one nor a shell */
+/* What the function sees. Each takes over the reference that it is given. */
+PyObject *stored_stand_in(session *s, library *l, PyObject *real, bool made_here);
+PyObject *pending_stand_in(value *v);
+void give_real(stand_in *x, PyObject *real);
+void empty_stand_in(stand_in *x);
+void become_real(stand_in *x); /* for one of NumPy's, whose call is over */
+library *quick_library_of(PyObject *object);
+library *library_of(PyObject *fused, PyObject *object, bool *failed);
+void expose(session *s, span memory);
+bool is_exposed(const session *s, span memory);
+PyObject *new_stand_in_type(PyObject *module, PyObject *arguments);
+PyObject *use_stand_ins(PyObject *module, PyObject *arguments);
+
+/* shells.c */
+enum { HOLLOW, ALIAS };
+extern PyTypeObject *shell_types[2];
+stand_in *pooled_stand_in(uint8_t kind, const lw_shape *shape, int gpu, bool requires_grad);
+bool give_shell(stand_in *x, const lw_shape *shape, int gpu, bool requires_grad);
+void sweep_shells(session *s, bool thoroughly);
+bool is_in_custom_function(void);
+
+/* record.c. NotImplemented if the call cannot be recorded. Otherwise its result, or `out`. */
+PyObject *record(session *s, program *p, const operand *inputs, const operand *out);
+bool find_stream(library *l, PyObject *array, void **stream);
+int numpy_raises(void); /* on a floating-point error; -1 if the question fails */
+
+/* views.c */
+bool is_basic_index(PyObject *key);
+PyObject *arrays_under(PyObject *module, PyObject *x);
+PyObject *replay(PyObject *module, PyObject *arguments);
+PyObject *mark_view(PyObject *module, PyObject *arguments);
+
+/* fallback.c. Calls the function on real arrays. It is taken to change none of them if it is given no
+ * `out` and at most so many arrays. */
+enum { EXPOSES = -1 /* and may write later, too */, MAY_WRITE = 0, ONLY_READS = INT_MAX };
+extern PyTypeObject FALLBACK;
+PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, PyObject *keywords);
+PyObject *fall_back_vector(PyObject *function, int most_arrays, PyObject *const *arguments,
+                           Py_ssize_t count, PyObject *names);
+bool expose_stand_in(stand_in *x); /* before the function gets its real array */
+bool holds_stand_in(PyObject *object);
+PyObject *bind_method(PyObject *self, PyObject *instance, PyObject *type);
+
+/* protocols.c. The members that every type of stand-in has. */
+extern PyType_Slot STAND_IN_PROTOCOLS[];
+extern PyObject *numpy_handlers;
+
+/* function.c, fused.c */
+extern PyTypeObject FUNCTION, OPERATOR, FUSED;
+
+/* Before Python 3.12, a subclass does not. */
+static inline void inherit_vectorcall(PyTypeObject *type)
+{
+    if (type->tp_call == PyVectorcall_Call)
+        type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+}
+
+#endif

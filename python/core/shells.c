@@ -1,0 +1,123 @@
+/* Shells: what a fused function sees in place of a tensor.
+ *
+ * PyTorch's C++ takes whatever passes isinstance for a tensor, and reads its fields. So a shell is a real
+ * tensor, with the right shape and dtype and no data. Making one takes longer than many a step does, so
+ * they are used again. A stand-in and its shell hold each other, and a sweep finds the shells that
+ * nothing else holds. */
+#include "fuse.h"
+
+enum { POOLED = 32, SWEPT_AT_ONCE = 64 };
+
+PyTypeObject *shell_types[2];
+static stand_in *pool[POOLED];
+
+stand_in *pooled_stand_in(uint8_t kind, const lw_shape *shape, int gpu, bool requires_grad)
+{
+    for (int i = 0; i < POOLED; i++) {
+        stand_in *x = pool[i];
+        if (x && x->kind == kind && x->shell_gpu == gpu &&
+            x->shell_requires_grad == requires_grad &&
+            has_shape(&x->shell_shape, shape->rank, shape->dims)) {
+            pool[i] = NULL;
+            return x;
+        }
+    }
+    return NULL;
+}
+
+bool give_shell(stand_in *x, const lw_shape *shape, int gpu, bool requires_grad)
+{
+    x->shell_kind = x->kind;
+    x->shell_gpu = gpu;
+    x->shell_requires_grad = requires_grad;
+    set_shape(&x->shell_shape, shape->rank, shape->dims);
+    x->shell = PyObject_CallMethod(x->session->fused, "_new_shell", "OONiiO", x,
+                                   x->real ? x->real : Py_None,
+                                   tuple_of(shape->dims, (uint64_t)shape->rank, 1),
+                                   x->kind % RANK_0, gpu, requires_grad ? Py_True : Py_False);
+    x->shell_is_alias = x->shell && Py_IS_TYPE(x->shell, shell_types[ALIAS]);
+    return x->shell;
+}
+
+static bool is_one(PyObject *number)
+{
+    const bool one = number && PyLong_CheckExact(number) && PyLong_AsLong(number) == 1;
+    Py_XDECREF(number);
+    return one;
+}
+
+/* Neither PyTorch's C++ nor a weak reference may have it. */
+static bool is_reusable(const stand_in *x)
+{
+    const Py_ssize_t weak_list = Py_TYPE(x->shell)->tp_weaklistoffset;
+    if (x->shell_is_alias || x->views ||
+        (weak_list && *(PyObject **)((char *)x->shell + weak_list)))
+        return false;
+    const bool reusable = is_one(PyObject_CallMethodNoArgs(x->shell, NAME("_use_count")));
+    PyErr_Clear();
+    return reusable && x->kind == x->shell_kind;
+}
+
+/* Takes over the reference. */
+static void retire(stand_in *x)
+{
+    static int oldest;
+    if (!is_reusable(x)) {
+        x->session->shells--;
+        Py_CLEAR(x->shell);
+        Py_DECREF(x);
+        return;
+    }
+    empty_stand_in(x);
+    Py_CLEAR(x->real);
+    int place = 0;
+    while (place < POOLED && pool[place])
+        place++;
+    if (place == POOLED)
+        place = oldest = (oldest + 1) % POOLED;
+    stand_in *replaced = pool[place];
+    pool[place] = x;
+    if (replaced) {
+        Py_CLEAR(replaced->shell);
+        Py_DECREF(replaced);
+    }
+}
+
+static bool is_abandoned(const stand_in *x) { return x->shell && Py_REFCNT(x->shell) == 1; }
+
+/* Retiring one may free others, so they are listed first. */
+static void sweep(ring *list)
+{
+    for (int count = SWEPT_AT_ONCE; count == SWEPT_AT_ONCE;) {
+        stand_in *found[SWEPT_AT_ONCE];
+        count = 0;
+        EACH_STAND_IN(x, list)
+        if (count < SWEPT_AT_ONCE && is_abandoned(x))
+            found[count++] = (stand_in *)Py_NewRef(x);
+        for (int i = count - 1; i >= 0; i--) { /* a view before its parent */
+            if (found[i]->session && is_abandoned(found[i]))
+                retire(found[i]);
+            else
+                Py_DECREF(found[i]);
+        }
+    }
+}
+
+/* Where many are stored, those are swept less often, which keeps the cost linear. */
+void sweep_shells(session *s, bool thoroughly)
+{
+    if (!s->shells)
+        return;
+    sweep(&s->pending);
+    if (thoroughly || ++s->sweeps * SWEPT_AT_ONCE >= s->shells) {
+        s->sweeps = 0;
+        sweep(&s->stored);
+    }
+}
+
+/* PyTorch turns forward mode off while the forward of an autograd.Function runs. */
+bool is_in_custom_function(void)
+{
+    return !torch_affirms(torch.is_forward_ad_enabled, NULL) &&
+           !torch_affirms(torch.is_inference_mode_enabled, NULL);
+}

@@ -1,0 +1,220 @@
+/* Which values are computed together, and when. */
+#include "fuse.h"
+
+// NOLINTBEGIN(misc-no-recursion): a graph has fewer than ROOM_FOR_VALUES steps
+
+/* Gives the pending views of stored arrays their real arrays. */
+static bool store_views(session *s)
+{
+    while (s->views) {
+        stand_in *due = NULL;
+        EACH_STAND_IN(x, &s->pending)
+        due = !due && x->parent && x->parent->real ? x : due;
+        if (!due)
+            break;
+        Py_INCREF(due);
+        PyObject *take = Py_NewRef(due->take), *whole = Py_NewRef(due->parent->real);
+        PyObject *view = PyObject_CallOneArg(take, whole);
+        if (view)
+            give_real(due, view);
+        Py_DECREF(whole);
+        Py_DECREF(take);
+        Py_DECREF(due);
+        if (!view)
+            return false;
+    }
+    return true;
+}
+
+static bool install(value *v, PyObject *array)
+{
+    if (v->uses && !turn_into_array(v, array))
+        return false;
+    if (v->owner)
+        give_real(v->owner, Py_NewRef(array));
+    else
+        count_as_kept(v);
+    return true;
+}
+
+/* Takes over the references. There is room for MOST_RESULTS values. */
+static bool store_together(session *s, value **values, int count)
+{
+    PyObject *results = run_pass(s, values, &count, NULL);
+    bool done = results;
+    for (int i = 0; done && i < count; i++)
+        done = install(values[i], PyTuple_GET_ITEM(results, i));
+    Py_XDECREF(results);
+    while (count)
+        release(values[--count]);
+    return done && store_views(s);
+}
+
+static bool store_alone(value *v)
+{
+    value *values[MOST_RESULTS] = {v};
+    v->references++;
+    return store_together(v->session, values, 1);
+}
+
+/* The earliest step on the way to v that has a gradient and a stand-in. */
+static value *named_on_the_way(value *v, unsigned visit)
+{
+    for (int a = 0; v->role == STEP && a < v->program->input_count; a++) {
+        value *argument = v->arguments[a];
+        if (argument->role != STEP || !argument->requires_grad || argument->visit == visit)
+            continue;
+        argument->visit = visit;
+        value *earlier = named_on_the_way(argument, visit);
+        if (earlier || argument->owner)
+            return earlier ? earlier : argument;
+    }
+    return NULL;
+}
+
+/* The function may yet ask for a gradient with respect to any tensor that it holds, or put a hook on
+ * it. So autograd must see each such tensor as an input of what was made from it. */
+static bool store_named_on_the_way(value *v)
+{
+    for (value *named; v->requires_grad && (named = named_on_the_way(v, new_visit()));)
+        if (!store_alone(named))
+            return false;
+    return true;
+}
+
+static bool is_due(const value *v) { return v->role == STEP && (v->owner || v->uses); }
+
+/* Results of one node of autograd's would share its saved tensors, which one backward pass frees. */
+static bool can_join(const value *a, const value *b)
+{
+    return a->library == b->library && a->gpu == b->gpu && !a->requires_grad && !b->requires_grad;
+}
+
+/* Takes over the references. */
+static bool store_values(session *s, value **values, int count)
+{
+    bool done = true;
+    for (int i = 0; done && i < count; i++)
+        done = store_named_on_the_way(values[i]);
+    for (int next = 0; done && next < count;) {
+        value *group[MOST_RESULTS];
+        int size = 0;
+        for (; next < count && size < MOST_RESULTS && (!size || can_join(*group, values[next]));
+             next++)
+            if (is_due(values[next]))
+                (group[size++] = values[next])->references++;
+        done = !size || store_together(s, group, size);
+    }
+    while (count)
+        release(values[--count]);
+    return done;
+}
+
+bool store_value(value *v)
+{
+    v->references++;
+    return store_values(v->session, &v, 1);
+}
+
+/* The value that a pending stand-in waits for. */
+static value *awaited(const stand_in *x)
+{
+    while (x->parent)
+        x = x->parent;
+    return x->real ? NULL : x->value;
+}
+
+bool store(stand_in *x)
+{
+    if (x->real)
+        return true;
+    if (!x->value)
+        return PyErr_Format(
+            PyExc_RuntimeError,
+            "a result of a fused function's step was taken for a temporary, and its "
+            "input has been overwritten; keep it in a variable");
+    session *s = (session *)Py_NewRef(x->session);
+    sweep_shells(s, false);
+    value *v = awaited(x);
+    const bool done = (!v || store_value(v)) && store_views(s);
+    Py_DECREF(s);
+    return done;
+}
+
+/* Whether v needs a borrowed array in this memory; with `shifted`, one that does not lie just there. */
+static bool reads(value *v, span memory, bool shifted, unsigned visit)
+{
+    if (v->role == BORROWED)
+        return spans_meet(v->span, memory) &&
+               !(shifted && v->span.low == memory.low && v->span.high == memory.high);
+    if (v->role != STEP)
+        return false;
+    if (v->visit != visit) {
+        v->visit = visit;
+        v->place = false;
+        for (int a = 0; !v->place && a < v->program->input_count; a++)
+            v->place = reads(v->arguments[a], memory, shifted, visit);
+    }
+    return v->place;
+}
+
+/* Those pending that read this memory; with NULL, all of them. */
+static bool store_readers(session *s, const span *memory)
+{
+    sweep_shells(s, false);
+    value *values[ROOM_FOR_VALUES];
+    int count = 0;
+    const unsigned visit = new_visit();
+    EACH_STAND_IN(x, &s->pending) /* a view reads no more than its parent does */
+    if (!x->parent && (!memory || reads(x->value, *memory, false, visit)))
+        (values[count++] = x->value)->references++;
+    return store_values(s, values, count) && store_views(s);
+}
+
+bool store_all(session *s) { return s->pending.after == &s->pending || store_readers(s, NULL); }
+
+static int64_t cost_of(value *v, unsigned visit)
+{
+    if (v->role != STEP || v->visit == visit)
+        return 0;
+    v->visit = visit;
+    int64_t cost = v->program->cost;
+    for (int a = 0; a < v->program->input_count; a++)
+        cost += cost_of(v->arguments[a], visit);
+    return cost;
+}
+
+/* Otherwise the library would copy each shifted input. And a pass that overwrites its input cannot be
+ * interrupted, so that must not take long. */
+static bool needs_temporary(value *v, span memory)
+{
+    const int64_t longest = (int64_t)1 << 32; /* elements times cost */
+    if (v->role != STEP || !reads(v, memory, false, new_visit()))
+        return false;
+    return reads(v, memory, true, new_visit()) ||
+           (v->gpu == LW_ON_HOST && v->shape.count > longest / (cost_of(v, new_visit()) + 1));
+}
+
+bool write_values(session *s, value **values, operand *outs, int count)
+{
+    span memory[MOST_RESULTS];
+    for (int i = 0; i < count; i++) {
+        memory[i] = span_of(&outs[i]);
+        start_using(values[i]);
+    }
+    /* PyTorch counts a change against all the views of a storage, whether they overlap or not. */
+    const bool by_version = values[0]->library->style == AS_TORCH;
+    bool done = true;
+    for (int out = 0; done && out < count; out++) {
+        done = store_readers(s, by_version ? NULL : &memory[out]);
+        for (int i = 0; done && i < count; i++)
+            done = !needs_temporary(values[i], memory[out]) || store_value(values[i]);
+    }
+    PyObject *results = done ? run_pass(s, values, &count, outs) : NULL;
+    Py_XDECREF(results);
+    while (count)
+        stop_using(values[--count]);
+    return results;
+}
+
+// NOLINTEND(misc-no-recursion)

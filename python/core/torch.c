@@ -1,0 +1,92 @@
+/* The questions that are put to PyTorch. */
+#include "core.h"
+
+struct torch torch;
+
+PyObject *use_torch(PyObject *module, PyObject *parts)
+{
+    (void)module;
+#define PART(name)     \
+    {                  \
+#name, &t.name \
+    }
+    struct torch t = {NULL};
+    const struct {
+        const char *name;
+        PyObject **place;
+    } PARTS[] = {PART(tensor),
+                 PART(parameter),
+                 PART(forward_ad),
+                 PART(python_dispatch),
+                 PART(requires_grad),
+                 PART(version),
+                 PART(is_tracing),
+                 PART(is_grad_enabled),
+                 PART(is_forward_ad_enabled),
+                 PART(is_inference_mode_enabled),
+                 PART(is_autocast_enabled),
+                 PART(increment_version),
+                 PART(is_neg),
+                 PART(is_conj),
+                 PART(is_inference),
+                 PART(empty_like),
+                 PART(get_num_threads)};
+    for (size_t i = 0; i < sizeof PARTS / sizeof *PARTS; i++)
+        if (!(*PARTS[i].place = PyMapping_GetItemString(parts, PARTS[i].name))) /* kept for good */
+            return NULL;
+    PyObject *capsule = PyObject_GetAttrString(t.tensor, "__dlpack_c_exchange_api__");
+    const dl_exchange *exchange =
+        capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : NULL;
+    PyErr_Clear();
+    if (exchange && exchange->major == 1 && exchange->borrow)
+        t.exchange = exchange;
+    torch = t;
+    return PyBool_FromLong(t.exchange != NULL);
+}
+
+static bool is_not_false(PyObject *answer)
+{
+    if (!answer)
+        PyErr_Clear();
+    Py_XDECREF(answer);
+    return answer != Py_False;
+}
+
+bool torch_affirms(PyObject *question, PyObject *tensor)
+{
+    return is_not_false(PyObject_Vectorcall(question, &tensor, tensor != NULL, NULL));
+}
+
+bool torch_requires_grad(PyObject *tensor)
+{
+    return is_not_false(
+        Py_TYPE(torch.requires_grad)->tp_descr_get(torch.requires_grad, tensor, NULL));
+}
+
+bool torch_is_eager(void)
+{
+    PyObject *level = PyDict_GetItem(torch.forward_ad, NAME("_current_level"));
+    return level && PyLong_Check(level) && PyLong_AsLong(level) < 0 &&
+           PyDict_GetItem(torch.python_dispatch, NAME("_is_in_torch_dispatch_mode")) == Py_False &&
+           !torch_affirms(torch.is_tracing, NULL);
+}
+
+bool announce_writes(const char *where, const operand *outs, int count)
+{
+    if (!count)
+        return true;
+    for (int i = 0; i < count; i++)
+        if (torch_affirms(torch.is_inference, outs[i].object) &&
+            !torch_affirms(torch.is_inference_mode_enabled, NULL))
+            return PyErr_Format(PyExc_RuntimeError,
+                                "%s: out is an inference tensor, which may be changed only in "
+                                "inference mode",
+                                where);
+    PyObject *tensors = PyTuple_New(count);
+    for (int i = 0; tensors && i < count; i++)
+        PyTuple_SET_ITEM(tensors, i, Py_NewRef(outs[i].object));
+    PyObject *answer = tensors ? PyObject_CallOneArg(torch.increment_version, tensors) : NULL;
+    Py_XDECREF(tensors);
+    Py_XDECREF(answer);
+    return answer;
+}

@@ -1,0 +1,321 @@
+/* Values: the constants, arrays and steps of what is pending.
+ *
+ * A step must see an array as it was when the step was recorded. A small NumPy array is copied. Any
+ * other is borrowed, and it is the recorder's job to borrow only what the function changes through
+ * stand-ins. A sample of it is checked as well, since the function may have it under another name. */
+#include "fuse.h"
+
+enum { MOST_COPIED_BYTES = 4096, PROBES = 16 };
+
+unsigned new_visit(void)
+{
+    static unsigned last;
+    last += last == UINT_MAX ? 2 : 1; /* a new value has 0 */
+    return last;
+}
+
+void set_shape(lw_shape *shape, int rank, const int64_t *dims)
+{
+    shape->rank = rank;
+    shape->count = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        shape->dims[axis] = dims[axis];
+        if (__builtin_mul_overflow(shape->count, dims[axis], &shape->count))
+            shape->count = INT64_MAX;
+    }
+}
+
+bool has_shape(const lw_shape *shape, int rank, const int64_t *dims)
+{
+    bool same = shape->rank == rank;
+    for (int axis = 0; same && axis < rank; axis++)
+        same = shape->dims[axis] == dims[axis];
+    return same;
+}
+
+static value *new_value(session *s)
+{
+    value *v = PyMem_Malloc(sizeof *v);
+    if (!v)
+        return (value *)PyErr_NoMemory();
+    memset(v, 0, offsetof(value, shape));
+    v->references = 1;
+    v->session = (session *)Py_NewRef(s);
+    v->gpu = LW_ON_HOST;
+    set_shape(&v->shape, 0, NULL);
+    return v;
+}
+
+static bool is_array(const value *v) { return v->role == COPIED || v->role == BORROWED; }
+
+/* A step counts for as long as it lives; any other value, while it is used. */
+static void count(const value *v, int change)
+{
+    v->session->values += change;
+    v->session->arrays += is_array(v) ? change : 0;
+}
+
+void start_using(value *v)
+{
+    v->references++;
+    if (v->uses++ == 0 && v->role != STEP)
+        count(v, 1);
+}
+
+// NOLINTBEGIN(misc-no-recursion): a graph has fewer than ROOM_FOR_VALUES steps
+void stop_using(value *v)
+{
+    if (--v->uses == 0 && v->role != STEP)
+        count(v, -1);
+    release(v);
+}
+
+static void drop_arguments(value *v)
+{
+    for (int a = 0; a < MOST_ARGUMENTS && v->arguments[a]; a++) {
+        value *argument = v->arguments[a];
+        v->arguments[a] = NULL;
+        stop_using(argument);
+    }
+}
+
+void release(value *v)
+{
+    if (!v || --v->references)
+        return;
+    if (v->role == STEP) {
+        count(v, -1);
+        drop_arguments(v);
+    }
+    v->session->bytes_kept -= v->bytes_kept;
+    PyMem_Free(v->copy);
+    Py_XDECREF(v->object);
+    Py_XDECREF(v->program);
+    Py_DECREF(v->session);
+    PyMem_Free(v);
+}
+// NOLINTEND(misc-no-recursion)
+
+void count_as_kept(value *v)
+{
+    if (v->role != BORROWED || !v->uses || v->bytes_kept)
+        return;
+    v->bytes_kept = (int64_t)(v->span.high - v->span.low);
+    v->session->bytes_kept += v->bytes_kept;
+}
+
+value *new_constant(session *s, const operand *o)
+{
+    value *v = new_value(s);
+    if (v) {
+        v->role = CONSTANT;
+        v->kind = o->kind;
+        v->type = o->type;
+        v->object = Py_NewRef(o->object);
+    }
+    return v;
+}
+
+bool look_at_real(library *l, PyObject *array, operand *o, PyObject **keeper)
+{
+    *keeper =
+        l->is_quick ? NULL : PyObject_CallMethodOneArg((PyObject *)l, NAME("readable"), array);
+    if ((!l->is_quick && !*keeper) || !look_closely(*keeper ? *keeper : array, o))
+        return false;
+    o->object = array;
+    if (o->rank <= LW_MAX_RANK)
+        return true;
+    return PyErr_Format(PyExc_ValueError, "an array has rank %d; accepted: 0 to %d", o->rank,
+                        LW_MAX_RANK);
+}
+
+bool span_of_real(library *l, PyObject *array, span *found)
+{
+    operand o;
+    PyObject *keeper = NULL;
+    const bool seen = look_at_real(l, array, &o, &keeper);
+    if (seen)
+        *found = span_of(&o);
+    Py_XDECREF(keeper);
+    return seen;
+}
+
+static uint64_t mixed(uint64_t hash, uint64_t word)
+{
+    return ((hash ^ word) + (hash >> 29)) * 0x9e3779b97f4a7c15U;
+}
+
+/* PyTorch counts the changes to a tensor, but for those made in inference mode or outside PyTorch. */
+static uint64_t version_of(PyObject *tensor)
+{
+    if (torch_affirms(torch.is_inference, tensor))
+        return 0;
+    PyObject *version = Py_TYPE(torch.version)->tp_descr_get(torch.version, tensor, NULL);
+    const uint64_t number = version ? PyLong_AsUnsignedLongLongMask(version) : 0;
+    Py_XDECREF(version);
+    PyErr_Clear();
+    return number;
+}
+
+/* Of elements along the diagonal, from the first to the last. */
+static uint64_t sample_of(const library *l, const operand *o, span memory)
+{
+    uint64_t hash = l->style == AS_TORCH ? version_of(o->object) : 0;
+    if (o->gpu != LW_ON_HOST || memory.low == memory.high || (o->rank && !o->strides))
+        return hash;
+    for (int64_t probe = 0; probe < PROBES; probe++) {
+        const char *element = o->data;
+        for (int axis = 0; axis < o->rank; axis++)
+            element += (o->dims[axis] - 1) * probe / (PROBES - 1) * o->strides[axis] * o->unit;
+        uint64_t word = 0;
+        memcpy(&word, element, o->unit > 8 ? 8 : (size_t)lw_size_of(lw_part_of(o->type)));
+        hash = mixed(hash, word);
+    }
+    return hash;
+}
+
+static const char *start_of(const operand *o, span memory)
+{
+    return o->data - ((uintptr_t)o->data - memory.low);
+}
+
+static bool hold(value *v, library *l, const operand *o)
+{
+    const span memory = span_of(o);
+    const size_t size = memory.high - memory.low;
+    if (l->style == AS_NUMPY && size <= MOST_COPIED_BYTES) {
+        if (!(v->copy = PyMem_Malloc(size)))
+            return PyErr_NoMemory();
+        memcpy(v->copy, start_of(o, memory), size);
+        v->first = v->copy + (o->data - start_of(o, memory));
+        for (int axis = 0; axis < o->rank; axis++)
+            v->strides[axis] = o->strides[axis];
+    } else {
+        v->sample = sample_of(l, o, memory);
+        v->object = Py_NewRef(o->object);
+    }
+    v->requires_grad = l->style == AS_TORCH && torch_requires_grad(o->object);
+    v->role = v->copy ? COPIED : BORROWED;
+    v->library = l;
+    v->span = memory;
+    v->kind = o->kind;
+    v->type = o->type;
+    v->gpu = o->gpu;
+    set_shape(&v->shape, o->rank, o->dims);
+    return true;
+}
+
+/* Whether the array is now what the value says. */
+static bool is_unchanged(const value *v, const operand *o)
+{
+    if (o->kind != v->kind || o->gpu != v->gpu || !has_shape(&v->shape, o->rank, o->dims))
+        return false;
+    const span memory = span_of(o);
+    if (v->role == BORROWED)
+        return sample_of(v->library, o, memory) == v->sample;
+    for (int axis = 0; axis < o->rank; axis++)
+        if (o->strides[axis] != v->strides[axis])
+            return false;
+    return !memcmp(v->copy, start_of(o, memory), memory.high - memory.low);
+}
+
+/* `earlier` is a value that was made of this array, and serves again if it can. */
+static value *value_of_array(session *s, library *l, PyObject *array, value *earlier)
+{
+    operand o;
+    PyObject *keeper = NULL;
+    value *v = NULL;
+    if (look_at_real(l, array, &o, &keeper)) {
+        if (earlier && is_unchanged(earlier, &o) &&
+            (l->style != AS_TORCH || earlier->requires_grad == torch_requires_grad(array))) {
+            (v = earlier)->references++;
+        } else if ((v = new_value(s)) && !hold(v, l, &o)) {
+            release(v);
+            v = NULL;
+        }
+    }
+    Py_XDECREF(keeper);
+    return v;
+}
+
+value *new_array_value(session *s, library *l, PyObject *array)
+{
+    return value_of_array(s, l, array, NULL);
+}
+
+value *value_of(stand_in *x)
+{
+    value *earlier = x->value;
+    if (earlier)
+        earlier->references++; /* looking at an array may let another thread run */
+    if (!x->real)
+        return earlier;
+    value *v = value_of_array(x->session, x->library, x->real, earlier);
+    if (v && v != x->value) {
+        value *replaced = x->value;
+        (x->value = v)->references++;
+        x->kind = v->kind;
+        release(replaced);
+    }
+    release(earlier);
+    return v;
+}
+
+value *new_step(session *s, program *p, value *const *arguments, const lw_shape *shape)
+{
+    value *v = new_value(s);
+    if (!v)
+        return NULL;
+    v->role = STEP;
+    v->program = (program *)Py_NewRef(p);
+    v->library = p->library;
+    v->type = p->terminals[p->input_count].type;
+    v->kind = (uint8_t)((p->style == AS_NUMPY ? ARRAY : TENSOR) * SORT_STEP +
+                        (shape->rank ? 0 : RANK_0) + v->type);
+    set_shape(&v->shape, shape->rank, shape->dims);
+    for (int a = 0; a < p->input_count; a++) {
+        start_using(v->arguments[a] = arguments[a]);
+        v->gpu = arguments[a]->gpu > v->gpu ? arguments[a]->gpu : v->gpu;
+    }
+    count(v, 1);
+    return v;
+}
+
+bool turn_into_array(value *step, PyObject *array)
+{
+    operand o;
+    PyObject *keeper = NULL;
+    bool done = look_at_real(step->library, array, &o, &keeper);
+    if (done && step->role == STEP && (done = hold(step, step->library, &o))) {
+        step->session->values -= !step->uses;
+        step->session->arrays += step->uses != 0;
+        drop_arguments(step);
+    }
+    Py_XDECREF(keeper);
+    return done;
+}
+
+bool look_at_value(const value *v, operand *o, PyObject **keeper)
+{
+    *keeper = NULL;
+    if (v->role == CONSTANT)
+        return look_closely(v->object, o);
+    if (v->role == COPIED) {
+        *o = (operand){.kind = v->kind,
+                       .type = v->type,
+                       .rank = v->shape.rank,
+                       .gpu = LW_ON_HOST,
+                       .unit = 1,
+                       .dims = v->shape.dims,
+                       .strides = v->strides,
+                       .data = v->first};
+        return true;
+    }
+    if (!look_at_real(v->library, v->object, o, keeper))
+        return false;
+    return is_unchanged(v, o) ||
+           PyErr_Format(PyExc_RuntimeError,
+                        "%U: an argument was changed under another name while steps that read it "
+                        "were pending; change it through the argument, or pass a copy",
+                        v->session->name);
+}

@@ -1,0 +1,129 @@
+"""lanewise.fuse. The extension runs the call itself; fuse.h says how."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, update_wrapper
+from types import FunctionType, MethodType
+from typing import Any
+
+from . import _core
+from ._arguments import library_of
+from ._functions import Function
+from ._libraries import Foreign, Library
+from ._ndarrays import imitate_ndarray
+from ._operators import COPY, imitate_foreign
+from ._trace import trace_of_pass
+
+_prepare_numpy = cache(imitate_ndarray)
+
+
+@cache
+def _copier(name: str) -> Function:
+    return Function(COPY, name)
+
+
+class Fused(_core.Fused):
+    """What lanewise.fuse returns."""
+
+    def __init__(self, body: Callable[..., Any]) -> None:
+        if not callable(body):
+            raise TypeError(f"lanewise.fuse takes a function, not a {type(body).__name__}")
+        _prepare_numpy()
+        self.__name__ = "fused"
+        update_wrapper(self, body, updated=())
+        self._body, self._name = body, sys.intern(str(self.__name__))
+        with suppress(TypeError, ValueError):  # some builtins have no signature
+            self._body_takes_out = "out" in inspect.signature(body).parameters
+
+    def __repr__(self) -> str:
+        return f"<fused function {self.__name__}>"
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __reduce__(self) -> Any:
+        """Where this has taken the function's name, pickle could not find the function by it. A
+        copy goes instead, which pickle finds through this, and cloudpickle can send whole."""
+        body = self._body
+        found: object = sys.modules.get(self.__module__)
+        for name in getattr(self, "__qualname__", "").split("."):
+            found = getattr(found, name, None)
+        if found is not self or not isinstance(body, FunctionType):
+            return Fused, (body,)
+        if self.__module__ != "__main__":
+            return body.__qualname__
+        if "_copy" not in vars(self):
+            self._copy = FunctionType(
+                body.__code__, body.__globals__, body.__name__, body.__defaults__, body.__closure__
+            )
+            self._copy.__kwdefaults__ = body.__kwdefaults__
+            self._copy.__qualname__ = f"{body.__qualname__}._copy"
+        return Fused, (self._copy,)
+
+    # The extension calls the rest.
+
+    def _call_with_out(self, /, *args: Any, out: Any, **kwargs: Any) -> Any:
+        return self._run_into(out, *args, **kwargs)
+
+    def _call_on_containers(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._body(*args, **kwargs)
+
+    def _deliver(self, results: Any, out: Any) -> Any:
+        copy, outs = _copier(self._name), out if isinstance(out, tuple) else (out,)
+        several = isinstance(results, tuple | list)
+        results = results if several else [results]
+        if len(outs) != len(results):
+            raise ValueError(
+                f"{self._name}: out has {len(outs)} arrays, but there are {len(results)} results"
+            )
+        if len(results) > 1:  # one may lie where another goes
+            results = [copy(x) for x in results]
+        delivered = tuple(copy(x, out=target) for x, target in zip(results, outs, strict=True))
+        return delivered if several else delivered[0]
+
+    @staticmethod
+    def _compose(description: tuple[Any, ...]) -> _core.Program:
+        return trace_of_pass(*description).program
+
+    @staticmethod
+    def _library_of(x: Any) -> Library | None:
+        """For an array that is not NumPy's; None if the function gets it as it is."""
+        library = None if _core.library_behind(x) else library_of(x)
+        if library is None or not library.is_plain(x):
+            return None
+        if not isinstance(library, Foreign):
+            from . import _shells  # noqa: F401 - it prepares PyTorch's stand-ins
+        elif library.stand_in_type is None:
+            imitate_foreign(library, type(x))
+        return library
+
+    @staticmethod
+    def _new_shell(*description: Any) -> Any:
+        from ._shells import new_shell
+
+        return new_shell(*description)
+
+    @staticmethod
+    def _dissolve_shell(shell: Any, real: Any, is_unshared: bool) -> None:
+        from ._shells import dissolve
+
+        dissolve(shell, real, is_unshared)
+
+
+def fuse(function: Callable[..., Any]) -> Fused:
+    """Make a function of arrays faster, by running its elementwise steps as one pass over memory.
+
+        @lanewise.fuse
+        def snake(x, a):
+            return x + np.sin(a * x) ** 2 / a
+
+    The fused function does what the plain one does, with Lanewise's rounding, and also takes `out=`.
+    The function runs at every call, on stand-ins for its array arguments, which put off each step
+    until its result is needed. Anything else, such as a reduction or a branch on a value, works too,
+    and ends the pass there.
+    """
+    return Fused(function)

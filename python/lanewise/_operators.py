@@ -1,0 +1,235 @@
+"""What stand-ins do: each of an array's operators and functions either records a step, or falls
+back on the array's own library."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+from . import _core
+from ._bodies import BODIES, Body, body_of
+from ._core import ONLY_READS, Fallback
+from ._functions import Call, Function
+from ._libraries import Foreign, Library
+from ._trace import Input, Trace, Traced
+
+
+class Operator(Function, _core.Operator):
+    """Stands for one of a library's own functions. It records only the kinds of call that the
+    original accepts, and for which that gives the same dtype."""
+
+    def __init__(
+        self,
+        original: Callable[..., Any],
+        body: Body,
+        in_place: bool = False,
+        most_positional: int = 9,
+    ) -> None:
+        super().__init__(body, body.name)
+        self._original, self._in_place, self._most_positional = original, in_place, most_positional
+
+    def _record(
+        self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]
+    ) -> Traced:
+        if call.count > self._most_positional:
+            raise TypeError("the original has other parameters")
+        result = super()._record(trace, call, values, outs)
+        _refuse_what_may_differ(trace, self._body.name, values, result)
+        library = trace.library
+        if isinstance(library, Foreign):
+            return result
+        more = {}
+        if outs and not self._in_place:
+            more["out"] = library.example(Traced(trace, 0, outs[0].type, result.level))
+        examples = [library.example(x) for x in values]
+        try:
+            dtype = library.try_out(call.invoke, self._original, examples, **more).dtype
+        except Exception as error:
+            raise TypeError("the original refuses it") from error
+        if dtype != library.dtype(outs[0].type if outs else result.type):
+            raise TypeError("the original gives another dtype")
+        return result
+
+
+def _refuse_what_may_differ(
+    trace: Trace, name: str, values: Sequence[Traced], result: Traced
+) -> None:
+    """For some values a library raises an error or warns, or returns its argument itself."""
+    second = values[0 if name.startswith("swapped") else -1]
+    name = name.removeprefix("swapped ")
+    if result.type.is_float or name == "astype":
+        differs = name == "astype" and values[0].type.is_complex and not result.type.is_complex
+    elif name == "power":
+        differs = not second.is_weak
+    elif name in ("floor_divide", "remainder", "fmod"):
+        differs = not trace.library.follows_numpy and not (second.is_weak and second.pinned())
+    else:
+        differs = name in ("round", "nan_to_num", "reciprocal")
+    if differs:
+        raise TypeError("the original may do something else")
+
+
+def _swapped(body: Body) -> Body:
+    return body._replace(
+        name=f"swapped {body.name}", function=lambda trace, b, a: body.function(trace, a, b)
+    )
+
+
+def _apply_swapped(original: Callable[..., Any], b: Any, a: Any) -> Any:
+    return original(a, b)
+
+
+def _power_operator(original: Callable[..., Any], in_place: bool) -> Callable[..., Any]:
+    def to_the(exponent: float) -> Operator:
+        body = BODIES["power"]._replace(
+            function=lambda trace, x, y: x**exponent if x.type.is_float else x**y
+        )
+        return Operator(original, body, in_place)
+
+    simple = {exponent: to_the(exponent) for exponent in (2, 0.5, -1)}
+    general = Operator(original, BODIES["power"], in_place)
+
+    def power(x: Any, y: Any) -> Any:
+        return simple.get(y, general)(x, y) if type(y) in (int, float) else general(x, y)
+
+    return power
+
+
+def _assign(value: Any, out: Any) -> Any:
+    out[...] = value
+    return out
+
+
+def _copy(trace: Trace, x: Traced) -> Traced:
+    return trace.cast(x, x.type)
+
+
+COPY = body_of(_copy)
+
+
+def _view_later(function: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A view of a pending value, as its steps on the same view of the arrays under it."""
+    arrays = _core.arrays_under(x) if _core.is_basic_index((*args, *kwargs.values())) else None
+    if arrays is None:
+        return NotImplemented
+    shape, library = x.shape, _core.library_behind(x)
+    if "shape" in function.__name__ or function.__name__ in ("ravel", "flatten", "view"):
+        # Of any other array it may be a copy, or an error.
+        if not all(a.shape == shape and _is_row_major(a) for a in arrays):
+            return NotImplemented
+
+    def take(whole: Any) -> Any:
+        return function(whole, *args, **kwargs)
+
+    views = tuple(take(a if a.shape == shape else library.broadcast(a, shape)) for a in arrays)
+    view = _core.replay(x, views) if views[0].ndim else NotImplemented
+    return view if _core.mark_view(view, x, take) else NotImplemented
+
+
+def _is_row_major(x: Any) -> bool:
+    return bool(x.is_contiguous() if hasattr(x, "is_contiguous") else x.flags.c_contiguous)
+
+
+def viewing(function: Callable[..., Any]) -> Fallback:
+    """For a function that gives a view of its first argument."""
+    return Fallback(function, ONLY_READS, if_pending=partial(_view_later, function))
+
+
+def _transposed(x: Any) -> Any:
+    return x.T
+
+
+_BINARY = {
+    **{"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide"},
+    **{"floordiv": "floor_divide", "mod": "remainder"},
+    **{"lshift": "left_shift", "rshift": "right_shift"},
+    **{"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"},
+}
+_OTHERS = {
+    **{"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
+    **{"eq": "equal", "ne": "not_equal", "neg": "negative", "abs": "absolute", "invert": "invert"},
+}
+
+
+@cache
+def python_operators() -> dict[str, Any]:
+    """By the names of their methods."""
+    methods: dict[str, Any] = {}
+    for symbol, name in {**_BINARY, **_OTHERS, "pow": "power"}.items():
+        original, body = getattr(operator, f"__{symbol}__"), BODIES[name]
+        methods[f"__{symbol}__"] = Operator(original, body)
+        if symbol not in _OTHERS:
+            methods[f"__r{symbol}__"] = Operator(partial(_apply_swapped, original), _swapped(body))
+            methods[f"__i{symbol}__"] = Operator(getattr(operator, f"__i{symbol}__"), body, True)
+    methods["__pow__"] = _power_operator(operator.pow, False)
+    methods["__ipow__"] = _power_operator(operator.ipow, True)
+    for name, function in {"matmul": operator.matmul, "divmod": divmod}.items():
+        methods[f"__{name}__"] = Fallback(function, ONLY_READS)
+        methods[f"__r{name}__"] = Fallback(partial(_apply_swapped, function), ONLY_READS)
+    for name, conversion in {
+        **{"bool": bool, "int": int, "float": float, "complex": complex},
+        **{"index": operator.index, "repr": repr, "str": str, "format": format},
+    }.items():
+        methods[f"__{name}__"] = Fallback(conversion, ONLY_READS)
+    methods["__getitem__"] = viewing(operator.getitem)
+    methods["__setitem__"] = Fallback(operator.setitem, assign=Operator(_assign, COPY))
+    methods["T"] = property(viewing(_transposed))
+    return methods
+
+
+def _rows(iterate: Fallback, x: Any) -> Any:
+    return (x[i] for i in range(len(x))) if x.ndim > 1 else iterate(x)
+
+
+# Methods and functions that change nothing, unless they are given a second array.
+READERS = (
+    "all amax amin any argmax argmin argsort clone contiguous copy count_nonzero cumprod cumsum "
+    "empty_like full_like item max mean median min nonzero norm ones_like prod std sum tolist "
+    "var zeros_like"
+).split()
+VIEWS = (
+    "expand_dims movedim moveaxis permute ravel reshape squeeze swapaxes transpose unsqueeze view"
+).split()
+
+_OWN = (
+    "__array_finalize__ __array_struct__ __buffer__ __class__ __class_getitem__ __del__ __dict__ "
+    "__getattribute__ __init__ __init_subclass__ __len__ __module__ __new__ __release_buffer__ "
+    "__slots__ __subclasshook__ __weakref__ __array_ufunc__ __array_function__ dtype ndim shape"
+).split()
+
+
+def imitation_of(array_type: type, has_buffer: bool = False) -> type:
+    """A type of stand-in with all the members of this type of array."""
+    stand_in_type = _core.new_stand_in_type(has_buffer)
+    members: dict[str, Any] = {}
+    for name in set(dir(array_type)) - set(_OWN):
+        member = getattr(array_type, name, None)
+        if name == "__hash__" and member is None:
+            members[name] = None
+        elif name in python_operators():
+            members[name] = python_operators()[name]
+        elif not callable(member):
+            members[name] = property(Fallback(operator.attrgetter(name), ONLY_READS))
+        elif name in VIEWS and name != "view":  # whose argument is a dtype
+            members[name] = viewing(member)
+        else:
+            members[name] = Fallback(member, 1 if name in READERS else _core.MAY_WRITE)
+    for name in {"__array__", "__dlpack__"} & members.keys():
+        members[name] = Fallback(getattr(array_type, name), _core.EXPOSES)
+    if "__iter__" in members:
+        iterate = members["__iter__"]
+        members["__iter__"] = lambda x: _rows(iterate, x)
+    members["__setattr__"] = Fallback(setattr)
+    for name, member in members.items():
+        setattr(stand_in_type, name, member)
+    for name in ("__array_ufunc__", "__array_function__"):
+        if not hasattr(array_type, name):
+            delattr(stand_in_type, name)
+    return stand_in_type
+
+
+def imitate_foreign(library: Library, array_type: type) -> None:
+    library.array_type, library.stand_in_type = array_type, imitation_of(array_type)
+    library.stand_in_type.__getattr__ = Fallback(getattr, ONLY_READS)  # type: ignore[attr-defined]

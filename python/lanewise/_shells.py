@@ -1,0 +1,208 @@
+"""Stand-ins for tensors, and which of PyTorch's functions record steps. shells.c says why a fused
+function sees a shell, and not the stand-in itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_leaves
+
+from . import _core
+from ._bodies import BODIES
+from ._core import ONLY_READS, Fallback
+from ._operators import COPY, READERS, VIEWS, Operator, python_operators, viewing
+from ._torch import TORCH
+
+HANDLERS: dict[Any, Callable[..., Any]] = {}  # by PyTorch's function or method
+
+
+class Shell(torch.Tensor):  # type: ignore[misc]
+    _stand_in: Any
+
+    @classmethod
+    def __torch_function__(
+        cls, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        handler = HANDLERS.get(function) or Fallback(function)
+        return handler(*args, **kwargs) if kwargs else handler(*args)
+
+    def __getattr__(self, name: str) -> Any:
+        real = vars(self)["_stand_in"]._real
+        if name == "_is_param":  # by which a subclass passes for a Parameter
+            return isinstance(real, torch.nn.Parameter)
+        if real is None:
+            raise AttributeError(f"'Tensor' object has no attribute {name!r}")
+        return getattr(real, name)
+
+    __setattr__ = Fallback(setattr)
+
+
+class Alias(Shell):
+    """Of a real tensor that requires grad. Being part of its graph, it can go into a custom
+    autograd.Function."""
+
+
+class Hollow(Shell):
+    @classmethod
+    def __torch_dispatch__(
+        cls, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        """The few functions that ask no __torch_function__ come here, below autograd."""
+        hollow = [x for x in tree_leaves((args, kwargs)) if type(x) is Hollow]
+        with torch._C.DisableTorchFunctionSubclass():
+            recorded = torch.is_grad_enabled() and any(x.requires_grad for x in hollow)
+        if recorded and function is not torch.ops.aten.detach.default:
+            raise RuntimeError(
+                "a tensor that a fused function has computed was given to a custom "
+                "autograd.Function, to torch.func or to torch.as_tensor, and would lose its "
+                "gradient; call that outside, or on x.clone()"
+            )
+        return Fallback(_below_autograd, _core.EXPOSES)(function, args, kwargs or {}).result
+
+
+def _below_autograd(function: Any, args: Any, kwargs: Any) -> Any:
+    with torch.no_grad():
+        return SimpleNamespace(result=function(*args, **kwargs))  # which so gets no stand-in
+
+
+def new_shell(
+    stand_in: Any, real: Any, shape: tuple[int, ...], dtype: int, gpu: int, requires_grad: bool
+) -> Shell:
+    shell: Shell
+    if real is not None and requires_grad and torch.is_grad_enabled():
+        shell = real.as_subclass(Alias)
+    else:
+        with torch.inference_mode(False):  # since it is used again
+            shell = torch.Tensor._make_wrapper_subclass(
+                Hollow,
+                shape,
+                dtype=TORCH.dtype_at(dtype),
+                device="cpu" if gpu == _core.HOST else f"cuda:{gpu}",
+                requires_grad=requires_grad,
+            )
+    vars(shell)["_stand_in"] = stand_in
+    return shell
+
+
+def dissolve(shell: Shell, real: Any, is_unshared: bool) -> None:
+    """Makes an ordinary tensor of a shell that outlives its call. One that PyTorch's C++ holds
+    stays as it is, and goes on passing everything to its real tensor."""
+    kind = type(shell)
+    stand_in = vars(shell).pop("_stand_in")
+    object.__setattr__(shell, "__class__", torch.Tensor)
+    with suppress(RuntimeError), torch.enable_grad():
+        if shell._use_count() == 1:
+            can_move = is_unshared and type(real) is torch.Tensor and real._use_count() == 1
+            torch.utils.swap_tensors(shell, real if can_move else real.view_as(real))
+            return
+    shell.__class__ = kind
+    vars(shell)["_stand_in"] = stand_in
+
+
+def _ask(question: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """What a pending tensor's shell knows by itself."""
+    real = x._stand_in._real
+    if real is not None:
+        return question(real, *args, **kwargs)
+    with torch._C.DisableTorchFunctionSubclass():
+        return question(x, *args, **kwargs)
+
+
+def _requires_grad(x: Any) -> Any:
+    real = x._stand_in._real
+    return x._stand_in._will_require_grad if real is None else real.requires_grad
+
+
+_copy = Operator(torch.clone, COPY)
+_astype = Operator(torch.Tensor.to, BODIES["astype"])
+_move = Fallback(torch.Tensor.to, ONLY_READS)
+
+
+def _detach_later(x: Any) -> Any:
+    with torch.no_grad():
+        view = _copy(x)
+    return view if _core.mark_view(view, x, torch.detach) else NotImplemented
+
+
+def _to(x: Any, /, *args: Any, **kwargs: Any) -> Any:
+    given = [*args, *kwargs.values()]
+    if len(given) != 1 or not isinstance(given[0], torch.dtype):
+        return _move(x, *args, **kwargs)
+    return x if x.dtype == given[0] else _astype(x, given[0])
+
+
+def _conversion(original: Callable[..., Any], dtype: torch.dtype) -> Callable[..., Any]:
+    otherwise = Fallback(original, ONLY_READS)
+    return lambda x, **kwargs: otherwise(x, **kwargs) if kwargs else _to(x, dtype)
+
+
+_SHORT_NAMES = {
+    **{"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
+    **{"eq": "equal", "ne": "not_equal"},
+}
+# In PyTorch these give a view, or mean something else.
+_NOT_STEPS = "conj equal imag positive real".split()
+_CONVERSIONS = {
+    **{"half": torch.float16, "bfloat16": torch.bfloat16, "float": torch.float32},
+    **{"double": torch.float64, "int": torch.int32, "long": torch.int64, "bool": torch.bool},
+}
+_QUESTIONS = "size dim numel nelement element_size is_floating_point is_complex __len__".split()
+_ATTRIBUTES = "shape dtype device ndim layout is_cuda is_cpu".split()
+
+
+def _handle(name: str, handler_for: Callable[[Any], Any], *homes: Any) -> None:
+    for home in homes or (torch, torch.special, torch.Tensor):
+        original = getattr(home, name, None)
+        if callable(original):
+            HANDLERS[original] = handler_for(original)
+
+
+def _fill_handlers() -> None:
+    for name, ours in {**{name: name for name in BODIES}, **_SHORT_NAMES}.items():
+        if name not in _NOT_STEPS:
+            homes = (torch,) if name == "where" else ()
+            _handle(name, partial(Operator, body=BODIES[ours]), *homes)
+            _handle(f"{name}_", partial(Operator, body=BODIES[ours], in_place=True), torch.Tensor)
+    for name in READERS:
+        _handle(name, lambda original: Fallback(original, 1))
+    for name in (*VIEWS, "flatten"):
+        _handle(name, viewing)
+    for name in ("matmul", "mm", "bmm", "linear", "softmax", "log_softmax", "layer_norm"):
+        homes = torch, torch.Tensor, torch.nn.functional
+        _handle(name, lambda original: Fallback(original, ONLY_READS), *homes)
+    for name in ("data_ptr", "numpy", "__array__", "__dlpack__"):
+        _handle(name, lambda original: Fallback(original, _core.EXPOSES))
+    for name in _QUESTIONS:
+        _handle(name, lambda original: partial(_ask, original), torch.Tensor)
+    for name in _ATTRIBUTES:
+        getter = getattr(torch.Tensor, name).__get__
+        HANDLERS[getter] = partial(_ask, getter)
+    for name, dtype in _CONVERSIONS.items():
+        _handle(name, partial(_conversion, dtype=dtype), torch.Tensor)
+    _handle("detach", lambda original: Fallback(original, 1, if_pending=_detach_later))
+    HANDLERS[torch.Tensor.to] = _to
+    HANDLERS[torch.Tensor.requires_grad.__get__] = _requires_grad
+    HANDLERS[torch.Tensor.__setitem__] = python_operators()["__setitem__"]
+
+
+def _fill_shell() -> None:
+    """These then skip PyTorch's search for __torch_function__."""
+    for name, member in python_operators().items():
+        if hasattr(torch.Tensor, name):
+            setattr(Shell, name, member)
+    for name in dir(torch.Tensor):
+        original = None if name.startswith("_") else getattr(torch.Tensor, name, None)
+        handler = HANDLERS.get(original) if callable(original) else None
+        if isinstance(handler, Operator | Fallback):
+            setattr(Shell, name, handler)
+
+
+_fill_handlers()
+_fill_shell()
+TORCH.stand_in_type = _core.new_stand_in_type(False)
+_core.use_stand_ins(TORCH, Hollow, Alias)
