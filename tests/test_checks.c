@@ -244,7 +244,8 @@ static unsigned outputs_taken(const char *name, int first, int second)
     const entry *e = entry_named(name);
     unsigned taken = 0;
     for (int out = 0; out < TYPES; out++) {
-        view a = VIEW_OF(first, 1), b = VIEW_OF(second, 1), y = dense_view(out, a.shape);
+        view a = dense_view(first, SHAPE(1)), b = dense_view(second, a.shape),
+             y = dense_view(out, a.shape);
         argument arguments[] = {T(a), T(b), T(y)};
         arguments[e->count - 1].tensor = y.tensor;
         taken |= (unsigned)!call_entry(e, arguments, NULL) << out;

@@ -66,7 +66,7 @@ def test_the_log_has_both_phases(tmp_path):
 def test_log_levels(tmp_path, level, expected):
     log = run(tmp_path, ASCEND_GLOBAL_LOG_LEVEL=level, ASCEND_LOG_PRINT_TO_STDOUT=1).stdout
     assert sorted({line[1:].partition("]")[0] for line in log.splitlines()}) == expected.split()
-    assert ("selfRef has format 0, not ND" in log) == ("WARNING" in expected)
+    assert ("selfRef has format NCHW, not ND" in log) == ("WARNING" in expected)
 
 
 def test_a_log_that_is_not_printed_is_filed(tmp_path):

@@ -15,12 +15,11 @@ bool lw_clear_spans(lw_spans *s, int capacity)
 {
     const size_t size = 2 * (size_t)capacity * sizeof *s->links;
     free(s->links);
-    *s = (lw_spans){.links = malloc(size)};
-    if (!s->links)
-        return false;
-    s->capacity = capacity;
-    memset(s->links, -1, size);
-    return true;
+    int *links = malloc(size);
+    if (links)
+        memset(links, -1, size);
+    *s = (lw_spans){.capacity = links ? capacity : 0, .links = links};
+    return links;
 }
 
 void lw_add_span(lw_spans *s, int64_t low, int64_t high)

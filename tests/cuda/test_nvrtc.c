@@ -30,8 +30,9 @@ static const aclTensor *described(int type, int64_t row_stride, int64_t column_s
 
 static const aclTensor *dense(int type) { return described(type, 256, 1, 0); }
 
-static void compile_for(int target, aclOpExecutor *e)
+static void compile_for(int target, aclOpExecutor *handle)
 {
+    const aclOpExecutor *e = lw_executor_of(handle);
     free(built.image);
     free(built.log);
     lw_plan *plan = &e->plans.at[e->plans.count - 1];
@@ -41,7 +42,7 @@ static void compile_for(int target, aclOpExecutor *e)
     char *source = lw_kernel_source(plan, &built.form);
     assert_ok(lw_compile("compile", source, target, &built.image, &built.log));
     free(source);
-    aclDestroyAclOpExecutor(e);
+    aclDestroyAclOpExecutor(handle);
     while (view_count)
         drop(&views[--view_count]);
 }
