@@ -114,6 +114,7 @@ typedef struct {
     int value; /* of an output; of an input, whether it is used */
     lw_dtype type;
     PyObject *dtype; /* of an output */
+    const char *sources; /* of an output: for each input, whether it is made from that */
 } terminal;
 
 /* Values are numbered: the inputs, then one for each instruction. */
@@ -157,6 +158,8 @@ PyObject *tuple_of(const int64_t *values, uint64_t count, int unit);
 void join_pytorch_threads(void);
 
 /* dynamo.c. A call that torch.compile does not look into, from C and from Python. */
+PyObject *pause_compiler(void); /* NULL on failure */
+void resume_compiler(PyObject *hook);
 PyObject *call_uncompiled(PyObject *callable, PyObject *const *arguments, size_t count,
                           PyObject *keywords);
 PyObject *uncompiled(PyObject *module, PyObject *const *arguments, Py_ssize_t count);

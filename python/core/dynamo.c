@@ -1,5 +1,5 @@
 /* Keeps torch.compile out of the package's Python. Left alone, it would hook every frame below a
- * compiled function and spend seconds compiling our tracer, or fail on it. */
+ * compiled function and spend seconds compiling our own code, or fail on it. */
 #include "core.h"
 
 /* Borrowed, and NULL until PyTorch has been imported. It returns the hook that it replaces. */
@@ -15,19 +15,29 @@ static PyObject *hook_setter(void)
     return setter;
 }
 
-PyObject *call_uncompiled(PyObject *callable, PyObject *const *arguments, size_t count,
-                          PyObject *keywords)
+PyObject *pause_compiler(void)
 {
     PyObject *setter = hook_setter();
-    PyObject *hook = setter ? PyObject_CallOneArg(setter, Py_None) : Py_NewRef(Py_None);
-    PyObject *result = hook ? PyObject_Vectorcall(callable, arguments, count, keywords) : NULL;
+    return setter ? PyObject_CallOneArg(setter, Py_None) : Py_NewRef(Py_None);
+}
+
+void resume_compiler(PyObject *hook)
+{
     if (hook && hook != Py_None) {
         PyObject *type = NULL, *error = NULL, *traceback = NULL;
         PyErr_Fetch(&type, &error, &traceback);
-        Py_XDECREF(PyObject_CallOneArg(setter, hook));
+        Py_XDECREF(PyObject_CallOneArg(hook_setter(), hook));
         PyErr_Restore(type, error, traceback);
     }
     Py_XDECREF(hook);
+}
+
+PyObject *call_uncompiled(PyObject *callable, PyObject *const *arguments, size_t count,
+                          PyObject *keywords)
+{
+    PyObject *hook = pause_compiler();
+    PyObject *result = hook ? PyObject_Vectorcall(callable, arguments, count, keywords) : NULL;
+    resume_compiler(hook);
     return result;
 }
 

@@ -45,7 +45,7 @@ static PyObject *call_on_stand_ins(session *s, PyObject *const *arguments, Py_ss
     while (made < all && (faces[made] = face_for(s, arguments, faces, made)))
         made++;
     PyObject *result = made == all
-                           ? call_uncompiled(((fused *)s->fused)->body, faces, (size_t)count, names)
+                           ? PyObject_Vectorcall(((fused *)s->fused)->body, faces, (size_t)count, names)
                            : NULL;
     while (made)
         Py_DECREF(faces[--made]);
@@ -197,7 +197,7 @@ static bool is_container(PyObject *object)
            !_PyType_Lookup(Py_TYPE(object), NAME("__dlpack__"));
 }
 
-static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names,
+static PyObject *run_uncompiled(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names,
                      PyObject *out)
 {
     const fused *f = (fused *)self;
@@ -210,13 +210,21 @@ static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t coun
     if (nested || has_containers) {
         PyObject *body =
             nested ? Py_NewRef(f->body) : PyObject_GetAttr(self, NAME("_call_on_containers"));
-        PyObject *result = body ? call_uncompiled(body, arguments, (size_t)count, names) : NULL;
+        PyObject *result = body ? PyObject_Vectorcall(body, arguments, (size_t)count, names) : NULL;
         Py_XDECREF(body);
         return out ? deliver_slowly(self, result, out) : result;
     }
     session *s = new_session(self, f->name);
     PyObject *result = s ? finish(s, call_on_stand_ins(s, arguments, count, names), out) : NULL;
     Py_XDECREF(s);
+    return result;
+}
+
+static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names, PyObject *out)
+{
+    PyObject *hook = pause_compiler();
+    PyObject *result = hook ? run_uncompiled(self, arguments, count, names, out) : NULL;
+    resume_compiler(hook);
     return result;
 }
 

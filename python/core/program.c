@@ -14,17 +14,18 @@ PyObject *raise_from_library(PyObject *type)
 
 static bool is_dtype(int type) { return type >= 0 && type < LW_DTYPES; }
 
-/* (name, used or value, dtype's number, dtype) */
+/* (name, used or value, dtype's number, dtype, sources) */
 static bool read_terminal(program *p, int i, PyObject *row)
 {
     terminal *t = &p->terminals[i];
     int type = 0;
-    if (!PyArg_ParseTuple(row, "siiO", &t->name, &t->value, &type, &t->dtype))
+    Py_ssize_t sources = 0;
+    if (!PyArg_ParseTuple(row, "siiOy#", &t->name, &t->value, &type, &t->dtype, &t->sources, &sources))
         return false;
     t->type = (lw_dtype)type;
     const bool needs_descr = i >= p->input_count && p->style == AS_NUMPY && !p->has_outs;
     return is_dtype(type) && t->value >= 0 &&
-           (i < p->input_count || t->value < p->input_count + p->instruction_count) &&
+           (i < p->input_count || (t->value < p->input_count + p->instruction_count && sources == p->input_count)) &&
            (!needs_descr || PyArray_DescrCheck(t->dtype));
 }
 

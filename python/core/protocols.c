@@ -110,6 +110,8 @@ static PyObject *array_function(PyObject *self, PyObject *const *arguments, Py_s
                        : fall_back(function, MAY_WRITE, given, keywords);
     /* NumPy has found it somewhere else, and would again. An array runs NumPy's own code. */
     stand_in *x = (stand_in *)self;
+    if (x->library != numpy_library)
+        Py_RETURN_NOTIMPLEMENTED;
     if (!store(x))
         return NULL;
     return PyObject_CallMethod(x->real, "__array_function__", "O(O)OO", function, Py_TYPE(x->real),

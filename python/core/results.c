@@ -16,11 +16,11 @@ static int64_t stride_along(const slot *input, const lw_shape *shape, int back, 
 
 /* Positive if axis `outer` should go inside axis `inner`, negative if not, 0 if no input has a view.
  * For PyTorch the first input with a view decides. For NumPy, all must agree on a change. */
-static int vote(const program *p, const layout *l, const lw_shape *shape, int inner, int outer)
+static int vote(const program *p, const layout *l, const char *sources, const lw_shape *shape, int inner, int outer)
 {
     int verdict = 0;
     for (int i = 0; i < p->input_count; i++) {
-        if (!p->terminals[i].value || l->slots[i].constant)
+        if (!sources[i] || l->slots[i].constant)
             continue;
         const int64_t a = stride_along(&l->slots[i], shape, inner, p->style),
                       b = stride_along(&l->slots[i], shape, outer, p->style);
@@ -36,12 +36,12 @@ static int vote(const program *p, const layout *l, const lw_shape *shape, int in
     return verdict;
 }
 
-static void sort_axes(const program *p, const layout *l, const lw_shape *shape, int *order)
+static void sort_axes(const program *p, const layout *l, const char *sources, const lw_shape *shape, int *order)
 {
     for (int i = 1; i < shape->rank; i++) {
         const int moving = order[i];
         for (int at = i, j = i - 1, verdict;
-             j >= 0 && (verdict = vote(p, l, shape, order[j], moving)) >= 0; j--) {
+             j >= 0 && (verdict = vote(p, l, sources, shape, order[j], moving)) >= 0; j--) {
             if (!verdict)
                 continue;
             if (p->style == AS_NUMPY)
@@ -56,17 +56,18 @@ static void sort_axes(const program *p, const layout *l, const lw_shape *shape, 
 void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape)
 {
     slot *s = &l->slots[output];
+    const char *sources = p->terminals[output].sources;
     int order[LW_MAX_RANK]; /* from the inmost axis outwards, each counted from the last */
     bool alike = true;      /* all the inputs that have axes are row-major and of this shape */
     for (int i = 0; i < shape->rank; i++)
         order[i] = i;
     for (int i = 0; i < p->input_count; i++) {
         const aclTensor *t = &l->slots[i].tensor;
-        alike &= !p->terminals[i].value || l->slots[i].constant ||
+        alike &= !sources[i] || l->slots[i].constant ||
                  (t->dense && t->count == shape->count);
     }
     if (!alike && shape->count && p->style != AS_ROW_MAJOR)
-        sort_axes(p, l, shape, order);
+        sort_axes(p, l, sources, shape, order);
 
     uint64_t stride =
         (uint64_t)lw_size_of(p->terminals[output].type); /* if it wraps, L0 refuses the count */

@@ -8,11 +8,14 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from . import _core
+from ._arguments import is_stand_in, library_of
 from ._bodies import BODIES, Body, body_of
 from ._core import ONLY_READS, Fallback
 from ._functions import Call, Function
-from ._libraries import Foreign, Library
+from ._libraries import Foreign, Library, is_foreign
 from ._trace import Input, Trace, Traced
 
 
@@ -20,15 +23,38 @@ class Operator(Function, _core.Operator):
     """Stands for one of a library's own functions. It records only the kinds of call that the
     original accepts, and for which that gives the same dtype."""
 
+    _ours: Function | None = None
+
     def __init__(
         self,
         original: Callable[..., Any],
         body: Body,
         in_place: bool = False,
         most_positional: int = 9,
+        home: Library | None = None,
     ) -> None:
         super().__init__(body, body.name)
         self._original, self._in_place, self._most_positional = original, in_place, most_positional
+        self._home = home  # for a function of one library that takes the arrays of others too
+
+    def _call(self, /, *args: Any, **kwargs: Any) -> Any:
+        libraries = {library_of(x) for x in args if is_stand_in(x) or is_foreign(x) or isinstance(x, np.ndarray)}
+        if self._home and not (self._body.op and self._body.op.is_function):
+            libraries.add(self._home)
+        if len(libraries) > 1:
+            return Fallback(self._call_mixed)(*args, **kwargs)
+        return super()._call(*args, **kwargs)
+
+    def _call_mixed(self, /, *args: Any, **kwargs: Any) -> Any:
+        """NumPy's arrays go with any other library's, as they do in lanewise's own functions."""
+        try:
+            return self._original(*args, **kwargs)
+        except (TypeError, RuntimeError):
+            if self._in_place:
+                raise
+        if self._ours is None:
+            self._ours = Function(self._body, self._body.name)
+        return self._ours(*args, **kwargs)
 
     def _record(
         self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]

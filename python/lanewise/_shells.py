@@ -41,6 +41,12 @@ class Shell(torch.Tensor):  # type: ignore[misc]
 
     __setattr__ = Fallback(setattr)
 
+    def __array_ufunc__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._stand_in.__array_ufunc__(*args, **kwargs)
+
+    def __array_function__(self, /, *args: Any) -> Any:
+        return self._stand_in.__array_function__(*args)
+
 
 class Alias(Shell):
     """Of a real tensor that requires grad. Being part of its graph, it can go into a custom

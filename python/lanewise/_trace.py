@@ -249,12 +249,14 @@ class Trace:
             for i in kept
         ]
         self.used = [~i in live for i in range(len(self.inputs))]
-        terminals: list[tuple[str, int, int, object]] = [
-            (x.name, used, x.type, None) for x, used in zip(self.inputs, self.used, strict=True)
+        terminals: list[tuple[str, int, int, object, bytes]] = [
+            (x.name, used, x.type, None, b"") for x, used in zip(self.inputs, self.used, strict=True)
         ]
         for i, x in enumerate(self.outputs):
             name, dtype = (outs[i].name, None) if outs else ("result", x.dtype)
-            terminals.append((name, places[x.index], x.type, dtype))
+            needed = self.needed_by([x])
+            sources = bytes(~i in needed for i in range(len(self.inputs)))
+            terminals.append((name, places[x.index], x.type, dtype, sources))
         self.program = _core.Program(
             self.name,
             bytes(x.kind for x in (*self.inputs, *outs)),

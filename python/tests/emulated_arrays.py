@@ -29,7 +29,10 @@ class Array:
 
     @property
     def __cuda_array_interface__(self):
-        return {"stream": current.value}
+        return {"stream": current.value, "data": (self.address.value, False)}
+
+    shape = property(lambda self: self.model.shape)
+    device = "the first"
 
     def __array_namespace__(self):
         return sys.modules[__name__]
@@ -49,7 +52,9 @@ class Array:
         return capsule
 
 
-empty = Array
+def empty(shape, dtype, device):
+    assert device == Array.device
+    return Array(shape, dtype)
 
 
 def asarray(host):

@@ -189,7 +189,7 @@ def test_only_what_is_needed_is_saved():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("needs_grad", [False, True])
-@pytest.mark.parametrize("f", [lw.sin, lw.fuse(lambda x: x * x + 1)])
+@pytest.mark.parametrize("f", [lw.sin, lw.fuse(lambda x: lw.sin(x) + 1)])
 def test_tracers_never_take_a_result_for_a_constant(f, needs_grad):
     x = torch.rand(3, requires_grad=needs_grad)
     expected = f(x)  # which also opens the short way through C
@@ -236,5 +236,5 @@ def test_other_kinds_of_differentiation_are_refused():
         torch.vmap(lw.sin),
         torch.func.jacfwd(lw.sin),
     ):
-        with pytest.raises((TypeError, RuntimeError)):
+        with pytest.raises(TypeError, match="vmap and the other transforms of torch.func"):
             transformed(x)

@@ -22,11 +22,12 @@ def test_arrays_run_on_their_own_stream(python):
 
         host = np.linspace(0, 3, 600, dtype="f4").reshape(20, 30)
         x = gpu.asarray(host)
-        y = lw.fuse(lambda x, a, b: lw.sin(x) * a + b)(x, 0.5, np.array(2, "f4"))
+        y = lw.fuse(lambda x, a: lw.add(lw.multiply(lw.sin(x), a), 2))(x, 0.5)
         assert type(y) is gpu.Array and x.asked_for == {gpu.current.value}
         assert gpu.driver.fake_pending_work() == 1
         assert (y.get() == lw.sin(host) * 0.5 + 2).all()
 
+        assert (lw.add(x, np.array(2, "f4")).get() == host + 2).all()
         assert lw.negative(x, out=x) is x and (x.get() == -host).all()
         with pytest.raises(ValueError, match="b is on the CPU, but another argument is on GPU 0"):
             lw.add(x, host)

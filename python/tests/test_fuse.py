@@ -1,12 +1,21 @@
-"""A fused function gives the bits of its steps, and is traced no more often than it must be."""
+"""A fused function does what the plain one does, on NumPy's arrays and other libraries'."""
 
+import copy
+import dataclasses
+import hashlib
 import operator
-import tracemalloc
+import pickle
+import weakref
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import array_api_strict as xp
 import lanewise as lw
 import numpy as np
 import pytest
+import scipy.linalg
+import scipy.special
 import torch
 from drawing import DTYPES, assert_same_bits, operands
 from hypothesis import given, settings
@@ -90,7 +99,7 @@ def test_operators_are_numpys(symbol):
         assert_same_bits(lw.fuse(function)(x), function(x))
 
 
-def test_the_functions_of_numpy_and_pytorch_are_traced_as_ours():
+def test_the_functions_of_numpy_and_pytorch_get_our_rounding():
     x, weights = np.linspace(0, 1, 5), torch.rand(5)
     assert_same_bits(
         lw.fuse(lambda x: np.where(x > 0.5, np.sin(x), x.astype(x.dtype).clip(0.1, 0.2)))(x),
@@ -110,162 +119,272 @@ def test_a_tensors_operators_give_way():
         )
 
 
-def test_one_pass_makes_no_temporaries():
-    x = np.linspace(0, 1, 10**6)
-    fused = lw.fuse(lambda x: (lw.sin(x) * x + 1, x * x - x))
-    outs = np.empty_like(x), x
-    expected = lw.sin(x) * x + 1, x * x - x
-    tracemalloc.start()
-    results = fused(x, out=outs)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 500_000 and all(map(operator.is_, results, outs))
-    for got, wanted in zip(outs, expected, strict=True):
-        assert_same_bits(got, wanted)
+SIZES = pytest.mark.parametrize("n", [4, 200], ids=["copied", "borrowed"])
 
 
-def test_a_trace_serves_any_shapes_and_numbers():
-    traces = 0
-
-    @lw.fuse
-    def f(x, rate, *, bias=0.0):
-        """Its own words."""
-        nonlocal traces
-        traces += 1
-        return x * (1 - rate / 2) + bias
-
-    for n in range(1, 5):
-        for dtype in "fd":
-            x = np.ones((n, 2), dtype).T
-            assert_same_bits(f(x, n / 7), x * (1 - n / 7 / 2))
-            assert_same_bits(f(x, 0.5, bias=n / 3), x * 0.75 + n / 3)
-    assert traces == 4 and (f.__name__, f.__doc__) == ("f", "Its own words.")
+def square(n, dtype=float):
+    return np.random.default_rng(n).uniform(-2, 2, (n, n)).astype(dtype)
 
 
-def test_numbers_and_options_may_steer_the_trace():
-    @lw.fuse
-    def f(x, times, mode="add"):
-        for _ in range(times):
-            x = x + 2**-times if mode == "add" else x * 2
-        return x
-
-    x = np.ones(2)
-    assert [f(x, n)[0] for n in (1, 2, 1, 0)] == [1.5, 1.5, 1.5, 1]
-    assert [f(x, n, "double")[0] for n in (3, 4, 3)] == [8, 16, 8]
-    signed = lw.fuse(lambda x, a: x if a > 0 else -x)
-    assert [signed(x, a)[0] for a in (1.0, -1.0, 1.0)] == [1, -1, 1]
-
-
-SCALE = 2.0
+def assert_same(got, expected):
+    assert type(got) is type(expected)
+    if isinstance(got, np.ndarray | np.generic) and got.dtype.kind in "biufc":
+        assert_same_bits(got, expected)
+    elif isinstance(got, tuple | list):
+        assert len(got) == len(expected)
+        for pair in zip(got, expected, strict=True):
+            assert_same(*pair)
+    elif isinstance(got, dict):
+        assert_same(list(got.items()), list(expected.items()))
+    else:
+        assert np.all(got == expected)
 
 
-def helper(x):
-    return x * SCALE
+def assert_faithful(function, *args):
+    """Also in what it does to its arguments."""
+    fused = lw.fuse(function)
+    for _ in range(2):
+        ours, theirs = copy.deepcopy(args), copy.deepcopy(args)
+        assert_same(fused(*ours), function(*theirs))
+        assert_same(ours, theirs)
 
 
-def test_a_trace_is_dropped_when_what_it_read_changes(monkeypatch):
-    offset, config, weights = 1, SimpleNamespace(power=1), np.ones(2)
-    f = lw.fuse(lambda x: (helper(x) + offset) ** config.power * weights)
-    x = np.ones(2)
-    assert f(x)[0] == f(x)[0] == 3
-    monkeypatch.setitem(globals(), "SCALE", 3.0)
-    assert f(x)[0] == 4
-    offset = 2
-    assert f(x)[0] == 5
-    config.power = 2
-    assert f(x)[0] == 25
-    weights[0] = 2
-    assert f(x)[0] == 50
-    weights = np.zeros(2)
-    assert f(x)[0] == 0
+EVERYDAY = """
+    x if (x * 2).max() > 3 else -x
+    (x + 1) @ (x - 1) * 2
+    (x * 2)[x > 0] + 1
+    np.sort(x * x, axis=0) - x
+    scipy.linalg.solve(x + 9 * np.eye(len(x)), x * 2) + 1
+    scipy.special.gamma(x + 3) * 2
+    repr(x * 2), f"{(x * 2)[0, 0]:.3f}", (x + 1).tolist()
+    (x - x.mean()) / x.std(axis=0, keepdims=True)
+    np.concatenate([x + 1, x * 2]), np.stack(deque([x - 1, x])), np.block([[x, x + 1]])
+    np.split(x * 2, 2)[1] + 1, np.linalg.qr(x + 1).R * 2, divmod(x * 2, 0.3)
+    [row * 2 for row in x + 1][:2], sum(x * 2), 3.0 in x + 1, list(x[0] * 2)[:2]
+    (x * 2).shape, (x > 0).dtype, (x + 1).ndim, (x + 1).size, len(x * 2), (x * 2).nbytes
+    isinstance(x * 2, np.ndarray), np.isscalar(x), np.shape(x + 1), np.result_type(x * 2, "f4")
+    x[:, None, 0] * x[0] + x.T, (x * 2).T + x, (x * 2)[::-2, 1:], (x + 1).reshape(2, -1) * 2
+    (x * 2)[1:] - (x * 3)[:-1], np.transpose(x + x[0]) * 2, (x + x[0]).ravel() * 2, (x * 2)[1, 2]
+    np.add(x, 1, dtype="f4"), np.add.reduce(x * 2), np.multiply.outer(x[0], x[1] + 1)
+    np.where(x > 0), np.clip(x, a_min=0, a_max=1), np.nan_to_num(x / 0, False), np.round(x * 9)
+    (x * 2).astype(str)[0, 0], x.astype(">f4") + 1, (x * 9).astype("i2") ** 2, x.astype("g") * 2 > 1
+    (x * 1j).real + 1, (x * 1j).imag, x.conj() is x, x + [1] * len(x), x == None
+    pickle.loads(pickle.dumps(x * 2)), copy.deepcopy(x + 1), copy.copy(x + 1), x.copy() * 2
+    hashlib.md5(x * 2).hexdigest(), np.array(x + 1), np.from_dlpack(x * 2), np.ones(2, like=x)
+    np.ma.masked_less(x * 2, 0).filled(7), (x * np.ma.ones(len(x))).mask.any()
+    x[0, 0, ...] * 2, weakref.ref(x)() is x, {"y": x * 2, "n": [x + 1, 3]}, None, x + x.T
+"""
 
 
-def test_what_is_made_of_an_outside_array_is_never_stale():
-    w, table, x = np.ones(2), {"w": np.ones(2), "k": [1.0]}, np.ones(2)
-    t = torch.ones(2, requires_grad=True)
-    functions = [
-        lambda x: x * (2 * w),
-        lambda x: x * w[0],
-        lambda x: x * w / np.sum(w),
-        lambda x: x * w / float(w.sum()),
-        lambda x: x * len(table["k"]),
-        lambda x, w=w: x * float(w[1]),
-        lambda x: x * table["w"] + table["k"][0],
-        lambda x: x * lw.exp(t),
-    ]
-    for function in functions:
-        fused = lw.fuse(function)
-        for _ in range(3):
-            w += [1, 2]
-            table["w"], table["k"][0] = w * 2, w[0].item()
-            table["k"].append(0)
-            t.detach().add_(1)
-            got = fused(x)
-            assert (
-                got.tolist()
-                == function(torch.ones(2, dtype=float) if torch.is_tensor(got) else x).tolist()
-            )
+@SIZES
+@pytest.mark.parametrize("text", [line.strip() for line in EVERYDAY.strip().splitlines()])
+def test_everyday_code(text, n):
+    modules = copy, deque, hashlib, pickle, scipy, weakref
+    assert_faithful(eval(f"lambda x: ({text})", {"np": np} | {m.__name__: m for m in modules}), square(n))
 
 
-def test_arrays_from_outside_do_not_cause_tracing():
-    traces, w, table = [], np.ones(2), {"w": np.ones(2)}
-    fused = lw.fuse(lambda x: traces.append(1) or x.astype(w.dtype) * w + table["w"])
-    for value in (1, 2, 3):
-        w[:] = value
-        assert fused(w)[0] == value * value + 1
-    assert len(traces) == 1
+MUTATIONS = """
+    y = x * 2; x += 1; return y, x * 2
+    y = x * 2; z = y; y += 1; y[0] = 5; return z
+    y = x * 2; v = y[1:]; w = v + 1; v *= 3; return y, w, v + 1
+    y = x * 2; v = y.T; y -= x; return v + 1, np.shares_memory(v, y)
+    x[1:-1] += (x[2:] - x[:-2]) / 4; x[:] = x.T * 2 + x
+    t = x * 2; x += t; x *= t; return t
+    y = x + 1; x[x > 0] = 0; x.sort(); np.add.at(x, 0, 1); return y + x
+    y = x + 1; np.multiply(x, 3, out=x); lw.add(x, y, x); np.copyto(y, x * y); return y
+    y = x + 1; a = np.asarray(x); z = x * 2; a[1, 2] = 9; return y, z, x * 2
+    flat = x.flat; y = x * 2; flat[2] = 9; return y, x * 2
+    s = np.ones(x.shape); y = x * s; s[1, 2] = 9; s += x * 2; return y + s
+    s = np.ones(len(x)); y = x * s; s[2] = 9; return y * s
+    s = np.zeros(x.shape); s[1:] = x[1:] * 2; y = x + s; s[0, 2] = 1; return y, s
+    a, s = np.broadcast_arrays(x, w := np.ones(len(x))); y = a * s; w[2] = 9; return y
+    y = x * 2; y.shape = (-1,); z = (x > 0).astype("i4"); z[:] = x * 9; return y + 1, z
+    y = x.astype("f4") * 2; y += x; y **= 2; z = x[0] * 2; z = z + x; return y, z
+    for i in range(700): x = x * 0.5 + i
+    total = sum(x[i % len(x)] * i for i in range(100)); return total, [x + i for i in range(50)]
+"""
 
 
-def test_a_function_of_numbers_keeps_its_precision_beside_a_tensor():
-    fused, x = lw.fuse(lambda x, a: x * lw.sqrt(a)), torch.ones(1, dtype=torch.float64)
-    assert [fused(x, a).item() for a in (2.0, 3.0)] == [2**0.5, 3**0.5]
-    assert fused(x.float(), 2.0).dtype == torch.float32
-
-
-def test_fused_functions_nest_and_update_their_own_values():
-    inner = lw.fuse(lambda x, y: (x + y, x - y))
-
-    @lw.fuse
-    def outer(x):
-        total, difference = inner(x, 2)
-        alias = total
-        total *= difference
-        return alias, 7
-
-    result, seven = outer(np.float32([3, 4]))
-    assert_same_bits(result, np.float32([5, 12]))
-    assert seven == 7
-
-
-def change_in_place(x):
-    x += 1
-    return x
+@SIZES
+@pytest.mark.parametrize("text", [line.strip() for line in MUTATIONS.strip().splitlines()])
+def test_mutation_and_long_functions(text, n):
+    names = {"np": np, "lw": lw}
+    exec(f"def function(x):\n    {text}\n    return x", names)
+    assert_faithful(names["function"], square(n))
 
 
 @pytest.mark.parametrize(
-    "function, error, words",
+    "text",
     [
-        (lambda x: x if x > 0 else -x, TypeError, "cannot be branched on.*lanewise.where"),
-        (lambda x: max(x, 0), TypeError, "branched on"),
-        (lambda x: float(x), TypeError, "turned into a number"),
-        (lambda x: x[0], TypeError, "indexed"),
-        (lambda x: np.asarray(x), TypeError, "NumPy array"),
-        (lambda x: np.sum(x), TypeError, "sum cannot be fused"),
-        (lambda x: x.sum(), AttributeError, "elementwise"),
-        (lambda x: None, TypeError, "must return an array"),
-        (lambda x: x + np.ones(2), ValueError, "do not broadcast"),
-        (lambda x: lw.sin(x, out=np.ones(3)), TypeError, "out="),
-        (change_in_place, TypeError, "in place"),
-        (lambda x: sum(x for _ in range(5000)), ValueError, "4096 steps"),
+        "x + np.ones(5)",
+        "1 if x > 0 else 0",
+        "(x > 0) - (x > 1)",
+        "x.astype('i1') + 300",
+        "x.astype(int) ** -1",
+        "2 ** -x.astype(int)",
+        "np.add(x, 0.5, out=x.astype(int))",
+        "np.add(x, 1, out=np.broadcast_to(x, x.shape))",
+        "np.add(x, 1, out=x[0])",
+        "(x * 2)[999]",
+        "(x * 2).missing",
+        "hash(x)",
+        "x + 'a'",
     ],
 )
-def test_errors(function, error, words):
-    with pytest.raises(error, match=words):
-        lw.fuse(function)(np.ones(3))
+@SIZES
+def test_errors_are_the_plain_functions(text, n):
+    function = eval(f"lambda x: {text}")
+    with pytest.raises(Exception) as expected:
+        function(square(n))
+    for _ in range(2):
+        with pytest.raises(expected.type):
+            lw.fuse(function)(square(n))
 
 
-def test_a_traced_value_is_no_use_outside():
-    leaked = []
-    lw.fuse(lambda x: leaked.append(x) or x)(np.ones(3))
-    with pytest.raises(TypeError, match="outside the call"):
-        lw.sin(leaked[0])
+def test_errstate_set_to_raise_raises_at_the_line():
+    def function(x):
+        try:
+            with np.errstate(divide="raise"):
+                y = np.sin(x) + 1
+                1 / (x - 1)
+        except FloatingPointError:
+            return y, 1 / (x - 1)
+
+    x = np.linspace(0, 1, 50)
+    assert_same(lw.fuse(function)(x), (lw.sin(x) + 1, 1 / (x - 1)))
+    with np.errstate(over="raise"), pytest.raises(FloatingPointError):
+        lw.fuse(lambda x: x.__imul__(1e308).__imul__(9))(x)
+
+
+def test_other_arguments_come_as_they_are():
+    given = 2, 2.5, True, None, "text", [1], {"a": np.ones(2)}, (np.ones(2),), np.float32(1), len
+    x = np.ones(2)
+    assert lw.fuse(lambda x, y, *rest: x is y and all(map(operator.is_, rest, given)))(x, x, *given)
+    assert lw.fuse(lambda x: x)(x) is x and lw.fuse(lambda *, x: (x,))(x=x)[0] is x
+
+
+def test_outside_state_is_read_at_every_call():
+    class Settings:
+        temperature = 2.0
+        scale = property(lambda self: 1 / self.temperature)
+
+    settings, weights, ticks = Settings(), np.ones(2), iter(range(9))
+    fused = lw.fuse(lambda x: x * settings.scale * weights + float(weights[0]) + next(ticks))
+    assert fused(np.ones(2)).tolist() == [1.5, 1.5]
+    settings.temperature, weights[0] = 4.0, 8
+    assert fused(np.ones(2)).tolist() == [11, 9.25]
+
+
+def test_an_argument_changed_under_another_name():
+    def function(x):
+        y = x * 2
+        other[:] = 5
+        return y + x
+
+    other = np.ones(4)
+    assert lw.fuse(function)(other).tolist() == [7] * 4
+    other = np.ones(5000)
+    with pytest.raises(RuntimeError, match="changed under another name"):
+        lw.fuse(function)(other)
+
+
+@SIZES
+def test_what_outlives_the_call_is_an_ordinary_array(n):
+    @dataclasses.dataclass
+    class State:
+        mean: object = 0
+        log: list = dataclasses.field(default_factory=list)
+
+    @lw.fuse
+    def update(x, state, fail):
+        state.mean = state.mean * 0.5 + x
+        state.log += [x, (x * 2)[1:], weakref.ref(state.mean)]
+        if fail:
+            raise KeyError
+        return State(x + 1)
+
+    x, state = square(n), State()
+    assert_same(update(x, state, False).mean, x + 1)
+    with pytest.raises(KeyError):
+        update(x, state, True)
+    assert_same(state.mean, x * 0.5 + x)
+    assert_same(state.log[3:5], [x, (x * 2)[1:]])
+    assert np.shares_memory(state.log[0], x) and state.log[2]() is None
+    assert state.log[5]() is state.mean and state.mean.flags.owndata
+
+
+@SIZES
+def test_out(n):
+    x, y = square(n), square(n) + 1
+    swap = lw.fuse(lambda x, y, k=1: (y * k, x))
+    expected = y * 2, x.copy()
+    assert all(map(operator.is_, swap(x, y, k=2, out=(x, y)), (x, y)))
+    assert_same((x, y), expected)
+    narrow = np.empty(x.shape, "f4")
+    assert lw.fuse(lambda x: x.T + 1)(x, out=narrow) is narrow
+    assert_same(narrow, (x.T + 1).astype("f4"))
+    assert lw.fuse(lambda x: (x.max(), 7))(x, out=(narrow, y))[1].min() == 7 == y.max()
+    assert lw.fuse(lambda x, out: out)(x, out="its own") == "its own"
+    with pytest.raises(TypeError, match="cannot go into"):
+        lw.fuse(lambda x: x + 1)(x, out=np.empty(x.shape, int))
+    with pytest.raises(ValueError, match="out has 1 arrays"):
+        swap(x, y, out=x)
+
+
+def test_each_result_has_its_own_memory_order():
+    c, f = square(9), np.asfortranarray(square(9))
+    results = lw.fuse(lambda c, f: (c * 2, f * 2, c + f))(c, f)
+    assert [y.strides for y in results] == [(72, 8), (8, 72), (72, 8)]
+
+
+@SIZES
+def test_fused_functions_nest(n):
+    inner, w = lw.fuse(lambda x, y: (x + y, x - y)), square(n)
+
+    def outer(x):
+        total, difference = inner(x, 2)
+        total *= difference
+        closing = lw.fuse(lambda w: w * total)(w)
+        inner(x, w, out=(total, difference))
+        return closing, total, difference
+
+    x = square(n) + 1
+    assert_same(lw.fuse(outer)(x), (w * ((x + 2) * (x - 2)), x + w, x - w))
+
+
+def test_stand_ins_may_go_to_other_threads():
+    def function(x):
+        y = lw.sin(x) * 2
+        with ThreadPoolExecutor(4) as pool:
+            return list(pool.map(lambda k: ((y + k) * y).max() + x[0] * k, range(60)))
+
+    assert_faithful(function, square(200))
+
+
+def test_a_memory_map(tmp_path):
+    def function(x):
+        x += 1
+        return isinstance(x, np.memmap), np.sin(x) * 2
+
+    x = np.memmap(tmp_path / "x", float, "w+", shape=999)
+    assert_same(lw.fuse(function)(x), (True, np.full(999, lw.sin(1.0) * 2)))
+
+
+def test_other_libraries_arrays():
+    def function(x, kept):
+        y = lw.sin(x) * 2 + xp.ones(3)
+        y += x
+        kept.y = y * y
+        return {"y": y - xp.max(y), "first": (y * 2)[0], "kind": ((y > 0).dtype, (y + 1).shape)}
+
+    x, ours, theirs = xp.asarray([1.0, 2, 3]), SimpleNamespace(), SimpleNamespace()
+    got, expected = lw.fuse(function)(x, ours), function(x, theirs)
+    assert type(got["y"]) is type(x) and got["kind"] == expected["kind"]
+    assert xp.all(got["y"] == expected["y"]) and got["first"] == expected["first"]
+    assert xp.all(ours.y == theirs.y)
+
+
+def test_numpys_arrays_and_functions_go_with_tensors():
+    t, w = torch.rand(3, requires_grad=True), np.float32([1, 2, 3])
+    y = lw.fuse(lambda t, w: np.where(t > 0, w * np.sin(t), 0))(t, w)
+    assert torch.equal(torch.autograd.grad(y.sum(), t)[0], lw.cos(t) * torch.from_numpy(w))

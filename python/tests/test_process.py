@@ -192,7 +192,7 @@ def test_nothing_else_is_imported_or_changed(python):
         """
         import sys, numpy as np, lanewise as lw
         with np.errstate(all="raise"):
-            lw.fuse(lambda x: lw.log(x) * 1e300)(np.float32([0, -1, 2]))
+            lw.fuse(lambda x: lw.multiply(lw.log(x), 1e300))(np.float32([0, -1, 2]))
         assert not {"torch", "dask", "pandas", "ml_dtypes"} & set(sys.modules)
         assert "libcuda" not in open("/proc/self/maps").read()
         assert np.float64(2.0**-1022) / 4 > 0
