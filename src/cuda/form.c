@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    ACCESS_BYTES = 16,
+    BLOCK_THREADS = 256,
     BYTES_IN_FLIGHT = 32, /* for each thread: what keeps memory busy at half of full occupancy */
     MOST_ELEMENTS = 16,   /* for each thread */
     MOST_UNROLLED_COST = 320,
@@ -37,6 +37,8 @@ lw_cuda_access lw_access_to(const lw_plan *plan, const lw_form *form, int operan
     const int size = lw_size_of(o->type);
     if (o->constant)
         return LW_AS_CONSTANT;
+    if (form->counting && operand < plan->input_count)
+        return LW_AS_COUNTED;
     if (!is_aligned(plan, o, 0, size))
         return LW_AS_LOOSE;
     if (form->tile && is_turned(plan, operand))
@@ -85,11 +87,15 @@ lw_form lw_form_of(const lw_plan *plan)
         read += i < plan->input_count ? size : 0;
     }
     cost += lw_operands_in(plan);
-    lw_form form = {
-        plan->rank, 1, 1, tile_for(plan), needs_wide_indices(plan), cost > MOST_INLINED_COST};
+    lw_form form = {.rank = plan->rank,
+                    .chunks = 1,
+                    .tile = tile_for(plan),
+                    .wide = needs_wide_indices(plan),
+                    .outlined = cost > MOST_INLINED_COST,
+                    .threads = BLOCK_THREADS};
 
     /* Only the last chunk of a single axis may be a short one. */
-    for (form.width = form.tile ? 1 : ACCESS_BYTES / widest; form.width > 1; form.width /= 2)
+    for (form.width = form.tile ? 1 : LW_ACCESS_BYTES / widest; form.width > 1; form.width /= 2)
         if (form.width * cost <= MOST_UNROLLED_COST &&
             (plan->rank == 1 || plan->dims[0] % form.width == 0) &&
             lw_access_to(plan, &form, plan->input_count) == LW_AS_RUN)
@@ -138,5 +144,5 @@ int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, uint64_t *wo
             *at++ = (uint64_t)o->strides[axis];
     }
     return form->tile ? pieces
-                      : ceiling_of(pieces ? pieces : 1, (int64_t)LW_BLOCK_THREADS * form->chunks);
+                      : ceiling_of(pieces ? pieces : 1, (int64_t)form->threads * form->chunks);
 }

@@ -8,17 +8,18 @@
 #include "runtime/plan.h"
 
 /* How a thread gets at an operand. grid.cuh goes by these names. */
-#define LW_ACCESSES(X)                                      \
-    X(CONSTANT) /* in the arguments */                      \
-    X(RUN)      /* a whole chunk in one aligned access */   \
-    X(SAME)     /* one element serves the chunk */          \
-    X(STRIDED)  /* element by element */                    \
-    X(LOOSE)    /* byte by byte, since it is not aligned */ \
+#define LW_ACCESSES(X)                                                 \
+    X(CONSTANT) /* in the arguments */                                 \
+    X(COUNTED)  /* every value of its dtype in turn, from no memory */ \
+    X(RUN)      /* a whole chunk in one aligned access */              \
+    X(SAME)     /* one element serves the chunk */                     \
+    X(STRIDED)  /* element by element */                               \
+    X(LOOSE)    /* byte by byte, since it is not aligned */            \
     X(TURNED)   /* through shared memory, since it is contiguous along axis 1 */
 #define LW_ACCESS_ENUMERATOR(name) LW_AS_##name,
 typedef enum { LW_ACCESSES(LW_ACCESS_ENUMERATOR) } lw_cuda_access;
 
-enum { LW_BLOCK_THREADS = 256, LW_MOST_ARGUMENT_BYTES = 4096 };
+enum { LW_ACCESS_BYTES = 16, LW_MOST_ARGUMENT_BYTES = 4096 };
 
 typedef struct {
     int rank;
@@ -27,6 +28,9 @@ typedef struct {
     int tile;     /* if not 0, a block takes a square of this side, and width is 1 */
     int wide;     /* whether indices need 64 bits */
     int outlined; /* whether the plan is so long that its steps are calls */
+    int threads;  /* in a block */
+    /* For table.c: whether the kernel fills a table, and the size of one that it reads. */
+    int counting, table_bytes;
 } lw_form;
 
 lw_form lw_form_of(const lw_plan *plan);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "cuda/api.h"
+#include "cuda/form.h"
 #include "runtime/backend.h"
 #include "runtime/error.h"
 
@@ -14,7 +15,8 @@ enum { LW_KERNEL_BUCKETS = 1024 };
 typedef struct {
     lw_device device;
     CUcontext context; /* the primary one, which other libraries share */
-    int index;
+    int index, multiprocessors;
+    int shared_bytes; /* the most that a block can have */
     int architecture; /* 90 for sm_90 */
     char name[128];
     _Atomic CUmemoryPool scratch;
@@ -60,7 +62,11 @@ static inline aclError lw_cuda_leave(aclError status)
 extern const lw_async LW_CUDA_ASYNC;
 
 /* launch.c */
-aclError lw_cuda_run(const lw_queue *q, const lw_plan *plan);
+aclError lw_launch_form(const lw_queue *q, const lw_plan *plan, const lw_form *form);
 lw_text lw_cuda_describe(const lw_plan *plan);
+
+/* table.c */
+bool lw_is_tabulated(const lw_plan *plan, int shared_bytes);
+aclError lw_run_tabulated(const lw_queue *q, const lw_plan *plan);
 
 #endif

@@ -79,8 +79,9 @@ char *lw_kernel_source(const lw_plan *plan, const lw_form *form)
         "#define THREADS %d\n#define RANK %d\n#define WIDTH %d\n#define CHUNKS %d\n#define TILE "
         "%d\n"
         "#define INDEX_BITS %d\n#define OUTLINED %d\n#define OPERANDS %d\n#define INDIRECT %d\n",
-        LW_BLOCK_THREADS, form->rank, form->width, form->chunks, form->tile, form->wide ? 64 : 32,
+        form->threads, form->rank, form->width, form->chunks, form->tile, form->wide ? 64 : 32,
         form->outlined, operands, lw_argument_words(plan) * 8 > LW_MOST_ARGUMENT_BYTES);
+    fprintf(out, "#define LOOKS_UP %d\n", form->table_bytes > 0);
     write_operands(out, "INPUTS", plan, form, 0, plan->input_count);
     write_operands(out, "OUTPUTS", plan, form, plan->input_count, operands);
     fputs("#include \"grid.cuh\"\n\nINLINE outputs compute(const inputs &in, care &c)\n{\n", out);
@@ -89,7 +90,7 @@ char *lw_kernel_source(const lw_plan *plan, const lw_form *form)
         latest[plan->steps[i].target] = i;
     }
     fputs("    return {", out);
-    for (int i = plan->input_count; i < operands; i++)
+    for (int i = plan->input_count; plan->step_count && i < operands; i++)
         fprintf(out, "s%d, ", latest[i]);
     bool written = fputs("};\n}\n", out) >= 0 && !ferror(out);
     free(latest);

@@ -262,6 +262,33 @@ static void check_far_apart(generator *g)
     drop(&rows);
 }
 
+/* Large enough for the results to be looked up in a table. */
+static void check_table(generator *g, int from, int to, bool in_place)
+{
+    trial *t = begin();
+    view cells = dense_view(from, SHAPE((1 << 24) + 8 * 1024 + 5));
+    for (size_t i = 0; i < bytes_of(&cells); i++)
+        cells.memory[i] = (char)random_below(g, 256);
+    value y = DO(Tan, DO(Mul, cast(input(t, cells), T_F32), constant(t, random_unit(g))));
+    y = to == T_BOOL ? DO(Gt, y, constant(t, 0)) : cast(y, to);
+    output(t, y,
+           in_place ? view_into(&cells, cells.shape, cells.strides, 0)
+                    : dense_view(to, cells.shape));
+    finish(t, "a table");
+}
+
+static void check_tables(void)
+{
+    generator g = {13};
+    check_table(&g, T_F16, T_F16, true);
+    check_table(&g, T_I8, T_BF16, false);
+    if (thorough) {
+        check_table(&g, T_BF16, T_BOOL, false);
+        check_table(&g, T_I16, T_F16, false);
+        check_table(&g, T_U8, T_BOOL, false);
+    }
+}
+
 static void check_layouts(void)
 {
     generator g = {11};
@@ -387,6 +414,8 @@ int main(int argc, char **argv)
     }
     if (is_asked(argc, argv, "layouts") && is_my_turn())
         check_layouts();
+    if (is_asked(argc, argv, "layouts") && is_my_turn())
+        check_tables();
     for (uint64_t seed = 0; is_asked(argc, argv, "graphs") && seed < (thorough ? 400 : 40); seed++)
         if (is_my_turn())
             check_graph(seed);

@@ -7,7 +7,7 @@
 #undef NAN
 #define __global__
 #define __constant__ static
-#define __shared__ static
+#define __shared__ __thread /* which is static, but may be extern too */
 #define __grid_constant__
 #define __launch_bounds__(threads, blocks)
 #define __forceinline__ inline
@@ -27,7 +27,7 @@ static inline float as_on_gpu(float x) { return x == x ? x : __builtin_nanf("0x3
 
 static struct {
     unsigned x;
-} blockIdx, threadIdx, blockDim;
+} blockIdx, threadIdx, blockDim, gridDim;
 static unsigned started;
 static void (*run_thread)(void);
 
@@ -56,6 +56,11 @@ static inline void __syncthreads(void)
 
 #include "kernel.cu"
 
+#if LOOKS_UP
+__shared__ block_of<16> shared_table[(128 << 10) / 16];
+#endif
+unsigned shared_limit = 48 << 10; /* the driver's note of what a launch may ask for */
+
 template <class Argument> static constexpr size_t size_of_argument(void (*)(Argument))
 {
     return sizeof(Argument);
@@ -75,6 +80,7 @@ extern "C" void run_grid(unsigned blocks, unsigned threads, const void *argument
     given = argument;
     run_thread = [] { call_with(lanewise, given); };
     blockDim.x = threads;
+    gridDim.x = blocks;
     for (blockIdx.x = blocks; blockIdx.x-- > 0;)
         for (started = 0; started < threads; run_thread())
             threadIdx.x = started++;

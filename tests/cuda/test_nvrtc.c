@@ -30,18 +30,23 @@ static const aclTensor *described(int type, int64_t row_stride, int64_t column_s
 
 static const aclTensor *dense(int type) { return described(type, 256, 1, 0); }
 
+static void compile_form(int target, const lw_plan *plan)
+{
+    free(built.image);
+    free(built.log);
+    char *source = lw_kernel_source(plan, &built.form);
+    assert_ok(lw_compile("compile", source, target, &built.image, &built.log));
+    free(source);
+}
+
 static void compile_for(int target, aclOpExecutor *handle)
 {
     const aclOpExecutor *e = lw_executor_of(handle);
-    free(built.image);
-    free(built.log);
     lw_plan *plan = &e->plans.at[e->plans.count - 1];
     for (lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
         o->data = e->ports.at[o->port].handle ? e->ports.at[o->port].data : NULL;
     built.form = lw_form_of(plan);
-    char *source = lw_kernel_source(plan, &built.form);
-    assert_ok(lw_compile("compile", source, target, &built.image, &built.log));
-    free(source);
+    compile_form(target, plan);
     aclDestroyAclOpExecutor(handle);
     while (view_count)
         drop(&views[--view_count]);
@@ -152,6 +157,28 @@ TEST(hot_paths_stay_in_registers)
     }
 }
 
+TEST(tables_are_filled_and_read_in_registers)
+{
+    const aclOpExecutor *e = lw_executor_of(entry_call("Tan", dense(T_F16), dense(T_F16), NULL));
+    lw_operand operands[] = {{.type = LW_U16, .strides = {2}},
+                             {.type = LW_U64, .constant = true},
+                             {.type = LW_U16, .strides = {2}}};
+    const lw_plan lookup = {.rank = 1,
+                            .input_count = 2,
+                            .output_count = 1,
+                            .count = 64,
+                            .operands = operands,
+                            .dims = {64}};
+    built.form =
+        (lw_form){.rank = 1, .width = 8, .chunks = 1, .threads = 1024, .table_bytes = 1 << 17};
+    compile_form(architecture, &lookup);
+    assert_in_registers("a lookup", T_U16);
+    built.form = (lw_form){.rank = 1, .width = 1, .chunks = 1, .threads = 256, .counting = true};
+    compile_form(architecture, e->plans.at);
+    assert_in_registers("a table", T_F16);
+    aclDestroyAclOpExecutor(lw_handle_of(e));
+}
+
 /* An architecture that NVRTC does not know gets PTX, which can be read. */
 static void compile_to_ptx(aclOpExecutor *e) { compile_for(architecture + 2, e); }
 
@@ -207,11 +234,10 @@ int main(int argc, char **argv)
     architecture = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 90;
     if (argc > 2)
         cmocka_set_skip_filter(argv[2]);
-    const struct CMUnitTest tests[] = {RUN(every_family_for_every_dtype),
-                                       RUN(every_step_for_every_dtype),
-                                       RUN(hot_paths_stay_in_registers),
-                                       RUN(the_code_is_as_intended),
-                                       RUN(truth_values_are_not_combined_as_predicates),
-                                       RUN(no_copy_of_a_sign_is_recognised)};
+    const struct CMUnitTest tests[] = {
+        RUN(every_family_for_every_dtype),   RUN(every_step_for_every_dtype),
+        RUN(hot_paths_stay_in_registers),    RUN(tables_are_filled_and_read_in_registers),
+        RUN(the_code_is_as_intended),        RUN(truth_values_are_not_combined_as_predicates),
+        RUN(no_copy_of_a_sign_is_recognised)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

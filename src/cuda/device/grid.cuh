@@ -25,7 +25,7 @@ struct arguments {
     operand operands[OPERANDS];
 };
 
-enum access { CONSTANT, RUN, SAME, STRIDED, LOOSE, TURNED };
+enum access { CONSTANT, COUNTED, RUN, SAME, STRIDED, LOOSE, TURNED };
 
 #define MEMBER(number, T, how) T v##number;
 struct inputs {
@@ -124,6 +124,14 @@ template <class T, access how, int N> INLINE void load(const operand &o, const p
             x[i] = element_from<T>(words);
         return;
     }
+    if (how == COUNTED) {
+        UNROLLED
+        for (int i = 0; i < N; i++) {
+            const uint64_t words[] = {(uint64_t)(p.at[0] + i), 0};
+            x[i] = element_from<T>(words);
+        }
+        return;
+    }
     const char *from = address_of<T, how>(o, p);
     const int AT_ONCE = how == RUN ? N : 1;
     UNROLLED
@@ -184,7 +192,9 @@ template <int N> INLINE void store_outputs(const arguments &a, const place &p, c
     OUTPUTS(STORE)
 }
 
-#if TILE == 0
+#if LOOKS_UP
+#include "table.cuh"
+#elif TILE == 0
 
 /* A warp's chunks lie side by side. A thread asks for all of its own before it uses any. */
 INLINE void run_block(const arguments &a)
