@@ -58,17 +58,19 @@ fuzz:
 	mkdir -p build-fuzz/corpus
 	cd build-fuzz && tests/fuzz corpus -max_total_time=1800 -max_len=2048 -len_control=0 -close_fd_mask=2 $(ARGS)
 
-# On a machine with a GPU, compute-sanitizer, and a python3 with NumPy, pytest, Hypothesis and PyTorch.
-# It downloads nothing.
+# On a machine with a GPU, and a python3 with NumPy, pytest, Hypothesis and PyTorch. It downloads nothing.
+# compute-sanitizer comes last, since some hosts do not support it.
+GPU_JOBS = $(shell echo $$(($(JOBS) < 12 ? $(JOBS) : 12)))
 gpu:
 	cmake -S . -B $(BUILD) -DBUILD_TESTING=ON -U '_Python_*' -DLANEWISE_PYTHON=$(shell command -v python3) $(CMAKE_FLAGS) >/dev/null
-	$(BUILD_TARGET) agree demo _core >/dev/null
+	$(BUILD_TARGET) agree runtime demo _core >/dev/null
 	ASCEND_RT_VISIBLE_DEVICES=1 $(BUILD)/examples/demo
-	echo operations layouts graphs | xargs -n 1 -P 3 $(BUILD)/tests/cuda/agree thorough
-	echo memcheck racecheck | xargs -n 1 -P 2 sh -c \
-	    'compute-sanitizer --tool $$0 --error-exitcode 1 $(BUILD)/tests/cuda/agree layouts graphs'
+	$(BUILD)/tests/cuda/runtime
+	seq -f %g/$(GPU_JOBS) $(GPU_JOBS) | xargs -n 1 -P 0 $(BUILD)/tests/cuda/agree thorough operations layouts graphs
 	python3 -m pytest -q python/tests/test_cuda.py
 	python3 bench/gpu.py
+	echo memcheck racecheck | xargs -n 1 -P 2 sh -c \
+	    'compute-sanitizer --tool $$0 --error-exitcode 1 $(BUILD)/tests/cuda/agree layouts graphs'
 
 # ARGS may name sections, and --publish rewrites docs/performance.md: make bench ARGS="avx512 calls"
 bench:

@@ -23,7 +23,9 @@ def _handlers() -> dict[Any, Any]:
         original = getattr(np, name, None)
         if isinstance(original, np.ufunc) or (original and name in _FUNCTIONS):
             handlers[original] = Operator(original, body, home=NUMPY)
-    handlers[np.nan_to_num] = Operator(np.nan_to_num, BODIES["nan_to_num"], most_positional=1, home=NUMPY)
+    handlers[np.nan_to_num] = Operator(
+        np.nan_to_num, BODIES["nan_to_num"], most_positional=1, home=NUMPY
+    )
     for name in filter(vars(np).__contains__, (*READERS, "sort", *VIEWS)):
         original = getattr(np, name)
         handlers[original] = viewing(original) if name in VIEWS else Fallback(original, 1)

@@ -38,7 +38,11 @@ class Operator(Function, _core.Operator):
         self._home = home  # for a function of one library that takes the arrays of others too
 
     def _call(self, /, *args: Any, **kwargs: Any) -> Any:
-        libraries = {library_of(x) for x in args if is_stand_in(x) or is_foreign(x) or isinstance(x, np.ndarray)}
+        libraries = {
+            library_of(x)
+            for x in args
+            if is_stand_in(x) or is_foreign(x) or isinstance(x, np.ndarray)
+        }
         if self._home and not (self._body.op and self._body.op.is_function):
             libraries.add(self._home)
         if len(libraries) > 1:

@@ -250,7 +250,8 @@ class Trace:
         ]
         self.used = [~i in live for i in range(len(self.inputs))]
         terminals: list[tuple[str, int, int, object, bytes]] = [
-            (x.name, used, x.type, None, b"") for x, used in zip(self.inputs, self.used, strict=True)
+            (x.name, used, x.type, None, b"")
+            for x, used in zip(self.inputs, self.used, strict=True)
         ]
         for i, x in enumerate(self.outputs):
             name, dtype = (outs[i].name, None) if outs else ("result", x.dtype)

@@ -75,3 +75,41 @@ def test_gradients_on_the_gpu():
     assert torch.autograd.gradcheck(
         lw.atan, torch.rand(5, dtype=torch.float64, device="cuda", requires_grad=True)
     )
+
+
+@needs_gpu
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+def test_looked_up_results_are_the_cpus(dtype):
+    every = torch.arange(-(2**15), 2**15).to(torch.int16).view(dtype)
+    many = every.cuda().repeat(300)
+    for function in (lw.tan, lw.lgamma, lw.fuse(lambda x: x * torch.tanh(x * 0.7) + 1)):
+        expected = function(every).repeat(300)
+        torch.testing.assert_close(function(many).cpu(), expected, rtol=0, atol=0, equal_nan=True)
+
+
+@needs_gpu
+def test_a_fused_function_may_change_streams_and_devices():
+    def function(x, w):
+        y, side = x * 2 + w, torch.cuda.Stream()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            z = (x + 1) * 3
+        torch.cuda.current_stream().wait_stream(side)
+        x[1:] += y[:-1] * z[1:]
+        return y.cpu() * 2, (z + x).sum() * y, (z * w)[::2]
+
+    w = torch.tensor(2.0)
+    ours, theirs = (f(torch.ones(10**7, device="cuda"), w) for f in (lw.fuse(function), function))
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
+
+
+@needs_gpu
+def test_calls_can_be_captured_in_a_cuda_graph():
+    x, graph = torch.rand(2**24, device="cuda").half(), torch.cuda.CUDAGraph()
+    fused = lw.fuse(lambda x: (lw.tan(x), x[:99] * 2 + 1))
+    fused(x)
+    with torch.cuda.graph(graph):
+        results = fused(x)
+    x.mul_(0.5)
+    graph.replay()
+    torch.testing.assert_close(results, fused(x), rtol=0, atol=0)

@@ -180,7 +180,9 @@ EVERYDAY = """
 @pytest.mark.parametrize("text", [line.strip() for line in EVERYDAY.strip().splitlines()])
 def test_everyday_code(text, n):
     modules = copy, deque, hashlib, pickle, scipy, weakref
-    assert_faithful(eval(f"lambda x: ({text})", {"np": np} | {m.__name__: m for m in modules}), square(n))
+    assert_faithful(
+        eval(f"lambda x: ({text})", {"np": np} | {m.__name__: m for m in modules}), square(n)
+    )
 
 
 MUTATIONS = """

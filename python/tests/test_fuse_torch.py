@@ -48,7 +48,9 @@ def test_everyday_code(text, n, requires_grad):
             torch.testing.assert_close(got, expected)
             assert got.requires_grad == expected.requires_grad
             if got.requires_grad:
-                slopes = (torch.autograd.grad(y.sum(), x, retain_graph=True) for y in (got, expected))
+                slopes = (
+                    torch.autograd.grad(y.sum(), x, retain_graph=True) for y in (got, expected)
+                )
                 torch.testing.assert_close(*slopes, rtol=1e-3, atol=1e-3)
 
 
@@ -160,4 +162,6 @@ def test_transforms_and_tracers_see_the_plain_function():
     assert torch.equal(torch.vmap(fused)(x), function(x))
     assert torch.equal(torch.func.jacfwd(fused)(x), torch.func.jacfwd(function)(x))
     assert torch.equal(make_fx(lambda x: fused(x))(x)(other), function(other))
-    torch.testing.assert_close(torch.func.grad(lambda w: fused(x).sum() * w)(other[0]), function(x).sum())
+    torch.testing.assert_close(
+        torch.func.grad(lambda w: fused(x).sum() * w)(other[0]), function(x).sum()
+    )

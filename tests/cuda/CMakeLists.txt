@@ -1,6 +1,8 @@
-# `agree` needs no test library and no CUDA to build, so that it can run wherever there is a GPU.
+# These two need no test library and no CUDA to build, so that they can run wherever there is a GPU.
 add_executable(agree agree.c)
 target_link_libraries(agree support lanewise)
+add_executable(runtime runtime.c)
+target_link_libraries(runtime lanewise)
 
 # The rest needs the toolkit's headers and NVRTC, but no GPU. pip's copy of them will do.
 set(homes $ENV{CUDA_HOME} /usr/local/cuda)
@@ -47,6 +49,7 @@ function(cuda_test name libraries)
   set_tests_properties(cuda_${name} PROPERTIES LABELS cuda ENVIRONMENT LD_LIBRARY_PATH=${libraries})
 endfunction()
 cuda_test(driver ${doubles} test_driver)
+cuda_test(runtime ${doubles} runtime)
 cuda_test(operations ${doubles} agree operations)
 cuda_test(layouts ${doubles} agree layouts graphs)
 cuda_test(sm_75 ${nvrtc_folder} test_nvrtc 75 every_*)
