@@ -6,6 +6,10 @@ Python_add_library(_core MODULE WITH_SOABI ${sources})
 target_link_libraries(_core PRIVATE lanewise_whole Python::NumPy)
 target_compile_definitions(_core PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
 target_compile_options(_core PRIVATE -fno-plt)
+# Recording a step crosses several files, and takes some tens of nanoseconds.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT links_with_optimisation)
+set_target_properties(_core PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${links_with_optimisation})
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; lanewise_version; local: *; };\n")
 target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-z,nodelete)
 

@@ -296,6 +296,8 @@ static PyObject *new_function(PyTypeObject *type, PyObject *arguments, PyObject 
 {
     (void)arguments, (void)keywords;
     inherit_vectorcall(type);
+    if (type->tp_descr_get == bind_method) /* nor this, which saves binding it for each call */
+        type->tp_flags |= Py_TPFLAGS_METHOD_DESCRIPTOR;
     function *f = (function *)type->tp_alloc(type, 0);
     if (f)
         f->call = call;
@@ -355,17 +357,9 @@ PyTypeObject FUNCTION = {
 };
 
 /* A Function that is a method, too. */
-static PyObject *new_operator(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
-{
-    if (type->tp_descr_get == bind_method) /* a class written in Python does not inherit this */
-        type->tp_flags |= Py_TPFLAGS_METHOD_DESCRIPTOR;
-    return new_function(type, arguments, keywords);
-}
-
 PyTypeObject OPERATOR = {
     .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "lanewise._core.Operator",
     .tp_base = &FUNCTION,
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
     .tp_descr_get = bind_method,
-    .tp_new = new_operator,
 };

@@ -24,7 +24,10 @@ session *new_session(PyObject *fused, PyObject *name)
     session *s = PyObject_New(session, &SESSION);
     if (!s)
         return NULL;
-    memset(&s->fused, 0, sizeof *s - offsetof(session, fused));
+    s->closed = s->grad_enabled = false;
+    s->values = s->arrays = s->views = s->shells = s->sweeps = s->exposed_count = 0;
+    s->bytes_kept = 0;
+    s->on_gpu = NULL;
     s->fused = Py_NewRef(fused);
     s->name = Py_NewRef(name);
     s->pending = (ring){&s->pending, &s->pending};
@@ -116,12 +119,17 @@ void empty_stand_in(stand_in *x)
     Py_DECREF(s);
 }
 
+static PyObject **weak_references_of(PyObject *object)
+{
+    return (PyObject **)((char *)object + Py_TYPE(object)->tp_weaklistoffset);
+}
+
 static void deallocate(PyObject *self)
 {
     stand_in *x = (stand_in *)self;
     PyTypeObject *type = Py_TYPE(self);
     empty_stand_in(x);
-    if (type->tp_weaklistoffset)
+    if (*weak_references_of(self))
         PyObject_ClearWeakRefs(self);
     Py_XDECREF(x->real);
     PyObject_Free(x);
@@ -144,7 +152,10 @@ static stand_in *new_stand_in(library *l)
 {
     stand_in *x = PyObject_New(stand_in, l->stand_in_type);
     if (x) {
-        memset(&x->ob_base + 1, 0, offsetof(stand_in, shell_shape) - sizeof(PyObject));
+        *weak_references_of(&x->ob_base) = x->take = x->shell = NULL;
+        x->parent = NULL;
+        x->views = 0;
+        x->shell_is_alias = false;
         x->library = l;
     }
     return x;
@@ -233,16 +244,15 @@ void become_real(stand_in *x)
     if (!ndarray_fits())
         return;
     PyObject *donor = x->real;
-    const Py_ssize_t weak_list = PyArray_Type.tp_weaklistoffset;
     if (Py_REFCNT(donor) == 1 && PyArray_CheckExact(donor) &&
-        !*(PyObject **)((char *)donor + weak_list)) {
+        !*weak_references_of(donor)) {
         x->real = NULL;
     } else if (!(donor = PyArray_View((PyArrayObject *)donor, NULL, &PyArray_Type))) {
         PyErr_Clear(); /* it goes on passing everything to its real array */
         return;
     }
     Py_CLEAR(x->real);
-    memcpy((char *)donor + weak_list, (char *)x + weak_list, sizeof(PyObject *));
+    *weak_references_of(donor) = *weak_references_of(&x->ob_base);
     memcpy(&x->ob_base + 1, donor + 1, (size_t)PyArray_Type.tp_basicsize - sizeof(PyObject));
     PyArray_Type.tp_free(donor);
     Py_DECREF(Py_TYPE(x));

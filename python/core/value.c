@@ -33,17 +33,46 @@ bool has_shape(const lw_shape *shape, int rank, const int64_t *dims)
     return same;
 }
 
-static value *new_value(session *s)
+/* The last few that were freed, linked by their first arguments. */
+enum { MOST_SPARES = 64 };
+static value *spares;
+static int spare_count;
+
+static inline value *new_value(session *s)
 {
-    value *v = PyMem_Malloc(sizeof *v);
-    if (!v)
+    value *v = spares;
+    if (v) {
+        spares = v->arguments[0];
+        spare_count--;
+    } else if (!(v = PyMem_Malloc(sizeof *v))) {
         return (value *)PyErr_NoMemory();
-    memset(v, 0, offsetof(value, shape));
+    }
+    v->role = CONSTANT;
     v->references = 1;
+    v->uses = 0;
     v->session = (session *)Py_NewRef(s);
     v->gpu = LW_ON_HOST;
+    v->requires_grad = v->computed_before = v->viewed_before = false;
+    v->visit = 0;
+    v->object = NULL;
+    v->bytes_kept = 0;
+    v->copy = NULL;
+    v->program = NULL;
+    memset(v->arguments, 0, sizeof v->arguments);
+    v->owner = NULL;
     set_shape(&v->shape, 0, NULL);
     return v;
+}
+
+static void free_value(value *v)
+{
+    if (spare_count == MOST_SPARES) {
+        PyMem_Free(v);
+        return;
+    }
+    v->arguments[0] = spares;
+    spares = v;
+    spare_count++;
 }
 
 static bool is_array(const value *v) { return v->role == COPIED || v->role == BORROWED; }
@@ -88,11 +117,12 @@ void release(value *v)
         drop_arguments(v);
     }
     v->session->bytes_kept -= v->bytes_kept;
-    PyMem_Free(v->copy);
+    if (v->copy)
+        PyMem_Free(v->copy);
     Py_XDECREF(v->object);
     Py_XDECREF(v->program);
     Py_DECREF(v->session);
-    PyMem_Free(v);
+    free_value(v);
 }
 // NOLINTEND(misc-no-recursion)
 
@@ -108,7 +138,6 @@ value *new_constant(session *s, const operand *o)
 {
     value *v = new_value(s);
     if (v) {
-        v->role = CONSTANT;
         v->kind = o->kind;
         v->type = o->type;
         v->object = Py_NewRef(o->object);
