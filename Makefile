@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 ARGS ?=
 
-.PHONY: all demo test bench verify fuzz gpu docs fits clean configure
+.PHONY: all demo test bench verify verify-derivatives fuzz gpu docs fits clean configure
 MAKEFLAGS += --no-print-directory
 BUILD_TARGET = cmake --build $(BUILD) -j $(JOBS) --target
 # $(call configure_for,PYTHON) also builds the Python package, into $(BUILD)/python. CMake is
@@ -48,6 +48,13 @@ verify:
 	$(BUILD_TARGET) verify huge >/dev/null
 	$(BUILD)/tests/verify $(ARGS)
 	$(if $(ARGS),,$(BUILD)/tests/huge)
+	$(if $(ARGS),,$(MAKE) verify-derivatives)
+
+# ARGS may name Python's functions: make verify-derivatives ARGS="tanh power"
+verify-derivatives: $(VENV)/complete
+	@$(call configure_for,$(abspath $(VENV))/bin/python)
+	$(BUILD_TARGET) _core >/dev/null
+	$(VENV)/bin/python python/tests/test_derivatives.py $(ARGS)
 
 # Half an hour, unless ARGS say otherwise to libFuzzer. LANEWISE_CHECK=1 fuzzes the checker.
 fuzz:

@@ -1,4 +1,13 @@
-"""Each operation's derivative, as a rule over lanewise's own functions."""
+"""Each operation's derivative, as a rule over lanewise's own functions.
+
+A rule is `rule(g, y, *arguments)`: from the result's gradient, the result and the arguments, to the
+arguments' gradients, with None for no gradient. Its values are f32 or wider. It may use their
+operators, `.real`, `.imag` and `.dtype`, and the functions in `f`; it never branches on a value.
+
+Rules are differentiated in their turn, and `where` then sends a zero down the side that it did not
+choose. So that side must have finite slopes, or the zero becomes NaN. docs/accuracy.md has the
+bounds.
+"""
 
 from __future__ import annotations
 
@@ -6,48 +15,98 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import torch
+
 from ._bodies import f
 
-PI = math.pi
+Rule = Callable[..., Any]
+
+PI, LN_2 = math.pi, math.log(2)
+LIFT = 2.0**60  # makes a subnormal number normal, so that what follows from it keeps its digits
 
 
-def _sinc(g: Any, y: Any, x: Any) -> Any:
-    """Near 0 the closed form cancels, so the series serves."""
-    near, t = abs(x) < 0.08, (PI * x) ** 2
-    series = (
-        x
-        * (-PI * PI / 3)
-        * (1 - t / 10 * (1 - t / 28 * (1 - t / 54 * (1 - t / 88 * (1 - t / 130)))))
-    )
-    return g * f.where(near, series, (f.cos(PI * x) - y) / f.where(near, 1, x))
+def _times_if(condition: Any, x: Any, factor: float) -> Any:
+    return f.where(condition, x * factor, x)
 
 
-def _trigamma(x: Any) -> Any:
-    """Reflection, ten steps of the recurrence, and the asymptotic series in Bernoulli's numbers."""
-    low = x < 0.5
-    z = f.where(low, 1 - x, x)
-    r = 1 / (z + 10)
-    total: Any = 0
-    for bernoulli in (7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6):
-        total = (total + bernoulli) * r * r
-    total = r * (1 + r / 2 + total)
-    for k in reversed(range(10)):
-        total = total + (1 / (z + k)) ** 2
-    return f.where(low, (PI / f.sin(PI * f.where(low, x - f.rint(x), 0.5))) ** 2 - total, total)
+def _is_tiny(x: Any) -> Any:
+    """Zero or subnormal."""
+    return abs(x) < torch.finfo(x.dtype).tiny
+
+
+def _is_normal(x: Any) -> Any:
+    return f.isfinite(x) & ~_is_tiny(x)
+
+
+def _acosh(g: Any, y: Any, x: Any) -> Any:
+    """Past 2^30 the slope is 1/x, and the square might overflow."""
+    near = f.minimum(x, 2.0**30)
+    return g * f.rsqrt(f.mul_add(near, near, -1)) * (near / x)
+
+
+def _exp2(g: Any, y: Any, x: Any) -> Any:
+    """The slope is smaller than y, and stays finite a little longer."""
+    high = x > 64
+    return g * _times_if(high, f.exp2(f.where(high, x - 2, x)) * LN_2, 4)
+
+
+def _bell(x: Any, height: float) -> Any:
+    """height exp(-x^2). The exponential magnifies the square's rounding, so that is put back."""
+    x = f.clip(x, -30, 30)
+    exponent = -x * x
+    lost = f.mul_add(x, x, exponent)
+    return f.exp(exponent) * f.mul_add(lost, -height, height)
+
+
+def _fresnel_wave(x: Any, lead: int) -> Any:
+    """sin((x^2 + lead) pi/2). Whole turns, and then half turns, come off the exact square."""
+    x = f.clip(x, -(2.0**60), 2.0**60)  # from there on, every square is a whole number of turns
+    square = x * x
+    high, low = (f.mul_add(f.rint(t * 0.25), -4, t) for t in (square, f.mul_add(x, x, -square)))
+    half_turns = f.rint((high + low + lead) * 0.5)
+    rest = (high - f.mul_add(half_turns, 2, -lead)) + low
+    return f.sin(f.where(abs(half_turns) == 1, -rest, rest) * (PI / 2))
+
+
+def _log_of_sum(g: Any, a: Any, b: Any, power: Rule, log_of_base: float) -> Any:
+    """Each term's share of the sum. As in _bell, what the exponent lost to rounding is put back."""
+    gap = a - b
+    from_a = gap + b
+    lost = (a - from_a) + ((from_a - gap) - b)
+    ordinary, a_trails = abs(gap) < 2000, a < b
+    gap = f.where((a == b) & ~ordinary, 0, gap)  # equal infinities share alike
+    ratio = power(f.where(a_trails, gap, -gap))
+    growth = f.where(ordinary, f.where(a_trails, lost, -lost), 0) * log_of_base
+    ratio = f.mul_add(ratio, growth, ratio)
+    total = 1 + ratio
+    return g * f.where(a_trails, ratio, 1) / total, g * f.where(a_trails, 1, ratio) / total
 
 
 def _atan2(g: Any, y: Any, a: Any, b: Any) -> Any:
-    radius = abs(f.complex(a, b))  # its square might overflow
-    scaled = g / f.where(radius == 0, math.inf, radius)
-    radius = f.where(radius == 0, 1, radius)
-    return scaled * (b / radius), -scaled * (a / radius)
+    """The parts of 1 / (b + ia), whose kernel keeps the squares in range. At the origin, 0."""
+    size = abs(a) + abs(b)
+    scale = _times_if(size < 2, f.astype(size != 0, a.dtype), LIFT)
+    slopes = scale / f.complex(f.where(size == 0, 1, b * scale), a * scale)
+    return g * slopes.real, g * slopes.imag
 
 
 def _pow(g: Any, y: Any, a: Any, b: Any) -> Any:
-    flat = (a == 0) & (f.real(b) >= 0)
-    return f.where(b == 0, 0, g * b * f.power(a, b - 1)), f.where(
-        flat, 0, g * y * f.log(f.where(flat, 1, a))
-    )
+    """y log a may be in range where y is not. There y comes as two roots."""
+    a_or_1, normal = f.where((a == 0) & (b >= 0), 1, a), _is_normal(y)
+    root = f.power(a_or_1, f.where(normal, 0, b * 0.5))
+    return g * f.pow_slope(a, b), g * (f.xlogy(f.where(normal, y, root), a_or_1) * root)
+
+
+def _addcdiv(g: Any, y: Any, x: Any, a: Any, b: Any, s: Any) -> Any:
+    """One factor on s, a and b leaves s a / b^2 as it is, and can bring s a into range: a power of
+    two if that underflows, and 1/b if it overflows."""
+    limits = torch.finfo(b.dtype)
+    up = 1 / (limits.tiny**0.5 * limits.eps)
+    underflows = _is_tiny(s * a) & (abs(s + a) < 2 / limits.eps)  # not 0 times a large number
+    overflows = f.isinf(s * a)
+    left, right = (_times_if(underflows, t, up) / f.where(overflows, b, 1) for t in (s, a))
+    in_b = f.div_slope(left * right, f.where(overflows, 1, _times_if(underflows, b, up)))
+    return g, g * s / b, g * in_b, g * a / b
 
 
 def _extreme(g: Any, a: Any, b: Any, a_loses: Any, b_loses: Any) -> Any:
@@ -56,7 +115,8 @@ def _extreme(g: Any, a: Any, b: Any, a_loses: Any, b_loses: Any) -> Any:
 
 
 def _clamp(g: Any, y: Any, x: Any, low: Any, high: Any) -> Any:
-    chosen = (x >= low) & (x <= high), (x < low) & (low <= high), (x > high) | (high < low)
+    """At a bound, the gradient is the bound's."""
+    chosen = (x > low) & (x < high), (x <= low) & (low < high), (x >= high) | (high <= low)
     return tuple(f.where(c, g, 0) for c in chosen)
 
 
@@ -73,58 +133,184 @@ def _steps(g: Any, y: Any, *x: Any) -> Any:
     return (None,) * len(x)
 
 
-# From the result's gradient g, the result y and the arguments, to the arguments' gradients.
+# The next rules are for functions that are derivatives themselves.
+
+
+def _in_f64(rule: Rule) -> Rule:
+    """For a rule with too many roundings, or too little range, in f32."""
+
+    def widened(g: Any, *values: Any) -> Any:
+        parts = rule(*(f.astype(x, torch.float64) for x in (g, *values)))
+        return tuple(f.astype(part, g.dtype) for part in parts)
+
+    return widened
+
+
+def _asin_curvature(x: Any) -> Any:
+    return x * f.power(f.mul_add(-x, x, 1), -1.5)
+
+
+@_in_f64
+def _atan_grad(g: Any, y: Any, x: Any, dy: Any) -> Any:
+    """This divides twice by 1 + x^2, so what that lost to rounding is put back."""
+    huge = abs(x) > 2.0**511
+    near, one = _times_if(huge, x, 2.0**-513), f.astype(~huge, x.dtype)
+    divisor = f.mul_add(near, near, one)
+    excess = f.mul_add(near, near, one - divisor) / divisor
+    factor = -2 * f.atan_grad(x, x)
+    dividend = f.mul_add(dy, factor, dy * factor * (-2 * excess))
+    return g * f.atan_grad(x, dividend), f.atan_grad(x, g)
+
+
+@_in_f64
+def _asinh_grad(g: Any, y: Any, x: Any, dy: Any) -> Any:
+    return -g * f.asinh_grad(x, dy * f.tanh(x)), f.asinh_grad(x, g)
+
+
+@_in_f64
+def _acosh_grad(g: Any, y: Any, x: Any, dy: Any) -> Any:
+    dy, tanh = (_times_if(_is_tiny(dy), t, LIFT) for t in (dy, f.tanh(x)))
+    return -g * (f.acosh_grad(x, dy) / tanh), f.acosh_grad(x, g)
+
+
+def _sqrt_grad(g: Any, y: Any, x: Any, dy: Any) -> Any:
+    """-dy / (2 x^2). Halving a small dy might round, so there dy and x are doubled instead."""
+    small = abs(dy) < 1
+    in_x = f.div_slope(f.where(small, dy * 2, dy * 0.5), _times_if(small, x, 2))
+    return g * in_x, f.sqrt_grad(x, g)
+
+
+def _div_slope(g: Any, y: Any, a: Any, b: Any) -> Any:
+    dividend, divisor = (_times_if(_is_tiny(a), t, LIFT) for t in (a, b))
+    return f.div_slope(g, b), g * (f.div_slope(dividend, b) / divisor * -2)
+
+
+@_in_f64
+def _pow_slope(g: Any, y: Any, a: Any, b: Any) -> Any:
+    """Where b - 1 may round, a division lowers the power instead. Powers that are flat at a = 0
+    get zeros there."""
+    flat = (a == 0) & (b > 1)
+    a = f.where((a == 0) & (b == 0), 1, a)
+    divides = ((b < 1) | (b > 2.0**53)) & (a != 0)
+    slope = f.pow_slope(a, f.where(divides, b, b - 1))
+    in_a = slope * f.where(divides, b - 1, b) / f.where(divides, a, 1)
+    a = f.where(flat, 1, a)
+    in_b = f.mul_add(f.pow_slope(a, b), f.log(a), f.power(a, b - 1))
+    return g * in_a, g * f.where(flat, 0, in_b)
+
+
+@_in_f64
+def _sinc_slope(g: Any, y: Any, x: Any) -> Any:
+    """At 0 the closed form divides by 0, so near there the series serves."""
+    near = abs(x) < 2.0**-10
+    t, far = f.square(PI * f.where(near, x, 0)), f.where(near, 1, x)
+    series = PI * PI * (t * (1 / 10 - t / 168) - 1 / 3)
+    closed = f.mul_add(f.sinc(far), -PI * PI, -2 * f.sinc_slope(far) / far)
+    return (g * f.where(near, series, closed),)
+
+
+@_in_f64
+def _ndtri_slope(g: Any, y: Any, p: Any) -> Any:
+    slope = f.ndtri_slope(p)
+    return (g * (f.ndtri(p) * slope * slope),)
+
+
+@_in_f64
+def _trigamma(g: Any, y: Any, x: Any) -> Any:
+    """Reflection, twelve steps of the recurrence, and the asymptotic series, whose coefficients are
+    the Bernoulli numbers B(2k) times 2k + 1."""
+    negative = x < 0
+    z = f.where(negative, 1 - x, x)
+    r = 1 / (z + 12)
+    total: Any = 0
+    for coefficient in (-3617 / 30, 35 / 2, -691 / 210, 5 / 6, -3 / 10, 1 / 6, -1 / 6, 1 / 2):
+        total = (total + coefficient) * r * r
+    cubes = sum(f.power(z + k, -3) for k in reversed(range(12)))
+    falling = f.mul_add(cubes, 2, r * r * (1 + (r + total)))
+    # The derivative of (pi / sin(pi d))^2, with the cosine as a sine so that its root is exact.
+    d = f.where(negative, x - f.rint(x), 0.5)
+    pole = f.sin(PI * (0.5 - abs(d))) * f.power(d * f.sinc(d), -3)
+    return (g * f.mul_add(pole, -2, -falling),)
+
+
+# The next rules are for complex arguments.
+
+
+def _plus_one(z: Any) -> Any:
+    """Adding 1 + 0i would lose the sign of a zero, which tells the side of a cut."""
+    return z - -1
+
+
+def _complex_asin_slope(z: Any) -> Any:
+    return f.rsqrt(-(z - 1)) * f.rsqrt(_plus_one(z))
+
+
+def _complex_pow(g: Any, y: Any, a: Any, b: Any) -> Any:
+    """y / a is the better power, since b - 1 rounds. It does not serve once y leaves the range."""
+    a_or_1 = f.where(a == 0, 1, a)
+    in_range = _is_normal(y) & (a != 0)
+    quotient = f.where(in_range, y, 0) / a_or_1
+    lowered = f.where(in_range, quotient, f.power(f.where(in_range | (b == 0), 1, a), b - 1))
+    return g * (b * lowered), g * (y * f.log(f.where(b.real >= 0, a_or_1, a)))
+
+
 # fmt: off
-RULES: dict[str, Callable[..., Any]] = {
+RULES: dict[str, Rule] = {
     "Sin": lambda g, y, x: g * f.cos(x),
     "Cos": lambda g, y, x: -g * f.sin(x),
-    "Tan": lambda g, y, x: g * (1 + y * y),
+    "Tan": lambda g, y, x: g * f.mul_add(y, y, 1),
     "Asin": lambda g, y, x: f.asin_grad(x, g),
     "Acos": lambda g, y, x: f.acos_grad(x, g),
     "Atan": lambda g, y, x: f.atan_grad(x, g),
     "Atan2": _atan2,
-    "Sinc": _sinc,
+    "Sinc": lambda g, y, x: g * f.sinc_slope(x),
     "Sinh": lambda g, y, x: g * f.cosh(x),
     "Cosh": lambda g, y, x: g * f.sinh(x),
-    "Tanh": lambda g, y, x: f.tanh_grad(y, g),
-    "Asinh": lambda g, y, x: f.asinh_grad(y, g),
-    "Acosh": lambda g, y, x: f.acosh_grad(y, g),
-    "Atanh": lambda g, y, x: g / ((1 - x) * (1 + x)),
+    "Tanh": lambda g, y, x: g * f.tanh_slope(x),
+    "Asinh": lambda g, y, x: g / abs(f.complex(x, 1)),
+    "Acosh": _acosh,
+    "Atanh": lambda g, y, x: g / f.mul_add(-x, x, 1),
     "Exp": lambda g, y, x: g * y,
-    "Exp2": lambda g, y, x: g * y * math.log(2),
+    "Exp2": _exp2,
     "Expm1": lambda g, y, x: g * f.exp(x),
     "Log": lambda g, y, x: g / x,
-    "Log2": lambda g, y, x: g / x / math.log(2),
-    "Log10": lambda g, y, x: g / x / math.log(10),
+    "Log2": lambda g, y, x: g * math.log2(math.e) / x,
+    "Log10": lambda g, y, x: g * math.log10(math.e) / x,
     "Log1p": lambda g, y, x: g / (1 + x),
-    "LogAddExp": lambda g, y, a, b: (g / (1 + f.exp(b - a)), g / (1 + f.exp(a - b))),
-    "LogAddExp2": lambda g, y, a, b: (g / (1 + f.exp2(b - a)), g / (1 + f.exp2(a - b))),
-    "XLogY": lambda g, y, a, b: (f.where((a == 0) & (b <= 0), 0, g * f.log(b)), g * a / b),
+    "LogAddExp": lambda g, y, a, b: _log_of_sum(g, a, b, f.exp, 1),
+    "LogAddExp2": lambda g, y, a, b: _log_of_sum(g, a, b, f.exp2, LN_2),
+    "XLogY": lambda g, y, a, b: (f.where((a == 0) & (b <= 0), 0, g * f.log(b)), g * (a / b)),
     "XLog1pY": lambda g, y, a, b: (f.where((a == 0) & (b <= -1), 0, g * f.log1p(b)),
-                                   g * a / (1 + b)),
+                                   g * (a / (1 + b))),
     "Sqrt": lambda g, y, x: f.sqrt_grad(y, g),
-    "Rsqrt": lambda g, y, x: f.rsqrt_grad(y, g),
+    "Rsqrt": lambda g, y, x: g * (-0.5 * y / x),
     "Pow": _pow,
-    "Erf": lambda g, y, x: g * f.exp(-x * x) * (2 / math.sqrt(PI)),
-    "Erfc": lambda g, y, x: g * f.exp(-x * x) * (-2 / math.sqrt(PI)),
-    "Ndtri": lambda g, y, x: g * f.exp(y * y / 2) * math.sqrt(2 * PI),
+    "Erf": lambda g, y, x: g * _bell(x, 2 / math.sqrt(PI)),
+    "Erfc": lambda g, y, x: g * _bell(x, -2 / math.sqrt(PI)),
+    "Ndtri": lambda g, y, x: g * f.ndtri_slope(x),
     "Lgamma": lambda g, y, x: g * f.digamma(x),
-    "Digamma": lambda g, y, x: g * _trigamma(x),
-    "FresnelSin": lambda g, y, x: g * f.sin(x * x * (PI / 2)),
-    "FresnelCos": lambda g, y, x: g * f.cos(x * x * (PI / 2)),
-    "AtanGrad": lambda g, y, x, dy: (f.atan_grad(x, -2 * x * g * y), f.atan_grad(x, g)),
-    "AsinGrad": lambda g, y, x, dy: (g * y * x / ((1 - x) * (1 + x)), f.asin_grad(x, g)),
-    "AcosGrad": lambda g, y, x, dy: (g * y * x / ((1 - x) * (1 + x)), f.acos_grad(x, g)),
-    "TanhGrad": lambda g, y, x, dy: (-2 * g * dy * x, f.tanh_grad(x, g)),
-    "AsinhGrad": lambda g, y, x, dy: (-g * y * f.tanh(x), f.asinh_grad(x, g)),
-    "AcoshGrad": lambda g, y, x, dy: (-g * y / f.tanh(x), f.acosh_grad(x, g)),
-    "SqrtGrad": lambda g, y, x, dy: (-g * y / x, f.sqrt_grad(x, g)),
-    "RsqrtGrad": lambda g, y, x, dy: (-1.5 * g * dy * x * x, f.rsqrt_grad(x, g)),
-    "InvGrad": lambda g, y, x, dy: (-2 * g * dy * x, f.inv_grad(x, g)),
+    "Digamma": lambda g, y, x: g * f.trigamma(x),
+    "FresnelSin": lambda g, y, x: g * _fresnel_wave(x, 0),
+    "FresnelCos": lambda g, y, x: g * _fresnel_wave(x, 1),
+    "AtanGrad": _atan_grad,
+    "AsinGrad": lambda g, y, x, dy: (g * dy * _asin_curvature(x), f.asin_grad(x, g)),
+    "AcosGrad": lambda g, y, x, dy: (-g * dy * _asin_curvature(x), f.acos_grad(x, g)),
+    "TanhGrad": lambda g, y, x, dy: (g * (dy * x * -2), f.tanh_grad(x, g)),
+    "AsinhGrad": _asinh_grad,
+    "AcoshGrad": _acosh_grad,
+    "SqrtGrad": _sqrt_grad,
+    "RsqrtGrad": lambda g, y, x, dy: (g * (1.5 * f.inv_grad(x, dy)), f.rsqrt_grad(x, g)),
+    "InvGrad": lambda g, y, x, dy: (g * (dy * x * -2), f.inv_grad(x, g)),
+    "DivSlope": _div_slope,
+    "PowSlope": _pow_slope,
+    "TanhSlope": lambda g, y, x: g * (y * (-2 * f.tanh(x))),
+    "SincSlope": _sinc_slope,
+    "NdtriSlope": _ndtri_slope,
+    "Trigamma": _trigamma,
     "Add": lambda g, y, a, b: (g, g),
     "Sub": lambda g, y, a, b: (g, -g),
     "Mul": lambda g, y, a, b: (g * b, g * a),
-    "Div": lambda g, y, a, b: (g / b, -g * (a / b / b)),
+    "Div": lambda g, y, a, b: (g / b, g * f.div_slope(a, b)),
     "MulAdd": lambda g, y, a, b, c: (g * b, g * a, g),
     "Neg": lambda g, y, x: -g,
     "Abs": lambda g, y, x: g * f.sign(x),
@@ -132,7 +318,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "Reciprocal": lambda g, y, x: f.inv_grad(y, g),
     "MulNoNan": lambda g, y, a, b: (f.mul_no_nan(g, b), f.mul_no_nan(a, g)),
     "Addcmul": lambda g, y, x, a, b, s: (g, g * s * b, g * s * a, g * a * b),
-    "Addcdiv": lambda g, y, x, a, b, s: (g, g * s / b, -g * s * (a / b / b), g * a / b),
+    "Addcdiv": _addcdiv,
     "Lerp": lambda g, y, a, b, w: (g * (1 - w), g * w, g * (b - a)),
     "Fmod": lambda g, y, a, b: (g, -g * f.rint((a - y) / b)),
     "Remainder": lambda g, y, a, b: (g, -g * f.floor_divide(a, b)),
@@ -148,15 +334,19 @@ RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys("Sign Imag Ceil Floor Trunc Round DivTrunc DivFloor".split(), _steps),
 }
 
-# For complex arguments, where the gradient kernel is real or the function is not the real one.
-COMPLEX_RULES: dict[str, Callable[..., Any]] = {
-    "Asin": lambda g, y, x: g / f.cos(y),
-    "Tanh": lambda g, y, x: g * (1 - y * y),
-    "Asinh": lambda g, y, x: g / f.cosh(y),
-    "Acosh": lambda g, y, x: g / f.sinh(y),
+# For complex arguments, where the rule above is for reals or the function is not the real one.
+COMPLEX_RULES: dict[str, Rule] = {
+    "Tan": lambda g, y, x: g * f.square(1 / f.cos(x)),
+    "Asin": lambda g, y, x: g * _complex_asin_slope(x),
+    "Tanh": lambda g, y, x: g * f.square(1 / f.cosh(x)),
+    "Asinh": lambda g, y, x: g * _complex_asin_slope(f.complex(-x.imag, x.real)),
+    "Acosh": lambda g, y, x: g * (f.rsqrt(x - 1) * f.rsqrt(_plus_one(x))),
+    "Atanh": lambda g, y, x: f.atan_grad(f.complex(-x.imag, x.real), g),
     "Sqrt": lambda g, y, x: g / (2 * y),
-    "Rsqrt": lambda g, y, x: -0.5 * g * y * y * y,
-    "Reciprocal": lambda g, y, x: -g * y * y,
+    "Pow": _complex_pow,
+    "AtanGrad": lambda g, y, x, dy: (g * y * (-2 * f.atan_grad(x, x)), f.atan_grad(x, g)),
+    "Div": lambda g, y, a, b: (g / b, -g * (a / b / b)),
+    "Reciprocal": lambda g, y, x: -g * f.square(y),
     "Sign": lambda g, y, x: 1j * y * (f.conj(y) * g).imag / f.where(x == 0, 1, abs(x)),
     "Imag": lambda g, y, x: f.complex(0, g),
 }
