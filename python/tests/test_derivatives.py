@@ -66,7 +66,9 @@ def polygamma(order, x):
         return mp.nan()
     if order == 0:
         return mp.digamma(x)
-    return difference(lambda t: polygamma(order - 1, t), x, x if x > 0 else min(-x, 1))
+    # Each difference cancels 90 bits, and far below 0 the result may be 2^-104 of digamma.
+    with mp.context(precision=max(mp.get_context().precision, 200 + 90 * order)):
+        return difference(lambda t: polygamma(order - 1, t), x, x if x > 0 else min(-x, 1))
 
 
 def power(a, b, less):
