@@ -37,6 +37,7 @@ typedef struct {
     const int64_t *dims, *strides; /* no strides means dense */
     char *data;
     PyObject *object;
+    struct stand_in *stand_in; /* if the object is one; set only for a Function's arguments */
     _Alignas(16) char value[16];
 } operand;
 
@@ -69,7 +70,8 @@ PyObject *use_torch(PyObject *module, PyObject *parts);
 /* Each takes a failure for the answer that sends the call down the slower, more careful way. */
 bool torch_affirms(PyObject *question, PyObject *tensor); /* the tensor may be NULL */
 bool torch_requires_grad(PyObject *tensor);
-bool torch_is_eager(void); /* false if forward mode or a tracer may be at work */
+bool torch_is_in_a_mode(void); /* forward mode, or one of dispatch */
+bool torch_is_eager(void);     /* in none, and not traced */
 /* Refuses inference tensors, and tells autograd of the others, in case it has saved them. */
 bool announce_writes(const char *where, const operand *outs, int count);
 
@@ -81,7 +83,8 @@ typedef struct {
     PyObject ob_base;
     int style;
     PyTypeObject *stand_in_type;
-    char is_quick; /* whether its arrays can be read, and made, with no help from Python */
+    char counts_holders; /* whether an array's reference count shows that the library holds it */
+    char is_quick;       /* whether its arrays can be read, and made, with no help from Python */
 } library;
 
 /* What is recorded for a program, besides the operations of ops.def. */
@@ -113,7 +116,7 @@ typedef struct {
     const char *name;
     int value; /* of an output; of an input, whether it is used */
     lw_dtype type;
-    PyObject *dtype; /* of an output */
+    PyObject *dtype;     /* of an output */
     const char *sources; /* of an output: for each input, whether it is made from that */
 } terminal;
 

@@ -195,8 +195,9 @@ static PyObject *present_one(call *c, PyObject *result)
         Py_DECREF(result);
         return NULL;
     }
-    if (l == c->library && !c->in_custom_function && !o.is_outside &&
-        (o.under || Py_REFCNT(result) == 1))
+    const bool may_record =
+        c->library->style != AS_TORCH || (!c->in_custom_function && torch_is_eager());
+    if (l == c->library && may_record && !o.is_outside && (o.under || Py_REFCNT(result) == 1))
         return stored_stand_in(c->session, l, result, !o.under || o.under->made_here);
     c->is_opaque |= !is_new && (l != c->library || o.under);
     return result;

@@ -39,6 +39,7 @@ typedef struct {
 static inline bool look(PyObject *object, operand *o, call_in_hand *c)
 {
     stand_in *x = PyArray_CheckExact(object) ? NULL : stand_in_of(object);
+    o->stand_in = x;
     if (!x)
         return look_quickly(object, o);
     o->kind = x->kind;
@@ -83,6 +84,12 @@ static inline const library *library_in(const call_in_hand *c)
     return c->stand_in ? c->stand_in->library : NULL;
 }
 
+/* An int of more than 64 bits. */
+static bool is_rounded(const operand *o)
+{
+    return o->kind / SORT_STEP == WHOLE_NUMBER && o->type == LW_F64;
+}
+
 static bool has_fixed_arguments(const habit *h, const call_in_hand *c)
 {
     for (int i = 0; i < c->keyword_count; i++)
@@ -94,7 +101,8 @@ static bool has_fixed_arguments(const habit *h, const call_in_hand *c)
         if (h->options >> i & 1 && o->object != PyTuple_GET_ITEM(h->fixed, i))
             return false;
         if (h->pins >> i & 1 && !(look_quickly(PyTuple_GET_ITEM(h->fixed, i), &pinned) &&
-                                  !memcmp(pinned.value, o->value, sizeof o->value)))
+                                  !memcmp(pinned.value, o->value, sizeof o->value) &&
+                                  (pinned.object == o->object || !is_rounded(o))))
             return false;
     }
     return true;

@@ -22,7 +22,7 @@ static PyObject *face_for(session *s, PyObject *const *arguments, PyObject *cons
     PyObject *given = arguments[i];
     bool failed = false;
     library *l = is_number(given) ? NULL : library_of(s->fused, given, &failed);
-    if (l && l->style == AS_TORCH) {
+    if (l && l->style == AS_TORCH && !s->shells) {
         s->grad_enabled = torch_affirms(torch.is_grad_enabled, NULL);
         l = torch_is_eager() && !is_in_custom_function() ? l : NULL;
     }
@@ -44,9 +44,9 @@ static PyObject *call_on_stand_ins(session *s, PyObject *const *arguments, Py_ss
     Py_ssize_t made = 0;
     while (made < all && (faces[made] = face_for(s, arguments, faces, made)))
         made++;
-    PyObject *result = made == all
-                           ? PyObject_Vectorcall(((fused *)s->fused)->body, faces, (size_t)count, names)
-                           : NULL;
+    PyObject *result =
+        made == all ? PyObject_Vectorcall(((fused *)s->fused)->body, faces, (size_t)count, names)
+                    : NULL;
     while (made)
         Py_DECREF(faces[--made]);
     if (faces != few)
@@ -121,8 +121,13 @@ static void close_after_error(session *s)
     const bool is_ordinary = PyErr_ExceptionMatches(PyExc_Exception);
     PyObject *type = NULL, *error = NULL, *traceback = NULL;
     PyErr_Fetch(&type, &error, &traceback);
-    if (is_ordinary && !store_all(s))
+    if (is_ordinary) {
+        PyErr_NormalizeException(&type, &error, &traceback);
+        Py_XDECREF(PyObject_CallMethodOneArg(s->fused, NAME("_explain"), error));
         PyErr_Clear();
+        store_all(s);
+        PyErr_Clear();
+    }
     close_session(s);
     PyErr_Restore(type, error, traceback);
 }
@@ -197,8 +202,8 @@ static bool is_container(PyObject *object)
            !_PyType_Lookup(Py_TYPE(object), NAME("__dlpack__"));
 }
 
-static PyObject *run_uncompiled(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names,
-                     PyObject *out)
+static PyObject *run_uncompiled(PyObject *self, PyObject *const *arguments, Py_ssize_t count,
+                                PyObject *names, PyObject *out)
 {
     const fused *f = (fused *)self;
     bool nested = false, has_containers = false;
@@ -220,7 +225,8 @@ static PyObject *run_uncompiled(PyObject *self, PyObject *const *arguments, Py_s
     return result;
 }
 
-static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names, PyObject *out)
+static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names,
+                     PyObject *out)
 {
     PyObject *hook = pause_compiler();
     PyObject *result = hook ? run_uncompiled(self, arguments, count, names, out) : NULL;

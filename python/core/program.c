@@ -20,12 +20,14 @@ static bool read_terminal(program *p, int i, PyObject *row)
     terminal *t = &p->terminals[i];
     int type = 0;
     Py_ssize_t sources = 0;
-    if (!PyArg_ParseTuple(row, "siiOy#", &t->name, &t->value, &type, &t->dtype, &t->sources, &sources))
+    if (!PyArg_ParseTuple(row, "siiOy#", &t->name, &t->value, &type, &t->dtype, &t->sources,
+                          &sources))
         return false;
     t->type = (lw_dtype)type;
     const bool needs_descr = i >= p->input_count && p->style == AS_NUMPY && !p->has_outs;
     return is_dtype(type) && t->value >= 0 &&
-           (i < p->input_count || (t->value < p->input_count + p->instruction_count && sources == p->input_count)) &&
+           (i < p->input_count ||
+            (t->value < p->input_count + p->instruction_count && sources == p->input_count)) &&
            (!needs_descr || PyArray_DescrCheck(t->dtype));
 }
 
@@ -196,6 +198,7 @@ PyTypeObject LIBRARY = {
     .tp_members =
         (PyMemberDef[]){{"style", T_INT, offsetof(library, style), 0, NULL},
                         {"stand_in_type", T_OBJECT, offsetof(library, stand_in_type), 0, NULL},
+                        {"counts_holders", T_BOOL, offsetof(library, counts_holders), 0, NULL},
                         {"is_quick", T_BOOL, offsetof(library, is_quick), 0, NULL},
                         {NULL, 0, 0, 0, NULL}},
 };

@@ -33,7 +33,7 @@ int numpy_raises(void)
 
 static bool is_of_library(const operand *o, const library *l)
 {
-    const stand_in *x = stand_in_of(o->object);
+    const stand_in *x = o->stand_in;
     if (x)
         return x->library == l;
     return o->constant ||
@@ -47,7 +47,7 @@ static value *argument_for(session *s, library *l, const operand *o, bool *outsi
     *outside = false;
     if (o->constant)
         return new_constant(s, o);
-    stand_in *x = stand_in_of(o->object);
+    stand_in *x = o->stand_in;
     value *v = NULL;
     if (x && x->session == s)
         v = value_of(x);
@@ -57,42 +57,55 @@ static value *argument_for(session *s, library *l, const operand *o, bool *outsi
     return v;
 }
 
-static bool broadcast(lw_shape *shape, const lw_shape *other)
+/* In `room`; NULL if they do not broadcast. */
+static const lw_shape *broadcast(const lw_shape *shape, const lw_shape *other, lw_shape *room)
 {
-    if (has_shape(shape, other->rank, other->dims) || !other->rank)
-        return true;
     const int rank = shape->rank > other->rank ? shape->rank : other->rank;
     int64_t dims[LW_MAX_RANK];
     for (int back = 1; back <= rank; back++) {
         const int64_t a = back <= shape->rank ? shape->dims[shape->rank - back] : 1,
                       b = back <= other->rank ? other->dims[other->rank - back] : 1;
         if (a != b && a != 1 && b != 1)
-            return false;
+            return NULL;
         dims[rank - back] = a == 1 ? b : a;
     }
-    set_shape(shape, rank, dims);
-    return true;
+    set_shape(room, rank, dims);
+    return room;
 }
 
-/* False for what the array's library would refuse, or might. */
-static bool find_shape(const program *p, value *const *arguments, lw_shape *shape)
+/* NULL for what the array's library would refuse, or might. */
+static inline const lw_shape *shape_of_step(const program *p, value *const *arguments,
+                                            lw_shape *room)
 {
-    int gpu = LW_ON_HOST, arrays = 0;
+    const lw_shape *shape = NULL;
+    int gpu = LW_ON_HOST;
     bool on_host = false;
-    set_shape(shape, 0, NULL);
     for (int a = 0; a < p->input_count; a++) {
         const value *v = arguments[a];
         if (v->role == CONSTANT)
             continue;
+        const bool on_another_gpu = v->gpu != LW_ON_HOST && gpu != LW_ON_HOST && v->gpu != gpu;
         if (v->kind != (uint8_t)PyBytes_AS_STRING(p->kinds)[a] || !p->terminals[a].value ||
-            !broadcast(shape, &v->shape) ||
-            (v->gpu != LW_ON_HOST && gpu != LW_ON_HOST && v->gpu != gpu))
-            return false;
+            on_another_gpu)
+            return NULL;
+        if (!shape || has_shape(shape, v->shape.rank, v->shape.dims))
+            shape = &v->shape;
+        else if (!(shape = broadcast(shape, &v->shape, room)))
+            return NULL;
         gpu = v->gpu == LW_ON_HOST ? gpu : v->gpu;
         on_host |= v->gpu == LW_ON_HOST && v->shape.rank;
-        arrays++;
     }
-    return arrays && !(on_host && gpu != LW_ON_HOST) && shape->count < (int64_t)1 << 48;
+    return shape && !(on_host && gpu != LW_ON_HOST) && shape->count < (int64_t)1 << 48 ? shape
+                                                                                       : NULL;
+}
+
+/* Its list has functions of 16-bit floats, and some that take several dtypes. */
+static bool may_be_autocast(const program *p)
+{
+    bool has_half = false;
+    for (int a = 0; p->style == AS_TORCH && a < p->input_count; a++)
+        has_half |= lw_is(p->terminals[a].type, LW_HALVES);
+    return has_half && torch_affirms(torch.is_autocast_enabled, NULL);
 }
 
 static bool replace_by_copy(value **v)
@@ -139,19 +152,20 @@ static value *step_for(session *s, program *p, const operand *inputs, bool *at_o
 {
     value *arguments[MOST_ARGUMENTS] = {NULL}, *step = NULL;
     bool outside[MOST_ARGUMENTS], going = true, reached = false;
-    lw_shape shape;
     for (int a = 0; going && a < p->input_count; a++)
         going = (arguments[a] = argument_for(s, p->library, &inputs[a], &outside[a]));
-    going = going && find_shape(p, arguments, &shape);
+    lw_shape room;
+    const lw_shape *shape = going ? shape_of_step(p, arguments, &room) : NULL;
+    going = shape;
     for (int a = 0; going && a < p->input_count; a++) {
-        if (outside[a] && arguments[a]->shape.count * WORTH_A_COPY <= shape.count)
+        if (outside[a] && arguments[a]->shape.count * WORTH_A_COPY <= shape->count)
             going = replace_by_copy(&arguments[a]);
         else
             *at_once |= outside[a];
         reached |= arguments[a]->requires_grad;
     }
     if (going && s->values < ROOM_FOR_VALUES - 2 * MOST_RESULTS &&
-        (step = new_step(s, p, arguments, &shape)))
+        (step = new_step(s, p, arguments, shape)))
         step->requires_grad =
             reached && lw_is(step->type, LW_FLOATS) && torch_affirms(torch.is_grad_enabled, NULL);
     for (int a = 0; a < p->input_count; a++)
@@ -203,7 +217,7 @@ static void drop_temporaries(const session *s, const program *p, const operand *
                              const operand *out)
 {
     for (int a = 0; a < p->input_count; a++) {
-        stand_in *x = stand_in_of(inputs[a].object);
+        stand_in *x = inputs[a].stand_in;
         if (x && x->session == s && !x->real && !x->views && inputs[a].object != out->object &&
             is_temporary(inputs[a].object, x)) {
             empty_stand_in(x);
@@ -236,14 +250,14 @@ static bool can_write(const value *step, PyObject *array, operand *out)
         if (out->dims[axis] > 1 && out->strides && !out->strides[axis])
             return false;
     set_shape(&shape, out->rank, out->dims);
-    return broadcast(&shape, &step->shape) && has_shape(&shape, out->rank, out->dims);
+    return broadcast(&shape, &step->shape, &shape) && has_shape(&shape, out->rank, out->dims);
 }
 
 static PyObject *assign(value *step, const program *p, const operand *inputs, const operand *out,
                         bool at_once)
 {
     session *s = step->session;
-    stand_in *x = stand_in_of(out->object);
+    stand_in *x = out->stand_in;
     sweep_shells(s, false);
     if (x && can_take(x, step)) {
         value *old = x->value;
@@ -267,15 +281,21 @@ static bool may_record(const session *s, const program *p, const operand *inputs
 {
     if (p->input_count > MOST_ARGUMENTS)
         return false;
-    for (int a = 0; a < p->input_count; a++)
+    bool has_outside = false;
+    for (int a = 0; a < p->input_count; a++) {
         if (!is_of_library(&inputs[a], p->library))
             return false;
-    const stand_in *target = out ? stand_in_of(out->object) : NULL;
+        has_outside |= !inputs[a].constant && !inputs[a].stand_in;
+    }
+    const stand_in *target = out ? out->stand_in : NULL;
     if (out && (!is_of_library(out, p->library) || (target && target->session != s) ||
                 p->style == AS_ROW_MAJOR))
         return false;
-    return p->style != AS_TORCH || (torch_is_eager() && !is_in_custom_function() &&
-                                    !torch_affirms(torch.is_autocast_enabled, NULL));
+    if (p->style != AS_TORCH)
+        return true;
+    /* No stand-in is made while a tracer is at work, so only an outside tensor can be one's. */
+    return !torch_is_in_a_mode() && !(has_outside && torch_affirms(torch.is_tracing, NULL)) &&
+           !is_in_custom_function() && !may_be_autocast(p);
 }
 
 PyObject *record(session *s, program *p, const operand *inputs, const operand *out)

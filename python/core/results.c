@@ -16,7 +16,8 @@ static int64_t stride_along(const slot *input, const lw_shape *shape, int back, 
 
 /* Positive if axis `outer` should go inside axis `inner`, negative if not, 0 if no input has a view.
  * For PyTorch the first input with a view decides. For NumPy, all must agree on a change. */
-static int vote(const program *p, const layout *l, const char *sources, const lw_shape *shape, int inner, int outer)
+static int vote(const program *p, const layout *l, const char *sources, const lw_shape *shape,
+                int inner, int outer)
 {
     int verdict = 0;
     for (int i = 0; i < p->input_count; i++) {
@@ -36,7 +37,8 @@ static int vote(const program *p, const layout *l, const char *sources, const lw
     return verdict;
 }
 
-static void sort_axes(const program *p, const layout *l, const char *sources, const lw_shape *shape, int *order)
+static void sort_axes(const program *p, const layout *l, const char *sources, const lw_shape *shape,
+                      int *order)
 {
     for (int i = 1; i < shape->rank; i++) {
         const int moving = order[i];
@@ -63,8 +65,7 @@ void lay_out_result(const program *p, layout *l, int output, const lw_shape *sha
         order[i] = i;
     for (int i = 0; i < p->input_count; i++) {
         const aclTensor *t = &l->slots[i].tensor;
-        alike &= !sources[i] || l->slots[i].constant ||
-                 (t->dense && t->count == shape->count);
+        alike &= !sources[i] || l->slots[i].constant || (t->dense && t->count == shape->count);
     }
     if (!alike && shape->count && p->style != AS_ROW_MAJOR)
         sort_axes(p, l, sources, shape, order);

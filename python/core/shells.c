@@ -39,23 +39,12 @@ bool give_shell(stand_in *x, const lw_shape *shape, int gpu, bool requires_grad)
     return x->shell;
 }
 
-static bool is_one(PyObject *number)
-{
-    const bool one = number && PyLong_CheckExact(number) && PyLong_AsLong(number) == 1;
-    Py_XDECREF(number);
-    return one;
-}
-
-/* Neither PyTorch's C++ nor a weak reference may have it. */
+/* Neither a weak reference nor PyTorch's C++ may have it. */
 static bool is_reusable(const stand_in *x)
 {
     const Py_ssize_t weak_list = Py_TYPE(x->shell)->tp_weaklistoffset;
-    if (x->shell_is_alias || x->views ||
-        (weak_list && *(PyObject **)((char *)x->shell + weak_list)))
-        return false;
-    const bool reusable = is_one(PyObject_CallMethodNoArgs(x->shell, NAME("_use_count")));
-    PyErr_Clear();
-    return reusable && x->kind == x->shell_kind;
+    return x->library->counts_holders && !x->shell_is_alias && !x->views &&
+           x->kind == x->shell_kind && !(weak_list && *(PyObject **)((char *)x->shell + weak_list));
 }
 
 /* Takes over the reference. */

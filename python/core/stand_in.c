@@ -244,8 +244,7 @@ void become_real(stand_in *x)
     if (!ndarray_fits())
         return;
     PyObject *donor = x->real;
-    if (Py_REFCNT(donor) == 1 && PyArray_CheckExact(donor) &&
-        !*weak_references_of(donor)) {
+    if (Py_REFCNT(donor) == 1 && PyArray_CheckExact(donor) && !*weak_references_of(donor)) {
         x->real = NULL;
     } else if (!(donor = PyArray_View((PyArrayObject *)donor, NULL, &PyArray_Type))) {
         PyErr_Clear(); /* it goes on passing everything to its real array */

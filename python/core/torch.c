@@ -63,12 +63,16 @@ bool torch_requires_grad(PyObject *tensor)
         Py_TYPE(torch.requires_grad)->tp_descr_get(torch.requires_grad, tensor, NULL));
 }
 
-bool torch_is_eager(void)
+bool torch_is_in_a_mode(void)
 {
     PyObject *level = PyDict_GetItem(torch.forward_ad, NAME("_current_level"));
-    return level && PyLong_Check(level) && PyLong_AsLong(level) < 0 &&
-           PyDict_GetItem(torch.python_dispatch, NAME("_is_in_torch_dispatch_mode")) == Py_False &&
-           !torch_affirms(torch.is_tracing, NULL);
+    return !level || !PyLong_Check(level) || PyLong_AsLong(level) >= 0 ||
+           PyDict_GetItem(torch.python_dispatch, NAME("_is_in_torch_dispatch_mode")) != Py_False;
+}
+
+bool torch_is_eager(void)
+{
+    return !torch_is_in_a_mode() && !torch_affirms(torch.is_tracing, NULL);
 }
 
 bool announce_writes(const char *where, const operand *outs, int count)

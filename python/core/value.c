@@ -192,13 +192,15 @@ static uint64_t sample_of(const library *l, const operand *o, span memory)
     uint64_t hash = l->style == AS_TORCH ? version_of(o->object) : 0;
     if (o->gpu != LW_ON_HOST || memory.low == memory.high || (o->rank && !o->strides))
         return hash;
+    const size_t size = (size_t)lw_size_of(lw_part_of(o->type));
     for (int64_t probe = 0; probe < PROBES; probe++) {
         const char *element = o->data;
         for (int axis = 0; axis < o->rank; axis++)
             element += (o->dims[axis] - 1) * probe / (PROBES - 1) * o->strides[axis] * o->unit;
-        uint64_t word = 0;
-        memcpy(&word, element, o->unit > 8 ? 8 : (size_t)lw_size_of(lw_part_of(o->type)));
-        hash = mixed(hash, word);
+        uint32_t word = (unsigned char)element[size - 1];
+        if (size >= sizeof word)
+            memcpy(&word, element + size - sizeof word, sizeof word);
+        hash = mixed(hash, word << 8 ^ word >> 24 ^ (unsigned char)*element);
     }
     return hash;
 }
@@ -277,7 +279,8 @@ value *value_of(stand_in *x)
     value *earlier = x->value;
     if (earlier)
         earlier->references++; /* looking at an array may let another thread run */
-    if (!x->real)
+    /* A borrowed array that pending steps read is checked when they are computed. */
+    if (!x->real || (earlier && earlier->role == BORROWED && earlier->uses))
         return earlier;
     value *v = value_of_array(x->session, x->library, x->real, earlier);
     if (v && v != x->value) {
@@ -301,7 +304,10 @@ value *new_step(session *s, program *p, value *const *arguments, const lw_shape 
     v->type = p->terminals[p->input_count].type;
     v->kind = (uint8_t)((p->style == AS_NUMPY ? ARRAY : TENSOR) * SORT_STEP +
                         (shape->rank ? 0 : RANK_0) + v->type);
-    set_shape(&v->shape, shape->rank, shape->dims);
+    v->shape.rank = shape->rank;
+    v->shape.count = shape->count;
+    for (int axis = 0; axis < shape->rank; axis++)
+        v->shape.dims[axis] = shape->dims[axis];
     for (int a = 0; a < p->input_count; a++) {
         start_using(v->arguments[a] = arguments[a]);
         v->gpu = arguments[a]->gpu > v->gpu ? arguments[a]->gpu : v->gpu;

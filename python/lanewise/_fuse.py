@@ -86,6 +86,14 @@ class Fused(_core.Fused):
         return delivered if several else delivered[0]
 
     @staticmethod
+    def _explain(error: Exception) -> None:
+        if "StandIn" in str(error) and hasattr(error, "add_note"):
+            error.add_note(
+                "Inside a fused function an array is a stand-in. For code that takes nothing but a "
+                "real array, pass np.asarray(x)."
+            )
+
+    @staticmethod
     def _compose(description: tuple[Any, ...]) -> _core.Program:
         return trace_of_pass(*description).program
 

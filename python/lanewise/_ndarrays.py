@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import warnings
 from typing import Any
 
 import numpy as np
@@ -56,5 +57,7 @@ def imitate_ndarray() -> None:
         "size": property(lambda x: math.prod(x.shape)),
     }.items():
         setattr(stand_in_type, name, member)
+    # For any other type than ndarray, shuffle only warns, and then duplicates rows.
+    warnings.filterwarnings("error", "you are shuffling a 'StandIn' object")
     NUMPY.stand_in_type = stand_in_type
     _core.use_stand_ins(NUMPY, np.memmap, _handlers())

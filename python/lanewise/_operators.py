@@ -4,6 +4,7 @@ back on the array's own library."""
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
@@ -263,3 +264,11 @@ def imitation_of(array_type: type, has_buffer: bool = False) -> type:
 def imitate_foreign(library: Library, array_type: type) -> None:
     library.array_type, library.stand_in_type = array_type, imitation_of(array_type)
     library.stand_in_type.__getattr__ = Fallback(getattr, ONLY_READS)  # type: ignore[attr-defined]
+    jax = sys.modules.get("jax")
+    if jax is not None and issubclass(array_type, jax.Array):
+        # JAX's functions take no stand-in, but they do take one for a container of its real array.
+        real = Fallback(lambda x: [[x]], _core.EXPOSES)
+        library.stand_in_type.__jax_array__ = lambda x: real(x)[0][0]  # type: ignore[attr-defined]
+        jax.tree_util.register_pytree_node(
+            library.stand_in_type, lambda x: (real(x)[0], None), lambda _, arrays: arrays[0]
+        )

@@ -3,6 +3,7 @@ function sees a shell, and not the stand-in itself."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -208,7 +209,16 @@ def _fill_shell() -> None:
             setattr(Shell, name, handler)
 
 
+def _counts_holders() -> bool:
+    """Older versions bring a tensor's dead object back to life instead."""
+    holder, held = (torch.empty(0, device="cpu") for _ in range(2))
+    alone = sys.getrefcount(held)
+    holder.grad = held
+    return sys.getrefcount(held) > alone
+
+
 _fill_handlers()
 _fill_shell()
+TORCH.counts_holders = _counts_holders()
 TORCH.stand_in_type = _core.new_stand_in_type(False)
 _core.use_stand_ins(TORCH, Hollow, Alias)

@@ -113,3 +113,20 @@ def test_calls_can_be_captured_in_a_cuda_graph():
     x.mul_(0.5)
     graph.replay()
     torch.testing.assert_close(results, fused(x), rtol=0, atol=0)
+
+
+@needs_gpu
+def test_cupy():
+    cupy = pytest.importorskip("cupy")
+
+    def function(x):
+        y = lw.sin(x) * 2 + x
+        y += cupy.sort(y * y)
+        return y / y.max()
+
+    with cupy.cuda.Stream(non_blocking=True):
+        x = cupy.linspace(0, 3, 10**6, dtype="f4")
+        assert (lw.sin(x).get() == lw.sin(x.get())).all()
+        assert (lw.fuse(function)(x) == function(x)).all()
+        expected = -x
+        assert lw.negative(x, out=x) is x and (x == expected).all()

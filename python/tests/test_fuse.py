@@ -390,3 +390,21 @@ def test_numpys_arrays_and_functions_go_with_tensors():
     t, w = torch.rand(3, requires_grad=True), np.float32([1, 2, 3])
     y = lw.fuse(lambda t, w: np.where(t > 0, w * np.sin(t), 0))(t, w)
     assert torch.equal(torch.autograd.grad(y.sum(), t)[0], lw.cos(t) * torch.from_numpy(w))
+
+
+def test_code_that_insists_on_a_real_array_is_refused():
+    x = square(4)
+    with pytest.raises(TypeError, match=r"pass np.asarray\(x\)"):
+        lw.fuse(torch.from_numpy)(x)
+    assert lw.fuse(lambda x: torch.from_numpy(np.asarray(x * 2)))(x).tolist() == (x * 2).tolist()
+
+
+def test_a_shuffle_never_loses_rows(python):
+    """In a process of its own, since pytest resets the filters of warnings."""
+    python("""
+        import numpy as np, pytest, lanewise as lw
+        x = np.eye(9)
+        with pytest.raises(UserWarning, match="np.asarray"):
+            lw.fuse(lambda x: np.random.default_rng(0).shuffle(x))(x)
+        assert (x == np.eye(9)).all()
+    """)

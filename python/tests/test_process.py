@@ -1,6 +1,8 @@
 """The package as a guest: leaks, threads, forks, imports, and its own description."""
 
+import ast
 import gc
+import graphlib
 import inspect
 import multiprocessing
 import sys
@@ -223,3 +225,14 @@ def test_docstrings_and_stubs():
     from write_stubs import stubs
 
     assert Path(lw.__file__).with_suffix(".pyi").read_text() == stubs(), "run make docs"
+
+
+def test_the_package_has_no_import_circle():
+    """Imports inside functions count too."""
+    needs = {}
+    for path in Path(lw.__file__).parent.glob("*.py"):
+        imports = [
+            n for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.ImportFrom)
+        ]
+        needs[path.stem] = {n.module or name.name for n in imports if n.level for name in n.names}
+    assert len(list(graphlib.TopologicalSorter(needs).static_order())) > 10

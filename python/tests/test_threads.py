@@ -1,6 +1,8 @@
-"""The thread limits and bindings that a program sets for OpenMP."""
+"""The thread limits and bindings that a program sets for OpenMP, PyTorch and threadpoolctl."""
 
+import json
 import os
+import textwrap
 
 import pytest
 
@@ -40,3 +42,38 @@ def test_pytorchs_binding_of_the_main_thread_is_not_inherited(python, binding):
     """,
         **UNSET | binding,
     )
+
+
+def threads_of_calls(python, tmp_path, script):
+    """The script's `work(x)` is a call that is worth all the threads."""
+    trace = tmp_path / "trace.json"
+    python(
+        "import numpy as np, lanewise\n"
+        "def work(x): lanewise.lgamma(x)\n"
+        "array = np.linspace(1, 9, 10**7)\n" + textwrap.dedent(script),
+        LANEWISE_THREADS="2",
+        OMP_NUM_THREADS="2",
+        LANEWISE_TRACE=str(trace),
+    )
+    return [event["args"]["threads"] for event in json.loads(trace.read_text())["traceEvents"]]
+
+
+def test_threadpoolctl_limits_the_threads(python, tmp_path):
+    script = """
+        from threadpoolctl import threadpool_limits
+        with threadpool_limits(1):
+            work(array)
+        work(array)
+    """
+    assert threads_of_calls(python, tmp_path, script) == [1, 2]
+
+
+def test_pytorchs_limit_holds_for_tensors(python, tmp_path):
+    script = """
+        import torch
+        work(torch.from_numpy(array))
+        torch.set_num_threads(1)
+        work(torch.from_numpy(array))
+        work(array)
+    """
+    assert threads_of_calls(python, tmp_path, script) == [2, 1, 2]

@@ -149,8 +149,50 @@ def test_a_bare_producer_gets_numpys_arrays(versioned):
     assert (lw.square((New if versioned else Old)(x)) == x * x).all()
     if versioned:
         x.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        lw.square(New(x), out=(New if versioned else Old)(x))
+
+
+def test_an_inference_tensor_is_written_only_in_inference_mode():
+    x = torch.ones(3)
+    with torch.inference_mode():
+        inferred = torch.ones(3)
+    for function in (lw.negative, lw.fuse(lambda x: -x)):
+        for _ in range(2):  # the second call takes the quick way
+            with pytest.raises(RuntimeError, match="inference"):
+                function(x, out=inferred)
+            function(x, out=torch.ones(3))
+    assert inferred.tolist() == [1] * 3
+    with torch.inference_mode():
+        assert lw.negative(x, out=inferred).tolist() == [-1] * 3
+
+
+def test_pythons_ints_are_taken_as_pytorch_takes_them():
+    x = torch.tensor([1, 2], dtype=torch.uint8)
+    assert torch.equal(lw.add(x, 300), x + 300)
+    with pytest.raises(ValueError, match="negative"):
+        lw.pow(x.long(), -2)
+
+
+def test_jax(python):
+    python("""
+        import jax, jax.numpy as jnp, pytest, lanewise as lw
+        x = jnp.arange(3.0)
         with pytest.raises(ValueError, match="read-only"):
-            lw.square(New(x), out=New(x))
+            lw.negative(x, out=x)
+        for transformed in (jax.jit(lw.sin), jax.vmap(lw.sin), jax.jacfwd(lw.sin)):
+            with pytest.raises(TypeError, match="jax.jit, jax.vmap"):
+                transformed(x)
+
+        def f(x):
+            y = x
+            y += 1
+            return jnp.where(x > 1, x * 2, y).at[0].set(5) + jnp.ones(3) * jnp.stack([x, y]).sum(0)
+
+        for fused in (lw.fuse(f), jax.jit(lw.fuse(f))):
+            assert isinstance(fused(x), jax.Array) and fused(x).tolist() == f(x).tolist()
+        assert x.tolist() == [0, 1, 2]
+    """)
 
 
 def test_pytorch_from_before_the_exchange_interface(python):
@@ -161,6 +203,14 @@ def test_pytorch_from_before_the_exchange_interface(python):
         assert lw.square(x).stride() == x.stride() and torch.autograd.gradcheck(lw.sin, x)
         out = torch.empty(4, 3)
         assert lw.add(x.detach(), 1, out=out) is out and torch.equal(out, (x + 1).float())
+
+        def f(x, w):
+            y = x * w + 1
+            y += y.max()
+            w[0] = 2
+            return y * w
+        assert torch.equal(lw.fuse(f)(x.detach(), torch.ones(3)), f(x.detach(), torch.ones(3)))
+        assert torch.autograd.gradcheck(lw.fuse(lambda x: x * x.sum() + x.detach().floor()), x)
     """)
 
 

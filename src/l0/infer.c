@@ -83,8 +83,8 @@ int lw_apply(aclOpExecutor *e, lw_op op, lw_dtype type, lw_dtype wanted, const i
                                                             : lw_cast(e, arguments[a], type);
         converted[a] = lw_cast(e, node, tested ? LW_BOOL : working);
     }
-    /* Next to the roots of these two the error is absolute, so a doubtful rounding would not show. */
-    const bool has_roots = op == LW_OP_Lgamma || op == LW_OP_Digamma;
+    /* Next to the roots of these the error is absolute, so a doubtful rounding would not show. */
+    const bool has_roots = op == LW_OP_Lgamma || op == LW_OP_Digamma || op == LW_OP_SincSlope;
     if (info->rule == LW_BY_FLOAT && info->arity == 1 && working == LW_F32 &&
         lw_is(wanted, LW_HALVES) && !has_roots)
         return lw_record(e, op, wanted, 1, converted);
