@@ -33,8 +33,9 @@ static aclTensor *create_tensor(float start, void **memory)
 /* Phase one checks and plans; phase two runs. Lanewise never asks for a workspace. */
 #define SHOW(label, Name, ...)                                                                 \
     do {                                                                                       \
-        check(aclrtRecordEvent(start, stream));                                                \
-        for (int i = 0; i < REPEATS; i++) {                                                    \
+        for (int i = -1; i < REPEATS; i++) {                                                   \
+            if (i == 0) /* the first call on a GPU compiles a kernel */                        \
+                check(aclrtRecordEvent(start, stream));                                        \
             uint64_t workspace_size = 0;                                                       \
             aclOpExecutor *executor = NULL;                                                    \
             check(Name##GetWorkspaceSize(__VA_ARGS__, out, &workspace_size, &executor));       \

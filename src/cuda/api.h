@@ -5,25 +5,22 @@
 
 #include <stddef.h>
 
-#define LW_CUDA_CONSTANTS(X)                                     \
-    X(CUDA_SUCCESS, 0)                                           \
-    X(CUDA_ERROR_OUT_OF_MEMORY, 2)                               \
-    X(CUDA_ERROR_NOT_READY, 600)                                 \
-    X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                           \
-    X(CUDA_ERROR_LAUNCH_FAILED, 719)                             \
-    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
-    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
-    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
-    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
-    X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
-    X(CU_EVENT_DISABLE_TIMING, 2)                                \
-    X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                          \
-    X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                            \
-    X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                      \
-    X(CU_MEMHOSTALLOC_PORTABLE, 1)                               \
-    X(CU_MEMORYTYPE_UNIFIED, 4)                                  \
-    X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                       \
-    X(CU_STREAM_NON_BLOCKING, 1)                                 \
+#define LW_CUDA_CONSTANTS(X)                            \
+    X(CUDA_SUCCESS, 0)                                  \
+    X(CUDA_ERROR_OUT_OF_MEMORY, 2)                      \
+    X(CUDA_ERROR_NOT_READY, 600)                        \
+    X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                  \
+    X(CUDA_ERROR_LAUNCH_FAILED, 719)                    \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
+    X(CU_EVENT_DISABLE_TIMING, 2)                       \
+    X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                 \
+    X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                   \
+    X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)             \
+    X(CU_MEMHOSTALLOC_PORTABLE, 1)                      \
+    X(CU_MEMORYTYPE_UNIFIED, 4)                         \
+    X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)              \
+    X(CU_STREAM_NON_BLOCKING, 1)                        \
     X(NVRTC_SUCCESS, 0)
 enum { LW_STREAM_PER_THREAD = 2 };
 
@@ -50,7 +47,7 @@ typedef struct {
 #define LW_CUDA_ENUMERATOR(name, value) name = (value),
 enum { LW_CUDA_CONSTANTS(LW_CUDA_ENUMERATOR) };
 typedef int CUresult, CUdevice, CUdevice_attribute, CUpointer_attribute, CUmemPool_attribute,
-    CUfunction_attribute, nvrtcResult;
+    nvrtcResult;
 typedef unsigned long long CUdeviceptr;
 typedef void *CUcontext, *CUstream, *CUevent, *CUmodule, *CUfunction, *CUmemoryPool, *nvrtcProgram;
 typedef lw_cuda_pool CUmemPoolProps;
@@ -68,6 +65,7 @@ typedef lw_cuda_copy CUDA_MEMCPY2D;
     X(cuDeviceGetName, char *, int, CUdevice)                                                 \
     X(cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)                              \
     X(cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                                        \
+    X(cuCtxGetCurrent, CUcontext *)                                                           \
     X(cuCtxPushCurrent_v2, CUcontext)                                                         \
     X(cuCtxPopCurrent_v2, CUcontext *)                                                        \
     X(cuCtxSynchronize, void)                                                                 \
@@ -99,7 +97,6 @@ typedef lw_cuda_copy CUDA_MEMCPY2D;
     X(cuModuleLoadData, CUmodule *, const void *)                                             \
     X(cuModuleUnload, CUmodule)                                                               \
     X(cuModuleGetFunction, CUfunction *, CUmodule, const char *)                              \
-    X(cuFuncSetAttribute, CUfunction, CUfunction_attribute, int)                              \
     X(cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
       unsigned, CUstream, void **, void **)
 

@@ -8,8 +8,7 @@
 
 #define HEADERS(X) \
     X(prelude)     \
-    X(grid)        \
-    X(table) X(casts) X(32) X(64) X(BOOL) X(U8) X(I8) X(U16) X(I16) X(U32) X(I32) X(U64) X(I64)
+    X(grid) X(casts) X(32) X(64) X(BOOL) X(U8) X(I8) X(U16) X(I16) X(U32) X(I32) X(U64) X(I64)
 
 #define EMBED(name)                                                                  \
     extern const char lw_cuda_##name##_text[] __attribute__((visibility("hidden"))); \

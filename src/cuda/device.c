@@ -121,10 +121,18 @@ static aclError fill(const lw_queue *q, void *to, int byte, size_t size)
 
 static aclError run(const lw_queue *q, const lw_plan *plan)
 {
-    if (lw_is_tabulated(plan, lw_gpu_of(q)->shared_bytes))
+    if (lw_is_tabulated(plan))
         return lw_run_tabulated(q, plan);
     const lw_form form = lw_form_of(plan);
     return lw_launch_form(q, plan, &form);
+}
+
+static lw_text describe(const lw_plan *plan)
+{
+    if (lw_is_tabulated(plan))
+        return (lw_text){"a CUDA kernel that fills a table, and one that looks the results up"};
+    const lw_form form = lw_form_of(plan);
+    return lw_describe_form(&form);
 }
 
 static int count_gpus(const char **why_none)
@@ -146,14 +154,10 @@ static aclError introduce(const char *where, int index, lw_gpu *gpu)
                  device));
     LW_TRY(LW_CU(where, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
                  device));
-    LW_TRY(LW_CU(where, cuDeviceGetAttribute, &gpu->multiprocessors,
-                 CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device));
-    LW_TRY(LW_CU(where, cuDeviceGetAttribute, &gpu->shared_bytes,
-                 CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device));
     gpu->index = index;
     gpu->architecture = 10 * major + minor;
-    gpu->device = (lw_device){gpu->name, &LW_CUDA_ASYNC, allocate, release,          memory_info,
-                              copy,      fill,           run,      lw_cuda_describe, NULL};
+    gpu->device = (lw_device){gpu->name, &LW_CUDA_ASYNC, allocate, release,  memory_info,
+                              copy,      fill,           run,      describe, NULL};
     return LW_CU(where, cuDevicePrimaryCtxRetain, &gpu->context, device);
 }
 

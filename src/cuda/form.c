@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    BLOCK_THREADS = 256,
+    ACCESS_BYTES = 16,
     BYTES_IN_FLIGHT = 32, /* for each thread: what keeps memory busy at half of full occupancy */
     MOST_ELEMENTS = 16,   /* for each thread */
     MOST_UNROLLED_COST = 320,
@@ -91,11 +91,10 @@ lw_form lw_form_of(const lw_plan *plan)
                     .chunks = 1,
                     .tile = tile_for(plan),
                     .wide = needs_wide_indices(plan),
-                    .outlined = cost > MOST_INLINED_COST,
-                    .threads = BLOCK_THREADS};
+                    .outlined = cost > MOST_INLINED_COST};
 
     /* Only the last chunk of a single axis may be a short one. */
-    for (form.width = form.tile ? 1 : LW_ACCESS_BYTES / widest; form.width > 1; form.width /= 2)
+    for (form.width = form.tile ? 1 : ACCESS_BYTES / widest; form.width > 1; form.width /= 2)
         if (form.width * cost <= MOST_UNROLLED_COST &&
             (plan->rank == 1 || plan->dims[0] % form.width == 0) &&
             lw_access_to(plan, &form, plan->input_count) == LW_AS_RUN)
@@ -144,5 +143,5 @@ int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, uint64_t *wo
             *at++ = (uint64_t)o->strides[axis];
     }
     return form->tile ? pieces
-                      : ceiling_of(pieces ? pieces : 1, (int64_t)form->threads * form->chunks);
+                      : ceiling_of(pieces ? pieces : 1, (int64_t)LW_BLOCK_THREADS * form->chunks);
 }

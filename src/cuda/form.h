@@ -19,7 +19,7 @@
 #define LW_ACCESS_ENUMERATOR(name) LW_AS_##name,
 typedef enum { LW_ACCESSES(LW_ACCESS_ENUMERATOR) } lw_cuda_access;
 
-enum { LW_ACCESS_BYTES = 16, LW_MOST_ARGUMENT_BYTES = 4096 };
+enum { LW_BLOCK_THREADS = 256, LW_MOST_ARGUMENT_BYTES = 4096 };
 
 typedef struct {
     int rank;
@@ -28,9 +28,7 @@ typedef struct {
     int tile;     /* if not 0, a block takes a square of this side, and width is 1 */
     int wide;     /* whether indices need 64 bits */
     int outlined; /* whether the plan is so long that its steps are calls */
-    int threads;  /* in a block */
-    /* For table.c: whether the kernel fills a table, and the size of one that it reads. */
-    int counting, table_bytes;
+    int counting; /* whether the input that varies is COUNTED */
 } lw_form;
 
 lw_form lw_form_of(const lw_plan *plan);
@@ -50,7 +48,7 @@ static inline size_t lw_argument_words(const lw_plan *plan)
 /* Fills them in, and returns the number of blocks. */
 int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, uint64_t *words);
 
-/* source.c. The caller frees the text; NULL if there is no memory. */
+/* source.c. A plan with no steps looks its first input up in the table that its second points to. The caller frees the text; NULL if there is no memory. */
 char *lw_kernel_source(const lw_plan *plan, const lw_form *form);
 
 /* compile.c. Makes an image for the driver to load, and hands out NVRTC's log if `log` is not NULL.

@@ -15,8 +15,7 @@ enum { LW_KERNEL_BUCKETS = 1024 };
 typedef struct {
     lw_device device;
     CUcontext context; /* the primary one, which other libraries share */
-    int index, multiprocessors;
-    int shared_bytes; /* the most that a block can have */
+    int index;
     int architecture; /* 90 for sm_90 */
     char name[128];
     _Atomic CUmemoryPool scratch;
@@ -44,8 +43,16 @@ static inline aclError lw_cuda_status(const char *where, const char *call, CUres
 #define LW_CU(where, call, ...) lw_cuda_status(where, #call, lw_cuda.call(__VA_ARGS__))
 
 /* The value of `work`, which runs in the GPU's context. The thread's own comes back afterwards. */
-#define LW_IN_CONTEXT(q, work) \
-    (lw_cuda_enter(q) ? ACL_ERROR_RT_DRV_INTERNAL_ERROR : lw_cuda_leave(work))
+#define LW_IN_CONTEXT(q, work)                              \
+    (lw_cuda_is_inside(q) ? (aclError)(work)                \
+     : lw_cuda_enter(q)   ? ACL_ERROR_RT_DRV_INTERNAL_ERROR \
+                          : lw_cuda_leave(work))
+
+static inline bool lw_cuda_is_inside(const lw_queue *q)
+{
+    CUcontext current = NULL;
+    return !lw_cuda.cuCtxGetCurrent(&current) && current == lw_gpu_of(q)->context;
+}
 
 static inline aclError lw_cuda_enter(const lw_queue *q)
 {
@@ -63,10 +70,10 @@ extern const lw_async LW_CUDA_ASYNC;
 
 /* launch.c */
 aclError lw_launch_form(const lw_queue *q, const lw_plan *plan, const lw_form *form);
-lw_text lw_cuda_describe(const lw_plan *plan);
+lw_text lw_describe_form(const lw_form *form);
 
 /* table.c */
-bool lw_is_tabulated(const lw_plan *plan, int shared_bytes);
+bool lw_is_tabulated(const lw_plan *plan);
 aclError lw_run_tabulated(const lw_queue *q, const lw_plan *plan);
 
 #endif

@@ -24,7 +24,7 @@ static uint64_t write_key(const lw_plan *plan, const lw_form *f, uint64_t *key)
 {
     uint64_t *at = key;
     *at++ = (uint64_t)(f->rank | f->width << 8 | f->chunks << 14 | f->tile << 20 | f->wide << 28 |
-                       f->outlined << 29 | (f->table_bytes > 0) << 30);
+                       f->outlined << 29);
     *at++ = (uint64_t)plan->input_count << 32 | (uint64_t)plan->output_count;
     for (int i = 0; i < lw_operands_in(plan); i++)
         *at++ = plan->operands[i].type << 8 | lw_access_to(plan, f, i);
@@ -42,16 +42,6 @@ static uint64_t write_key(const lw_plan *plan, const lw_form *f, uint64_t *key)
     return hash >> 32;
 }
 
-static lw_text describe_form(const lw_form *f)
-{
-    if (f->counting || f->table_bytes)
-        return lw_format("a CUDA kernel that %s a table", f->counting ? "fills" : "reads");
-    return lw_format(
-        "a CUDA kernel of rank %d with %d-bit indices, in %s", f->rank, f->wide ? 64 : 32,
-        f->tile ? lw_format("shared-memory tiles of %d by %d", f->tile, f->tile).text
-                : lw_format("chunks of %d elements, %d for each thread", f->width, f->chunks).text);
-}
-
 static aclError make_kernel(const lw_queue *q, const lw_plan *plan, const lw_form *form,
                             CUfunction *function)
 {
@@ -59,18 +49,13 @@ static aclError make_kernel(const lw_queue *q, const lw_plan *plan, const lw_for
     if (!source)
         return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where,
                        "out of memory for the kernel's source");
-    lw_log(LW_INFO, "%s: compiling %s", q->where, describe_form(form).text);
+    lw_log(LW_INFO, "%s: compiling %s", q->where, lw_describe_form(form).text);
     aclError status = lw_compile(q->where, source, lw_gpu_of(q)->architecture, &image, NULL);
     free(source);
     CUmodule module = NULL;
     status = status ? status : LW_CU(q->where, cuModuleLoadData, &module, image);
     free(image);
-    LW_TRY(status);
-    status = LW_CU(q->where, cuModuleGetFunction, function, module, "lanewise");
-    if (!status && form->table_bytes)
-        status = LW_CU(q->where, cuFuncSetAttribute, *function,
-                       CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, form->table_bytes);
-    if (status)
+    if (!status && (status = LW_CU(q->where, cuModuleGetFunction, function, module, "lanewise")))
         lw_cuda.cuModuleUnload(module);
     return status;
 }
@@ -102,18 +87,14 @@ static aclError find_kernel(const lw_queue *q, const lw_plan *plan, const lw_for
     return ACL_SUCCESS;
 }
 
-static aclError start(const lw_queue *q, const lw_form *form, CUfunction function, int64_t blocks,
-                      void *argument)
+static aclError start(const lw_queue *q, CUfunction function, int64_t blocks, void *argument)
 {
-    if (form->table_bytes) /* as many blocks as can run at once */
-        blocks = (int64_t)lw_gpu_of(q)->multiprocessors * (form->table_bytes < 32 << 10 ? 2 : 1);
     if (blocks > INT32_MAX)
         return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, q->where,
                        "the result needs %lld blocks; a grid has at most 2^31 - 1",
                        (long long)blocks);
-    return LW_CU(q->where, cuLaunchKernel, function, (unsigned)blocks, 1, 1,
-                 (unsigned)form->threads, 1, 1, (unsigned)form->table_bytes, lw_stream_of(q),
-                 &argument, NULL);
+    return LW_CU(q->where, cuLaunchKernel, function, (unsigned)blocks, 1, 1, LW_BLOCK_THREADS, 1, 1,
+                 0, lw_stream_of(q), &argument, NULL);
 }
 
 /* `words` has room for the key, and then for the arguments in its place. */
@@ -124,13 +105,13 @@ static aclError launch(const lw_queue *q, const lw_plan *plan, const lw_form *fo
     const int64_t blocks = lw_pack_arguments(plan, form, words);
     const size_t size = lw_argument_words(plan) * sizeof *words;
     if (size <= LW_MOST_ARGUMENT_BYTES)
-        return start(q, form, function, blocks, words);
+        return start(q, function, blocks, words);
 
     void *arguments = NULL;
     LW_TRY(q->device->allocate(q, size, LW_SCRATCH, &arguments));
     aclError status =
         q->device->copy(q, &(lw_copy){arguments, size, (const char *)words, size, size, 1});
-    status = status ? status : start(q, form, function, blocks, &arguments);
+    status = status ? status : start(q, function, blocks, &arguments);
     q->device->release(q, arguments, LW_SCRATCH);
     return status;
 }
@@ -149,8 +130,10 @@ aclError lw_launch_form(const lw_queue *q, const lw_plan *plan, const lw_form *f
     return status;
 }
 
-lw_text lw_cuda_describe(const lw_plan *plan)
+lw_text lw_describe_form(const lw_form *f)
 {
-    const lw_form form = lw_form_of(plan);
-    return describe_form(&form);
+    return lw_format(
+        "a CUDA kernel of rank %d with %d-bit indices, in %s", f->rank, f->wide ? 64 : 32,
+        f->tile ? lw_format("shared-memory tiles of %d by %d", f->tile, f->tile).text
+                : lw_format("chunks of %d elements, %d for each thread", f->width, f->chunks).text);
 }

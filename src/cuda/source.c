@@ -79,9 +79,8 @@ char *lw_kernel_source(const lw_plan *plan, const lw_form *form)
         "#define THREADS %d\n#define RANK %d\n#define WIDTH %d\n#define CHUNKS %d\n#define TILE "
         "%d\n"
         "#define INDEX_BITS %d\n#define OUTLINED %d\n#define OPERANDS %d\n#define INDIRECT %d\n",
-        form->threads, form->rank, form->width, form->chunks, form->tile, form->wide ? 64 : 32,
+        LW_BLOCK_THREADS, form->rank, form->width, form->chunks, form->tile, form->wide ? 64 : 32,
         form->outlined, operands, lw_argument_words(plan) * 8 > LW_MOST_ARGUMENT_BYTES);
-    fprintf(out, "#define LOOKS_UP %d\n", form->table_bytes > 0);
     write_operands(out, "INPUTS", plan, form, 0, plan->input_count);
     write_operands(out, "OUTPUTS", plan, form, plan->input_count, operands);
     fputs("#include \"grid.cuh\"\n\nINLINE outputs compute(const inputs &in, care &c)\n{\n", out);
@@ -89,8 +88,11 @@ char *lw_kernel_source(const lw_plan *plan, const lw_form *form)
         write_step(out, plan, form, i, latest);
         latest[plan->steps[i].target] = i;
     }
+    if (!plan->step_count)
+        fprintf(out, "    const auto s0 = look_up<%s>(in.v0, in.v1);\n",
+                TYPES[plan->operands[2].type]);
     fputs("    return {", out);
-    for (int i = plan->input_count; plan->step_count && i < operands; i++)
+    for (int i = plan->input_count; i < operands; i++)
         fprintf(out, "s%d, ", latest[i]);
     bool written = fputs("};\n}\n", out) >= 0 && !ferror(out);
     free(latest);

@@ -1,14 +1,12 @@
 /* A GPU has time for about 40 instructions for each 16-bit element that memory delivers, and many
  * functions take more. But such an input has only 65,536 values. So for a large tensor one small kernel
- * runs the plan on every value, and a second looks the results up. The bits are the plan's own. */
-#include <stdlib.h>
-
-#include "cuda/form.h"
+ * runs the plan on every value, and a second looks the results up, in a table that stays in the first-level cache. The bits are the plan's own. */
 #include "cuda/gpu.h"
 
 enum {
     LEAST_ELEMENTS = 1 << 24, /* that repay the second launch */
     LEAST_COST = 7,           /* below it, the plan itself runs at the speed of memory */
+    MOST_TABLE_BYTES = 128 << 10,
     MOST_OPERANDS = 32
 };
 
@@ -44,64 +42,63 @@ static lw_operand *key_of(const lw_plan *plan)
     return key;
 }
 
-static size_t table_bytes(lw_dtype key, lw_dtype entry)
-{
-    return (size_t)lw_size_of(entry) << 8 * lw_size_of(key);
-}
+static int64_t values_of(const lw_operand *key) { return (int64_t)1 << 8 * lw_size_of(key->type); }
 
-bool lw_is_tabulated(const lw_plan *plan, int shared_bytes)
+bool lw_is_tabulated(const lw_plan *plan)
 {
-    if (plan->count < LEAST_ELEMENTS || plan->rank > 1 || plan->output_count > 1 ||
+    if (plan->count < LEAST_ELEMENTS || plan->output_count > 1 ||
         lw_operands_in(plan) > MOST_OPERANDS)
         return false;
-    const lw_operand *key = key_of(plan), *out = &plan->operands[plan->input_count];
-    if (!key || lw_size_of(key->type) > 2 || lw_size_of(out->type) > 2 ||
-        cost_of(plan) < LEAST_COST)
-        return false;
-    return key->strides[0] == lw_size_of(key->type) && out->strides[0] == lw_size_of(out->type) &&
-           ((uintptr_t)key->data | (uintptr_t)out->data) % LW_ACCESS_BYTES == 0 &&
-           table_bytes(key->type, out->type) <= (size_t)shared_bytes;
+    const lw_operand *key = key_of(plan);
+    const int entry_size = lw_size_of(plan->operands[plan->input_count].type);
+    return key && lw_size_of(key->type) <= 2 && entry_size <= 8 &&
+           values_of(key) * entry_size <= MOST_TABLE_BYTES && cost_of(plan) >= LEAST_COST;
 }
 
 static aclError fill_table(const lw_queue *q, const lw_plan *plan, void *table)
 {
     lw_operand operands[MOST_OPERANDS];
-    for (int i = 0; i < lw_operands_in(plan); i++)
+    for (int i = 0; i < plan->input_count; i++)
         operands[i] = plan->operands[i];
-    operands[plan->input_count].data = table;
+    const lw_dtype entry = plan->operands[plan->input_count].type;
+    operands[plan->input_count] =
+        (lw_operand){.data = table, .type = entry, .strides = {lw_size_of(entry)}};
     lw_plan every_value = *plan;
     every_value.operands = operands;
-    every_value.dims[0] = every_value.count = (int64_t)1 << 8 * lw_size_of(key_of(plan)->type);
+    every_value.rank = 1;
+    every_value.dims[0] = every_value.count = values_of(key_of(plan));
     lw_form form = lw_form_of(&every_value);
     form.counting = true;
     form.width = form.chunks = 1; /* to spread so few over the whole GPU */
     return lw_launch_form(q, &every_value, &form);
 }
 
+static lw_operand as_bits(lw_operand o)
+{
+    static const lw_dtype OF_SIZE[] = {[1] = LW_U8, [2] = LW_U16, [4] = LW_U32, [8] = LW_U64};
+    o.type = OF_SIZE[lw_size_of(o.type)];
+    return o;
+}
+
 static aclError look_up(const lw_queue *q, const lw_plan *plan, void *table)
 {
-    lw_operand operands[] = {*key_of(plan),
+    lw_operand operands[] = {as_bits(*key_of(plan)),
                              {.data = (char *)&table, .type = LW_U64, .constant = true},
-                             plan->operands[plan->input_count]};
-    operands[0].type = lw_size_of(operands[0].type) == 1 ? LW_U8 : LW_U16;
-    operands[2].type = lw_size_of(operands[2].type) == 1 ? LW_U8 : LW_U16;
-    const lw_plan lookup = {.rank = 1,
-                            .input_count = 2,
-                            .output_count = 1,
-                            .count = plan->count,
-                            .operands = operands,
-                            .dims = {plan->count}};
-    lw_form form = lw_form_of(&lookup);
-    form.threads = 1024;
-    form.table_bytes = (int)table_bytes(operands[0].type, operands[2].type);
+                             as_bits(plan->operands[plan->input_count])};
+    lw_plan lookup = *plan;
+    lookup.operands = operands;
+    lookup.input_count = 2;
+    lookup.step_count = lookup.register_count = 0;
+    const lw_form form = lw_form_of(&lookup);
     return lw_launch_form(q, &lookup, &form);
 }
 
 aclError lw_run_tabulated(const lw_queue *q, const lw_plan *plan)
 {
     void *table = NULL;
-    const size_t size = table_bytes(key_of(plan)->type, plan->operands[plan->input_count].type);
-    LW_TRY(q->device->allocate(q, size, LW_SCRATCH, &table));
+    const int64_t size =
+        values_of(key_of(plan)) * lw_size_of(plan->operands[plan->input_count].type);
+    LW_TRY(q->device->allocate(q, (size_t)size, LW_SCRATCH, &table));
     aclError status = fill_table(q, plan, table);
     status = status ? status : look_up(q, plan, table);
     q->device->release(q, table, LW_SCRATCH);

@@ -263,29 +263,31 @@ static void check_far_apart(generator *g)
 }
 
 /* Large enough for the results to be looked up in a table. */
-static void check_table(generator *g, int from, int to, bool in_place)
+static void check_table(generator *g, int from, int to, bool turned)
 {
     trial *t = begin();
-    view cells = dense_view(from, SHAPE((1 << 24) + 8 * 1024 + 5));
+    const shape s = SHAPE(4099, 4095);
+    view cells = dense_view(from, s);
     for (size_t i = 0; i < bytes_of(&cells); i++)
         cells.memory[i] = (char)random_below(g, 256);
-    value y = DO(Tan, DO(Mul, cast(input(t, cells), T_F32), constant(t, random_unit(g))));
+    value x = input(t, cells);
+    if (turned)
+        x = input(t, view_into(&cells, s, (int64_t[]){1, s.dims[0]}, 0));
+    value y = DO(Tan, DO(Mul, cast(x, T_F32), constant(t, random_unit(g))));
     y = to == T_BOOL ? DO(Gt, y, constant(t, 0)) : cast(y, to);
-    output(t, y,
-           in_place ? view_into(&cells, cells.shape, cells.strides, 0)
-                    : dense_view(to, cells.shape));
+    output(t, y, from == to ? view_into(&cells, s, cells.strides, 0) : dense_view(to, s));
     finish(t, "a table");
 }
 
 static void check_tables(void)
 {
     generator g = {13};
-    check_table(&g, T_F16, T_F16, true);
-    check_table(&g, T_I8, T_BF16, false);
+    check_table(&g, T_F16, T_F16, false);
+    check_table(&g, T_I8, T_F32, true);
     if (thorough) {
-        check_table(&g, T_BF16, T_BOOL, false);
-        check_table(&g, T_I16, T_F16, false);
-        check_table(&g, T_U8, T_BOOL, false);
+        check_table(&g, T_BF16, T_BF16, true);
+        check_table(&g, T_I16, T_BOOL, false);
+        check_table(&g, T_BOOL, T_C64, false);
     }
 }
 

@@ -7,9 +7,9 @@
 #undef NAN
 #define __global__
 #define __constant__ static
-#define __shared__ __thread /* which is static, but may be extern too */
+#define __shared__ static
 #define __grid_constant__
-#define __launch_bounds__(threads, blocks)
+#define __launch_bounds__(threads)
 #define __forceinline__ inline
 #define __noinline__ __attribute__((noinline))
 /* The C library has its own idea of these. */
@@ -27,7 +27,7 @@ static inline float as_on_gpu(float x) { return x == x ? x : __builtin_nanf("0x3
 
 static struct {
     unsigned x;
-} blockIdx, threadIdx, blockDim, gridDim;
+} blockIdx, threadIdx, blockDim;
 static unsigned started;
 static void (*run_thread)(void);
 
@@ -39,6 +39,8 @@ static inline unsigned long long __umul64hi(unsigned long long a, unsigned long 
 {
     return (unsigned long long)((unsigned __int128)a * b >> 64);
 }
+
+template <class T> static inline T __ldg(const T *address) { return *address; }
 
 static inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
 
@@ -55,11 +57,6 @@ static inline void __syncthreads(void)
 }
 
 #include "kernel.cu"
-
-#if LOOKS_UP
-__shared__ block_of<16> shared_table[(128 << 10) / 16];
-#endif
-unsigned shared_limit = 48 << 10; /* the driver's note of what a launch may ask for */
 
 template <class Argument> static constexpr size_t size_of_argument(void (*)(Argument))
 {
@@ -80,7 +77,6 @@ extern "C" void run_grid(unsigned blocks, unsigned threads, const void *argument
     given = argument;
     run_thread = [] { call_with(lanewise, given); };
     blockDim.x = threads;
-    gridDim.x = blocks;
     for (blockIdx.x = blocks; blockIdx.x-- > 0;)
         for (started = 0; started < threads; run_thread())
             threadIdx.x = started++;

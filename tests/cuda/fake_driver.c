@@ -256,18 +256,6 @@ static CUresult elapsed(float *ms, CUevent start, CUevent end)
     return CUDA_SUCCESS;
 }
 
-static int attribute_of(CUdevice_attribute what, CUdevice device)
-{
-    switch (what) {
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9 + device;
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 3;
-    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return 128 << 10;
-    default: return 0;
-    }
-}
-
-static unsigned *shared_limit_of(CUfunction f) { return dlsym(f, "shared_limit"); }
-
 CUresult cuGetErrorName(CUresult error, const char **pStr)
 {
     *pStr = error == CUDA_ERROR_OUT_OF_MEMORY     ? "CUDA_ERROR_OUT_OF_MEMORY"
@@ -292,7 +280,7 @@ ANYWHERE(cuDeviceGetCount, (int *count), *count = GPUS)
 ANYWHERE(cuDeviceGet, (CUdevice *device, int index), REQUIRE(index >= 0 && index < GPUS); *device = index)
 ANYWHERE(cuDeviceGetName, (char *name, int size, CUdevice device), snprintf(name, (size_t)size, "Emulated GPU %d", device))
 ANYWHERE(cuDeviceGetAttribute, (int *value, CUdevice_attribute what, CUdevice device),
-         *value = attribute_of(what, device))
+         *value = what == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 + device : 0)
 ANYWHERE(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), *context = &contexts[device])
 CALL(cuCtxPushCurrent, (CUcontext context), false, false, REQUIRE(context && depth < 8); stack[depth++] = context)
 RELEASE(cuCtxPopCurrent, (CUcontext *context), *context = stack[--depth])
@@ -344,10 +332,8 @@ IN_CONTEXT(cuModuleLoadData, (CUmodule *module, const void *image), *module = dl
            if (!*module) fprintf(stderr, "%s\n", dlerror()); REQUIRE(*module))
 RELEASE(cuModuleUnload, (CUmodule module), dlclose(module))
 IN_CONTEXT(cuModuleGetFunction, (CUfunction *f, CUmodule module, const char *name), REQUIRE(dlsym(module, name)); *f = (CUfunction)module)
-IN_CONTEXT(cuFuncSetAttribute, (CUfunction f, CUfunction_attribute what, int value),
-           REQUIRE(what == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES); *shared_limit_of(f) = (unsigned)value)
 IN_CONTEXT(cuLaunchKernel, (CUfunction f, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned ty, unsigned tz,
                             unsigned shared, CUstream s, void **arguments, void **extra),
-           REQUIRE(y * z * ty * tz == 1 && shared <= *shared_limit_of(f) && !extra); launch(f, x, threads, s, arguments))
+           REQUIRE(y * z * ty * tz == 1 && !shared && !extra); launch(f, x, threads, s, arguments))
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 /* clang-format on */

@@ -192,9 +192,7 @@ template <int N> INLINE void store_outputs(const arguments &a, const place &p, c
     OUTPUTS(STORE)
 }
 
-#if LOOKS_UP
-#include "table.cuh"
-#elif TILE == 0
+#if TILE == 0
 
 /* A warp's chunks lie side by side. A thread asks for all of its own before it uses any. */
 INLINE void run_block(const arguments &a)
@@ -290,8 +288,7 @@ INLINE void run_block(const arguments &a)
 
 #endif
 
-/* Half of full occupancy keeps memory busy. Left to aim for more, the assembler spills registers. */
-#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS)
+#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
 
 #if INDIRECT
 KERNEL lanewise(const arguments *a) { run_block(*a); }

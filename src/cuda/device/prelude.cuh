@@ -65,6 +65,11 @@ template <class Step, class Out, class... In> static __noinline__ Out call(In...
     return take<Step, Out>(c, in...);
 }
 
+template <class Entry> INLINE Entry look_up(uint32_t key, uint64_t table)
+{
+    return __ldg((const Entry *)table + key);
+}
+
 #ifdef __CUDA_ARCH__
 #define GPU_OR(instruction, portable) instruction
 #define INSTRUCTION(name, To, to, From, from, text) \
