@@ -37,7 +37,7 @@ def measure(ours: Callable[[], Any], theirs: Callable[[], Any], moved: int) -> t
         ours()[:64].clone(), theirs()[:64], rtol=0.02, atol=0.02, equal_nan=True
     )
     source, copy = (torch.empty(moved // 2, dtype=torch.uint8, device="cuda") for _ in range(2))
-    field = {"ours": ours, "theirs": theirs, "copy": partial(copy.copy_, source)}
+    field: dict[str, Any] = {"ours": ours, "theirs": theirs, "copy": partial(copy.copy_, source)}
     times = race({name: on_gpu(call) for name, call in field.items()}, moved, 3)
     return times["copy"] / times["ours"], times["theirs"] / times["ours"]
 
@@ -131,8 +131,8 @@ def main() -> None:
     lanewise.cosh(x[0].double())
     print(
         f"{torch.cuda.get_device_name()}; torch {torch.__version__}; {ROWS} x {COLUMNS} elements. "
-        f"A copy moves {1 / copy:.0f} GB/s. The first kernel took {first - start:.2f} s to compile, "
-        f"and the next {time.perf_counter() - first:.2f} s.\n"
+        f"A copy moves {1 / copy:.0f} GB/s. The first kernel took {first - start:.2f} s to "
+        f"compile, and the next {time.perf_counter() - first:.2f} s.\n"
     )
     for section in (partial(report, functions), partial(report, compounds), launches):
         print(section(), flush=True)

@@ -12,6 +12,7 @@ import checking
 import exact
 import family
 import functions
+import fusing
 import layouts
 import library
 import numpy as np
@@ -64,6 +65,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
         chains.chains,
         package.python_calls,
         package.python_chains,
+        fusing.python_fusing,
         package.python_neighbours,
         checking.checking,
         sizes.sizes,

@@ -5,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS core/*.c)
 Python_add_library(_core MODULE WITH_SOABI ${sources})
 target_link_libraries(_core PRIVATE lanewise_whole Python::NumPy)
 target_compile_definitions(_core PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
-target_compile_options(_core PRIVATE -fno-plt)
+target_compile_options(_core PRIVATE -fno-plt -fno-tree-vectorize) # its loops are over a few axes
 # Recording a step crosses several files, and takes some tens of nanoseconds.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT links_with_optimisation)

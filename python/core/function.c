@@ -3,7 +3,7 @@
  * subclass's _call. */
 #include "fuse.h"
 
-enum { MOST_HABITS = 32 };
+enum { MOST_HABITS = 32, NEAR_THE_FRONT = 4 };
 
 /* Calls of one pattern. The arguments, less out, are counted with the keywords' after the others. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     PyObject *original;
     char in_place, takes_options;
     int count;
-    habit habits[MOST_HABITS]; /* the last used first */
+    habit habits[MOST_HABITS]; /* those lately used near the front */
 } function;
 
 typedef struct {
@@ -227,10 +227,10 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, 
     const int at = taken ? find(f, &c) : f->count;
     if (at == f->count)
         return call_slowly(self, arguments, count, keywords);
-    if (at)
+    const unsigned options = f->habits[at].options;
+    program *p = (program *)Py_XNewRef(f->habits[at].program); /* another thread may push it out */
+    if (at >= NEAR_THE_FRONT)
         bring_forward(f, at, f->habits[at]);
-    const unsigned options = f->habits->options;
-    program *p = (program *)Py_XNewRef(f->habits->program); /* another thread may push it out */
     const bool fits = !p || (is_current(p) && (!options || arrange(p, options, &c)));
     PyObject *result = NULL;
     if (fits && c.stand_in)

@@ -127,6 +127,8 @@ bool has_shape(const lw_shape *shape, int rank, const int64_t *dims);
 /* pass.c. Computes the values as one program, and gives a tuple: new arrays, or the outs. The steps
  * that it decides to keep as well are added to the values, with a reference. */
 enum { MOST_RESULTS = 16 };
+/* Elements times cost, for a pass that overwrites an input and so must not be stopped half way. */
+#define MOST_UNINTERRUPTED ((int64_t)1 << 31)
 PyObject *run_pass(session *s, value **values, int *count, const operand *outs);
 
 /* store.c */

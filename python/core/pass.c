@@ -56,6 +56,46 @@ static void gather(pass *p, value *v, bool feeds_one_kept)
     p->steps[p->step_count++] = v;
 }
 
+/* Whether nothing but this pass needs v. */
+static bool ends_here(const pass *p, const value *v)
+{
+    int uses = 0;
+    for (int i = 0; i < p->step_count; i++)
+        for (int a = 0; a < MOST_ARGUMENTS; a++)
+            uses += p->steps[i]->arguments[a] == v;
+    return uses == v->uses && v->references == uses + 1;
+}
+
+/* A NumPy array that the one result can overwrite, as NumPy's own operators do with a temporary. Fresh
+ * memory costs page faults. The pass must be short, since it cannot then be interrupted. */
+static PyObject *spent_array(const pass *p)
+{
+    enum { MOST_STEPS = 32 };
+    const value *result = p->outputs[0], *spent = NULL;
+    if (p->output_count > 1 || result->library != numpy_library || p->step_count > MOST_STEPS)
+        return NULL;
+    int64_t cost = 1;
+    for (int i = 0; i < p->step_count; i++)
+        cost += p->steps[i]->program->cost;
+    for (int i = 0; i < p->input_count; i++) {
+        const value *v = p->inputs[i];
+        if (v->role == CONSTANT || (v->role == COPIED && v->shape.rank < 2))
+            continue;
+        PyArrayObject *array = (PyArrayObject *)v->object;
+        if (v->role == COPIED || !PyArray_IS_C_CONTIGUOUS(array)) /* the result might not be */
+            return NULL;
+        if (v->bytes_kept && Py_REFCNT(array) == 1 && PyArray_CheckExact(array) &&
+            PyArray_CHKFLAGS(array, NPY_ARRAY_OWNDATA | NPY_ARRAY_WRITEABLE) &&
+            v->type == result->type &&
+            has_shape(&v->shape, result->shape.rank, result->shape.dims) && ends_here(p, v))
+            spent = v;
+    }
+    for (int i = 0; spent && i < p->step_count; i++)
+        if (p->steps[i] != result && !ends_here(p, p->steps[i]))
+            return NULL;
+    return spent && result->shape.count <= MOST_UNINTERRUPTED / cost ? spent->object : NULL;
+}
+
 static bool stops_gradient(const value *step)
 {
     bool reached = false;
@@ -234,6 +274,10 @@ PyObject *run_pass(session *s, value **values, int *count, const operand *outs)
     for (int i = 0; i < *count; i++)
         gather(&p, values[i], false);
     *count = p.output_count;
+    operand reused;
+    PyObject *spent = !outs && s->bytes_kept ? spent_array(&p) : NULL;
+    if (spent && look_quickly(spent, &reused))
+        outs = &reused;
     write_key(&p, s, outs);
 
     program *whole = program_for(&p, s);

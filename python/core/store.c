@@ -188,11 +188,11 @@ static int64_t cost_of(value *v, unsigned visit)
  * interrupted, so that must not take long. */
 static bool needs_temporary(value *v, span memory)
 {
-    const int64_t longest = (int64_t)1 << 32; /* elements times cost */
     if (v->role != STEP || !reads(v, memory, false, new_visit()))
         return false;
     return reads(v, memory, true, new_visit()) ||
-           (v->gpu == LW_ON_HOST && v->shape.count > longest / (cost_of(v, new_visit()) + 1));
+           (v->gpu == LW_ON_HOST &&
+            v->shape.count > MOST_UNINTERRUPTED / (cost_of(v, new_visit()) + 1));
 }
 
 bool write_values(session *s, value **values, operand *outs, int count)

@@ -1,43 +1,94 @@
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 VERSION: str
+OPERATIONS: list[tuple[int, str, str, str, int, int, str]]
+DTYPES: tuple[tuple[str, int, int, int, int, int], ...]
 CAST: int
 CONSTANT: int
 ROUND_DECIMALS: int
-MOST_STEPS: int
-OPERATIONS: list[tuple[int, str, str, str, int, str]]
+DETACH: int
+HOST: int
+MOST_AXES: int
+RANK_0: int
+AS_NUMPY: int
+AS_TORCH: int
+AS_ROW_MAJOR: int
+EXPOSES: int
+MAY_WRITE: int
+ONLY_READS: int
+DL_CUDA: int
+DL_CUDA_MANAGED: int
+
+class Library:
+    style: int
+    is_quick: bool
+    counts_holders: bool
+    stand_in_type: Any
 
 class Program:
+    trace: Any
     def __new__(
         cls,
         name: str,
         kinds: bytes,
         input_count: int,
-        terminals: tuple[tuple[str, int, int, object], ...],
+        terminals: tuple[tuple[str, int, int, object, bytes], ...],
         instructions: tuple[tuple[int, int, int, tuple[int, ...], object], ...],
-        style: int,
+        library: Library,
         has_outs: bool,
         returns_tuple: bool,
-        guards: tuple[object, ...],
-        captured: tuple[object, ...],
-        allocate: object,
+        trace: object,
+        default_dtype: object,
         differentiate: object,
         /,
     ) -> Program: ...
-    def run(self, operands: tuple[object, ...], stream: int, /) -> Any: ...
+    def run(self, operands: tuple[object, ...], stream: int, allocate: object, /) -> Any: ...
     def run_plainly(self, *inputs: object) -> Any: ...
 
 class Function:
     _out_place: int
-    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
-    def _remember(
-        self, program: Program, options: int, pins: int, /, *args: Any, **kwargs: Any
-    ) -> None: ...
+    _original: Any
+    _in_place: bool
+    _takes_options: bool
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+    def _learn(
+        self, program: Program | None, options: int, pins: int, /, *args: Any, **kwargs: Any
+    ) -> Any: ...
+
+class Operator(Function): ...
+
+class Fallback:
+    def __new__(
+        cls,
+        function: Callable[..., Any],
+        most_arrays: int = ...,
+        /,
+        *,
+        if_pending: Callable[..., Any] = ...,
+        assign: Operator = ...,
+    ) -> Fallback: ...
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+
+class Fused:
+    _body: Callable[..., Any]
+    _name: str
+    _body_takes_out: bool
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+    def _run_into(self, out: object, /, *args: Any, **kwargs: Any) -> Any: ...
 
 def kind_of(operand: object, /) -> tuple[int, int]: ...
+def promises_writing(capsule: object, /) -> bool: ...
 def result_type(where: str, operation: int, dtype: int, /) -> int: ...
-def use_torch(*parts: object) -> bool: ...
+def precision_for(given: int, wanted: int, /) -> int: ...
+def use_torch(parts: Mapping[str, object], /) -> bool: ...
+def use_stand_ins(library: Library, first: type, second: object, /) -> None: ...
+def new_stand_in_type(has_buffer: bool, /) -> type: ...
+def library_behind(x: object, /) -> Any: ...
+def is_basic_index(key: object, /) -> bool: ...
+def arrays_under(x: object, /) -> list[Any] | None: ...
+def replay(x: object, views: tuple[object, ...], /) -> Any: ...
+def mark_view(view: object, parent: object, take: Callable[[Any], Any], /) -> bool: ...
 def uncompiled(function: Callable[..., Any], /, *args: object) -> Any: ...
 def gpus() -> tuple[list[str], str | None]: ...
 def await_stream(gpu: int, stream: int, /) -> None: ...

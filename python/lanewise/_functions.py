@@ -136,7 +136,7 @@ class Function(_core.Function):
         try:
             trace = self._trace_for(call, given, outs, self._library_of([*given, *outs]))
         except (TypeError, ValueError, OverflowError) as error:
-            pins = getattr(error, "pins", frozenset())
+            pins: frozenset[int] = getattr(error, "pins", frozenset())
             return self._learn(None, *call.masks(pins), *args, **kwargs)
         return self._learn(trace.program, *call.masks(trace.pins), *args, **kwargs)
 

@@ -129,9 +129,9 @@ def fuse(function: Callable[..., Any]) -> Fused:
         def snake(x, a):
             return x + np.sin(a * x) ** 2 / a
 
-    The fused function does what the plain one does, with Lanewise's rounding, and also takes `out=`.
-    The function runs at every call, on stand-ins for its array arguments, which put off each step
-    until its result is needed. Anything else, such as a reduction or a branch on a value, works too,
-    and ends the pass there.
+    The fused function does what the plain one does, with Lanewise's rounding, and also takes
+    `out=`. The function runs at every call, on stand-ins for its array arguments, which put off
+    each step until its result is needed. Anything else, such as a reduction or a branch on a value,
+    works too, and ends the pass there.
     """
     return Fused(function)

@@ -146,10 +146,9 @@ def _view_later(function: Callable[..., Any], x: Any, /, *args: Any, **kwargs: A
     if arrays is None:
         return NotImplemented
     shape, library = x.shape, _core.library_behind(x)
-    if "shape" in function.__name__ or function.__name__ in ("ravel", "flatten", "view"):
-        # Of any other array it may be a copy, or an error.
-        if not all(a.shape == shape and _is_row_major(a) for a in arrays):
-            return NotImplemented
+    may_copy = function.__name__ in ("flatten", "ravel", "reshape", "view")
+    if may_copy and not all(a.shape == shape and _is_row_major(a) for a in arrays):
+        return NotImplemented
 
     def take(whole: Any) -> Any:
         return function(whole, *args, **kwargs)
@@ -196,14 +195,13 @@ def python_operators() -> dict[str, Any]:
             methods[f"__i{symbol}__"] = Operator(getattr(operator, f"__i{symbol}__"), body, True)
     methods["__pow__"] = _power_operator(operator.pow, False)
     methods["__ipow__"] = _power_operator(operator.ipow, True)
-    for name, function in {"matmul": operator.matmul, "divmod": divmod}.items():
+    for name in ("matmul", "divmod"):
+        function = getattr(operator, name, divmod)
         methods[f"__{name}__"] = Fallback(function, ONLY_READS)
         methods[f"__r{name}__"] = Fallback(partial(_apply_swapped, function), ONLY_READS)
-    for name, conversion in {
-        **{"bool": bool, "int": int, "float": float, "complex": complex},
-        **{"index": operator.index, "repr": repr, "str": str, "format": format},
-    }.items():
-        methods[f"__{name}__"] = Fallback(conversion, ONLY_READS)
+    conversions: list[Any] = [bool, int, float, complex, operator.index, repr, str, format]
+    for conversion in conversions:
+        methods[f"__{conversion.__name__}__"] = Fallback(conversion, ONLY_READS)
     methods["__getitem__"] = viewing(operator.getitem)
     methods["__setitem__"] = Fallback(operator.setitem, assign=Operator(_assign, COPY))
     methods["T"] = property(viewing(_transposed))
@@ -263,12 +261,12 @@ def imitation_of(array_type: type, has_buffer: bool = False) -> type:
 
 def imitate_foreign(library: Library, array_type: type) -> None:
     library.array_type, library.stand_in_type = array_type, imitation_of(array_type)
-    library.stand_in_type.__getattr__ = Fallback(getattr, ONLY_READS)  # type: ignore[attr-defined]
+    library.stand_in_type.__getattr__ = Fallback(getattr, ONLY_READS)
     jax = sys.modules.get("jax")
     if jax is not None and issubclass(array_type, jax.Array):
         # JAX's functions take no stand-in, but they do take one for a container of its real array.
         real = Fallback(lambda x: [[x]], _core.EXPOSES)
-        library.stand_in_type.__jax_array__ = lambda x: real(x)[0][0]  # type: ignore[attr-defined]
+        library.stand_in_type.__jax_array__ = lambda x: real(x)[0][0]
         jax.tree_util.register_pytree_node(
             library.stand_in_type, lambda x: (real(x)[0], None), lambda _, arrays: arrays[0]
         )

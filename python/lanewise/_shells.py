@@ -92,7 +92,7 @@ def new_shell(
                 device="cpu" if gpu == _core.HOST else f"cuda:{gpu}",
                 requires_grad=requires_grad,
             )
-    vars(shell)["_stand_in"] = stand_in
+    shell.__dict__["_stand_in"] = stand_in
     return shell
 
 
@@ -100,7 +100,7 @@ def dissolve(shell: Shell, real: Any, is_unshared: bool) -> None:
     """Makes an ordinary tensor of a shell that outlives its call. One that PyTorch's C++ holds
     stays as it is, and goes on passing everything to its real tensor."""
     kind = type(shell)
-    stand_in = vars(shell).pop("_stand_in")
+    stand_in = shell.__dict__.pop("_stand_in")
     object.__setattr__(shell, "__class__", torch.Tensor)
     with suppress(RuntimeError), torch.enable_grad():
         if shell._use_count() == 1:
@@ -108,7 +108,7 @@ def dissolve(shell: Shell, real: Any, is_unshared: bool) -> None:
             torch.utils.swap_tensors(shell, real if can_move else real.view_as(real))
             return
     shell.__class__ = kind
-    vars(shell)["_stand_in"] = stand_in
+    shell.__dict__["_stand_in"] = stand_in
 
 
 def _ask(question: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -169,6 +169,10 @@ def _handle(name: str, handler_for: Callable[[Any], Any], *homes: Any) -> None:
             HANDLERS[original] = handler_for(original)
 
 
+def _reading(original: Any) -> Fallback:
+    return Fallback(original, ONLY_READS)
+
+
 def _fill_handlers() -> None:
     for name, ours in {**{name: name for name in BODIES}, **_SHORT_NAMES}.items():
         if name not in _NOT_STEPS:
@@ -180,8 +184,7 @@ def _fill_handlers() -> None:
     for name in (*VIEWS, "flatten"):
         _handle(name, viewing)
     for name in ("matmul", "mm", "bmm", "linear", "softmax", "log_softmax", "layer_norm"):
-        homes = torch, torch.Tensor, torch.nn.functional
-        _handle(name, lambda original: Fallback(original, ONLY_READS), *homes)
+        _handle(name, _reading, torch, torch.Tensor, torch.nn.functional)
     for name in ("data_ptr", "numpy", "__array__", "__dlpack__"):
         _handle(name, lambda original: Fallback(original, _core.EXPOSES))
     for name in _QUESTIONS:

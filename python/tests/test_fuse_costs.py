@@ -70,6 +70,7 @@ def test_memory(python):
                 w = np.ones(x.shape)
                 lw.fuse(lambda x: x * w)(x)
         assert growth(closing) < 90
+        assert growth(lambda: lw.fuse(lambda x: np.cumsum(x) * 2 + x)(x)) < 48
 
         def gathering(x):
             total = 0

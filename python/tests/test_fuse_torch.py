@@ -14,7 +14,7 @@ EVERYDAY = """
     (x * 9).long() // 2, (x * 9).int() % 3, (x > 0).float(), x.type_as(x.double()), +x is x
     x + (x.round() - x).detach(), x.detach() * x, (x * 2).data + x, (x * 2).detach().T
     x.add(x, alpha=2), torch.div(x, 0.3, rounding_mode="floor"), x.clamp(min=0), x.where(x > 0, -x)
-    torch.equal(x * 1, x), (x * 2).max(0).values + 1, (x * 2).sum().item() > 0, (x * 2).tolist()[0] > [0]
+    torch.equal(x * 1, x), (x * 2).max(0).values + 1, (x * 2).sum().item() > 0
     (x * 2).shape, (x * 2).size(0), (x + 1).dim(), len(x * 2), (x > 0).dtype, (x * 2).device
     isinstance(x * 2, torch.Tensor), (x * 2).requires_grad, (x > 0).requires_grad, (x * 2).is_leaf
     torch.as_tensor(x * 2) + 1, torch.as_tensor(x.detach() * 2, dtype=torch.float64), x * np.sqrt(2)
@@ -23,7 +23,8 @@ EVERYDAY = """
     torch.vmap(torch.sin)(x.detach() * 2), repr(x.detach() * 0), copy.deepcopy(x.detach() * 2)
     torch.autograd.grad((y := x * 2).sin().sum(), y, create_graph=True)[0] if x.requires_grad else x
     torch.no_grad()(lambda: x * 2)() + x, torch.inference_mode()(lambda: x * 2)().clone() + x
-    torch.no_grad()(lambda y: y.sum() + 1)(z := x * 2) * z, torch.autocast("cpu")(lambda: x @ x * 2)()
+    torch.no_grad()(lambda y: y.sum() + 1)(z := x * 2) * z
+    torch.autocast("cpu")(lambda: x @ x * 2)(), (x * 2).tolist()[0] > [0]
 """
 
 

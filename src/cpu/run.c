@@ -6,8 +6,10 @@
 #include "runtime/fp_state.h"
 
 enum {
-    STRETCH = 1024,    /* elements; the unit in which threads share a row */
-    SHORTEST_ROW = 128 /* that is worth a kernel call of its own */
+    STRETCH = 1024,     /* elements; the unit in which threads share a row */
+    SHORTEST_ROW = 128, /* that is worth a kernel call of its own */
+    SHORT_VALUES = 20,
+    SHORT_BYTES = 8 * LW_PATTERN /* for each of them, on the stack */
 };
 
 typedef struct {
@@ -62,6 +64,45 @@ static void run_stretches(const void *shared, lw_seat *seat)
         job->kernels->end_streaming();
 }
 
+/* Several steps on one row of a few elements take less time than choosing their tiles would. */
+static bool is_short(const lw_plan *plan)
+{
+    const int operands = plan->input_count + plan->output_count;
+    bool fits = plan->rank == 1 && plan->count <= SHORT_BYTES / 16 &&
+                operands + plan->register_count <= SHORT_VALUES &&
+                !(plan->in_place && plan->output_count > 1);
+    for (const lw_operand *o = plan->operands; fits && o < plan->operands + operands; o++) {
+        const int size = lw_size_of(o->type);
+        fits = o->strides[0] == size || (!o->strides[0] && size * LW_PATTERN <= SHORT_BYTES);
+    }
+    return fits;
+}
+
+__attribute__((noinline)) static void run_short(const lw_plan *plan, const lw_kernels *kernels)
+{
+    _Alignas(64) char room[SHORT_VALUES][SHORT_BYTES];
+    char *data[SHORT_VALUES];
+    unsigned uniform = 0;
+    const int operands = plan->input_count + plan->output_count;
+    for (int i = 0; i < operands + plan->register_count; i++) {
+        const lw_operand *o = i < operands ? &plan->operands[i] : NULL;
+        data[i] = o && o->strides[0] ? o->data : room[i];
+        if (o && !o->strides[0]) {
+            kernels->spread(room[i], o->data, lw_size_of(o->type));
+            uniform |= 1U << i;
+        }
+    }
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
+        const void *in[LW_MAX_ARITY];
+        lw_mode mode = LW_NEAR;
+        for (int a = 0; a < LW_MAX_ARITY; a++) {
+            in[a] = data[s->arguments[a]];
+            mode |= (uniform >> s->arguments[a] & 1) << a;
+        }
+        lw_run_step(kernels, s, data[s->target], in, (size_t)plan->count, mode);
+    }
+}
+
 __attribute__((noinline)) static bool run_at_length(const lw_plan *plan, const lw_kernels *kernels)
 {
     if (!runs_straight(plan))
@@ -89,6 +130,8 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
             in[a] = plan->operands[plan->steps->arguments[a]].data;
         lw_run_step(kernels, plan->steps, plan->operands[plan->steps->target].data, in,
                     (size_t)plan->count, LW_NEAR);
+    } else if (is_short(plan)) {
+        run_short(plan, kernels);
     } else {
         done = run_at_length(plan, kernels);
     }
