@@ -10,7 +10,7 @@ from ._core import set_num_threads as set_num_threads
 __version__: str
 
 def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Make a function of arrays run as one pass over memory."""
+    """Make a function of arrays faster, by running its elementwise steps as one pass."""
 
 def sin(x: Any, out: Any = None) -> Any:
     """sin(x), for each element."""
