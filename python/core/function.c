@@ -55,7 +55,7 @@ static inline bool take_in(const function *f, PyObject *const *arguments, Py_ssi
                            PyObject *keywords, call_in_hand *c)
 {
     const Py_ssize_t all = positional + (keywords ? PyTuple_GET_SIZE(keywords) : 0);
-    PyObject *const *out = f->in_place && positional ? arguments : NULL;
+    PyObject *out = NULL;
     c->count = c->keyword_count = c->outs = 0;
     c->stand_in = NULL;
     c->has_unknown = false;
@@ -63,20 +63,21 @@ static inline bool take_in(const function *f, PyObject *const *arguments, Py_ssi
         return false;
     for (Py_ssize_t i = 0; i < all; i++) {
         PyObject *name = i < positional ? NULL : PyTuple_GET_ITEM(keywords, i - positional);
+        out = f->in_place && !i && !name ? arguments[0] : out;
         if (!out && (name ? name == NAME("out") : i && i == f->out_place && i + 1 == positional)) {
-            out = &arguments[i];
+            out = arguments[i];
             continue;
         }
         if (name)
             c->keywords[c->keyword_count++] = name;
         c->has_unknown |= !look(arguments[i], &c->operands[c->count++], c);
     }
-    if (!out || *out == Py_None)
+    if (!out || out == Py_None)
         return true;
-    const bool in_tuple = PyTuple_CheckExact(*out) && PyTuple_GET_SIZE(*out) == 1;
+    const bool in_tuple = PyTuple_CheckExact(out) && PyTuple_GET_SIZE(out) == 1;
     operand *o = &c->operands[c->count];
     c->outs = 1;
-    return look(in_tuple ? PyTuple_GET_ITEM(*out, 0) : *out, o, c) && !o->constant && o->writable;
+    return look(in_tuple ? PyTuple_GET_ITEM(out, 0) : out, o, c) && !o->constant && o->writable;
 }
 
 static inline const library *library_in(const call_in_hand *c)
@@ -296,7 +297,8 @@ static PyObject *learn(PyObject *self, PyObject *const *arguments, Py_ssize_t co
     if (PyErr_Occurred() || (fits && !remember(f, h, &c)))
         return NULL;
     if (!c.stand_in)
-        Py_RETURN_NONE;
+        return p ? Py_NewRef(Py_None)
+                 : call_on_real_arrays(self, arguments, (size_t)count, keywords);
     return call_on_stand_ins(self, fits ? p : NULL, &arranged, arguments, (size_t)count, keywords);
 }
 

@@ -15,7 +15,7 @@ int numpy_raises(void)
     PyObject *library = (PyObject *)numpy_library, *state = NULL;
     if (!errstate && !(errstate = PyObject_CallMethodNoArgs(library, NAME("errstate_variable"))))
         return -1;
-    if (PyContextVar_Get(errstate, Py_None, &state))
+    if (PyContextVar_Get(errstate, Py_None, &state) || !state)
         return -1;
     if (state != last_state) {
         PyObject *raises = PyObject_CallMethodNoArgs(library, NAME("raises_on_errors"));

@@ -124,16 +124,17 @@ PyObject *replay(PyObject *module, PyObject *arguments)
 
     walk w;
     going = start_walk(&w, going ? x : NULL) && w.arrays == count;
-    for (int i = 0, next = 0; going && i < w.count; i++) {
+    value *const *next = arrays;
+    for (int i = 0; going && i < w.count; i++) {
         const value *v = w.at[i];
         if (v->role != STEP) {
-            (made[i] = arrays[next++])->references++;
+            made[i] = *next++; /* and the reference */
             continue;
         }
         value *given[MOST_ARGUMENTS];
         for (int a = 0; a < v->program->input_count; a++)
             given[a] = v->arguments[a]->shape.rank ? made[v->arguments[a]->place] : v->arguments[a];
-        going = (made[i] = new_step(x->session, v->program, given, &arrays[0]->shape));
+        going = (made[i] = new_step(x->session, v->program, given, &made[0]->shape));
     }
     value *view = going ? made[w.count - 1] : NULL;
     if (view) {
@@ -142,8 +143,8 @@ PyObject *replay(PyObject *module, PyObject *arguments)
     }
     for (int i = 0; i < w.count; i++)
         release(made[i]);
-    for (int i = 0; i < count; i++)
-        release(arrays[i]);
+    while (next < arrays + count)
+        release(*next++);
     end_walk(&w);
     if (view)
         return pending_stand_in(view);

@@ -34,6 +34,7 @@ static void compile_form(int target, const lw_plan *plan)
 {
     free(built.image);
     free(built.log);
+    built.image = built.log = NULL;
     char *source = lw_kernel_source(plan, &built.form);
     assert_ok(lw_compile("compile", source, target, &built.image, &built.log));
     free(source);
