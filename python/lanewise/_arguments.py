@@ -81,6 +81,22 @@ def normalised(where: str, name: str, x: Any, library: Library) -> Any:
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
+class Bound:
+    """A function with all of its arguments given, but for those at some places."""
+
+    def __init__(
+        self, function: Callable[..., Any], arguments: Sequence[Any], places: Sequence[int]
+    ) -> None:
+        self.function, self.places = function, places
+        self.arguments = [None if i in places else x for i, x in enumerate(arguments)]
+
+    def __call__(self, *operands: Any, **out: Any) -> Any:
+        arguments = self.arguments.copy()
+        for place, x in zip(self.places, operands, strict=True):
+            arguments[place] = x
+        return self.function(*arguments, **out)
+
+
 class Ufunc:
     """Enough of a ufunc for __array_ufunc__ and __array_wrap__. Its name is not the function's own,
     because pandas would hand one named "add" to NumPy."""
@@ -119,6 +135,31 @@ def hand_over(ufunc: Ufunc, operands: Sequence[Any], outs: Sequence[Any]) -> Any
     raise TypeError(
         f"{ufunc.__name__} cannot be applied to {' and '.join(type(x).__name__ for x in takers)}"
     )
+
+
+def call_as_ufunc(
+    function: Callable[..., Any], arguments: Sequence[Any], outs: Sequence[Any] = ()
+) -> Any:
+    """Hands the function over with its options, such as None or a dtype, bound."""
+    places = [i for i, x in enumerate(arguments) if is_data(x)]
+    ufunc = Ufunc(function.__name__, Bound(function, arguments, places), len(places))
+    return hand_over(ufunc, [arguments[i] for i in places], outs)
+
+
+def masked_where(
+    where: Callable[..., Any], operands: Sequence[Any], result: Any, out: Any
+) -> tuple[Sequence[Any], Any]:
+    """The operands and result of where() for wrapped(). A side masks only where chosen."""
+    ma, (condition, x, y) = sys.modules.get("numpy.ma"), operands
+    if ma is None or not (ma.isMaskedArray(x) or ma.isMaskedArray(y)):
+        return operands, result
+    chosen = ma.getdata(condition)
+    if out is None and (x is ma.masked) != (y is ma.masked):  # which has no say in the dtype
+        other = ma.getdata(y if x is ma.masked else x)
+        result = where(chosen, other, other)
+    mask = np.where(chosen, ma.getmaskarray(x), ma.getmaskarray(y))
+    sides = ma.array(np.broadcast_to(0, mask.shape), mask=mask)
+    return [condition, sides, sides], result
 
 
 def wrapped(ufunc: Any, operands: Sequence[Any], result: Any, out: Any) -> Any:

@@ -11,17 +11,19 @@ import numpy as np
 from . import _core
 from ._arguments import (
     Ufunc,
+    call_as_ufunc,
     describe,
-    hand_over,
     is_data,
     is_stand_in,
     library_of,
+    masked_where,
     normalised,
     takes_over,
     wrapped,
 )
 from ._bodies import BODIES, Body
 from ._libraries import NUMPY, Library, is_foreign
+from ._pandas import are_pandas, call_on_pandas
 from ._trace import Input, Trace, Traced
 
 MOST_TRACES = 128
@@ -61,16 +63,6 @@ class Call:
         return function(
             *args, **{k: x for k, x in everything.items() if isinstance(k, str)}, **more
         )
-
-
-class Bound:
-    """A function with a call's options bound."""
-
-    def __init__(self, function: Function, call: Call) -> None:
-        self.function, self.call = function, call
-
-    def __call__(self, *operands: Any, **more: Any) -> Any:
-        return self.call.invoke(self.function, operands, **more)
 
 
 class Function(_core.Function):
@@ -151,23 +143,33 @@ class Function(_core.Function):
         return libraries.pop() if libraries else NUMPY
 
     def _hand_over(self, call: Call, operands: Sequence[Any], outs: Sequence[Any]) -> Any:
-        ufunc = Ufunc(self.__name__, Bound(self, call), len(operands))
-        try:
-            return hand_over(ufunc, operands, outs)
-        except NotImplementedError:
-            # pandas pairs a DataFrame with a Series only in its own operators, which it picks
-            # by the ufunc's name. All of these but power are exact, and so give our bits.
-            if self.__name__ == "power":
-                raise
-            ufunc.__name__ = self.__name__
-            return hand_over(ufunc, operands, outs)
+        # What copies a fused function's result into its out does not pickle, but its twin does.
+        function = FUNCTIONS["positive"] if self.__name__ == "copy" else self
+        if not call.count == len(call.order) == len(operands) == len(self._body.parameters):
+            try:
+                bound = call.invoke(self._body.signature.bind, operands)
+            except TypeError as error:
+                raise TypeError(f"{self._where}: {error}") from None
+            bound.apply_defaults()
+            operands = bound.args
+        for x in (*operands, *outs):
+            record = getattr(type(x), "_lanewise_call", None)  # a container's stand-in has this
+            if record is not None:
+                return record(x, function, operands, outs)
+        if not outs and are_pandas(operands):
+            return call_on_pandas(function, operands)
+        return call_as_ufunc(function, operands, outs)
 
     def _dress(self, trace: Trace, given: Sequence[Any], result: Any, outs: Sequence[Any]) -> Any:
         """Gives NumPy's result its subclass or mask, and an out its own byte order."""
         out = outs[0] if outs else None
         if outs and result is not out:
             np.copyto(np.asarray(out), result)
-        sources = [x for x, used in zip(given, trace.used, strict=True) if used]
+        sources: Sequence[Any] = [x for x, used in zip(given, trace.used, strict=True) if used]
+        if self.__name__ == "where":
+            named = {place.name: x for place, x in zip(trace.inputs, given, strict=True)}
+            in_order = [named[name] for name in self._body.parameters]
+            sources, result = masked_where(self, in_order, result, out)
         # NumPy's own ufunc also masks what is outside its domain.
         ufunc = getattr(np, self.__name__, None)
         if not isinstance(ufunc, np.ufunc) or ufunc.nin != len(sources):

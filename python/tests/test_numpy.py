@@ -2,6 +2,7 @@
 
 import array
 import inspect
+import itertools
 import tracemalloc
 
 import lanewise as lw
@@ -225,6 +226,46 @@ def test_masks_pass_on():
     assert lw.sin(np.ma.masked) is np.ma.masked
     out = np.ma.zeros(4)
     assert lw.add(x, 1, out=out) is out and (out.mask == x.mask).all() and out[3] == 10
+
+
+MASKED = [
+    np.ma.MaskedArray([1.0, -2, 0, np.nan, np.inf, 2.5], [0, 0, 0, 0, 0, 1], fill_value=7),
+    np.ma.MaskedArray(np.float32([0, 2, 0, 1, -3, 2]), [1, 0, 0, 0, 0, 0], hard_mask=True),
+    np.ma.MaskedArray([1, 2, 4, 2**53 + 1, 3, 1], [0, 1, 0, 0, 0, 0]),
+    np.ma.MaskedArray([1.0, 2, 0, -4, 5, 6]),
+    np.ma.MaskedArray([[1.0], [0]], [[0], [1]]),
+]
+
+
+@pytest.mark.parametrize("name", [name for name in SHARED if name != "sinc"])  # NumPy's drops masks
+def test_each_function_gives_numpys_mask(name):
+    ours, theirs = getattr(lw, name), np.ma.where if name == "where" else getattr(np, name)
+    plain = [np.arange(6), 0, 2.5] + [np.ma.masked] * (name != "isclose")
+    for x in itertools.product(MASKED + plain, repeat=arity_of(ours)):
+        if not any(np.ma.isMaskedArray(a) and a.ndim for a in x):
+            continue
+        try:
+            expected = theirs(*x)
+        except TypeError:
+            with pytest.raises(TypeError):
+                ours(*x)
+            continue
+        got = ours(*x)
+        assert type(got) is np.ma.MaskedArray
+        assert (np.ma.getmaskarray(got) == np.ma.getmaskarray(expected)).all()
+        if name == "where":  # for which np.ma makes arrays of Python's numbers
+            expected = expected.astype(got.dtype)
+        assert_close(got.filled(0), expected.filled(0), 8 * name.startswith((*INEXACT, "logadd")))
+
+
+def test_where_takes_the_mask_of_the_chosen_side():
+    x, chosen = np.ma.array([2**53 + 1, 3], mask=[0, 1]), np.array([True, False])
+    assert lw.where(chosen, x, 0).tolist() == [2**53 + 1, 0]
+    assert lw.where(chosen, 0, x).tolist() == lw.where(chosen, b=x, a=0).tolist() == [0, None]
+    assert lw.where(chosen, x.data, np.ma.masked).tolist() == [2**53 + 1, None]
+    assert lw.where(x > 0, 1, 2).tolist() == [1, None]
+    out = np.ma.masked_all(2, int)
+    assert lw.where(chosen, x, 0, out=out) is out and out.tolist() == [2**53 + 1, 0]
 
 
 def test_subclasses_keep_their_class():
