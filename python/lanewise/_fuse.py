@@ -12,6 +12,7 @@ from typing import Any
 
 from . import _core
 from ._arguments import library_of
+from ._containers import call_on_containers
 from ._functions import Function
 from ._libraries import Foreign, Library
 from ._ndarrays import imitate_ndarray
@@ -70,7 +71,7 @@ class Fused(_core.Fused):
         return self._run_into(out, *args, **kwargs)
 
     def _call_on_containers(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._body(*args, **kwargs)
+        return call_on_containers(Fused, self._name, self._body, args, kwargs)
 
     def _deliver(self, results: Any, out: Any) -> Any:
         copy, outs = _copier(self._name), out if isinstance(out, tuple) else (out,)

@@ -26,7 +26,7 @@ def snake(x, a):
 @lw.fuse
 def add(x, y):
     """pandas would take this name for NumPy's."""
-    return x * y, x > y
+    return x * y, x - y
 
 
 def forbidden(*args, **kwargs):
@@ -37,7 +37,7 @@ def test_dask_stays_lazy():
     x = da.from_array(X, chunks=(4, 3))
     with dask.config.set(scheduler=forbidden):
         results = [lw.sin(x), lw.atan_grad(X[0], x), snake(x, a=2.0), lw.clip(x, max=1), *add(x, 2)]
-    expected = [lw.sin(X), lw.atan_grad(X[0], X), snake(X, 2.0), X.clip(max=1), X * 2, X > 2]
+    expected = [lw.sin(X), lw.atan_grad(X[0], X), snake(X, 2.0), X.clip(max=1), X * 2, X - 2]
     for got, wanted in zip(results, expected, strict=True):
         assert isinstance(got, da.Array) and got.chunks == x.chunks and got.dtype == wanted.dtype
         assert_same_bits(got.compute(), wanted)
@@ -50,7 +50,7 @@ def test_xarray_aligns_by_name():
     y = xr.DataArray(np.arange(4.0), dims="t", coords={"t": [2, 3, 4, 9]})
     xr.testing.assert_identical(lw.multiply(x, y), np.multiply(x, y))
     xr.testing.assert_identical(lw.sqrt(x.to_dataset()), np.sqrt(x.to_dataset()))
-    xr.testing.assert_identical(add(x, y)[1], np.greater(x, y))
+    xr.testing.assert_identical(add(x, y)[1], x - y)
     lazy = snake(x.chunk(2), 2.0)
     assert isinstance(lazy.data, da.Array)
     assert_same_bits(lazy.values, snake(X, 2.0))

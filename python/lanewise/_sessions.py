@@ -1,0 +1,236 @@
+"""One call of a fused function on containers: what its stand-ins stand for, and when what is
+pending must be computed. fuse.h says what these words mean."""
+
+from __future__ import annotations
+
+import datetime
+import math
+import sys
+import weakref
+from collections.abc import Callable, Hashable, Sequence
+from types import EllipsisType, NoneType, NotImplementedType
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+from . import _core
+from ._forms import Function, plan
+from ._kinds import Form, Parts, kind_of
+from ._libraries import NUMPY
+from ._steps import Arrays, Step, compute, identity, is_small
+
+MOST_ARRAYS = 16  # that a pending step keeps alive
+DEEPEST_STEP = 256  # that is left pending
+MOST_HELD = 64  # arrays that are remembered, so that steps can share them
+MOST_EXPOSED = 8  # spans of memory
+WORTH_A_COPY = 4  # an outside array this many times smaller than the result
+DEEPEST = 6  # lists within lists
+
+_INERT = (
+    *(int, float, complex, str, bytes, np.generic, np.dtype, type, slice, range),
+    *(NoneType, EllipsisType, NotImplementedType, datetime.date, datetime.timedelta),
+)
+
+
+class State(weakref.ref[Any]):
+    """What a stand-in stands for: a step while it is pending, and then a real container. It has the
+    layout of the container's class, and so no room for this."""
+
+    __slots__ = ("key", "session", "step", "real")
+    key: int
+    session: Session
+    step: Step | None
+    real: Any
+
+
+STATES: dict[int, State] = {}  # by the stand-in's id
+
+
+def _forget(state: State) -> None:
+    STATES.pop(state.key, None)
+    state.session.states.pop(state.key, None)
+    state.session.pending.pop(state.key, None)
+
+
+def real_of(x: Any) -> Any:
+    """For a stand-in of either sort, which is then stored. Anything else is given back."""
+    state = STATES.get(id(x))
+    if state is None:
+        return np.asanyarray(x) if _core.library_behind(x) is NUMPY else x
+    if state.step is not None:
+        state.session.store(state)
+    return state.real
+
+
+def with_reals(x: Any, depth: int = 0) -> Any:
+    """x itself, unless it is a stand-in or a list, tuple or dict that holds one."""
+    if type(x) not in (list, tuple, dict) or depth == DEEPEST:
+        return real_of(x)
+    items = list(x.values() if type(x) is dict else x)
+    if are_inert(items):
+        return x
+    reals = [with_reals(item, depth + 1) for item in items]
+    if all(a is b for a, b in zip(items, reals, strict=True)):
+        return x
+    return dict(zip(x, reals, strict=True)) if type(x) is dict else type(x)(reals)
+
+
+def are_inert(items: Sequence[Any]) -> bool:
+    """Whether none of them can be a way to change a container's values."""
+    pd = sys.modules.get("pandas")
+    inert = (*_INERT, pd.Index, pd.api.extensions.ExtensionDtype, type(pd.NA)) if pd else _INERT
+    return all(issubclass(cls, inert) for cls in set(map(type, items)))
+
+
+class Session:
+    """A step must see an array as it was when the step was recorded. So all that is pending is
+    stored before anything that may write. An array that the function could write with no stand-in,
+    because it is from outside or *exposed*, is copied, or else its step is stored at once."""
+
+    def __init__(self, name: str, fused: Function, stand_in_class: Callable[[type], type]) -> None:
+        self.name, self.fused, self.stand_in_class = name, fused, stand_in_class
+        self.is_open = True
+        self.states: dict[int, State] = {}
+        self.pending: dict[int, State] = {}
+        self.held: dict[Hashable, weakref.ref[Arrays]] = {}
+        self.exposed: list[tuple[float, float]] = []
+        self.array_stand_in: Any = None  # any one of NumPy's, which have a session of their own
+
+    def stand_in(self, cls: type, real: Any, step: Step | None = None) -> Any:
+        x: Any = object.__new__(self.stand_in_class(cls))
+        state = State(x, _forget)
+        state.key, state.session, state.real, state.step = id(x), self, real, step
+        STATES[state.key] = self.states[state.key] = state
+        if step is not None:
+            self.pending[state.key] = state
+        return x
+
+    def store(self, state: State) -> None:
+        step = state.step
+        if step is not None:
+            parts = compute(step, self.name, self.fused)
+            state.real, state.step = step.form.kind.put_together(step.form, parts), None
+            self.pending.pop(state.key, None)
+
+    def store_all(self) -> None:
+        for state in list(self.pending.values()):
+            self.store(state)
+
+    def prepare_to_write(self) -> None:
+        self.store_all()
+        if self.array_stand_in is not None:  # its array may be a container's too
+            _core.Fallback(np.ndim, _core.MAY_WRITE)(self.array_stand_in)
+
+    def expose(self, x: Any, depth: int = 0) -> None:
+        """The function has x, and whatever x is a way to."""
+        state = STATES.get(id(x))
+        if state.session is self if state else are_inert([x]):
+            return
+        if state:  # of the call that this one is within, or the other way round
+            state.session.expose(real_of(x))
+        if type(x) in (list, tuple, dict) and depth < DEEPEST:
+            items = list(x.values() if type(x) is dict else x)
+            for item in [] if are_inert(items) else items:
+                self.expose(item, depth + 1)
+            return
+        self.store_all()
+        x = real_of(x)
+        is_array = type(x) is np.ndarray and not x.dtype.hasobject
+        if is_array and byte_bounds(x) not in self.exposed:
+            self.exposed.append(byte_bounds(x))
+        if not is_array or len(self.exposed) > MOST_EXPOSED:
+            self.exposed = [(0, math.inf)]
+
+    def _is_exposed(self, parts: Parts) -> bool:
+        spans = map(byte_bounds, parts)
+        return any(low < end and start < high for low, high in spans for start, end in self.exposed)
+
+    def present(self, result: Any, operands: Sequence[Any]) -> Any:
+        """What the function gets for the result of a call on real containers."""
+        if not self.is_open:
+            return result
+        if type(result) is tuple and not are_inert(result):
+            return tuple(self.present(x, operands) for x in result)
+        if kind_of(type(result)) is None:
+            self.expose(result)
+            return result
+        for x in operands:
+            state = STATES.get(id(x))
+            if result is (state.real if state else x):
+                return x
+        return self.stand_in(type(result), result)
+
+    def _hold(
+        self, parts: Parts, names: tuple[Any, ...], form: Form, own: Any
+    ) -> tuple[Arrays, bool]:
+        """For a step of this form, and whether that must be stored at once. `own` is the container,
+        unless it is from outside."""
+        may_borrow = type(parts[0]) is np.ndarray and not is_small(parts)
+        if may_borrow and (own is None or (self.exposed and self._is_exposed(parts))):
+            size = math.prod(map(sum, form.axes.chunks.values()))
+            if form.axes.is_lazy or len(parts) * parts[0].size * WORTH_A_COPY <= size:
+                return Arrays(tuple(x.copy("K") for x in parts), names), False
+            return Arrays(parts, names), True
+        found = identity(parts)
+        known = self.held.get((found, names))
+        arrays = known() if known else None
+        if arrays is None:
+            if len(self.held) > MOST_HELD:
+                self.held.clear()
+            if may_borrow:
+                arrays = Arrays(parts, names, found, form.kind.keep(own))
+            else:
+                arrays = Arrays(tuple(map(_copy, parts)), names)
+            self.held[found, names] = weakref.ref(arrays)
+        return arrays, False
+
+    def record(self, function: Function, operands: Sequence[Any]) -> Any:
+        """A stand-in for the result, or None if the step cannot be part of a pass."""
+        if not self.is_open or NUMPY.raises_on_errors():
+            return None
+        arguments, forms, cls = list(operands), list(operands), None
+        arrays: list[tuple[int, Parts, Any]] = []
+        for i, x in enumerate(operands):
+            if type(x) is float or type(x) is int:
+                continue
+            state = STATES.get(id(x))
+            is_own = state is not None and state.session is self
+            if state is not None:
+                cls = type(x).__base__
+                if is_own and state.step is not None:
+                    arguments[i], forms[i] = state.step, state.step.form
+                    continue
+            x = real_of(x)
+            kind = kind_of(type(x))
+            if kind is not None:
+                apart = kind.take_apart(x)
+                if apart is None:
+                    return None
+                forms[i] = apart[0]
+                arrays.append((i, apart[1], x if is_own else None))
+            elif type(x) is np.ndarray:
+                forms[i] = x if x.ndim else x[()]
+                arrays += [(i, (x,), None)] if x.ndim else []
+        planned = plan(function, forms)
+        if planned is None or cls is None:
+            return None
+        form, function, planned_operands = planned
+        at_once = False
+        for i, x in enumerate(planned_operands):
+            if type(arguments[i]) is not Step:
+                arguments[i] = x
+        for i, parts, own in arrays:
+            x = forms[i]
+            names = tuple(x.axes.chunks) if type(x) is Form else tuple(form.axes.chunks)[-x.ndim :]
+            arguments[i], must_store = self._hold(parts, names, form, own)
+            at_once |= must_store
+        step = Step(form, function, arguments)
+        result = self.stand_in(cls, None, step)
+        if at_once or len(step.arrays) > MOST_ARRAYS or step.depth >= DEEPEST_STEP:
+            self.store(STATES[id(result)])
+        return result
+
+
+def _copy(x: Any) -> Any:
+    return x.copy("K") if type(x) is np.ndarray else x.copy()

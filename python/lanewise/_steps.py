@@ -1,0 +1,173 @@
+"""What is pending for containers: steps over constants and arrays, and the pass that computes them.
+fuse.h says what these words mean."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ._arguments import Ufunc
+from ._forms import Function
+from ._kinds import Form, Parts
+
+MOST_COPIED_BYTES = 4096  # any larger array is borrowed
+PROBES = 16
+DEEPEST_REPEATED = 8  # a deeper step is stored when a second pass needs it
+
+
+def is_small(parts: Parts) -> bool:
+    return bool(parts[0].nbytes <= MOST_COPIED_BYTES)
+
+
+def identity(parts: Parts) -> Hashable:
+    """Is the same only for the same arrays, with no change that a sample shows."""
+    found: list[Hashable] = []
+    for x in parts:
+        if type(x) is not np.ndarray:
+            found += x.name, x.chunks, x.dtype
+        elif x.nbytes <= MOST_COPIED_BYTES:
+            found += x.shape, x.dtype, x.tobytes()
+        else:
+            found += x.shape, x.dtype, x.strides, x.__array_interface__["data"][0]
+            found.append(x.flat[:: x.size // PROBES].tobytes())
+    return tuple(found)
+
+
+class Arrays:
+    """A container's arrays as a step saw them, with the names of their axes. Those that are
+    borrowed have the identity that they had then."""
+
+    __slots__ = ("parts", "names", "borrowed_as", "keeper", "__weakref__")
+
+    def __init__(
+        self, parts: Parts, names: tuple[Any, ...], borrowed_as: Hashable = None, keeper: Any = None
+    ) -> None:
+        self.parts, self.names, self.borrowed_as, self.keeper = parts, names, borrowed_as, keeper
+
+    def along(self, names: tuple[Any, ...]) -> Parts:
+        """As they broadcast to a result with these axes."""
+        if self.names == names[len(names) - len(self.names) :]:
+            return self.parts
+        (x,) = self.parts
+        x = x.transpose([self.names.index(name) for name in names if name in self.names])
+        return (x[tuple(slice(None) if name in self.names else None for name in names)],)
+
+
+class Step:
+    """Its arguments are steps, arrays and constants. Once computed, it has a result instead."""
+
+    __slots__ = ("form", "function", "arguments", "arrays", "depth", "computed_before", "result")
+    arrays: frozenset[Arrays]  # that it keeps alive
+    depth: int
+
+    def __init__(self, form: Form, function: Function, arguments: Sequence[Any]) -> None:
+        self.form, self.function, self.arguments = form, function, arguments
+        self.result: Arrays | None = None
+        self.computed_before = False
+        arrays: frozenset[Arrays] = frozenset()
+        depth = 0
+        for x in arguments:
+            if type(x) is Step:
+                arrays, depth = arrays | x.arrays, max(depth, x.depth)
+            elif type(x) is Arrays:
+                arrays |= {x}
+        self.arrays, self.depth = arrays, depth + 1
+
+
+# A function, the places of its arguments, and the places whose values are not needed after it.
+Instruction = tuple[Function, list[int], list[int]]
+
+
+def _replay(instructions: Sequence[Instruction], values: Sequence[Any], *arrays: Any) -> Any:
+    """The values are the constants, with room for the results. Array i has the place ~i."""
+    values = [*values, *reversed(arrays)]
+    for i, (function, places, last_used) in enumerate(instructions):
+        values[i] = function(*[values[place] for place in places])
+        for place in last_used:  # or the pass might store it
+            values[place] = None
+    return values[len(instructions) - 1]
+
+
+def _in_order(last: Step) -> list[Step]:
+    """The steps that the last needs and that have no result, each after its arguments."""
+    order: dict[Step, None] = {}
+    stack = [last]
+    while stack:
+        for x in stack[-1].arguments:
+            if type(x) is Step and x.result is None and x not in order:
+                stack.append(x)
+                break
+        else:
+            order[stack.pop()] = None
+    return list(order)
+
+
+def _as_function(steps: Sequence[Step]) -> tuple[Function, list[Arrays]]:
+    """A function that pickles, and the arrays to call it with."""
+    places: dict[Step | Arrays, int] = {step: i for i, step in enumerate(steps)}
+    values: list[Any] = [None] * len(steps)
+    arrays: list[Arrays] = []
+    instructions: list[Instruction] = []
+    last_users: dict[int, list[int]] = {}
+    for step in steps:
+        used: list[int] = []
+        last_used: list[int] = []
+        for x in step.arguments:
+            if type(x) is Step and x.result is not None:
+                x = x.result
+            if type(x) is Step:
+                used.append(places[x])
+                last_users[places[x]] = last_used
+            elif type(x) is Arrays:
+                if x not in places:
+                    places[x] = ~len(arrays)
+                    arrays.append(x)
+                used.append(places[x])
+            else:
+                used.append(len(values))
+                values.append(x)
+        instructions.append((step.function, used, last_used))
+    for place, last_used in last_users.items():
+        last_used.append(place)
+    return partial(_replay, instructions, values), arrays
+
+
+def _run_pass(steps: Sequence[Step], name: str, fused: Callable[..., Any]) -> Parts:
+    last = steps[-1]
+    function, arrays = _as_function(steps)
+    if any(x.borrowed_as and x.borrowed_as != identity(x.parts) for x in arrays):
+        raise RuntimeError(
+            f"{name}: an argument was changed under another name while steps that read it were "
+            "pending; change it through the argument, or pass a copy"
+        )
+    names = tuple(last.form.axes.chunks)
+    ufunc = Ufunc(name, partial(fused, function), len(arrays))
+    with np.errstate(all="ignore"):  # as it was at each step, or that would not be pending
+        parts = last.form.kind.compute(ufunc, last.form, [x.along(names) for x in arrays])
+    for step in steps:
+        step.computed_before = True
+    last.result = Arrays(parts, names)
+    last.arguments, last.arrays, last.depth = (), frozenset(), 0
+    return parts
+
+
+def compute(last: Step, name: str, fused: Callable[..., Any]) -> Parts:
+    """`fused(function, *arrays)` must call the function as a fused one."""
+    if last.result is not None:
+        return last.result.parts
+    steps = _in_order(last)
+    if last.depth > DEEPEST_REPEATED:
+        shared = {
+            x: None
+            for step in steps
+            for x in step.arguments
+            if type(x) is Step and x.computed_before and not step.computed_before
+        }
+        for x in shared:
+            if x.depth > DEEPEST_REPEATED:
+                _run_pass(_in_order(x), name, fused)
+        steps = _in_order(last)
+    return _run_pass(steps, name, fused)
