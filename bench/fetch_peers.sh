@@ -5,7 +5,7 @@ set -u
 peers=$1
 [ -e "$peers/complete" ] && exit 0
 complete=true
-packages=(numpy matplotlib torch numexpr scipy)
+packages=(numpy matplotlib torch numexpr scipy pandas xarray dask)
 
 if [ ! -x "$peers/bin/python" ]; then
     if command -v micromamba >/dev/null; then

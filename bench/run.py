@@ -9,6 +9,7 @@ from pathlib import Path
 
 import chains
 import checking
+import containers
 import exact
 import family
 import functions
@@ -66,6 +67,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
         package.python_calls,
         package.python_chains,
         fusing.python_fusing,
+        containers.python_containers,
         package.python_neighbours,
         checking.checking,
         sizes.sizes,

@@ -63,15 +63,16 @@ extern struct torch {
     PyObject *tensor, *parameter, *forward_ad, *python_dispatch, *requires_grad, *version,
         *is_tracing, *is_grad_enabled, *is_forward_ad_enabled, *is_inference_mode_enabled,
         *is_autocast_enabled, *increment_version, *is_neg, *is_conj, *is_inference, *empty_like,
-        *get_num_threads;
+        *get_num_threads, *saving_hooks;
     const dl_exchange *exchange; /* NULL for a PyTorch that has none */
 } torch;
 PyObject *use_torch(PyObject *module, PyObject *parts);
 /* Each takes a failure for the answer that sends the call down the slower, more careful way. */
 bool torch_affirms(PyObject *question, PyObject *tensor); /* the tensor may be NULL */
 bool torch_requires_grad(PyObject *tensor);
-bool torch_is_in_a_mode(void); /* forward mode, or one of dispatch */
-bool torch_is_eager(void);     /* in none, and not traced */
+bool torch_is_in_a_mode(void);          /* forward mode, or one of dispatch */
+bool torch_is_eager(void);              /* in none, and not traced */
+bool torch_saves_with(PyObject *hooks); /* whether torch.saving_hooks() still gives these */
 /* Refuses inference tensors, and tells autograd of the others, in case it has saved them. */
 bool announce_writes(const char *where, const operand *outs, int count);
 

@@ -97,27 +97,26 @@ static bool survey(PyObject *object, stand_in *x, void *context)
     return true;
 }
 
-/* autograd has then joined the function's backward to a shell, which leads nowhere. */
-static bool loses_backward(const stand_in *x)
-{
-    if (x->library->style != AS_TORCH || x->shell_is_alias || !is_open(x->session) ||
-        !x->session->grad_enabled)
-        return false;
-    return x->real ? torch_requires_grad(x->real) : x->value && x->value->requires_grad;
-}
-
 static bool prepare(PyObject *object, stand_in *x, void *context)
 {
     (void)object;
     const call *c = context;
     if (!x)
         return true;
-    if (c->in_custom_function && loses_backward(x))
+    /* Autograd has then joined the function's backward to a shell, which leads nowhere. */
+    if (c->in_custom_function && is_open(x->session) && x->session->grad_enabled &&
+        loses_gradient(x))
         return PyErr_Format(PyExc_RuntimeError,
                             "%U: a custom autograd.Function cannot take a tensor that this fused "
                             "function has computed; call it outside, or on x.clone()",
                             x->session->name);
     return (!c->may_write || !is_open(x->session) || store_all(x->session)) && store(x);
+}
+
+static bool follow_argument(PyObject *object, stand_in *x, void *context)
+{
+    (void)object, (void)context;
+    return !x || follow_into_graph(x);
 }
 
 static bool expose_argument(PyObject *object, stand_in *x, void *context)
@@ -228,7 +227,8 @@ PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, Py
 {
     call c = {arguments, keywords, .is_opaque = most_arrays == EXPOSES};
     visit_call(&c, survey, &c);
-    c.may_write = c.arrays > most_arrays || (keywords && PyDict_GetItem(keywords, NAME("out")));
+    c.may_write = c.arrays > most_arrays || (keywords && (PyDict_GetItem(keywords, NAME("out")) ||
+                                                          PyDict_GetItem(keywords, NAME("copy"))));
     c.in_custom_function = c.session && c.library->style == AS_TORCH && is_in_custom_function();
     PyObject *real_arguments = NULL, *real_keywords = NULL, *result = NULL;
     if (visit_call(&c, prepare, &c) && (real_arguments = with_real_arrays(arguments, 0)) &&
@@ -236,6 +236,9 @@ PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, Py
         result = PyObject_Call(function, real_arguments, real_keywords);
     Py_XDECREF(real_arguments);
     Py_XDECREF(real_keywords);
+    if (result && c.may_write && c.library == torch_library &&
+        !visit_call(&c, follow_argument, NULL))
+        Py_CLEAR(result);
     if (result && is_open(c.session))
         result = present_all(&c, result);
     /* What it returned may give the function a way to the arguments' memory. */
@@ -301,7 +304,8 @@ static PyObject *call_fallback(PyObject *self, PyObject *const *arguments, size_
     PyObject *result = NULL;
     if (f->if_pending && count && is_pending(arguments[0]))
         result = PyObject_Vectorcall(f->if_pending, arguments, (size_t)count, names);
-    else if (f->assign && count == 3 && is_pending(arguments[2]) && is_basic_index(arguments[1]))
+    else if (f->assign && count == 3 && is_pending(arguments[2]) && is_basic_index(arguments[1]) &&
+             !loses_gradient(stand_in_of(arguments[2])))
         result = assign_straight(f, arguments);
     else
         return fall_back_vector(f->function, f->most_arrays, arguments, count, names);

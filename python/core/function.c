@@ -24,6 +24,7 @@ typedef struct {
      * recorded. For one that works in place, the first argument is the out as well. */
     PyObject *original;
     char in_place, takes_options;
+    int most_positional; /* that the original only reads; a further one may be its out */
     int count;
     habit habits[MOST_HABITS]; /* those lately used near the front */
 } function;
@@ -170,7 +171,8 @@ static PyObject *call_on_real_arrays(PyObject *self, PyObject *const *arguments,
 {
     const function *f = (function *)self;
     const Py_ssize_t positional = PyVectorcall_NARGS(count);
-    const bool may_write = f->in_place || (f->out_place && positional > f->out_place);
+    const bool may_write =
+        f->in_place || positional > (f->original ? f->most_positional : f->out_place);
     return fall_back_vector(f->original ? f->original : self, may_write ? MAY_WRITE : ONLY_READS,
                             arguments, positional, keywords);
 }
@@ -346,6 +348,7 @@ static PyMethodDef METHODS[] = {
     {NULL, NULL, 0, NULL}};
 static PyMemberDef MEMBERS[] = {
     {"_out_place", T_INT, offsetof(function, out_place), 0, NULL},
+    {"_most_positional", T_INT, offsetof(function, most_positional), 0, NULL},
     {"_original", T_OBJECT, offsetof(function, original), 0, NULL},
     {"_in_place", T_BOOL, offsetof(function, in_place), 0, NULL},
     {"_takes_options", T_BOOL, offsetof(function, takes_options), 0, NULL},

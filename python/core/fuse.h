@@ -34,7 +34,8 @@ typedef struct {
     span exposed[MOST_EXPOSED];
     /* As they were at the start. */
     bool grad_enabled;
-    PyObject *on_gpu; /* the first such argument, to which the next three belong */
+    PyObject *saving_hooks; /* autograd's, for what it saves; NULL until a tensor comes */
+    PyObject *on_gpu;       /* the first such argument, to which the next three belong */
     library *gpu_library;
     int gpu;
     void *stream;
@@ -50,7 +51,9 @@ typedef struct value {
     uint8_t kind;
     lw_dtype type;
     int gpu;
-    bool requires_grad;
+    bool requires_grad, is_inference;
+    uint32_t order; /* of its axes in memory, as order.c explains */
+    bool arrays_give_order;
     unsigned visit; /* a walk's notes */
     int place;
 
@@ -124,6 +127,14 @@ bool span_of_real(library *l, PyObject *array, span *found);
 void set_shape(lw_shape *shape, int rank, const int64_t *dims);
 bool has_shape(const lw_shape *shape, int rank, const int64_t *dims);
 
+/* order.c */
+void note_order_of_array(value *v, const operand *o);
+void note_order_of_step(value *v);
+/* Whether a pass that went on from this argument to the step might choose another order. */
+bool hides_order(const value *argument, const value *step);
+bool keeps_order(const value *argument, const value *step);
+bool must_lead_its_pass(const value *step);
+
 /* pass.c. Computes the values as one program, and gives a tuple: new arrays, or the outs. The steps
  * that it decides to keep as well are added to the values, with a reference. */
 enum { MOST_RESULTS = 16 };
@@ -132,6 +143,7 @@ enum { MOST_RESULTS = 16 };
 PyObject *run_pass(session *s, value **values, int *count, const operand *outs);
 
 /* store.c */
+bool can_join(const value *a, const value *b); /* as a later result of its pass */
 bool store(stand_in *x);
 bool store_all(session *s);
 bool store_value(value *v);
@@ -156,11 +168,16 @@ PyObject *new_stand_in_type(PyObject *module, PyObject *arguments);
 PyObject *use_stand_ins(PyObject *module, PyObject *arguments);
 
 /* shells.c */
-enum { HOLLOW, ALIAS };
-extern PyTypeObject *shell_types[2];
+extern PyTypeObject *shell_type;
+void use_shells(PyTypeObject *type, PyObject *functions);
 stand_in *pooled_stand_in(uint8_t kind, const lw_shape *shape, int gpu, bool requires_grad);
 bool give_shell(stand_in *x, const lw_shape *shape, int gpu, bool requires_grad);
 void sweep_shells(session *s, bool thoroughly);
+/* Whether a gradient that came to the shell would not reach the tensor. */
+bool loses_gradient(const stand_in *x);
+bool refuse_lost_gradient(const stand_in *x);
+bool follow_into_graph(stand_in *x); /* after a call that may have made it require grad */
+bool dissolve_shell(PyObject *shell, PyObject *real);
 bool is_in_custom_function(void);
 
 /* record.c. NotImplemented if the call cannot be recorded. Otherwise its result, or `out`. */
@@ -175,7 +192,7 @@ PyObject *replay(PyObject *module, PyObject *arguments);
 PyObject *mark_view(PyObject *module, PyObject *arguments);
 
 /* fallback.c. Calls the function on real arrays. It is taken to change none of them if it is given no
- * `out` and at most so many arrays. */
+ * `out`, no `copy`, and at most so many arrays. */
 enum { EXPOSES = -1 /* and may write later, too */, MAY_WRITE = 0, ONLY_READS = INT_MAX };
 extern PyTypeObject FALLBACK;
 PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, PyObject *keywords);

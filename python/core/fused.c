@@ -22,9 +22,11 @@ static PyObject *face_for(session *s, PyObject *const *arguments, PyObject *cons
     PyObject *given = arguments[i];
     bool failed = false;
     library *l = is_number(given) ? NULL : library_of(s->fused, given, &failed);
-    if (l && l->style == AS_TORCH && !s->shells) {
+    if (l && l->style == AS_TORCH && !s->saving_hooks) {
         s->grad_enabled = torch_affirms(torch.is_grad_enabled, NULL);
         l = torch_is_eager() && !is_in_custom_function() ? l : NULL;
+        if (l && !(s->saving_hooks = PyObject_CallNoArgs(torch.saving_hooks)))
+            return NULL;
     }
     if (!l)
         return failed ? NULL : Py_NewRef(given);
@@ -76,16 +78,15 @@ static void unwrap(const session *s, PyObject **place, int depth)
     }
 }
 
-static bool dissolve(session *s, stand_in *x)
+static bool dissolve(stand_in *x)
 {
     Py_INCREF(x);
     empty_stand_in(x);
-    PyObject *shell = x->shell, *done = Py_None;
+    PyObject *shell = x->shell;
+    bool done = true;
     x->shell = NULL;
     if (shell) {
-        PyObject *is_only_one = Py_REFCNT(x->real) == 1 ? Py_True : Py_False;
-        done = PyObject_CallMethod(s->fused, "_dissolve_shell", "OOO", shell, x->real, is_only_one);
-        Py_XDECREF(done);
+        done = dissolve_shell(shell, x->real);
         Py_DECREF(shell);
     } else if (x->library == numpy_library) {
         become_real(x);
@@ -101,7 +102,7 @@ static bool close_session(session *s)
     s->closed = true;
     bool done = true;
     while (done && s->stored.after != &s->stored)
-        done = dissolve(s, stand_in_at(s->stored.after));
+        done = dissolve(stand_in_at(s->stored.after));
     while (s->shells) {
         stand_in *with_shell = NULL;
         EACH_STAND_IN(x, &s->pending)

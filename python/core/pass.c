@@ -46,8 +46,8 @@ static void gather(pass *p, value *v, bool feeds_one_kept)
         return;
     }
     const bool repeated = v->computed_before && !feeds_one_kept && (v->owner || v->uses > 1);
-    if (repeated && p->may_add_outputs && !v->requires_grad && p->output_count < MOST_RESULTS &&
-        !is_output(p, v))
+    if (repeated && p->may_add_outputs && p->output_count < MOST_RESULTS &&
+        can_join(p->outputs[0], v) && !is_output(p, v))
         (p->outputs[p->output_count++] = v)->references++;
     for (int a = 0; a < v->program->input_count; a++)
         gather(p, v->arguments[a], feeds_one_kept || repeated);
@@ -230,14 +230,19 @@ static PyObject *run_on(const pass *p, program *whole, operand *operands)
         requires_grad |= p->outputs[i]->requires_grad;
     operand *outs = operands + p->input_count;
     const int out_count = whole->has_outs ? p->output_count : 0;
-    if (whole->library->is_quick && !requires_grad) {
+    const value *first = p->outputs[0];
+    const bool is_in_its_mode =
+        whole->style != AS_TORCH || out_count ||
+        first->is_inference == torch_affirms(torch.is_inference_mode_enabled, NULL);
+    if (whole->library->is_quick && !requires_grad && is_in_its_mode) {
         if (whole->style == AS_TORCH && !announce_writes(whole->name, outs, out_count))
             return NULL;
         return run_program(whole, operands, NULL);
     }
-    return PyObject_CallMethod((PyObject *)whole->library, "run_pass", "ONNi", whole->trace,
-                               objects_of(operands, p->input_count), objects_of(outs, out_count),
-                               requires_grad);
+    return PyObject_CallMethod(
+        (PyObject *)whole->library, "run_pass", "ONNiiO", whole->trace,
+        objects_of(operands, p->input_count), objects_of(outs, out_count), requires_grad,
+        first->is_inference, first->session->saving_hooks ? first->session->saving_hooks : Py_None);
 }
 
 static PyObject *run(const pass *p, program *whole, const operand *outs)
@@ -270,7 +275,7 @@ PyObject *run_pass(session *s, value **values, int *count, const operand *outs)
     p.input_count = p.step_count = 0;
     p.outputs = values;
     p.output_count = *count;
-    p.may_add_outputs = !outs && !values[0]->requires_grad;
+    p.may_add_outputs = !outs;
     for (int i = 0; i < *count; i++)
         gather(&p, values[i], false);
     *count = p.output_count;

@@ -147,6 +147,19 @@ static bool check_stream(const session *s, const value *step, bool *at_once)
     return true;
 }
 
+/* Computes the arguments that must be arrays, for the step's result to have the right order. */
+static bool settle_order(value *step)
+{
+    for (int a = 0; a < step->program->input_count; a++) {
+        if (!hides_order(step->arguments[a], step))
+            continue;
+        if (!store_value(step->arguments[a]))
+            return false;
+        note_order_of_step(step);
+    }
+    return true;
+}
+
 /* NULL with no error set, if there can be no such step. */
 static value *step_for(session *s, program *p, const operand *inputs, bool *at_once)
 {
@@ -165,12 +178,15 @@ static value *step_for(session *s, program *p, const operand *inputs, bool *at_o
         reached |= arguments[a]->requires_grad;
     }
     if (going && s->values < ROOM_FOR_VALUES - 2 * MOST_RESULTS &&
-        (step = new_step(s, p, arguments, shape)))
+        (step = new_step(s, p, arguments, shape))) {
         step->requires_grad =
             reached && lw_is(step->type, LW_FLOATS) && torch_affirms(torch.is_grad_enabled, NULL);
+        step->is_inference =
+            p->style == AS_TORCH && torch_affirms(torch.is_inference_mode_enabled, NULL);
+    }
     for (int a = 0; a < p->input_count; a++)
         release(arguments[a]);
-    if (step && !check_stream(s, step, at_once)) {
+    if (step && !(check_stream(s, step, at_once) && settle_order(step))) {
         release(step);
         return NULL;
     }
@@ -200,6 +216,9 @@ static PyObject *new_result_of(value *step, bool at_once)
         Py_CLEAR(face);
     if (face && is_scalar)
         Py_SETREF(face, Py_NewRef(stand_in_of(face)->real));
+    else if (face && at_once && stand_in_of(face)->shell) /* an alias serves more callers */
+        Py_SETREF(face, stored_stand_in(stand_in_of(face)->session, torch_library,
+                                        Py_NewRef(stand_in_of(face)->real), true));
     return face;
 }
 
@@ -232,7 +251,8 @@ static bool can_take(const stand_in *x, const value *step)
     const value *old = x->value;
     return !x->real && !x->views && !x->parent && old->gpu == step->gpu &&
            has_shape(&old->shape, step->shape.rank, step->shape.dims) &&
-           (step->requires_grad || !old->requires_grad);
+           (step->requires_grad || !old->requires_grad) &&
+           step->is_inference == old->is_inference && keeps_order(old, step);
 }
 
 /* If not, the array's library does it, or refuses to. */
@@ -249,6 +269,8 @@ static bool can_write(const value *step, PyObject *array, operand *out)
     for (int axis = 0; axis < out->rank; axis++)
         if (out->dims[axis] > 1 && out->strides && !out->strides[axis])
             return false;
+    if (step->library->style == AS_TORCH) /* which resizes an out, where NumPy broadcasts */
+        return has_shape(&step->shape, out->rank, out->dims);
     set_shape(&shape, out->rank, out->dims);
     return broadcast(&shape, &step->shape, &shape) && has_shape(&shape, out->rank, out->dims);
 }
@@ -295,7 +317,8 @@ static bool may_record(const session *s, const program *p, const operand *inputs
         return true;
     /* No stand-in is made while a tracer is at work, so only an outside tensor can be one's. */
     return !torch_is_in_a_mode() && !(has_outside && torch_affirms(torch.is_tracing, NULL)) &&
-           !is_in_custom_function() && !may_be_autocast(p);
+           !is_in_custom_function() && !may_be_autocast(p) &&
+           torch_saves_with(s->saving_hooks); /* a checkpoint runs the step again, on its own */
 }
 
 PyObject *record(session *s, program *p, const operand *inputs, const operand *out)

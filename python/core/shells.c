@@ -1,15 +1,34 @@
 /* Shells: what a fused function sees in place of a tensor.
  *
  * PyTorch's C++ takes whatever passes isinstance for a tensor, and reads its fields. So a shell is a real
- * tensor, with the right shape and dtype and no data. Making one takes longer than many a step does, so
- * they are used again. A stand-in and its shell hold each other, and a sweep finds the shells that
- * nothing else holds. */
+ * tensor, with the right shape and dtype. An *alias* has the data too, and a place in autograd's graph.
+ * A *hollow* one has neither, and refuses to give them. That is for what is pending, and for arguments
+ * with no gradient: making a shell takes longer than many a step does, and hollow ones can be used again.
+ * A stand-in and its shell hold each other, and a sweep finds the shells that nothing else holds. */
 #include "fuse.h"
 
 enum { POOLED = 32, SWEPT_AT_ONCE = 64 };
 
-PyTypeObject *shell_types[2];
+PyTypeObject *shell_type;
+static PyObject *functions; /* of _shells.py, by name */
 static stand_in *pool[POOLED];
+
+void use_shells(PyTypeObject *type, PyObject *its_functions)
+{
+    shell_type = type;
+    functions = its_functions;
+    /* Having __getitem__ made it a sequence, which torch.tensor would try to take the length of. */
+    type->tp_as_sequence->sq_item = NULL;
+}
+
+#define CALL(function, ...) \
+    PyObject_CallFunction(PyDict_GetItem(functions, NAME(function)), __VA_ARGS__)
+
+static bool succeeded(PyObject *result)
+{
+    Py_XDECREF(result);
+    return result;
+}
 
 stand_in *pooled_stand_in(uint8_t kind, const lw_shape *shape, int gpu, bool requires_grad)
 {
@@ -31,19 +50,50 @@ bool give_shell(stand_in *x, const lw_shape *shape, int gpu, bool requires_grad)
     x->shell_gpu = gpu;
     x->shell_requires_grad = requires_grad;
     set_shape(&x->shell_shape, shape->rank, shape->dims);
-    x->shell = PyObject_CallMethod(x->session->fused, "_new_shell", "OONiiO", x,
-                                   x->real ? x->real : Py_None,
-                                   tuple_of(shape->dims, (uint64_t)shape->rank, 1),
-                                   x->kind % RANK_0, gpu, requires_grad ? Py_True : Py_False);
-    x->shell_is_alias = x->shell && Py_IS_TYPE(x->shell, shell_types[ALIAS]);
+    if (x->shell_is_alias)
+        x->shell = CALL("new_alias", "OO", x, x->real);
+    else
+        x->shell = CALL("new_hollow", "ONiiO", x, tuple_of(shape->dims, (uint64_t)shape->rank, 1),
+                        x->kind % RANK_0, gpu, requires_grad ? Py_True : Py_False);
     return x->shell;
 }
 
-/* Neither a weak reference nor PyTorch's C++ may have it. */
+bool loses_gradient(const stand_in *x)
+{
+    if (!x->shell || (x->shell_is_alias && x->shell_requires_grad))
+        return false;
+    return x->real ? torch_requires_grad(x->real) : x->value && x->value->requires_grad;
+}
+
+bool refuse_lost_gradient(const stand_in *x)
+{
+    return !x->shell || succeeded(CALL("refuse_if_in_a_graph", "(O)", x->shell));
+}
+
+bool follow_into_graph(stand_in *x)
+{
+    if (!x->shell || x->shell_requires_grad || !x->real || !torch_requires_grad(x->real))
+        return true;
+    PyObject *renewed = CALL("renew", "(O)", x->shell);
+    if (renewed == Py_True)
+        x->shell_is_alias = x->shell_requires_grad = true;
+    return succeeded(renewed);
+}
+
+bool dissolve_shell(PyObject *shell, PyObject *real)
+{
+    return succeeded(
+        CALL("dissolve", "OOO", shell, real, Py_REFCNT(real) == 1 ? Py_True : Py_False));
+}
+
+/* Neither a weak reference nor PyTorch's C++ may have it, and it has only the members it was made with. */
 static bool is_reusable(const stand_in *x)
 {
+    PyObject *members = PyObject_GenericGetDict(x->shell, NULL);
+    const bool is_marked = !members || PyDict_GET_SIZE(members) > 2;
+    Py_XDECREF(members);
     const Py_ssize_t weak_list = Py_TYPE(x->shell)->tp_weaklistoffset;
-    return x->library->counts_holders && !x->shell_is_alias && !x->views &&
+    return x->library->counts_holders && !is_marked && !x->shell_is_alias && !x->views &&
            x->kind == x->shell_kind && !(weak_list && *(PyObject **)((char *)x->shell + weak_list));
 }
 

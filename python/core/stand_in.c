@@ -10,6 +10,7 @@ static void free_session(PyObject *self)
     Py_DECREF(s->fused);
     Py_DECREF(s->name);
     Py_XDECREF(s->on_gpu);
+    Py_XDECREF(s->saving_hooks);
     PyObject_Free(s);
 }
 
@@ -27,7 +28,7 @@ session *new_session(PyObject *fused, PyObject *name)
     s->closed = s->grad_enabled = false;
     s->values = s->arrays = s->views = s->shells = s->sweeps = s->exposed_count = 0;
     s->bytes_kept = 0;
-    s->on_gpu = NULL;
+    s->on_gpu = s->saving_hooks = NULL;
     s->fused = Py_NewRef(fused);
     s->name = Py_NewRef(name);
     s->pending = (ring){&s->pending, &s->pending};
@@ -140,7 +141,7 @@ stand_in *stand_in_of(PyObject *object)
 {
     if (Py_TYPE(object)->tp_dealloc == deallocate)
         return (stand_in *)object;
-    if (Py_TYPE(object) != shell_types[HOLLOW] && Py_TYPE(object) != shell_types[ALIAS])
+    if (Py_TYPE(object) != shell_type)
         return NULL;
     PyObject *members = PyObject_GenericGetDict(object, NULL);
     PyObject *found = members ? PyDict_GetItem(members, NAME("_stand_in")) : NULL;
@@ -162,15 +163,16 @@ static stand_in *new_stand_in(library *l)
 }
 
 /* Takes over the references to the real array or the value. */
-static PyObject *present(session *s, library *l, PyObject *real, value *v, const operand *o)
+static PyObject *present(session *s, library *l, PyObject *real, value *v, const operand *o,
+                         bool made_here)
 {
     lw_shape shape;
     stand_in *x = NULL;
+    const bool as_alias = real && (made_here || o->requires_grad);
     if (l->style == AS_TORCH) {
         sweep_shells(s, false);
         set_shape(&shape, o->rank, o->dims);
-        x = real && o->requires_grad ? NULL
-                                     : pooled_stand_in(o->kind, &shape, o->gpu, o->requires_grad);
+        x = as_alias ? NULL : pooled_stand_in(o->kind, &shape, o->gpu, o->requires_grad);
     }
     if (!x && !(x = new_stand_in(l))) {
         Py_XDECREF(real);
@@ -181,12 +183,13 @@ static PyObject *present(session *s, library *l, PyObject *real, value *v, const
     x->kind = o->kind;
     x->real = real;
     x->value = v;
-    x->made_here = false;
+    x->made_here = made_here;
     if (v)
         v->owner = x;
     join_ring(x, real ? &s->stored : &s->pending);
     if (l->style != AS_TORCH)
         return (PyObject *)x;
+    x->shell_is_alias = as_alias;
     PyObject *shell =
         x->shell || give_shell(x, &shape, o->gpu, o->requires_grad) ? Py_NewRef(x->shell) : NULL;
     s->shells += shell != NULL;
@@ -210,12 +213,10 @@ PyObject *stored_stand_in(session *s, library *l, PyObject *real, bool made_here
     PyObject *keeper = NULL, *face = NULL;
     if (look_at_real(l, real, &o, &keeper) && note_stream(s, l, &o)) {
         o.requires_grad = l->style == AS_TORCH && torch_requires_grad(real);
-        face = present(s, l, real, NULL, &o);
+        face = present(s, l, real, NULL, &o, made_here);
     } else {
         Py_DECREF(real);
     }
-    if (face)
-        stand_in_of(face)->made_here = made_here;
     Py_XDECREF(keeper);
     return face;
 }
@@ -227,7 +228,8 @@ PyObject *pending_stand_in(value *v)
                               .requires_grad = v->requires_grad,
                               .rank = v->shape.rank,
                               .gpu = v->gpu,
-                              .dims = v->shape.dims});
+                              .dims = v->shape.dims},
+                   false);
 }
 
 static bool ndarray_fits(void)
@@ -301,8 +303,8 @@ PyObject *new_stand_in_type(PyObject *module, PyObject *arguments)
                                           slots});
 }
 
-/* use_stand_ins(library, first, second): for NumPy its memmap and its handlers, and for PyTorch the two
- * types of shell. All are kept for good. */
+/* use_stand_ins(library, first, second): for NumPy its memmap and its handlers, and for PyTorch the type
+ * of shells and a dict of the functions for them. All are kept for good. */
 PyObject *use_stand_ins(PyObject *module, PyObject *arguments)
 {
     (void)module;
@@ -318,8 +320,7 @@ PyObject *use_stand_ins(PyObject *module, PyObject *arguments)
         numpy_handlers = second;
     } else {
         torch_library = l;
-        shell_types[HOLLOW] = first;
-        shell_types[ALIAS] = (PyTypeObject *)second;
+        use_shells(first, second);
     }
     Py_RETURN_NONE;
 }

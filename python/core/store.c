@@ -28,6 +28,8 @@ static bool store_views(session *s)
 
 static bool install(value *v, PyObject *array)
 {
+    if (v->owner && v->requires_grad && !refuse_lost_gradient(v->owner))
+        return false;
     if (v->uses && !turn_into_array(v, array))
         return false;
     if (v->owner)
@@ -85,9 +87,10 @@ static bool store_named_on_the_way(value *v)
 static bool is_due(const value *v) { return v->role == STEP && (v->owner || v->uses); }
 
 /* Results of one node of autograd's would share its saved tensors, which one backward pass frees. */
-static bool can_join(const value *a, const value *b)
+bool can_join(const value *a, const value *b)
 {
-    return a->library == b->library && a->gpu == b->gpu && !a->requires_grad && !b->requires_grad;
+    return a->library == b->library && a->gpu == b->gpu && a->is_inference == b->is_inference &&
+           !a->requires_grad && !b->requires_grad && !must_lead_its_pass(b);
 }
 
 /* Takes over the references. */

@@ -30,7 +30,8 @@ PyObject *use_torch(PyObject *module, PyObject *parts)
                  PART(is_conj),
                  PART(is_inference),
                  PART(empty_like),
-                 PART(get_num_threads)};
+                 PART(get_num_threads),
+                 PART(saving_hooks)};
     for (size_t i = 0; i < sizeof PARTS / sizeof *PARTS; i++)
         if (!(*PARTS[i].place = PyMapping_GetItemString(parts, PARTS[i].name))) /* kept for good */
             return NULL;
@@ -73,6 +74,16 @@ bool torch_is_in_a_mode(void)
 bool torch_is_eager(void)
 {
     return !torch_is_in_a_mode() && !torch_affirms(torch.is_tracing, NULL);
+}
+
+bool torch_saves_with(PyObject *hooks)
+{
+    PyObject *now = hooks ? PyObject_CallNoArgs(torch.saving_hooks) : NULL;
+    const int same = now ? PyObject_RichCompareBool(now, hooks, Py_EQ) : 0;
+    Py_XDECREF(now);
+    if (!now || same < 0)
+        PyErr_Clear();
+    return same > 0;
 }
 
 bool announce_writes(const char *where, const operand *outs, int count)

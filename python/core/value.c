@@ -52,7 +52,8 @@ static inline value *new_value(session *s)
     v->uses = 0;
     v->session = (session *)Py_NewRef(s);
     v->gpu = LW_ON_HOST;
-    v->requires_grad = v->computed_before = v->viewed_before = false;
+    v->requires_grad = v->is_inference = v->computed_before = v->viewed_before = false;
+    v->order = 0;
     v->visit = 0;
     v->object = NULL;
     v->bytes_kept = 0;
@@ -233,6 +234,7 @@ static bool hold(value *v, library *l, const operand *o)
     v->type = o->type;
     v->gpu = o->gpu;
     set_shape(&v->shape, o->rank, o->dims);
+    note_order_of_array(v, o);
     return true;
 }
 
@@ -312,6 +314,7 @@ value *new_step(session *s, program *p, value *const *arguments, const lw_shape 
         start_using(v->arguments[a] = arguments[a]);
         v->gpu = arguments[a]->gpu > v->gpu ? arguments[a]->gpu : v->gpu;
     }
+    note_order_of_step(v);
     count(v, 1);
     return v;
 }

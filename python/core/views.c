@@ -134,7 +134,8 @@ PyObject *replay(PyObject *module, PyObject *arguments)
         value *given[MOST_ARGUMENTS];
         for (int a = 0; a < v->program->input_count; a++)
             given[a] = v->arguments[a]->shape.rank ? made[v->arguments[a]->place] : v->arguments[a];
-        going = (made[i] = new_step(x->session, v->program, given, &made[0]->shape));
+        if ((going = (made[i] = new_step(x->session, v->program, given, &made[0]->shape))))
+            made[i]->is_inference = v->is_inference;
     }
     value *view = going ? made[w.count - 1] : NULL;
     if (view) {

@@ -98,12 +98,19 @@ def _clip(trace: Trace, x: Any, min: Any = None, max: Any = None) -> Any:
         if value is None or type(value.number) is not int or not x.type.is_integer or x.is_weak:
             return value
         values = x.type.values
-        return value if value.number in values else values[0 if value.number < 0 else -1]
+        return (
+            value if value.number in values else trace.lift(values[0 if value.number < 0 else -1])
+        )
 
     low, high = bound(min), bound(max)
     lone = high if low is None else low if high is None else None
-    if lone is not None and (x.type.is_float or lone.type.is_float):
-        # At a tie, Maximum and Minimum have another gradient than Clamp.
+    given = [x, *(b for b in (low, high) if b is not None)]
+    # At a tie Clamp gives x no gradient, as PyTorch does if the bounds are numbers. If they are
+    # tensors it gives half, as Maximum and Minimum do.
+    shares = not trace.library.follows_numpy and not all(b.is_weak for b in given[1:])
+    if shares and lone is None and (dtype := trace.ask(trace.library.promote, given)).is_float:
+        return f.minimum(f.maximum(trace.cast(x, dtype), low), high)
+    if not shares and lone is not None and (x.type.is_float or lone.type.is_float):
         low, high = (trace.lift(-math.inf), lone) if low is None else (lone, trace.lift(math.inf))
     if low is None:
         return x if high is None else trace.apply(OPERATIONS["Minimum"], (x, high))

@@ -48,6 +48,7 @@ class Program:
 
 class Function:
     _out_place: int
+    _most_positional: int
     _original: Any
     _in_place: bool
     _takes_options: bool

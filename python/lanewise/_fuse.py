@@ -88,10 +88,10 @@ class Fused(_core.Fused):
 
     @staticmethod
     def _explain(error: Exception) -> None:
-        if "StandIn" in str(error) and hasattr(error, "add_note"):
+        if ("StandIn" in str(error) or "set_data" in str(error)) and hasattr(error, "add_note"):
             error.add_note(
                 "Inside a fused function an array is a stand-in. For code that takes nothing but a "
-                "real array, pass np.asarray(x)."
+                "real array, pass np.asarray(x), or for a tensor x.clone()."
             )
 
     @staticmethod
@@ -109,18 +109,6 @@ class Fused(_core.Fused):
         elif library.stand_in_type is None:
             imitate_foreign(library, type(x))
         return library
-
-    @staticmethod
-    def _new_shell(*description: Any) -> Any:
-        from ._shells import new_shell
-
-        return new_shell(*description)
-
-    @staticmethod
-    def _dissolve_shell(shell: Any, real: Any, is_unshared: bool) -> None:
-        from ._shells import dissolve
-
-        dissolve(shell, real, is_unshared)
 
 
 def fuse(function: Callable[..., Any]) -> Fused:

@@ -131,8 +131,8 @@ class Library(_core.Library):
     def run(self, trace: Any, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
         return trace.program.run((*inputs, *outs), 0, None)
 
-    def run_pass(self, trace: Any, inputs: Any, outs: Any, requires_grad: bool) -> Any:
-        """For a fused function, whose steps have already settled whether there is a gradient."""
+    def run_pass(self, trace: Any, inputs: Any, outs: Any, *modes: Any) -> Any:
+        """For a fused function. The modes are PyTorch's, as they were at the steps."""
         return self.run(trace, inputs, outs)
 
 

@@ -43,6 +43,11 @@ def _interface(x: Any) -> Any:
     return x.__array_interface__
 
 
+def _for_pytorch(_: type, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    """For an index of a tensor's."""
+    return Fallback(function)(*args, **kwargs or {})
+
+
 def imitate_ndarray() -> None:
     stand_in_type = imitation_of(np.ndarray, has_buffer=True)
     members = {
@@ -54,6 +59,7 @@ def imitate_ndarray() -> None:
         "__pos__": Operator(operator.pos, BODIES["positive"]),
         "__array_interface__": property(Fallback(_interface, _core.EXPOSES)),
         "__array_priority__": np.empty(0).__array_priority__,
+        "__torch_function__": classmethod(_for_pytorch),
         "size": property(lambda x: math.prod(x.shape)),
     }.items():
         setattr(stand_in_type, name, member)

@@ -31,11 +31,12 @@ class Operator(Function, _core.Operator):
         original: Callable[..., Any],
         body: Body,
         in_place: bool = False,
-        most_positional: int = 9,
+        most_positional: int | None = None,
         home: Library | None = None,
     ) -> None:
         super().__init__(body, body.name)
-        self._original, self._in_place, self._most_positional = original, in_place, most_positional
+        self._original, self._in_place = original, in_place
+        self._most_positional = most_positional or len(body.parameters)
         self._home = home  # for a function of one library that takes the arrays of others too
 
     def _call(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -90,7 +91,9 @@ def _refuse_what_may_differ(
     """For some values a library raises an error or warns, or returns its argument itself."""
     second = values[0 if name.startswith("swapped") else -1]
     name = name.removeprefix("swapped ")
-    if result.type.is_float or name == "astype":
+    if result.type.is_half and name in ("floor_divide", "remainder", "fmod"):
+        differs = not second.is_weak and second.type != result.type  # PyTorch may not round it
+    elif result.type.is_float or name == "astype":
         differs = name == "astype" and values[0].type.is_complex and not result.type.is_complex
     elif name == "power":
         differs = not second.is_weak
@@ -215,7 +218,7 @@ def _rows(iterate: Fallback, x: Any) -> Any:
 # Methods and functions that change nothing, unless they are given a second array.
 READERS = (
     "all amax amin any argmax argmin argsort clone contiguous copy count_nonzero cumprod cumsum "
-    "empty_like full_like item max mean median min nonzero norm ones_like prod std sum tolist "
+    "empty_like full_like item max mean min nonzero norm ones_like prod std sum tolist "
     "var zeros_like"
 ).split()
 VIEWS = (
@@ -250,6 +253,7 @@ def imitation_of(array_type: type, has_buffer: bool = False) -> type:
     if "__iter__" in members:
         iterate = members["__iter__"]
         members["__iter__"] = lambda x: _rows(iterate, x)
+        members["__reversed__"] = lambda x: (x[i] for i in reversed(range(len(x))))
     members["__setattr__"] = Fallback(setattr)
     for name, member in members.items():
         setattr(stand_in_type, name, member)

@@ -24,6 +24,7 @@ HANDLERS: dict[Any, Callable[..., Any]] = {}  # by PyTorch's function or method
 
 class Shell(torch.Tensor):  # type: ignore[misc]
     _stand_in: Any
+    _device: Any  # of a hollow one
 
     @classmethod
     def __torch_function__(
@@ -32,8 +33,24 @@ class Shell(torch.Tensor):  # type: ignore[misc]
         handler = HANDLERS.get(function) or Fallback(function)
         return handler(*args, **kwargs) if kwargs else handler(*args)
 
+    @classmethod
+    def __torch_dispatch__(
+        cls, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        """A hollow one comes here, below autograd, from the few functions that ask no
+        __torch_function__."""
+        if function is torch.ops.prim.device.default:
+            vars(args[0])["_was_seen"] = True
+            return args[0]._device
+        hollow = [x for x in tree_leaves((args, kwargs)) if type(x) is Shell and _is_hollow(x)]
+        with torch._C.DisableTorchFunctionSubclass():
+            recorded = torch.is_grad_enabled() and any(x.requires_grad for x in hollow)
+        if recorded and function is not torch.ops.aten.detach.default:
+            raise RuntimeError(_LOST_GRADIENT)
+        return Fallback(_below_autograd, _core.EXPOSES)(function, args, kwargs or {}).result
+
     def __getattr__(self, name: str) -> Any:
-        real = vars(self)["_stand_in"]._real
+        real = self._stand_in._real if "_stand_in" in vars(self) else None
         if name == "_is_param":  # by which a subclass passes for a Parameter
             return isinstance(real, torch.nn.Parameter)
         if real is None:
@@ -42,6 +59,13 @@ class Shell(torch.Tensor):  # type: ignore[misc]
 
     __setattr__ = Fallback(setattr)
 
+    def __hash__(self) -> int:
+        self.__dict__["_is_key"] = True
+        return int(_hash(self))
+
+    def __eq__(self, other: Any) -> Any:
+        return _compare(self, other)
+
     def __array_ufunc__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._stand_in.__array_ufunc__(*args, **kwargs)
 
@@ -49,27 +73,29 @@ class Shell(torch.Tensor):  # type: ignore[misc]
         return self._stand_in.__array_function__(*args)
 
 
-class Alias(Shell):
-    """Of a real tensor that requires grad. Being part of its graph, it can go into a custom
-    autograd.Function."""
+class _WithItself(torch.Tensor):  # type: ignore[misc]
+    """A comparison of a tensor with itself. A dict or a list finds a tensor by `is`, and failing
+    that takes the truth of `==`."""
+
+    __torch_function__ = torch._C._disabled_torch_function_impl
+
+    def __bool__(self) -> bool:
+        return self.numel() != 1 or bool(self.item())
 
 
-class Hollow(Shell):
-    @classmethod
-    def __torch_dispatch__(
-        cls, function: Any, types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        """The few functions that ask no __torch_function__ come here, below autograd."""
-        hollow = [x for x in tree_leaves((args, kwargs)) if type(x) is Hollow]
-        with torch._C.DisableTorchFunctionSubclass():
-            recorded = torch.is_grad_enabled() and any(x.requires_grad for x in hollow)
-        if recorded and function is not torch.ops.aten.detach.default:
-            raise RuntimeError(
-                "a tensor that a fused function has computed was given to a custom "
-                "autograd.Function, to torch.func or to torch.as_tensor, and would lose its "
-                "gradient; call that outside, or on x.clone()"
-            )
-        return Fallback(_below_autograd, _core.EXPOSES)(function, args, kwargs or {}).result
+def _compare(x: Any, /, other: Any) -> Any:
+    first, second = (t._stand_in._real if type(t) is Shell else t for t in (x, other))
+    if first is None or first is not second or x is other:
+        return _equal(x, other)
+    return (first == first).as_subclass(_WithItself)
+
+
+_hash, _equal = Fallback(hash, ONLY_READS), python_operators()["__eq__"]
+_NO_DATA = "this tensor is a stand-in of a fused function's, and has no data; use x.clone()"
+_LOST_GRADIENT = (
+    "a tensor that a fused function has put off was given to a custom autograd.Function, or to "
+    "other code that asks no __torch_function__, and would lose its gradient; use x.clone()"
+)
 
 
 def _below_autograd(function: Any, args: Any, kwargs: Any) -> Any:
@@ -77,38 +103,79 @@ def _below_autograd(function: Any, args: Any, kwargs: Any) -> Any:
         return SimpleNamespace(result=function(*args, **kwargs))  # which so gets no stand-in
 
 
-def new_shell(
-    stand_in: Any, real: Any, shape: tuple[int, ...], dtype: int, gpu: int, requires_grad: bool
-) -> Shell:
-    shell: Shell
-    if real is not None and requires_grad and torch.is_grad_enabled():
-        shell = real.as_subclass(Alias)
-    else:
-        with torch.inference_mode(False):  # since it is used again
-            shell = torch.Tensor._make_wrapper_subclass(
-                Hollow,
-                shape,
-                dtype=TORCH.dtype_at(dtype),
-                device="cpu" if gpu == _core.HOST else f"cuda:{gpu}",
-                requires_grad=requires_grad,
-            )
-    shell.__dict__["_stand_in"] = stand_in
+def _is_hollow(shell: Shell) -> bool:
+    return "_device" in vars(shell)
+
+
+def _alias_of(real: Any) -> Any:
+    if not real.requires_grad or torch.is_grad_enabled():
+        return real.as_subclass(torch.Tensor)
+    with torch.inference_mode(False), torch.enable_grad():
+        return real.as_subclass(torch.Tensor)
+
+
+def new_alias(stand_in: Any, real: Any) -> Any:
+    shell = _alias_of(real)
+    shell._stand_in, shell.__class__ = stand_in, Shell
     return shell
 
 
-def dissolve(shell: Shell, real: Any, is_unshared: bool) -> None:
-    """Makes an ordinary tensor of a shell that outlives its call. One that PyTorch's C++ holds
-    stays as it is, and goes on passing everything to its real tensor."""
-    kind = type(shell)
-    stand_in = shell.__dict__.pop("_stand_in")
+def new_hollow(
+    stand_in: Any, shape: tuple[int, ...], dtype: int, gpu: int, requires_grad: bool
+) -> Any:
+    """It only claims its device, so that `.data =` refuses it."""
+    with torch.inference_mode(False):  # since it is used again
+        shell = torch.Tensor._make_wrapper_subclass(
+            Shell,
+            shape,
+            dtype=TORCH.dtype_at(dtype),
+            device="meta",
+            dispatch_device=True,
+            requires_grad=requires_grad,
+        )
+    with torch._C.DisableTorchFunctionSubclass():
+        torch._C._set_storage_data_ptr_access_error_msg(shell.untyped_storage()._cdata, _NO_DATA)
+    device = torch.device("cpu") if gpu == _core.HOST else torch.device("cuda", gpu)
+    vars(shell).update(_stand_in=stand_in, _device=device)
+    return shell
+
+
+def _fill(shell: Any, content: Any) -> bool:
+    """Makes the shell an ordinary tensor, unless PyTorch's C++ or a weak reference has either."""
     object.__setattr__(shell, "__class__", torch.Tensor)
-    with suppress(RuntimeError), torch.enable_grad():
-        if shell._use_count() == 1:
-            can_move = is_unshared and type(real) is torch.Tensor and real._use_count() == 1
-            torch.utils.swap_tensors(shell, real if can_move else real.view_as(real))
+    if shell._use_count() == content._use_count() == 1:
+        with suppress(RuntimeError):
+            torch.utils.swap_tensors(shell, content)
+            return True
+    shell.__class__ = Shell
+    return False
+
+
+def renew(shell: Any) -> bool:
+    """Makes the shell an alias of its real tensor as that now is, if it can."""
+    members = {name: x for name, x in vars(shell).items() if name != "_device"}
+    if done := _fill(shell, _alias_of(shell._stand_in._real)):
+        shell.__dict__, shell.__class__ = members, Shell
+    return done
+
+
+def refuse_if_in_a_graph(shell: Any) -> None:
+    """For a hollow one that requires grad. Autograd asks for its device, and then holds it."""
+    with torch._C.DisableTorchFunctionSubclass():
+        if vars(shell).pop("_was_seen", False) and shell._use_count() > 1:
+            raise RuntimeError(_LOST_GRADIENT)
+
+
+def dissolve(shell: Any, real: Any, is_unshared: bool) -> None:
+    """For a shell that outlives its call. It becomes an ordinary tensor, unless autograd or a dict
+    would take that for another than the real one. It then goes on passing everything to that."""
+    if "_is_key" not in vars(shell) and type(real) is torch.Tensor:
+        if is_unshared and _fill(shell, real):
             return
-    shell.__class__ = kind
-    shell.__dict__["_stand_in"] = stand_in
+        if not real.requires_grad and _fill(shell, _alias_of(real)):
+            return
+    if _is_hollow(shell):
+        renew(shell)
 
 
 def _ask(question: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -118,6 +185,11 @@ def _ask(question: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> 
         return question(real, *args, **kwargs)
     with torch._C.DisableTorchFunctionSubclass():
         return question(x, *args, **kwargs)
+
+
+def _device(x: Any) -> Any:
+    real = x._stand_in._real
+    return x._device if real is None else real.device
 
 
 def _requires_grad(x: Any) -> Any:
@@ -159,7 +231,7 @@ _CONVERSIONS = {
     **{"double": torch.float64, "int": torch.int32, "long": torch.int64, "bool": torch.bool},
 }
 _QUESTIONS = "size dim numel nelement element_size is_floating_point is_complex __len__".split()
-_ATTRIBUTES = "shape dtype device ndim layout is_cuda is_cpu".split()
+_ATTRIBUTES = "shape dtype ndim layout".split()
 
 
 def _handle(name: str, handler_for: Callable[[Any], Any], *homes: Any) -> None:
@@ -196,6 +268,10 @@ def _fill_handlers() -> None:
         _handle(name, partial(_conversion, dtype=dtype), torch.Tensor)
     _handle("detach", lambda original: Fallback(original, 1, if_pending=_detach_later))
     HANDLERS[torch.Tensor.to] = _to
+    HANDLERS[torch.Tensor.__eq__] = HANDLERS[torch.Tensor.eq] = _compare
+    HANDLERS[torch.Tensor.device.__get__] = _device
+    HANDLERS[torch.Tensor.is_cpu.__get__] = lambda x: _device(x).type == "cpu"
+    HANDLERS[torch.Tensor.is_cuda.__get__] = lambda x: _device(x).type == "cuda"
     HANDLERS[torch.Tensor.requires_grad.__get__] = _requires_grad
     HANDLERS[torch.Tensor.__setitem__] = python_operators()["__setitem__"]
 
@@ -203,7 +279,7 @@ def _fill_handlers() -> None:
 def _fill_shell() -> None:
     """These then skip PyTorch's search for __torch_function__."""
     for name, member in python_operators().items():
-        if hasattr(torch.Tensor, name):
+        if hasattr(torch.Tensor, name) and name not in vars(Shell):
             setattr(Shell, name, member)
     for name in dir(torch.Tensor):
         original = None if name.startswith("_") else getattr(torch.Tensor, name, None)
@@ -224,4 +300,4 @@ _fill_handlers()
 _fill_shell()
 TORCH.counts_holders = _counts_holders()
 TORCH.stand_in_type = _core.new_stand_in_type(False)
-_core.use_stand_ins(TORCH, Hollow, Alias)
+_core.use_stand_ins(TORCH, Shell, globals())

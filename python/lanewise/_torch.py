@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from functools import partial, reduce
 from typing import Any
@@ -37,6 +38,23 @@ def _is_being_recorded() -> bool:
     return bool(torch._C._is_tracing())
 
 
+# The pair of functions that autograd now packs and unpacks saved tensors with, or None.
+_saving_hooks = partial(
+    getattr(torch._C._autograd, "_top_saved_tensors_default_hooks", lambda _: None), True
+)
+
+
+@contextmanager
+def _saving_with(hooks: Any) -> Iterator[None]:
+    """Sets aside the hooks that came after these."""
+    with ExitStack() as stack:
+        while (top := _saving_hooks()) not in (hooks, None):
+            later = torch.autograd.graph.saved_tensors_hooks(*top)
+            later.__exit__()
+            stack.callback(later.__enter__)
+        yield
+
+
 def _tell_the_extension() -> bool:
     """Gives whether PyTorch has DLPack's exchange interface, which makes its tensors quick."""
     return _core.use_torch(
@@ -58,6 +76,7 @@ def _tell_the_extension() -> bool:
             "is_inference": torch.Tensor.is_inference,
             "empty_like": torch.empty_like,
             "get_num_threads": torch.get_num_threads,
+            "saving_hooks": _saving_hooks,
         }
     )
 
@@ -203,13 +222,18 @@ class Torch(Library):
                 out.copy_(target)
         return tuple(outs) if trace.returns_tuple else outs[0]
 
-    def run_pass(self, trace: Trace, inputs: Any, outs: Any, requires_grad: bool) -> Any:
+    def run_pass(self, trace: Trace, inputs: Any, outs: Any, *modes: Any) -> Any:
+        requires_grad, is_inference, hooks = modes
         if not requires_grad:
-            with torch.no_grad():
+            mode = torch.is_inference_mode_enabled() if outs else bool(is_inference)
+            with torch.inference_mode(mode), torch.no_grad():
                 return self.run(trace, inputs, outs)
         if not torch.is_grad_enabled():
             with torch.inference_mode(False), torch.enable_grad():
-                return self.run_pass(trace, inputs, outs, requires_grad)
+                return self.run_pass(trace, inputs, outs, *modes)
+        if _saving_hooks() not in (hooks, None):
+            with _saving_with(hooks):
+                return self.run_pass(trace, inputs, outs, *modes)
         inputs = list(inputs)
         for i in out_of_reach(trace):
             inputs[i] = inputs[i].detach() if isinstance(inputs[i], torch.Tensor) else inputs[i]
@@ -217,6 +241,36 @@ class Torch(Library):
 
 
 TORCH = Torch(_core.AS_TORCH, _tell_the_extension(), torch.Tensor)
+
+
+def _counts_changes(x: Any) -> bool:
+    return isinstance(x, torch.Tensor) and not x.is_inference()
+
+
+def _copy(x: Any) -> Any:
+    return x.clone() if isinstance(x, torch.Tensor) else copy(x)
+
+
+def _dense(x: Any) -> Any:
+    """The product has values of its own. to_dense loses a lone one that is broadcast."""
+    return x if x is None or x.layout == torch.strided else (x * 1).to_dense()
+
+
+def _is_batched(x: Any) -> bool:
+    functorch = torch._C._functorch
+    return bool(functorch.is_legacy_batchedtensor(x) or functorch.is_functorch_wrapped_tensor(x))
+
+
+def _pull_batch_back(backward: Trace, known: Sequence[Any], grads: Sequence[Any]) -> list[Any]:
+    """A batch of gradients has no memory to read. But the backward is linear in each, so it runs on
+    1, and on i, and PyTorch multiplies. A pass that requires grad has one result."""
+    (dy,) = grads
+    one = torch.ones((), dtype=dy.dtype, device=dy.device).expand(dy.shape)
+    by_one = TORCH.run(backward, [*known, one], ())
+    if not dy.is_complex():
+        return [dy * part for part in by_one]
+    by_i = TORCH.run(backward, [*known, one * 1j], ())
+    return [dy.real * a + dy.imag * b for a, b in zip(by_one, by_i, strict=True)]
 
 
 class Differentiable(torch.autograd.Function):  # type: ignore[misc]
@@ -227,9 +281,9 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
         results = TORCH.run(trace, inputs, ())
         known = (*inputs, *results) if trace.returns_tuple else (*inputs, results)
         kept = needed_for_gradients(trace, ctx.needs_input_grad[1:])
-        ctx.save_for_backward(*[known[i] for i in kept if isinstance(known[i], torch.Tensor)])
-        # Autograd cannot tell when a NumPy array changes, so it gets a copy of its own.
-        ctx.others = {i: copy(known[i]) for i in kept if not isinstance(known[i], torch.Tensor)}
+        # Autograd cannot tell when a NumPy array or an inference tensor changes, so it gets a copy.
+        ctx.others = {i: _copy(known[i]) for i in kept if not _counts_changes(known[i])}
+        ctx.save_for_backward(*[known[i] for i in kept if i not in ctx.others])
         ctx.trace, ctx.kept = trace, kept
         ctx.wanted = {
             i: (x.shape, x.device)
@@ -246,6 +300,7 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
         for i in ctx.kept:
             known[i] = ctx.others[i] if i in ctx.others else next(saved)
         totals: list[Any] = [None] * len(needs)
+        grads = tuple(map(_dense, grads))
         # Gradients of different shapes must be summed down before they meet.
         groups: dict[Any, tuple[int, ...]] = {}
         for i, dy in enumerate(grads):
@@ -253,14 +308,19 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
                 groups[dy.shape] = (*groups.get(dy.shape, ()), i)
         for group in groups.values():
             backward, served = backward_trace(trace, needs, group)
-            parts = () if backward is None else TORCH.run(backward, [*known, *grads], ())
+            if backward is None:
+                continue
+            if _is_batched(grads[group[0]]):
+                parts = _pull_batch_back(backward, known, grads)
+            else:
+                parts = TORCH.run(backward, [*known, *grads], ())
             for i, part in zip(served, parts, strict=True):
                 shape, device = ctx.wanted[i]
                 if part.shape != shape or part.device != device:
                     part = part.sum_to_size(shape).to(device)
                 totals[i] = part if totals[i] is None else totals[i] + part
         for i, (shape, device) in ctx.wanted.items():
-            if totals[i] is None:
+            if totals[i] is None and groups:
                 totals[i] = torch.zeros(
                     shape, dtype=TORCH.dtype(trace.inputs[i].type), device=device
                 )

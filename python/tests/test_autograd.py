@@ -238,3 +238,38 @@ def test_other_kinds_of_differentiation_are_refused():
     ):
         with pytest.raises(TypeError, match="vmap and the other transforms of torch.func"):
             transformed(x)
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
+def test_a_batch_of_gradients(dtype):
+    x = torch.rand(3, dtype=dtype, requires_grad=True)
+    batch = torch.rand(4, 3, dtype=dtype)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(m.sin(x), x, batch, is_grads_batched=True) for m in (lw, torch))
+    )
+
+
+def test_sparse_and_absent_gradients():
+    class Stop(torch.autograd.Function):
+        forward = staticmethod(lambda ctx, x: x.clone())
+        backward = staticmethod(lambda ctx, g: None)
+
+    x = torch.zeros(3, 1, requires_grad=True)
+    Stop.apply(lw.exp(x)).sum().backward()
+    assert x.grad is None
+    torch.nn.functional.embedding(torch.tensor([1]), lw.exp(x), sparse=True).sum().backward()
+    assert x.grad.tolist() == [[0], [1], [0]]
+
+
+def test_an_inference_tensor_may_be_needed_for_a_gradient():
+    with torch.inference_mode():
+        x = torch.full((2,), 3.0)
+    w = torch.zeros(2, requires_grad=True)
+    lw.multiply(w, x).sum().backward()
+    assert w.grad.tolist() == [3, 3]
+
+
+def test_a_tie_with_a_tensor_bound_is_shared():
+    x = [torch.tensor(v, requires_grad=True) for v in ([0.0, 1, 2], [0.0, 0, 0], [2.0, 2, 2])]
+    by_each = torch.autograd.grad(lw.clamp(*x).sum(), x)
+    assert [g.tolist() for g in by_each] == [[0.5, 1, 0.5], [0.5, 0, 0], [0, 0, 0.5]]

@@ -408,3 +408,29 @@ def test_a_shuffle_never_loses_rows(python):
             lw.fuse(lambda x: np.random.default_rng(0).shuffle(x))(x)
         assert (x == np.eye(9)).all()
     """)
+
+
+@pytest.mark.parametrize(
+    "overwrite",
+    [
+        lambda x: np.clip(x, 0, 5, x),
+        lambda x: x.clip(0, 5, x),
+        lambda x: np.round(x, -3, x),
+        lambda x: np.nan_to_num(x, False, 0, 1),
+        lambda x: np.nan_to_num(x, copy=False, posinf=1),
+        lambda x: np.median(x, overwrite_input=True),
+    ],
+)
+def test_steps_come_before_a_function_that_overwrites(overwrite):
+    x = np.ones(1000)
+    x[1:3] = 100, np.inf
+    expected, changed = x * 2, x.copy()
+    overwrite(changed)
+    np.testing.assert_array_equal(lw.fuse(lambda x: (x * 2, overwrite(x))[0])(x), expected)
+    np.testing.assert_array_equal(x, changed)
+
+
+def test_a_lone_bound_past_the_dtype_and_reversed():
+    x = np.array([1, 255], "u1")
+    assert lw.clip(x, max=256).tolist() == lw.clip(x, min=-1).tolist() == [1, 255]
+    assert lw.fuse(lambda x: list(reversed(x.clip(max=256))))(x) == [255, 1]

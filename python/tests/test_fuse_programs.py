@@ -136,3 +136,36 @@ def test_gradients_agree(actions):
         assert (ours is None) == (theirs is None)
         if ours is not None and theirs.isfinite().all():
             torch.testing.assert_close(ours, theirs, rtol=1e-7, atol=1e-7)
+
+
+def in_some_order(data, library, rank):
+    shape = [data.draw(st.sampled_from([n, n, n, 1])) for n in (2, 3, 4, 5)[:rank]]
+    order = data.draw(st.permutations(range(rank)))
+    if library is torch and 1 in shape:  # PyTorch heeds such an axis's stride, and a pass may not
+        order = range(rank)
+    x = np.ones([shape[axis] for axis in order]).transpose(np.argsort(order))
+    return x if library is np else torch.from_numpy(x)
+
+
+@pytest.mark.parametrize("library", [np, torch], ids=["numpy", "torch"])
+@settings(max_examples=400)
+@given(data=st.data())
+def test_memory_order_agrees(library, data):
+    rank = data.draw(st.integers(2, 4))
+    arrays = [in_some_order(data, library, rank) for _ in range(3)]
+    steps = data.draw(st.lists(st.tuples(*[st.integers(0, 9)] * 2, st.booleans()), max_size=5))
+
+    def function(*values):
+        values = [x * 1 for x in values[:1]] + list(values[1:])
+        for i, j, in_place in steps:
+            a, b = values[-1 - i % len(values)], values[-1 - j % len(values)]
+            fits = np.broadcast_shapes(a.shape, b.shape) == tuple(a.shape)
+            values.append(operator.iadd(a, b) if in_place and fits else a + b)
+        return values[-1]
+
+    got, expected = (np.asarray(f(*arrays)) for f in (lw.fuse(function), function))
+    assert long_strides(got) == long_strides(expected)
+
+
+def long_strides(x):
+    return [stride for stride, n in zip(x.strides, x.shape, strict=True) if n > 1]

@@ -1,12 +1,15 @@
 """Inside a fused function, tensors and autograd mean what they do in PyTorch."""
 
-import copy
+import copy  # noqa: F401 - for EVERYDAY
 from types import SimpleNamespace
 
 import lanewise as lw
+import numpy as np
 import pytest
 import torch
 from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils.checkpoint import checkpoint
+from torch.utils.dlpack import to_dlpack
 
 EVERYDAY = """
     torch.nn.functional.gelu(x @ x.T + 1) * 2, torch.softmax(x * 2, -1) + 1, torch.cat([x + 1, x])
@@ -25,6 +28,15 @@ EVERYDAY = """
     torch.no_grad()(lambda: x * 2)() + x, torch.inference_mode()(lambda: x * 2)().clone() + x
     torch.no_grad()(lambda y: y.sum() + 1)(z := x * 2) * z
     torch.autocast("cpu")(lambda: x @ x * 2)(), (x * 2).tolist()[0] > [0]
+    torch.tensor([x.detach().min(), x.detach()[0, 0] * 2])
+    x.clamp(x.detach(), x.T + 1), x.clamp(max=x * 1)
+    {x: 1}[x], (y := x * 2) in [y], x == x, x.eq(x.T)
+    isinstance(torch.nn.Parameter(x), torch.nn.Parameter)
+    checkpoint(lambda y: (y @ y).tanh() @ y, x / 99, use_reentrant=False) + x
+    (y := x.exp()) * checkpoint(lambda z: z.sin() * y, x, use_reentrant=False)
+    (y := x.detach() * 2, torch.inference_mode()(y.sum)())[0]
+    torch.inference_mode()(lambda: x * 2)()
+    x.detach().half() // torch.tensor(0.1, dtype=torch.float64)
 """
 
 
@@ -36,9 +48,7 @@ def leaves(result):
 @pytest.mark.parametrize("n", [3, 130])
 @pytest.mark.parametrize("text", [line.strip() for line in EVERYDAY.strip().splitlines()])
 def test_everyday_code(text, n, requires_grad):
-    import numpy as np
-
-    function = eval(f"lambda x: ({text})", {"torch": torch, "np": np, "copy": copy})
+    function = eval(f"lambda x: ({text})", globals())
     x = torch.randn(n, n, requires_grad=requires_grad)
     for _ in range(2):
         for got, expected in zip(leaves(lw.fuse(function)(x)), leaves(function(x)), strict=True):
@@ -48,6 +58,7 @@ def test_everyday_code(text, n, requires_grad):
                 continue
             torch.testing.assert_close(got, expected)
             assert got.requires_grad == expected.requires_grad
+            assert got.is_inference() == expected.is_inference()
             if got.requires_grad:
                 slopes = (
                     torch.autograd.grad(y.sum(), x, retain_graph=True) for y in (got, expected)
@@ -74,10 +85,25 @@ class Scale(torch.autograd.Function):
     backward = staticmethod(lambda ctx, g: (None, g * ctx.saved_tensors[0] * 7))
 
 
-@pytest.mark.parametrize("custom", [Straight, Reversal])
+class Blind(torch.autograd.Function):
+    forward = staticmethod(lambda ctx, x: torch.ones(x.shape))
+    backward = staticmethod(lambda ctx, g: g * 7)
+
+
+def gaining_a_gradient(x):
+    y = torch.zeros_like(x)
+    y[:] = x * 2
+    return y
+
+
+@pytest.mark.parametrize("custom", [Straight, Reversal, Blind])
 def test_a_custom_backward_is_kept_or_refused(custom):
     x = torch.rand(3, requires_grad=True)
-    for function in (lambda x: custom.apply(x) * 2, lambda x: custom.apply((x * 2).clone())):
+    for function in (
+        lambda x: custom.apply(x) * 2,
+        lambda x: custom.apply((x * 2).clone()),
+        lambda x: custom.apply(gaining_a_gradient(x)),
+    ):
         assert torch.autograd.grad(lw.fuse(function)(x).sum(), x)[0].tolist() == [14] * 3
     computed = lw.fuse(lambda x: custom.apply(x * 2))
     with pytest.raises(RuntimeError, match=r"custom autograd.Function.*clone"):
@@ -91,6 +117,12 @@ def test_a_custom_function_may_save_a_stand_in():
     fused = lw.fuse(lambda x: Scale.apply(x * 2, weight) + 1)
     y, _ = fused(x), fused(x + 1)
     torch.testing.assert_close(torch.autograd.grad(y.sum(), weight)[0], x * 14)
+
+
+def test_a_checkpoint_round_a_fused_function():
+    x = torch.rand(3, requires_grad=True)
+    y = checkpoint(lw.fuse(lambda x: x.sin() * x), x, use_reentrant=False)
+    torch.testing.assert_close(torch.autograd.grad(y.sum(), x)[0], x.sin() + x * x.cos())
 
 
 def test_results_have_graphs_of_their_own():
@@ -122,6 +154,55 @@ def test_an_optimiser_step():
         assert type(state.mean) is type(state.square) is torch.Tensor
         found.append((p.tolist(), state.p.tolist(), state.mean.tolist(), p.grad.tolist()))
     assert found[0] == found[1]
+
+
+def test_a_tensor_left_outside_keeps_its_place_in_the_graph():
+    kept, x = [], torch.rand(3, requires_grad=True)
+    loss = lw.fuse(lambda x: kept.extend([x, z := x * 2]) or z.sin().sum())(x)
+    by_x, by_z = torch.autograd.grad(loss, kept)
+    torch.testing.assert_close([by_x, by_z], [2 * (2 * x).cos(), (2 * x).cos()])
+    p = torch.nn.Parameter(torch.ones(3))
+    optimiser = lw.fuse(lambda p: torch.optim.SGD([p], 0.5))(p)
+    p.sum().backward()
+    optimiser.step()
+    assert p.tolist() == [0.5] * 3
+
+
+@pytest.mark.parametrize("kind", [torch.nn.Parameter, torch.clone])
+def test_a_tensor_is_the_same_key_inside_and_out(kind):
+    early, late = kind(torch.ones(3)), kind(torch.ones(3))
+    counts = {early: 0}
+
+    @lw.fuse
+    def count(p):
+        counts[p] = counts.get(p, 0) + 1
+
+    for p in (early, late, early, late, late):
+        count(p)
+    assert len(counts) == 2 and (counts[early], counts[late]) == (2, 3)
+
+
+def test_code_that_reads_a_tensors_fields_gets_its_data_or_an_error():
+    p, x = torch.nn.Parameter(torch.ones(3)), torch.ones(3)
+    lw.fuse(lambda g: setattr(p, "data", p.data - 0.25 * g))(x)
+    assert p.tolist() == [0.75] * 3
+    with pytest.raises(RuntimeError, match="set_data"):
+        lw.fuse(lambda g: setattr(p, "data", g * 2))(x)
+    assert p.tolist() == [0.75] * 3
+    with pytest.raises(RuntimeError, match="stand-in.*clone"):
+        lw.fuse(lambda x: to_dlpack(x * 2))(x)
+    assert torch.from_dlpack(lw.fuse(lambda x: to_dlpack((x * 2).clone()))(x)).tolist() == [2] * 3
+
+
+@pytest.mark.filterwarnings("ignore:An output with")
+def test_pytorch_resizes_an_out():
+    assert lw.fuse(lambda x: torch.add(x[0], 1, out=x * 2))(torch.ones(3, 3)).shape == (3,)
+
+
+def test_a_numpy_stand_in_indexes_a_tensor():
+    table = torch.arange(9).reshape(3, 3)
+    for function in (lambda i: table[i > 0], lambda i: table[i[None] * 2 % 3]):
+        assert torch.equal(lw.fuse(function)(np.arange(3)), function(np.arange(3)))
 
 
 def test_errors_are_pytorchs():
