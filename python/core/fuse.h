@@ -177,7 +177,7 @@ void sweep_shells(session *s, bool thoroughly);
 bool loses_gradient(const stand_in *x);
 bool refuse_lost_gradient(const stand_in *x);
 bool follow_into_graph(stand_in *x); /* after a call that may have made it require grad */
-bool dissolve_shell(PyObject *shell, PyObject *real);
+bool dissolve_shell(PyObject *shell);
 bool is_in_custom_function(void);
 
 /* record.c. NotImplemented if the call cannot be recorded. Otherwise its result, or `out`. */

@@ -86,7 +86,7 @@ static bool dissolve(stand_in *x)
     bool done = true;
     x->shell = NULL;
     if (shell) {
-        done = dissolve_shell(shell, x->real);
+        done = dissolve_shell(shell);
         Py_DECREF(shell);
     } else if (x->library == numpy_library) {
         become_real(x);

@@ -60,6 +60,13 @@ static PyObject *get_real(PyObject *self, void *unused)
     return Py_NewRef(real ? real : Py_None);
 }
 
+static PyObject *get_is_unshared(PyObject *self, void *unused)
+{
+    (void)unused;
+    const PyObject *real = ((stand_in *)self)->real;
+    return PyBool_FromLong(real && Py_REFCNT(real) == 1);
+}
+
 static Py_ssize_t length(PyObject *self)
 {
     stand_in *x = (stand_in *)self;
@@ -124,6 +131,8 @@ PyType_Slot STAND_IN_PROTOCOLS[] = {
                                    {"ndim", get_ndim, NULL, NULL, NULL},
                                    {"dtype", get_dtype, NULL, NULL, NULL},
                                    {"_real", get_real, NULL, "None while it is pending.", NULL},
+                                   {"_is_unshared", get_is_unshared, NULL,
+                                    "Whether nothing else holds the real array.", NULL},
                                    {"_will_require_grad", get_pending_gradient, NULL,
                                     "None once it is stored.", NULL},
                                    {NULL, NULL, NULL, NULL, NULL}}},

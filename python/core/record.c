@@ -186,7 +186,9 @@ static value *step_for(session *s, program *p, const operand *inputs, bool *at_o
     }
     for (int a = 0; a < p->input_count; a++)
         release(arguments[a]);
-    if (step && !(check_stream(s, step, at_once) && settle_order(step))) {
+    /* A checkpoint, which sets hooks, later runs the plain step and expects it to save the same. */
+    if (step && ((step->requires_grad && !torch_saves_with(s->saving_hooks)) ||
+                 !check_stream(s, step, at_once) || !settle_order(step))) {
         release(step);
         return NULL;
     }
@@ -317,8 +319,7 @@ static bool may_record(const session *s, const program *p, const operand *inputs
         return true;
     /* No stand-in is made while a tracer is at work, so only an outside tensor can be one's. */
     return !torch_is_in_a_mode() && !(has_outside && torch_affirms(torch.is_tracing, NULL)) &&
-           !is_in_custom_function() && !may_be_autocast(p) &&
-           torch_saves_with(s->saving_hooks); /* a checkpoint runs the step again, on its own */
+           !is_in_custom_function() && !may_be_autocast(p);
 }
 
 PyObject *record(session *s, program *p, const operand *inputs, const operand *out)

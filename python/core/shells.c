@@ -74,17 +74,13 @@ bool follow_into_graph(stand_in *x)
 {
     if (!x->shell || x->shell_requires_grad || !x->real || !torch_requires_grad(x->real))
         return true;
-    PyObject *renewed = CALL("renew", "(O)", x->shell);
+    PyObject *renewed = CALL("renew", "OO", x->shell, x);
     if (renewed == Py_True)
         x->shell_is_alias = x->shell_requires_grad = true;
     return succeeded(renewed);
 }
 
-bool dissolve_shell(PyObject *shell, PyObject *real)
-{
-    return succeeded(
-        CALL("dissolve", "OOO", shell, real, Py_REFCNT(real) == 1 ? Py_True : Py_False));
-}
+bool dissolve_shell(PyObject *shell) { return succeeded(CALL("dissolve", "(O)", shell)); }
 
 /* Neither a weak reference nor PyTorch's C++ may have it, and it has only the members it was made with. */
 static bool is_reusable(const stand_in *x)

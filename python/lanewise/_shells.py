@@ -134,7 +134,10 @@ def new_hollow(
             requires_grad=requires_grad,
         )
     with torch._C.DisableTorchFunctionSubclass():
-        torch._C._set_storage_data_ptr_access_error_msg(shell.untyped_storage()._cdata, _NO_DATA)
+        if refuse := getattr(torch._C, "_set_storage_data_ptr_access_error_msg", None):
+            refuse(shell.untyped_storage()._cdata, _NO_DATA)
+        else:  # an old version, with a message of its own
+            torch._C._set_throw_on_mutable_data_ptr(shell)
     device = torch.device("cpu") if gpu == _core.HOST else torch.device("cuda", gpu)
     vars(shell).update(_stand_in=stand_in, _device=device)
     return shell
@@ -142,20 +145,21 @@ def new_hollow(
 
 def _fill(shell: Any, content: Any) -> bool:
     """Makes the shell an ordinary tensor, unless PyTorch's C++ or a weak reference has either."""
+    kind = type(shell)
     object.__setattr__(shell, "__class__", torch.Tensor)
     if shell._use_count() == content._use_count() == 1:
         with suppress(RuntimeError):
             torch.utils.swap_tensors(shell, content)
             return True
-    shell.__class__ = Shell
+    shell.__class__ = kind
     return False
 
 
-def renew(shell: Any) -> bool:
+def renew(shell: Any, stand_in: Any) -> bool:
     """Makes the shell an alias of its real tensor as that now is, if it can."""
     members = {name: x for name, x in vars(shell).items() if name != "_device"}
-    if done := _fill(shell, _alias_of(shell._stand_in._real)):
-        shell.__dict__, shell.__class__ = members, Shell
+    if done := _fill(shell, _alias_of(stand_in._real)):
+        shell.__dict__, shell.__class__ = {**members, "_stand_in": stand_in}, Shell
     return done
 
 
@@ -166,16 +170,17 @@ def refuse_if_in_a_graph(shell: Any) -> None:
             raise RuntimeError(_LOST_GRADIENT)
 
 
-def dissolve(shell: Any, real: Any, is_unshared: bool) -> None:
+def dissolve(shell: Any) -> None:
     """For a shell that outlives its call. It becomes an ordinary tensor, unless autograd or a dict
     would take that for another than the real one. It then goes on passing everything to that."""
-    if "_is_key" not in vars(shell) and type(real) is torch.Tensor:
-        if is_unshared and _fill(shell, real):
+    x = shell._stand_in
+    may_be_ordinary = "_is_key" not in vars(shell) and type(x._real) is torch.Tensor
+    if may_be_ordinary and _fill(shell, torch.empty(0, device="cpu")):  # an alias shares it too
+        if x._is_unshared and _fill(shell, x._real):
             return
-        if not real.requires_grad and _fill(shell, _alias_of(real)):
+        if not x._real.requires_grad and _fill(shell, _alias_of(x._real)):
             return
-    if _is_hollow(shell):
-        renew(shell)
+    renew(shell, x)
 
 
 def _ask(question: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> Any:

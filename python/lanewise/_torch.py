@@ -38,9 +38,10 @@ def _is_being_recorded() -> bool:
     return bool(torch._C._is_tracing())
 
 
-# The pair of functions that autograd now packs and unpacks saved tensors with, or None.
+# The pair of functions that autograd now packs and unpacks saved tensors with, or None. An old
+# version does not say. No answer then equals another, so no step with a gradient is put off.
 _saving_hooks = partial(
-    getattr(torch._C._autograd, "_top_saved_tensors_default_hooks", lambda _: None), True
+    getattr(torch._C._autograd, "_top_saved_tensors_default_hooks", lambda _: object()), True
 )
 
 
@@ -295,7 +296,9 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def _backward(ctx: Any, *grads: Any) -> Any:
-        trace, needs, saved = ctx.trace, ctx.needs_input_grad[1:], iter(ctx.saved_tensors)
+        trace, needs = ctx.trace, ctx.needs_input_grad[1:]
+        # Asking refuses a second backward, which PyTorch allows where nothing was saved.
+        saved = iter(ctx.saved_tensors if len(ctx.others) < len(ctx.kept) else ())
         known = [None] * (len(needs) + len(grads))
         for i in ctx.kept:
             known[i] = ctx.others[i] if i in ctx.others else next(saved)

@@ -261,6 +261,14 @@ def test_sparse_and_absent_gradients():
     assert x.grad.tolist() == [[0], [1], [0]]
 
 
+def test_a_graph_that_saves_nothing_may_be_used_twice():
+    x = torch.zeros(1, requires_grad=True)
+    y = lw.add(x, x)
+    y.backward()
+    y.backward()
+    assert x.grad.item() == 4
+
+
 def test_an_inference_tensor_may_be_needed_for_a_gradient():
     with torch.inference_mode():
         x = torch.full((2,), 3.0)

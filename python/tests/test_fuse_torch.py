@@ -151,7 +151,7 @@ def test_an_optimiser_step():
         for _ in range(3):
             assert function(p, state)
             (state.loss + state.square.sum()).backward()
-        assert type(state.mean) is type(state.square) is torch.Tensor
+        assert type(state.mean) is type(state.square) is type(state.loss) is torch.Tensor
         found.append((p.tolist(), state.p.tolist(), state.mean.tolist(), p.grad.tolist()))
     assert found[0] == found[1]
 

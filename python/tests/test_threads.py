@@ -71,6 +71,7 @@ def test_threadpoolctl_limits_the_threads(python, tmp_path):
 def test_pytorchs_limit_holds_for_tensors(python, tmp_path):
     script = """
         import torch
+        torch.set_num_threads(2)
         work(torch.from_numpy(array))
         torch.set_num_threads(1)
         work(torch.from_numpy(array))
