@@ -40,7 +40,7 @@ def _is_being_recorded() -> bool:
 
 # The pair of functions that autograd now packs and unpacks saved tensors with, or None. An old
 # version does not say. No answer then equals another, so no step with a gradient is put off.
-_saving_hooks = partial(
+_saving_hooks: Callable[[], Any] = partial(
     getattr(torch._C._autograd, "_top_saved_tensors_default_hooks", lambda _: object()), True
 )
 
