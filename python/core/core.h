@@ -70,8 +70,9 @@ PyObject *use_torch(PyObject *module, PyObject *parts);
 /* Each takes a failure for the answer that sends the call down the slower, more careful way. */
 bool torch_affirms(PyObject *question, PyObject *tensor); /* the tensor may be NULL */
 bool torch_requires_grad(PyObject *tensor);
-bool torch_is_in_a_mode(void);          /* forward mode, or one of dispatch */
-bool torch_is_eager(void);              /* in none, and not traced */
+bool torch_version(PyObject *tensor, uint64_t *version); /* false, and 0, if it has none */
+bool torch_is_in_a_mode(void);                           /* forward mode, or one of dispatch */
+bool torch_is_eager(void);                               /* in none, and not traced */
 bool torch_saves_with(PyObject *hooks); /* whether torch.saving_hooks() still gives these */
 /* Refuses inference tensors, and tells autograd of the others, in case it has saved them. */
 bool announce_writes(const char *where, const operand *outs, int count);

@@ -64,6 +64,23 @@ bool torch_requires_grad(PyObject *tensor)
         Py_TYPE(torch.requires_grad)->tp_descr_get(torch.requires_grad, tensor, NULL));
 }
 
+/* An inference tensor has no version. Asking whether it is one takes longer than reading a version, but
+ * far less than failing to. So it is asked only for a while after one was met. */
+bool torch_version(PyObject *tensor, uint64_t *version)
+{
+    enum { A_WHILE = 1000 };
+    static int wary;
+    const bool is_inference = wary && torch_affirms(torch.is_inference, tensor);
+    PyObject *number =
+        is_inference ? NULL : Py_TYPE(torch.version)->tp_descr_get(torch.version, tensor, NULL);
+    wary = !number ? A_WHILE : wary - (wary > 0);
+    *version = number ? PyLong_AsUnsignedLongLongMask(number) : 0;
+    if (!number)
+        PyErr_Clear();
+    Py_XDECREF(number);
+    return number;
+}
+
 bool torch_is_in_a_mode(void)
 {
     PyObject *level = PyDict_GetItem(torch.forward_ad, NAME("_current_level"));
@@ -90,8 +107,9 @@ bool announce_writes(const char *where, const operand *outs, int count)
 {
     if (!count)
         return true;
+    uint64_t version = 0;
     for (int i = 0; i < count; i++)
-        if (torch_affirms(torch.is_inference, outs[i].object) &&
+        if (!torch_version(outs[i].object, &version) &&
             !torch_affirms(torch.is_inference_mode_enabled, NULL))
             return PyErr_Format(PyExc_RuntimeError,
                                 "%s: out is an inference tensor, which may be changed only in "

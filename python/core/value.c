@@ -175,22 +175,13 @@ static uint64_t mixed(uint64_t hash, uint64_t word)
     return ((hash ^ word) + (hash >> 29)) * 0x9e3779b97f4a7c15U;
 }
 
-/* PyTorch counts the changes to a tensor, but for those made in inference mode or outside PyTorch. */
-static uint64_t version_of(PyObject *tensor)
-{
-    if (torch_affirms(torch.is_inference, tensor))
-        return 0;
-    PyObject *version = Py_TYPE(torch.version)->tp_descr_get(torch.version, tensor, NULL);
-    const uint64_t number = version ? PyLong_AsUnsignedLongLongMask(version) : 0;
-    Py_XDECREF(version);
-    PyErr_Clear();
-    return number;
-}
-
 /* Of elements along the diagonal, from the first to the last. */
 static uint64_t sample_of(const library *l, const operand *o, span memory)
 {
-    uint64_t hash = l->style == AS_TORCH ? version_of(o->object) : 0;
+    uint64_t hash = 0;
+    if (l->style ==
+        AS_TORCH) /* which counts changes, but for those in inference mode or outside it */
+        torch_version(o->object, &hash);
     if (o->gpu != LW_ON_HOST || memory.low == memory.high || (o->rank && !o->strides))
         return hash;
     const size_t size = (size_t)lw_size_of(lw_part_of(o->type));
