@@ -38,7 +38,7 @@ lw_dtype lw_promote_weakly(lw_dtype tensor, lw_dtype scalar)
 
 lw_dtype lw_precision_for(lw_dtype in, lw_dtype out)
 {
-    if (in == out)
+    if (in == out && lw_is(in, LW_FLOATS))
         return in;
     const bool wide = lw_part_of(in) == LW_F64 || lw_part_of(out) == LW_F64;
     if (lw_is(in, LW_COMPLEXES))
@@ -83,10 +83,8 @@ int lw_apply(aclOpExecutor *e, lw_op op, lw_dtype type, lw_dtype wanted, const i
                                                             : lw_cast(e, arguments[a], type);
         converted[a] = lw_cast(e, node, tested ? LW_BOOL : working);
     }
-    /* Next to the roots of these the error is absolute, so a doubtful rounding would not show. */
-    const bool has_roots = op == LW_OP_Lgamma || op == LW_OP_Digamma || op == LW_OP_SincSlope;
     if (info->rule == LW_BY_FLOAT && info->arity == 1 && working == LW_F32 &&
-        lw_is(wanted, LW_HALVES) && !has_roots)
+        lw_is(wanted, LW_HALVES))
         return lw_record(e, op, wanted, 1, converted);
     return lw_cast(e, lw_record(e, op, lw_result_of(info->rule, working), info->arity, converted),
                    result);
