@@ -56,7 +56,8 @@ static inline bool take_in(const function *f, PyObject *const *arguments, Py_ssi
                            PyObject *keywords, call_in_hand *c)
 {
     const Py_ssize_t all = positional + (keywords ? PyTuple_GET_SIZE(keywords) : 0);
-    PyObject *out = NULL;
+    bool has_out = f->in_place && positional;
+    Py_ssize_t out_at = 0;
     c->count = c->keyword_count = c->outs = 0;
     c->stand_in = NULL;
     c->has_unknown = false;
@@ -64,16 +65,18 @@ static inline bool take_in(const function *f, PyObject *const *arguments, Py_ssi
         return false;
     for (Py_ssize_t i = 0; i < all; i++) {
         PyObject *name = i < positional ? NULL : PyTuple_GET_ITEM(keywords, i - positional);
-        out = f->in_place && !i && !name ? arguments[0] : out;
-        if (!out && (name ? name == NAME("out") : i && i == f->out_place && i + 1 == positional)) {
-            out = arguments[i];
+        if (!has_out &&
+            (name ? name == NAME("out") : i && i == f->out_place && i + 1 == positional)) {
+            has_out = true;
+            out_at = i;
             continue;
         }
         if (name)
             c->keywords[c->keyword_count++] = name;
         c->has_unknown |= !look(arguments[i], &c->operands[c->count++], c);
     }
-    if (!out || out == Py_None)
+    PyObject *out = has_out ? arguments[out_at] : Py_None;
+    if (out == Py_None)
         return true;
     const bool in_tuple = PyTuple_CheckExact(out) && PyTuple_GET_SIZE(out) == 1;
     operand *o = &c->operands[c->count];
@@ -298,7 +301,7 @@ static PyObject *learn(PyObject *self, PyObject *const *arguments, Py_ssize_t co
         taken && (p ? arrange(p, h.options, &arranged) : c.stand_in && !c.has_unknown);
     if (PyErr_Occurred() || (fits && !remember(f, h, &c)))
         return NULL;
-    if (!c.stand_in)
+    if (!arranged.stand_in)
         return p ? Py_NewRef(Py_None)
                  : call_on_real_arrays(self, arguments, (size_t)count, keywords);
     return call_on_stand_ins(self, fits ? p : NULL, &arranged, arguments, (size_t)count, keywords);

@@ -32,8 +32,10 @@ static const aclTensor *dense(int type) { return described(type, 256, 1, 0); }
 
 static void compile_form(int target, const lw_plan *plan)
 {
+    // NOLINTBEGIN(clang-analyzer-unix.Malloc): it misses that each call replaces both
     free(built.image);
     free(built.log);
+    // NOLINTEND(clang-analyzer-unix.Malloc)
     built.image = built.log = NULL;
     char *source = lw_kernel_source(plan, &built.form);
     assert_ok(lw_compile("compile", source, target, &built.image, &built.log));
