@@ -19,4 +19,6 @@ assert lanewise.fuse(lambda x: lanewise.sin(x) * 2)([1.0])[0] == 1.6829419696157
 assert importlib.metadata.version("lanewise") == lanewise.__version__
 files = {str(path) for path in importlib.metadata.files("lanewise")}
 assert {"lanewise/py.typed", "lanewise/__init__.pyi"} <= files and all(f.startswith("lanewise") for f in files)'
-[ "$(nm -D --defined-only clean/lib/*/site-packages/lanewise/_core*.so | awk '{print $3}')" = PyInit__core ]
+# threadpoolctl knows the extension by the second of these.
+nm -D --defined-only clean/lib/*/site-packages/lanewise/_core*.so | awk '{print $3}' | LC_ALL=C sort |
+    diff - <(printf '%s\n' PyInit__core lanewise_version)
