@@ -88,7 +88,8 @@ class Fused(_core.Fused):
 
     @staticmethod
     def _explain(error: Exception) -> None:
-        if ("StandIn" in str(error) or "set_data" in str(error)) and hasattr(error, "add_note"):
+        signs = "StandIn", "set_data", "data pointer"
+        if any(sign in str(error) for sign in signs) and hasattr(error, "add_note"):
             error.add_note(
                 "Inside a fused function an array is a stand-in. For code that takes nothing but a "
                 "real array, pass np.asarray(x), or for a tensor x.clone()."
