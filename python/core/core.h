@@ -53,6 +53,7 @@ static inline bool spans_meet(span a, span b) { return a.low < b.high && b.low <
 bool look_quickly(PyObject *object, operand *o);
 bool look_closely(PyObject *object, operand *o);
 span span_of(const operand *o);
+PyObject *objects_of(const operand *operands, int count); /* a tuple */
 extern const struct dtype_row {
     const char *name;
     uint8_t code; /* DLPack's */
@@ -76,6 +77,7 @@ bool torch_is_eager(void);                               /* in none, and not tra
 bool torch_saves_with(PyObject *hooks); /* whether torch.saving_hooks() still gives these */
 /* Refuses inference tensors, and tells autograd of the others, in case it has saved them. */
 bool announce_writes(const char *where, const operand *outs, int count);
+PyObject *announce_writes_to(PyObject *module, PyObject *arguments); /* (where, tuple) */
 
 /* Whose habits the results follow. */
 typedef enum { AS_NUMPY, AS_TORCH, AS_ROW_MAJOR } style;

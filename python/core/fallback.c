@@ -2,8 +2,6 @@
  * arrays that it returns stand-ins. */
 #include "fuse.h"
 
-enum { DEEPEST = 6 }; /* containers within containers */
-
 static bool is_real_array(PyObject *object)
 {
     return PyArray_Check(object) ||
@@ -13,14 +11,14 @@ static bool is_real_array(PyObject *object)
 /* Is given each array, with its stand-in or NULL. False ends the visit. */
 typedef bool (*visitor)(PyObject *object, stand_in *x, void *context);
 
-// NOLINTBEGIN(misc-no-recursion): no deeper than DEEPEST
+// NOLINTBEGIN(misc-no-recursion): no deeper than MOST_NESTED
 static bool visit_arrays(PyObject *object, visitor visit, void *context, int depth)
 {
     stand_in *x = stand_in_of(object);
     if (x || is_real_array(object))
         return visit(object, x, context);
     bool going = true;
-    if (depth == DEEPEST)
+    if (depth == MOST_NESTED)
         return true;
     if (PyTuple_Check(object) || PyList_Check(object)) {
         for (Py_ssize_t i = 0; going && i < PySequence_Fast_GET_SIZE(object); i++)

@@ -15,7 +15,11 @@ enum {
     MOST_VALUES = 320,
     MOST_ARRAYS = 16,
     ROOM_FOR_VALUES = 512,
-    MOST_EXPOSED = 8
+    MOST_EXPOSED = 8,         /* spans of memory */
+    MOST_COPIED_BYTES = 4096, /* any larger array is borrowed, */
+    PROBES = 16,              /* and so many of its elements are watched */
+    WORTH_A_COPY = 4,         /* an outside array this many times smaller than the result */
+    MOST_NESTED = 6           /* lists within lists that are searched for arrays */
 };
 
 typedef struct link {

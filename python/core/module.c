@@ -156,6 +156,7 @@ static PyMethodDef METHODS[] = {
     {"result_type", result_type, METH_VARARGS, NULL},
     {"precision_for", precision_for, METH_VARARGS, NULL},
     {"use_torch", use_torch, METH_O, NULL},
+    {"announce_writes_to", announce_writes_to, METH_VARARGS, NULL},
     {"use_stand_ins", use_stand_ins, METH_VARARGS, NULL},
     {"new_stand_in_type", new_stand_in_type, METH_VARARGS, NULL},
     {"library_behind", library_behind, METH_O, NULL},
@@ -187,7 +188,9 @@ static const struct {
     {"DETACH", DO_DETACH},    {"HOST", LW_ON_HOST},      {"MOST_AXES", LW_MAX_RANK},
     NUMBER_ROW(RANK_0),       NUMBER_ROW(AS_NUMPY),      NUMBER_ROW(AS_TORCH),
     NUMBER_ROW(AS_ROW_MAJOR), NUMBER_ROW(EXPOSES),       NUMBER_ROW(MAY_WRITE),
-    NUMBER_ROW(ONLY_READS),   NUMBER_ROW(DL_CUDA),       NUMBER_ROW(DL_CUDA_MANAGED)};
+    NUMBER_ROW(ONLY_READS),   NUMBER_ROW(DL_CUDA),       NUMBER_ROW(DL_CUDA_MANAGED),
+    NUMBER_ROW(MOST_ARRAYS),  NUMBER_ROW(MOST_EXPOSED),  NUMBER_ROW(MOST_COPIED_BYTES),
+    NUMBER_ROW(PROBES),       NUMBER_ROW(WORTH_A_COPY),  NUMBER_ROW(MOST_NESTED)};
 
 /* Takes over the reference. */
 static bool add(PyObject *module, const char *name, PyObject *object)

@@ -207,3 +207,11 @@ bool look_closely(PyObject *object, operand *o)
                         "and complex128, on the CPU or a CUDA device");
     return false;
 }
+
+PyObject *objects_of(const operand *operands, int count)
+{
+    PyObject *tuple = PyTuple_New(count);
+    for (int i = 0; tuple && i < count; i++)
+        PyTuple_SET_ITEM(tuple, i, Py_NewRef(operands[i].object));
+    return tuple;
+}

@@ -215,14 +215,6 @@ static program *program_for(const pass *p, const session *s)
     return made;
 }
 
-static PyObject *objects_of(const operand *operands, int count)
-{
-    PyObject *tuple = PyTuple_New(count);
-    for (int i = 0; tuple && i < count; i++)
-        PyTuple_SET_ITEM(tuple, i, Py_NewRef(operands[i].object));
-    return tuple;
-}
-
 static PyObject *run_on(const pass *p, program *whole, operand *operands)
 {
     bool requires_grad = false;

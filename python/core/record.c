@@ -2,9 +2,8 @@
 #include "fuse.h"
 
 enum {
-    LEAST_BYTES_KEPT = 16 << 20, /* in arrays that only pending steps need; or twice the result */
-    WORTH_A_COPY = 4             /* an outside array this many times smaller than the result */
-};
+    LEAST_BYTES_KEPT = 16 << 20
+}; /* in arrays that only pending steps need; or twice the result */
 
 static PyObject *errstate; /* the context variable that NumPy keeps it in */
 

@@ -103,23 +103,36 @@ bool torch_saves_with(PyObject *hooks)
     return same > 0;
 }
 
-bool announce_writes(const char *where, const operand *outs, int count)
+static PyObject *announce(const char *where, PyObject *tensors)
 {
-    if (!count)
-        return true;
     uint64_t version = 0;
-    for (int i = 0; i < count; i++)
-        if (!torch_version(outs[i].object, &version) &&
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(tensors); i++)
+        if (!torch_version(PyTuple_GET_ITEM(tensors, i), &version) &&
             !torch_affirms(torch.is_inference_mode_enabled, NULL))
             return PyErr_Format(PyExc_RuntimeError,
                                 "%s: out is an inference tensor, which may be changed only in "
                                 "inference mode",
                                 where);
-    PyObject *tensors = PyTuple_New(count);
-    for (int i = 0; tensors && i < count; i++)
-        PyTuple_SET_ITEM(tensors, i, Py_NewRef(outs[i].object));
-    PyObject *answer = tensors ? PyObject_CallOneArg(torch.increment_version, tensors) : NULL;
+    return PyObject_CallOneArg(torch.increment_version, tensors);
+}
+
+bool announce_writes(const char *where, const operand *outs, int count)
+{
+    if (!count)
+        return true;
+    PyObject *tensors = objects_of(outs, count);
+    PyObject *answer = tensors ? announce(where, tensors) : NULL;
     Py_XDECREF(tensors);
     Py_XDECREF(answer);
     return answer;
+}
+
+PyObject *announce_writes_to(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    const char *where = NULL;
+    PyObject *tensors = NULL;
+    return PyArg_ParseTuple(arguments, "sO!", &where, &PyTuple_Type, &tensors)
+               ? announce(where, tensors)
+               : NULL;
 }

@@ -5,8 +5,6 @@
  * stand-ins. A sample of it is checked as well, since the function may have it under another name. */
 #include "fuse.h"
 
-enum { MOST_COPIED_BYTES = 4096, PROBES = 16 };
-
 unsigned new_visit(void)
 {
     static unsigned last;

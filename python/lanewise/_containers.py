@@ -15,11 +15,12 @@ from typing import Any
 
 import numpy as np
 
+from ._core import MOST_NESTED
 from ._forms import Function, name_of
 from ._kinds import Pandas, kind_of
 from ._one_by_one import call_in_place, call_rounded
 from ._operators import READERS
-from ._sessions import DEEPEST, STATES, Session, are_inert, real_of, with_reals
+from ._sessions import STATES, Session, are_inert, real_of, with_reals
 
 _BINARY = "add sub mul truediv floordiv mod pow lshift rshift and or xor".split()
 _OTHERS = "lt le gt ge eq ne neg pos abs invert".split()
@@ -190,7 +191,7 @@ def _become_real(x: Any, real: Any) -> None:
 
 def _unwrapped(x: Any, depth: int = 0) -> Any:
     """With the real containers in their stand-ins' places, so that an argument is itself again."""
-    if type(x) not in (tuple, list, dict) or depth == DEEPEST:
+    if type(x) not in (tuple, list, dict) or depth == MOST_NESTED:
         return real_of(x) if id(x) in STATES else x
     items = list(x.values() if type(x) is dict else x)
     reals = items if are_inert(items) else [_unwrapped(item, depth + 1) for item in items]

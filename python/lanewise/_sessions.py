@@ -15,17 +15,14 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from . import _core
+from ._core import MOST_ARRAYS, MOST_EXPOSED, MOST_NESTED, WORTH_A_COPY
 from ._forms import Function, plan
 from ._kinds import Form, Parts, kind_of
 from ._libraries import NUMPY
 from ._steps import Arrays, Step, compute, identity, is_small
 
-MOST_ARRAYS = 16  # that a pending step keeps alive
 DEEPEST_STEP = 256  # that is left pending
 MOST_HELD = 64  # arrays that are remembered, so that steps can share them
-MOST_EXPOSED = 8  # spans of memory
-WORTH_A_COPY = 4  # an outside array this many times smaller than the result
-DEEPEST = 6  # lists within lists
 
 _INERT = (
     *(int, float, complex, str, bytes, np.generic, np.dtype, type, slice, range),
@@ -65,7 +62,7 @@ def real_of(x: Any) -> Any:
 
 def with_reals(x: Any, depth: int = 0) -> Any:
     """x itself, unless it is a stand-in or a list, tuple or dict that holds one."""
-    if type(x) not in (list, tuple, dict) or depth == DEEPEST:
+    if type(x) not in (list, tuple, dict) or depth == MOST_NESTED:
         return real_of(x)
     items = list(x.values() if type(x) is dict else x)
     if are_inert(items):
@@ -129,7 +126,7 @@ class Session:
             return
         if state:  # of the call that this one is within, or the other way round
             state.session.expose(real_of(x))
-        if type(x) in (list, tuple, dict) and depth < DEEPEST:
+        if type(x) in (list, tuple, dict) and depth < MOST_NESTED:
             items = list(x.values() if type(x) is dict else x)
             for item in [] if are_inert(items) else items:
                 self.expose(item, depth + 1)

@@ -165,8 +165,10 @@ def renew(shell: Any, stand_in: Any) -> bool:
 
 def refuse_if_in_a_graph(shell: Any) -> None:
     """For a hollow one that requires grad. Autograd asks for its device, and then holds it."""
+    if not vars(shell).pop("_was_seen", False):
+        return
     with torch._C.DisableTorchFunctionSubclass():
-        if vars(shell).pop("_was_seen", False) and shell._use_count() > 1:
+        if shell._use_count() > 1:
             raise RuntimeError(_LOST_GRADIENT)
 
 

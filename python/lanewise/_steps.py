@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from ._arguments import Ufunc
+from ._core import MOST_COPIED_BYTES, PROBES
 from ._forms import Function
 from ._kinds import Form, Parts
 
-MOST_COPIED_BYTES = 4096  # any larger array is borrowed
-PROBES = 16
 DEEPEST_REPEATED = 8  # a deeper step is stored when a second pass needs it
 
 

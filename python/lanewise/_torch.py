@@ -206,17 +206,12 @@ class Torch(Library):
                     "argument requires grad"
                 )
             return Differentiable.apply(trace, *inputs)
-        if not torch.is_inference_mode_enabled() and any(x.is_inference() for x in outs):
-            raise RuntimeError(
-                f"{trace.name}: out is an inference tensor, which may be changed only in inference "
-                "mode"
-            )
         targets = [torch.empty_like(x) if x.is_conj() or x.is_neg() else x for x in outs]
         stream = self.stream([*inputs, *outs])
         operands = tuple(self.export(x, stream) for x in (*inputs, *targets))
         if not outs:
             return trace.program.run(operands, stream, self.allocate)
-        torch.autograd.graph.increment_version(outs)
+        _core.announce_writes_to(trace.name, tuple(outs))
         trace.program.run(operands, stream, None)
         for out, target in zip(outs, targets, strict=True):
             if target is not out:

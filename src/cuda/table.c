@@ -1,6 +1,7 @@
 /* A GPU has time for about 40 instructions for each 16-bit element that memory delivers, and many
  * functions take more. But such an input has only 65,536 values. So for a large tensor one small kernel
- * runs the plan on every value, and a second looks the results up, in a table that stays in the first-level cache. The bits are the plan's own. */
+ * runs the plan on every value, and a second looks the results up, in a table that stays in the
+ * first-level cache. The bits are the plan's own. */
 #include "cuda/gpu.h"
 
 enum {
