@@ -257,16 +257,21 @@ def _is_batched(x: Any) -> bool:
     return bool(functorch.is_legacy_batchedtensor(x) or functorch.is_functorch_wrapped_tensor(x))
 
 
-def _pull_batch_back(backward: Trace, known: Sequence[Any], grads: Sequence[Any]) -> list[Any]:
-    """A batch of gradients has no memory to read. But the backward is linear in each, so it runs on
-    1, and on i, and PyTorch multiplies. A pass that requires grad has one result."""
-    (dy,) = grads
-    one = torch.ones((), dtype=dy.dtype, device=dy.device).expand(dy.shape)
-    by_one = TORCH.run(backward, [*known, one], ())
+def _pull_batch_back(
+    backward: Trace, known: Sequence[Any], grads: Sequence[Any], place: int
+) -> list[Any]:
+    """For the gradients of the result at this place. A batch has no memory to read. But the
+    backward is linear in each, so it runs on 1, and on i, and PyTorch multiplies."""
+    dy = grads[place]
+
+    def pull_back(number: complex) -> Any:
+        given: list[Any] = [None] * len(grads)
+        given[place] = torch.full((), number, dtype=dy.dtype, device=dy.device).expand(dy.shape)
+        return TORCH.run(backward, [*known, *given], ())
+
     if not dy.is_complex():
-        return [dy * part for part in by_one]
-    by_i = TORCH.run(backward, [*known, one * 1j], ())
-    return [dy.real * a + dy.imag * b for a, b in zip(by_one, by_i, strict=True)]
+        return [dy * part for part in pull_back(1)]
+    return [dy.real * a + dy.imag * b for a, b in zip(pull_back(1), pull_back(1j), strict=True)]
 
 
 class Differentiable(torch.autograd.Function):  # type: ignore[misc]
@@ -299,19 +304,21 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
             known[i] = ctx.others[i] if i in ctx.others else next(saved)
         totals: list[Any] = [None] * len(needs)
         grads = tuple(map(_dense, grads))
-        # Gradients of different shapes must be summed down before they meet.
+        # Gradients of different shapes must be summed down before they meet. A batch goes alone.
         groups: dict[Any, tuple[int, ...]] = {}
         for i, dy in enumerate(grads):
             if dy is not None:
-                groups[dy.shape] = (*groups.get(dy.shape, ()), i)
+                key = i if _is_batched(dy) else dy.shape
+                groups[key] = (*groups.get(key, ()), i)
         for group in groups.values():
             backward, served = backward_trace(trace, needs, group)
             if backward is None:
                 continue
             if _is_batched(grads[group[0]]):
-                parts = _pull_batch_back(backward, known, grads)
+                parts = _pull_batch_back(backward, known, grads, group[0])
             else:
-                parts = TORCH.run(backward, [*known, *grads], ())
+                given = [dy if i in group else None for i, dy in enumerate(grads)]
+                parts = TORCH.run(backward, [*known, *given], ())
             for i, part in zip(served, parts, strict=True):
                 shape, device = ctx.wanted[i]
                 if part.shape != shape or part.device != device:

@@ -281,3 +281,12 @@ def test_a_tie_with_a_tensor_bound_is_shared():
     x = [torch.tensor(v, requires_grad=True) for v in ([0.0, 1, 2], [0.0, 0, 0], [2.0, 2, 2])]
     by_each = torch.autograd.grad(lw.clamp(*x).sum(), x)
     assert [g.tolist() for g in by_each] == [[0.5, 1, 0.5], [0.5, 0, 0], [0, 0, 0.5]]
+
+
+def test_a_batch_of_gradients_through_a_backward_with_two_results():
+    x = tuple(torch.rand(3, dtype=torch.float64) + 1 for _ in range(2))
+    hessian = torch.autograd.functional.hessian
+    torch.testing.assert_close(
+        hessian(lambda a, b: lw.atan2(a, b).sum(), x, vectorize=True),
+        hessian(lambda a, b: torch.atan2(a, b).sum(), x),
+    )
