@@ -16,201 +16,21 @@ import lanewise as lw
 import numpy as np
 import pytest
 import torch
+from true_slopes import (
+    ANALYTIC,
+    COMPLEX_SLOPES,
+    F64_BOUNDS,
+    INF,
+    SLOPES,
+    TERMS,
+    arity,
+    difference,
+    true_slopes,
+)
 
 REALS = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 COMPLEXES = [torch.complex64, torch.complex128]
-
-mp.get_context().precision = 320
-PI, LN_2, LN_10, INF = mp.const_pi(), mp.log(2), mp.log(10), math.inf
-
-
-def difference(f, x, scale):
-    """A central difference, for a function with no pole within 2^-53 of this scale."""
-    step = mp.mul_2exp(mp.mpfr(scale), -90)
-    return (f(x + step) - f(x - step)) / (2 * step)
-
-
-def sin_pi(x):
-    whole = mp.rint(x)
-    return mp.sin(PI * (x - whole)) * (1 if mp.fmod(whole, 2) == 0 else -1)
-
-
-def cos_pi(x):
-    return sin_pi(mp.fmod(x, 2) + 0.5)
-
-
-def sinc(x):
-    return sin_pi(x) / (PI * x) if x else mp.mpfr(1)
-
-
-def sinc_slope(x):
-    return (cos_pi(x) - sinc(x)) / x if abs(x) > 2**-40 else -PI * PI * x / 3
-
-
-def ndtri(p):
-    """Newton's method, from PyTorch's value."""
-    y = mp.mpfr(torch.special.ndtri(torch.tensor(float(p), dtype=torch.float64)).item())
-    for _ in range(2 if mp.is_finite(y) else 0):
-        with mp.context(precision=128):  # erfc is slow
-            y -= (mp.erfc(-y / mp.sqrt(2)) / 2 - p) / density(y)
-    return y
-
-
-def density(y):
-    return mp.exp(-y * y / 2) / mp.sqrt(2 * PI)
-
-
-def polygamma(order, x):
-    """MPFR has only digamma."""
-    if x == -INF or (x <= 0 and mp.is_integer(x)):
-        return mp.nan()
-    if order == 0:
-        return mp.digamma(x)
-    # Each difference cancels 90 bits, and far below 0 the result may be 2^-104 of digamma.
-    with mp.context(precision=max(mp.get_context().precision, 200 + 90 * order)):
-        return difference(lambda t: polygamma(order - 1, t), x, x if x > 0 else min(-x, 1))
-
-
-def power(a, b, less):
-    """a^(b - less), with the exponent exact."""
-    with mp.context(precision=1200):
-        exponent = b - less
-    return a**exponent
-
-
-def pow_slopes(a, b):
-    return b * power(a, b, 1) if b else 0, a**b * mp.log(a)
-
-
-def shares(a, b, log_of_base):
-    return 1 / (1 + mp.exp((b - a) * log_of_base)), 1 / (1 + mp.exp((a - b) * log_of_base))
-
-
-def whole_quotient(a, b, rounded):
-    return rounded(a / b) if b and mp.is_finite(b) else mp.nan()
-
-
-def choice(*conditions):
-    """One argument is passed on. Ties have no derivative, and tests of their own."""
-    return tuple(int(c) if sum(conditions) == 1 else mp.nan() for c in conditions)
-
-
-def gradient(slope, curvature):
-    """Of dy slope(x), in x and in dy."""
-    return lambda x, dy: (dy * curvature(x), slope(x))
-
-
-# The true derivative in each argument. NaN stands for none.
-SLOPES = {
-    "sin": mp.cos,
-    "cos": lambda x: -mp.sin(x),
-    "tan": lambda x: mp.cos(x) ** -2,
-    "asin": lambda x: 1 / mp.sqrt(1 - x * x),
-    "acos": lambda x: -1 / mp.sqrt(1 - x * x),
-    "atan": lambda x: 1 / (1 + x * x),
-    "atan2": lambda a, b: (b / (a * a + b * b), -a / (a * a + b * b)),
-    "sinc": sinc_slope,
-    "sinh": mp.cosh,
-    "cosh": mp.sinh,
-    "tanh": lambda x: mp.cosh(x) ** -2,
-    "asinh": lambda x: 1 / mp.sqrt(1 + x * x),
-    "acosh": lambda x: 1 / (mp.sqrt(x - 1) * mp.sqrt(x + 1)),
-    "atanh": lambda x: 1 / (1 - x * x),
-    "exp": mp.exp,
-    "exp2": lambda x: mp.exp2(x) * LN_2,
-    "expm1": mp.exp,
-    "log": lambda x: 1 / x,
-    "log2": lambda x: 1 / (x * LN_2),
-    "log10": lambda x: 1 / (x * LN_10),
-    "log1p": lambda x: 1 / (1 + x),
-    "logaddexp": lambda a, b: shares(a, b, 1),
-    "logaddexp2": lambda a, b: shares(a, b, LN_2),
-    "xlogy": lambda a, b: (mp.log(b), a / b) if b > 0 else (mp.nan(),) * 2,
-    "xlog1py": lambda a, b: (mp.log1p(b), a / (1 + b)) if b > -1 else (mp.nan(),) * 2,
-    "sqrt": lambda x: 1 / (2 * mp.sqrt(x)),
-    "rsqrt": lambda x: -1 / (2 * x * mp.sqrt(x)),
-    "power": pow_slopes,
-    "erf": lambda x: 2 * mp.exp(-x * x) / mp.sqrt(PI),
-    "erfc": lambda x: -2 * mp.exp(-x * x) / mp.sqrt(PI),
-    "ndtri": lambda p: 1 / density(ndtri(p)),
-    "lgamma": lambda x: polygamma(0, x),
-    "digamma": lambda x: polygamma(1, x),
-    "fresnel_sin": lambda x: sin_pi(x * x / 2),
-    "fresnel_cos": lambda x: cos_pi(x * x / 2),
-    "atan_grad": gradient(lambda x: 1 / (1 + x * x), lambda x: -2 * x / (1 + x * x) ** 2),
-    "asin_grad": gradient(lambda x: (1 - x * x) ** -0.5, lambda x: x * (1 - x * x) ** -1.5),
-    "acos_grad": gradient(lambda x: -((1 - x * x) ** -0.5), lambda x: -x * (1 - x * x) ** -1.5),
-    "tanh_grad": gradient(lambda y: 1 - y * y, lambda y: -2 * y),
-    "asinh_grad": gradient(mp.sech, lambda y: -mp.sech(y) * mp.tanh(y)),
-    "acosh_grad": gradient(mp.csch, lambda y: -mp.csch(y) / mp.tanh(y)),
-    "sqrt_grad": gradient(lambda y: 0.5 / y, lambda y: -0.5 / (y * y)),
-    "rsqrt_grad": gradient(lambda y: -(y**3) / 2, lambda y: -1.5 * y * y),
-    "inv_grad": gradient(lambda y: -y * y, lambda y: -2 * y),
-    "div_slope": lambda a, b: (-1 / (b * b), 2 * a / b**3),
-    "pow_slope": lambda a, b: (
-        b * (b - 1) * power(a, b, 2) if b * (b - 1) else 0,
-        power(a, b, 1) * (1 + b * mp.log(a)),
-    ),
-    "tanh_slope": lambda x: -2 * mp.tanh(x) / mp.cosh(x) ** 2,
-    "sinc_slope": lambda x: -PI * PI * sinc(x) - 2 * sinc_slope(x) / x if x else -PI * PI / 3,
-    "ndtri_slope": lambda p: (y := ndtri(p)) / density(y) ** 2,
-    "trigamma": lambda x: polygamma(2, x),
-    "add": lambda a, b: (1, 1),
-    "subtract": lambda a, b: (1, -1),
-    "multiply": lambda a, b: (b, a),
-    "divide": lambda a, b: (1 / b, -a / (b * b)),
-    "mul_add": lambda a, b, c: (b, a, 1),
-    "negative": lambda x: -1,
-    "absolute": mp.sign,
-    "square": lambda x: 2 * x,
-    "reciprocal": lambda x: -1 / (x * x),
-    "mul_no_nan": lambda a, b: (b, a),
-    "addcmul": lambda x, a, b, s: (1, s * b, s * a, a * b),
-    "addcdiv": lambda x, a, b, s: (1, s / b, -s * a / (b * b), a / b),
-    "lerp": lambda a, b, w: (1 - w, w, b - a),
-    "fmod": lambda a, b: (1, -whole_quotient(a, b, mp.trunc)),
-    "remainder": lambda a, b: (1, -whole_quotient(a, b, mp.floor)),
-    "maximum": lambda a, b: choice(a >= b, b >= a),
-    "minimum": lambda a, b: choice(a <= b, b <= a),
-    "clip": lambda x, a, b: choice(a <= x <= b, x <= a <= b, b <= max(x, a)),
-    "polar": lambda r, t: (mp.cos(t), -r * mp.sin(t)),  # of the real part
-    "complex": lambda a, b: (1, 0),
-    **dict.fromkeys("frac conjugate real positive".split(), lambda x: 1),
-    "nan_to_num": lambda x: int(mp.is_finite(x)),
-    **dict.fromkeys("sign imag ceil floor trunc rint round".split(), lambda x: 0),
-    **dict.fromkeys(["div_trunc", "floor_divide"], lambda a, b: (0, 0)),
-}
-
-# Where terms cancel, the error counts in ULP of this if the derivative is smaller.
-TERMS = {
-    "sinc": lambda x: abs(sinc(x) / x) if abs(x) > 1 else 0,
-    "lgamma": lambda x: int(x < 0),
-    "sinc_slope": lambda x: max(abs(PI * PI * sinc(x)), abs(2 * sinc_slope(x) / x)) if x else 0,
-    "trigamma": lambda x: min(1, x**-2) if x < 0 else 0,
-}
-
-# In f64 these derivatives, which are second ones of other functions, have no wider dtype to use.
-F64_BOUNDS = {"ndtri_slope": 8, "trigamma": 8, "pow_slope": None}
-
-# A complex derivative is the real one's formula, but for these.
-COMPLEX_SLOPES = {
-    "asin": lambda z: 1 / (mp.sqrt(-(z - 1)) * mp.sqrt(z + 1)),
-    "asinh": lambda z: COMPLEX_SLOPES["asin"](mp.mpc(-z.imag, z.real)),
-    "power": lambda a, b: ((y := mp.exp(b * mp.log(a))) * b / a, y * mp.log(a)),
-    "absolute": lambda z: z.conjugate() / abs(z),
-}
-ANALYTIC = """sin cos tan asin sinh cosh tanh asinh acosh atanh exp log log2 log10 sqrt rsqrt power
-    atan_grad add subtract multiply divide mul_add negative square reciprocal""".split()
 COMPLEX_BOUND = 8
-
-
-def arity(name):
-    return 1 if inspect.isbuiltin(SLOPES[name]) else SLOPES[name].__code__.co_argcount
-
-
-def true_slopes(name, point):
-    slopes = SLOPES[name](*point)
-    return slopes if isinstance(slopes, tuple) else (slopes,)
 
 
 class Format:
