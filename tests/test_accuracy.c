@@ -278,6 +278,45 @@ TEST(every_function_keeps_its_promise_into_another_16_bit_dtype)
     assert_true(tried > 120);
 }
 
+TEST(exp_diff_is_exact_where_softmax_needs_it)
+{
+    const long double cases[][3] = {{0, 0, 1},         {-3.3, -3.3, 1}, {3e38, 3e38, 1},
+                                    {-INFINITY, 2, 0}, {-1e9, 0.1, 0},  {-3.4e38, 3.4e38, 0},
+                                    {-750, 0.1, 0},    {2, INFINITY, 0}};
+    for (int type = T_F32; type <= T_F64; type++) {
+        for (size_t i = 0; i < COUNT(cases); i++) {
+            char x[8], m[8], y[8];
+            put(type, x, 0, (number){cases[i][0], 0});
+            put(type, m, 0, (number){cases[i][1], 0});
+            evaluate(function_named("exp_diff"), type, (const void *[]){x, m}, y, 1);
+            assert_true(get(type, y, 0).re == cases[i][2]);
+        }
+    }
+}
+
+static lwValue unit_scale(const lwValue *x) { return lwUnitScale(x[0]); }
+
+TEST(unit_scale_is_a_normal_power_of_two)
+{
+    const function f = {.name = "unit_scale", .arity = 1, .ours = unit_scale};
+    for (int type = T_F32; type <= T_F64; type++) {
+        const int most = FORMATS[type].max_exponent - 2;
+        view x = dense_view(type, SHAPE(15001)), y = dense_view(type, x.shape);
+        fill_aimed(&(generator){1}, &f, type, (void *[]){x.data}, 15001);
+        for (size_t i = 0; i < SPECIALS; i++)
+            put(type, x.data, i, (number){special(i), 0});
+        for (int isa = 0; isa < isa_count(); isa++) {
+            use_isa(isa);
+            evaluate(&f, type, (const void *[]){x.data}, y.data, 15001);
+            for (size_t i = 0; i < 15001; i++) {
+                const long double e = fmaxl(fminl(logbl(get(type, x.data, i).re), most), -most);
+                assert_true(get(type, y.data, i).re == two_to(-(int)e));
+            }
+        }
+        DROP(&x, &y);
+    }
+}
+
 /* Newton's method from 0, which climbs to the root since erf is concave there. */
 static void true_inverse_erf(mpfr_t y, mpfr_t *x)
 {
@@ -332,4 +371,6 @@ MAIN_ACROSS_ISAS(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_
                  RUN(complex_products_and_quotients_keep_their_infinities),
                  RUN(a_result_does_not_depend_on_its_neighbours), RUN(mixed_dtypes_round_correctly),
                  RUN(every_function_keeps_its_promise_into_another_16_bit_dtype),
+                 RUN(exp_diff_is_exact_where_softmax_needs_it),
+                 RUN(unit_scale_is_a_normal_power_of_two),
                  RUN(functions_made_of_several_operations_round_once))

@@ -273,6 +273,7 @@ RULES: dict[str, Rule] = {
     "Exp": lambda g, y, x: g * y,
     "Exp2": _exp2,
     "Expm1": lambda g, y, x: g * f.exp(x),
+    "ExpDiff": lambda g, y, x, m: (g * y, -g * y),
     "Log": lambda g, y, x: g / x,
     "Log2": lambda g, y, x: g * math.log2(math.e) / x,
     "Log10": lambda g, y, x: g * math.log10(math.e) / x,
@@ -331,7 +332,7 @@ RULES: dict[str, Rule] = {
     "Complex": lambda g, y, re, im: (g.real, g.imag),
     "Polar": _polar,
     "Conj": lambda g, y, x: f.conj(g),
-    **dict.fromkeys("Sign Imag Ceil Floor Trunc Round DivTrunc DivFloor".split(), _steps),
+    **dict.fromkeys("Sign Imag Ceil Floor Trunc Round DivTrunc DivFloor UnitScale".split(), _steps),
 }
 
 # For complex arguments, where the rule above is for reals or the function is not the real one.

@@ -105,6 +105,7 @@ SLOPES = {
     "exp": mp.exp,
     "exp2": lambda x: mp.exp2(x) * LN_2,
     "expm1": mp.exp,
+    "exp_diff": lambda x, m: (mp.exp(x - m), -mp.exp(x - m)),
     "log": lambda x: 1 / x,
     "log2": lambda x: 1 / (x * LN_2),
     "log10": lambda x: 1 / (x * LN_10),
@@ -163,7 +164,7 @@ SLOPES = {
     "complex": lambda a, b: (1, 0),
     **dict.fromkeys("frac conjugate real positive".split(), lambda x: 1),
     "nan_to_num": lambda x: int(mp.is_finite(x)),
-    **dict.fromkeys("sign imag ceil floor trunc rint round".split(), lambda x: 0),
+    **dict.fromkeys("sign imag ceil floor trunc rint round unit_scale".split(), lambda x: 0),
     **dict.fromkeys(["div_trunc", "floor_divide"], lambda a, b: (0, 0)),
 }
 

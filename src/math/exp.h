@@ -1,4 +1,4 @@
-/* e^x, 2^x and e^x - 1. The method is in exponential.h. */
+/* e^x, e^(x - m), 2^x and e^x - 1. The method is in exponential.h. */
 #ifndef LW_MATH_EXP_H
 #define LW_MATH_EXP_H
 
@@ -10,6 +10,26 @@ INLINE vf exp_real(vf x, guard *g)
     exp_split s = split_for_exp(pair_of(x), g);
     NEXT_STAGE(s.step, s.r);
     return exp_unscale(exp_of(s), s);
+}
+
+/* e^(x - m), from the exact difference. Softmax meets results that underflow all the time, so they
+ * are not rare here: every result is computed 2^lift too large, and brought down at the end. */
+INLINE vf exp_diff_real(vf x, vf m, guard *g)
+{
+    const real lift = BY_PRECISION(32, 64), rounder = ROUNDER + 16 * lift;
+    const real vanishing = BY_PRECISION(-104, -746), highest = BY_PRECISION(64, 660);
+    vf gap = x - m, from_m = gap - x;
+    pair exact = {gap, (x - (gap - from_m)) - (m + from_m)};
+    vm high = lt(splat(highest), gap);
+    bool met = meets(g, high);
+    vf rounded = mad(gap, splat(EXP_STEPS_PER_UNIT), splat(rounder));
+    exp_split s = {bits_of(rounded), less_steps(exact, rounded - splat(rounder)), splat(0), false};
+    NEXT_STAGE(gap, s.step, s.r);
+    vf y = pick(not_lt(gap, splat(vanishing)), exp_of(s), splat(0)) * two_to(splat(-lift));
+    if (!met)
+        return y;
+    s = split_for_exp(exact, g);
+    return pick(high, exp_unscale(exp_of(s), s), y);
 }
 
 INLINE vf exp2_real(vf x, guard *g)

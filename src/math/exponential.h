@@ -36,6 +36,12 @@ INLINE vf rounded_steps(vf x, real steps_per_unit)
 
 INLINE vf within(vf x, real limit) { return lesser(splat(limit), greater(splat(-limit), x)); }
 
+/* x - k ln 2 / 16 */
+INLINE vf less_steps(pair x, vf k)
+{
+    return mad(k, splat(-EXP_STEP[1]), mad(k, splat(-EXP_STEP[0]), x.hi)) + x.lo;
+}
+
 /* x.lo must be within a few last places of x.hi. */
 INLINE exp_split split_for_exp(pair x, guard *g)
 {
@@ -47,8 +53,7 @@ INLINE exp_split split_for_exp(pair x, guard *g)
                    pick(lt(magnitude(x.hi), splat(EXP_CEILING)), x.lo, splat(0))};
         rounded = rounded_steps(x.hi, EXP_STEPS_PER_UNIT);
     }
-    vf k = rounded - splat(ROUNDER);
-    vf r = mad(k, splat(-EXP_STEP[1]), mad(k, splat(-EXP_STEP[0]), x.hi)) + x.lo;
+    vf r = less_steps(x, rounded - splat(ROUNDER));
     return scaled ? split_far(rounded, r, far) : (exp_split){bits_of(rounded), r, splat(0), false};
 }
 

@@ -16,6 +16,9 @@ INLINE vf exponent_of(vf size)
     return small_to_real(biased_exponent(size) - EXPONENT_BIAS);
 }
 
+/* NaN counts as the largest number. */
+INLINE vf unit_scale_real(vf x, NO_GUARD) { return two_to(-exponent_of(magnitude(x))); }
+
 /* x 2^k, for any whole k. */
 INLINE vf times_power(vf x, vf k)
 {

@@ -51,6 +51,12 @@ static long double rough_log_of_sum(const long double *x, long double unit)
     return fmaxl(x[0], x[1]) + log1pl(expl(gap * unit)) / unit;
 }
 
+static long double rough_exp_diff(long double x, long double m)
+{
+    const long double gap = x - m, lost = fabsl(x) > fabsl(m) ? (x - gap) - m : x - (gap + m);
+    return expl(gap) * (fabsl(gap) < 1000 ? 1 + lost : 1);
+}
+
 static void sinc_of(mpfr_t y, mpfr_t x)
 {
     MPFR_DECL_INIT(t, 160);
@@ -247,6 +253,8 @@ BINARY(div, Div, x[0] / x[1]) TRUE_COMPLEX(div, mpc_div(y, x[0], x[1], NN)) ROUG
 BINARY(pow, Pow, powl(x[0], x[1])) ROUGH_COMPLEX(pow, cpowl(x[0], x[1]))
 TRUE_COMPLEX(pow, mpc_log(y, x[0], NN); mpc_mul(y, y, x[1], NN); mpc_exp(y, y, NN))
 BINARY(atan2, Atan2, atan2l(x[0], x[1]))
+OURS_2(exp_diff, ExpDiff) ROUGH(exp_diff, rough_exp_diff(x[0], x[1]))
+TRUE_REAL(exp_diff, mpfr_sub(y, x[0], x[1], N); mpfr_exp(y, y, N))
 OURS_2(logaddexp, LogAddExp) TRUE_REAL(logaddexp, log_of_sum(y, x, false)) ROUGH(logaddexp, rough_log_of_sum(x, 1))
 OURS_2(logaddexp2, LogAddExp2) TRUE_REAL(logaddexp2, log_of_sum(y, x, true)) ROUGH(logaddexp2, rough_log_of_sum(x, logl(2)))
 OURS_2(xlogy, XLogY) ROUGH(xlogy, x[0] == 0 && !isnan(x[1]) ? 0 : x[0] * logl(x[1]))
@@ -325,6 +333,13 @@ static number partner_for(generator *g, int type, number a, number drawn)
     return choice == 2 ? (number){a.re + 20 * random_unit(g), 0} : drawn;
 }
 
+/* Mostly one whose difference from the first has an exponential in range. */
+static number within_reach_of(generator *g, int type, number x, number drawn)
+{
+    const long double reach = 0.7L * (FORMATS[type].max_exponent + FORMATS[type].precision);
+    return random_below(g, 4) ? (number){x.re + reach * (2 * random_unit(g) - 1), 0} : drawn;
+}
+
 #define EXACT_ONLY(f) .name = #f, .ours = f##_ours, .true_real = f##_real
 #define IN_REALS(f) EXACT_ONLY(f), .rough_real = f##_rough
 #define IN_BOTH(f) IN_REALS(f), .true_complex = f##_complex, .rough_complex = f##_rough_complex
@@ -384,5 +399,6 @@ const function FUNCTIONS[] = {
     {EXACT_ONLY(trigamma), ONE(4, 1e6)},
     {IN_BOTH(mul), TWO(0.5)},
     {IN_BOTH(div), TWO(0.5)},
+    {IN_REALS(exp_diff), TWO(1), .second_for = within_reach_of},
 };
 const size_t FUNCTION_COUNT = COUNT(FUNCTIONS);
