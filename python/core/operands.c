@@ -1,21 +1,10 @@
 /* What an argument is, and where its data lies. */
 #include "core.h"
 
-const struct dtype_row DTYPE_ROWS[LW_DTYPES] = {[LW_BOOL] = {"bool", DL_BOOL},
-                                                [LW_U8] = {"uint8", DL_UINT},
-                                                [LW_I8] = {"int8", DL_INT},
-                                                [LW_U16] = {"uint16", DL_UINT},
-                                                [LW_I16] = {"int16", DL_INT},
-                                                [LW_U32] = {"uint32", DL_UINT},
-                                                [LW_I32] = {"int32", DL_INT},
-                                                [LW_U64] = {"uint64", DL_UINT},
-                                                [LW_I64] = {"int64", DL_INT},
-                                                [LW_F16] = {"float16", DL_FLOAT},
-                                                [LW_BF16] = {"bfloat16", DL_BFLOAT},
-                                                [LW_F32] = {"float32", DL_FLOAT},
-                                                [LW_F64] = {"float64", DL_FLOAT},
-                                                [LW_C64] = {"complex64", DL_COMPLEX},
-                                                [LW_C128] = {"complex128", DL_COMPLEX}};
+const struct dtype_row DTYPE_ROWS[LW_DTYPES] = {
+#define LW_DTYPE(NAME, ACL, bytes, kind, name, npy) {name, DL_##kind},
+#include "plan/dtypes.def"
+};
 
 span span_of(const operand *o)
 {

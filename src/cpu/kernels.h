@@ -2,7 +2,7 @@
 #ifndef LW_CPU_KERNELS_H
 #define LW_CPU_KERNELS_H
 
-#include "runtime/plan.h"
+#include "plan/plan.h"
 #include "runtime/settings.h"
 
 /* A kernel's mode: bit a says that input a is one value, which stands LW_PATTERN times in a row. */

@@ -1,8 +1,6 @@
 /* Runs a plan, tile by tile. */
-#include <pthread.h>
-#include <stdlib.h>
-
 #include "cpu/pool.h"
+#include "cpu/scratch.h"
 #include "cpu/tiling.h"
 
 /* One thread's view of an operand or register. */
@@ -18,52 +16,23 @@ typedef struct {
     int64_t corner[LW_MAX_RANK], extents[LW_MAX_RANK], count;
 } box;
 
-static pthread_key_t scratch_key;
-static bool have_scratch_key;
-
-__attribute__((constructor)) static void create_scratch_key(void)
-{
-    have_scratch_key = !pthread_key_create(&scratch_key, free);
-}
-
-static size_t whole_lines(size_t size) { return (size + LINE - 1) / LINE * LINE; }
-
-/* This thread's scratch memory, which is kept for its next job. Its first line holds its size. */
-static char *scratch_of(size_t size)
-{
-    size_t *kept = have_scratch_key ? pthread_getspecific(scratch_key) : NULL;
-    if (!kept || *kept < size) {
-        size_t *larger = have_scratch_key ? aligned_alloc(LINE, size + LINE) : NULL;
-        if (!larger || pthread_setspecific(scratch_key, larger)) {
-            free(larger);
-            return NULL;
-        }
-        free(kept);
-        kept = larger;
-        *kept = size;
-    }
-    return (char *)kept + LINE;
-}
-
-static int operand_count(const lw_plan *plan) { return plan->input_count + plan->output_count; }
-
 static size_t buffer_size(const lw_tiling *t, int index)
 {
-    bool is_operand = index < operand_count(t->plan);
+    bool is_operand = index < lw_operands_in(t->plan);
     if (is_operand && !lw_is_staged(t, index))
         return 0;
-    return whole_lines(
+    return lw_whole_lines(
         (size_t)(is_operand && lw_is_uniform(t, index) ? LW_PATTERN : t->capacity) *
         (size_t)(is_operand ? lw_size_of(t->plan->operands[index].type) : t->register_size));
 }
 
 static value *prepare_values(const lw_tiling *t)
 {
-    int count = operand_count(t->plan) + t->plan->register_count;
-    size_t used = whole_lines((size_t)count * sizeof(value)), size = used;
+    int count = lw_operands_in(t->plan) + t->plan->register_count;
+    size_t used = lw_whole_lines((size_t)count * sizeof(value)), size = used;
     for (int i = 0; i < count; i++)
         size += buffer_size(t, i);
-    char *scratch = scratch_of(size);
+    char *scratch = lw_scratch(size);
     value *values = (value *)scratch;
     for (int i = 0; scratch && i < count; i++) {
         size_t own = buffer_size(t, i);
@@ -149,7 +118,7 @@ static void run_tile(const lw_tiling *t, value *values, const int64_t *tile, box
     const lw_plan *plan = t->plan;
 
     bool reshaped = locate(t, tile, b);
-    for (int i = 0; i < operand_count(plan); i++) {
+    for (int i = 0; i < lw_operands_in(plan); i++) {
         value *v = &values[i];
         v->loaded &= v->uniform || !reshaped;
         if (b->count <= 0) /* a skewed row may need one tile fewer than the others */
@@ -189,7 +158,7 @@ static void run_tile(const lw_tiling *t, value *values, const int64_t *tile, box
         else
             lw_run_step(t->kernels, s, target->data, in, (size_t)b->count, mode);
     }
-    for (int i = plan->input_count; i < operand_count(plan); i++)
+    for (int i = plan->input_count; i < lw_operands_in(plan); i++)
         if (values[i].buffer)
             exchange(t, b, &plan->operands[i], &values[i], false);
 }

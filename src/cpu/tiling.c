@@ -21,9 +21,8 @@ int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
 {
     int64_t byte_cycles = 0; /* cycles for 64 elements */
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
-        int64_t width = lw_is(s->type, LW_HALVES) ? 3 : lw_size_of(s->type);
-        byte_cycles += LW_OP_INFO[s->op].cost *
-                       (lw_is(s->type, LW_COMPLEXES) && LW_OP_INFO[s->op].cost > 2 ? 32 : width);
+        const bool is_narrow = lw_size_of(s->type) < 4 && !lw_is(s->type, LW_HALVES);
+        byte_cycles += (int64_t)lw_cost_of_step(s) * (is_narrow ? lw_size_of(s->type) : 4);
     }
     byte_cycles *= kernels->slowdown;
     int64_t moved = 0;

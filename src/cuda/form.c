@@ -75,12 +75,8 @@ static int tile_for(const lw_plan *plan)
 lw_form lw_form_of(const lw_plan *plan)
 {
     int cost = 0, widest = 1, read = 0;
-    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
-        const int own = LW_OP_INFO[s->op].cost;
-        cost += own * (lw_is(s->type, LW_COMPLEXES) && own > 2 ? 8
-                       : lw_size_of(s->type) > 4               ? 2
-                                                               : 1);
-    }
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
+        cost += lw_cost_of_step(s);
     for (int i = 0; i < lw_operands_in(plan); i++) {
         const int size = plan->operands[i].strides[0] ? lw_size_of(plan->operands[i].type) : 0;
         widest = size > widest ? size : widest;

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "runtime/plan.h"
+#include "plan/plan.h"
 
 /* How a thread gets at an operand. grid.cuh goes by these names. */
 #define LW_ACCESSES(X)                                                 \
@@ -33,11 +33,6 @@ typedef struct {
 
 lw_form lw_form_of(const lw_plan *plan);
 lw_cuda_access lw_access_to(const lw_plan *plan, const lw_form *form, int operand);
-
-static inline int lw_operands_in(const lw_plan *plan)
-{
-    return plan->input_count + plan->output_count;
-}
 
 /* The arguments are 64-bit words, laid out as `arguments` in grid.cuh. */
 static inline size_t lw_argument_words(const lw_plan *plan)

@@ -7,9 +7,10 @@
 
 #define NAME_OF(access) #access,
 static const char *const ACCESSES[] = {LW_ACCESSES(NAME_OF)};
-static const char *const TYPES[LW_DTYPES] = {"BOOL", "U8",  "I8",  "U16", "I16",
-                                             "U32",  "I32", "U64", "I64", "F16",
-                                             "BF16", "F32", "F64", "C64", "C128"};
+static const char *const TYPES[LW_DTYPES] = {
+#define LW_DTYPE(NAME, ...) #NAME,
+#include "plan/dtypes.def"
+};
 
 static bool is_from_table(const lw_step *s)
 {

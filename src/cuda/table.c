@@ -25,7 +25,7 @@ static int cost_of(const lw_plan *plan)
 {
     int halves = 0;
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
-        const int cost = LW_OP_INFO[s->op].cost - (lw_is(s->type, LW_HALVES) ? SAVINGS[s->op] : 0);
+        const int cost = lw_cost_of_step(s) - (lw_is(s->type, LW_HALVES) ? SAVINGS[s->op] : 0);
         halves += cost > 1 ? 2 * cost : 1;
     }
     return halves / 2;
@@ -64,10 +64,9 @@ static aclError fill_table(const lw_queue *q, const lw_plan *plan, void *table)
     const lw_dtype entry = plan->operands[plan->input_count].type;
     operands[plan->input_count] =
         (lw_operand){.data = table, .type = entry, .strides = {lw_size_of(entry)}};
-    lw_plan every_value = *plan;
-    every_value.operands = operands;
-    every_value.rank = 1;
-    every_value.dims[0] = every_value.count = values_of(key_of(plan));
+    lw_plan every_value;
+    lw_make_plan(&every_value, LW_MAP, values_of(key_of(plan)), operands, plan->input_count, 1,
+                 plan->steps, plan->step_count, plan->register_count);
     lw_form form = lw_form_of(&every_value);
     form.counting = true;
     form.width = form.chunks = 1; /* to spread so few over the whole GPU */
@@ -86,10 +85,9 @@ static aclError look_up(const lw_queue *q, const lw_plan *plan, void *table)
     lw_operand operands[] = {as_bits(*key_of(plan)),
                              {.data = (char *)&table, .type = LW_U64, .constant = true},
                              as_bits(plan->operands[plan->input_count])};
-    lw_plan lookup = *plan;
-    lookup.operands = operands;
-    lookup.input_count = 2;
-    lookup.step_count = lookup.register_count = 0;
+    lw_plan lookup;
+    lw_make_plan(&lookup, LW_MAP, plan->count, operands, 2, 1, NULL, 0, 0);
+    lw_set_axes(&lookup, plan->rank, 0, plan->dims);
     const lw_form form = lw_form_of(&lookup);
     return lw_launch_form(q, &lookup, &form);
 }

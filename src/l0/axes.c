@@ -1,4 +1,4 @@
-/* A plan's axes: broadcast, turned to run forwards, sorted by stride and merged. */
+/* The strides of ports, and of the operands that a plan makes of them. */
 #include "l0/executor.h"
 
 void lw_strides_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides)
@@ -17,112 +17,47 @@ lw_region lw_region_of(const aclOpExecutor *e, const lw_port *port, int64_t *str
                        strides};
 }
 
-#define EACH_OPERAND(o, plan)              \
-    for (lw_operand *o = (plan)->operands; \
-         o < (plan)->operands + (plan)->input_count + (plan)->output_count; o++)
-
-static void swap(int64_t *values, int a, int b)
+/* Most calls have only dense tensors of the full size, and scalars, and need no more than one axis. */
+static bool lies_flat(const aclOpExecutor *e, lw_plan *plan)
 {
-    int64_t first = values[a];
-    values[a] = values[b];
-    values[b] = first;
-}
-
-static void move_inwards(lw_plan *plan, int axis)
-{
-    swap(plan->dims, axis, axis - 1);
-    EACH_OPERAND (o, plan)
-        swap(o->strides, axis, axis - 1);
-}
-
-/* Innermost first, and without the axes of length 1. */
-static void broadcast_axes(const aclOpExecutor *e, const lw_shape *shape, lw_plan *plan)
-{
-    EACH_OPERAND (o, plan) {
+    bool flat = true, dense = true;
+    for (lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++) {
         const lw_port *port = &e->ports.at[o->port];
-        int64_t own[LW_MAX_RANK];
-        int own_rank = e->shapes.at[port->shape].rank;
-        lw_strides_of(e, port, own);
-        plan->rank = 0;
-        for (int back = 1; back <= shape->rank; back++) {
-            if (shape->dims[shape->rank - back] > 1) {
-                plan->dims[plan->rank] = shape->dims[shape->rank - back];
-                o->strides[plan->rank++] = back <= own_rank ? own[own_rank - back] : 0;
-            }
-        }
-    }
-}
-
-static void sort_axes(lw_plan *plan)
-{
-    const int64_t *leading = plan->operands[plan->input_count].strides;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        if (leading[axis] < 0) {
-            EACH_OPERAND (o, plan) {
-                o->offset += o->strides[axis] * (plan->dims[axis] - 1);
-                o->strides[axis] = -o->strides[axis];
-            }
-        }
-        for (int at = axis; at > 0 && leading[at] < leading[at - 1]; at--)
-            move_inwards(plan, at);
-    }
-}
-
-static void merge_axes(lw_plan *plan)
-{
-    int last = 0;
-    for (int axis = 1; axis < plan->rank; axis++) {
-        bool continues = true;
-        EACH_OPERAND (o, plan)
-            continues &= o->strides[axis] == o->strides[last] * plan->dims[last];
-        if (continues) {
-            plan->dims[last] *= plan->dims[axis];
-            continue;
-        }
-        plan->dims[++last] = plan->dims[axis];
-        EACH_OPERAND (o, plan)
-            o->strides[last] = o->strides[axis];
-    }
-    plan->rank = last + 1;
-}
-
-static void bring_transposed_axis_second(lw_plan *plan)
-{
-    EACH_OPERAND (o, plan) {
-        int densest = 0;
-        for (int axis = 1; axis < plan->rank; axis++)
-            if (o->strides[axis] && llabs(o->strides[axis]) < llabs(o->strides[densest]))
-                densest = axis;
-        for (int at = densest; at > 1; at--)
-            move_inwards(plan, at);
-        if (densest)
-            return;
-    }
-}
-
-void lw_arrange_axes(const aclOpExecutor *e, const lw_shape *shape, lw_plan *plan)
-{
-    /* Most calls have only dense tensors of the full size, and scalars. */
-    bool flat = true;
-    plan->rank = 1;
-    plan->dims[0] = plan->count = shape->count;
-    plan->dense = true;
-    EACH_OPERAND (o, plan) {
-        const lw_port *port = &e->ports.at[o->port];
-        int64_t count = e->shapes.at[port->shape].count;
+        const int64_t count = e->shapes.at[port->shape].count;
         o->offset = port->first;
         o->strides[0] = count == plan->count ? lw_size_of(o->type) : 0;
-        plan->dense &= count == plan->count;
-        flat &= port->dense && (count == plan->count || count == 1);
+        dense &= count == plan->count;
+        flat &= count == 1 || (port->dense && count == plan->count);
     }
-    if (flat)
+    flat &= plan->kind == LW_MAP;
+    plan->dense = flat && dense;
+    return flat;
+}
+
+void lw_arrange_axes(const aclOpExecutor *e, const lw_shape *shape, lw_axes along, lw_plan *plan)
+{
+    if (lies_flat(e, plan))
         return;
 
-    broadcast_axes(e, shape, plan);
-    sort_axes(plan);
-    merge_axes(plan);
-    bring_transposed_axis_second(plan);
-    plan->dense = plan->rank == 1;
-    EACH_OPERAND (o, plan)
-        plan->dense &= o->strides[0] == lw_size_of(o->type);
+    /* Innermost first, those along a row before the others, and none of length 1. */
+    int backs[LW_MAX_RANK], rank = 0, row_rank = 0;
+    int64_t dims[LW_MAX_RANK];
+    for (int in_row = 1; in_row >= 0; in_row--) {
+        for (int axis = shape->rank - 1; axis >= 0; axis--) {
+            if (shape->dims[axis] > 1 && (int)(along >> axis & 1) == in_row) {
+                backs[rank] = shape->rank - axis;
+                dims[rank++] = shape->dims[axis];
+                row_rank += in_row;
+            }
+        }
+    }
+    for (lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++) {
+        const lw_port *port = &e->ports.at[o->port];
+        const int own_rank = e->shapes.at[port->shape].rank;
+        int64_t own[LW_MAX_RANK];
+        lw_strides_of(e, port, own);
+        for (int axis = 0; axis < rank; axis++)
+            o->strides[axis] = backs[axis] <= own_rank ? own[own_rank - backs[axis]] : 0;
+    }
+    lw_set_axes(plan, rank, row_rank, dims);
 }

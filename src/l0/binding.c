@@ -12,12 +12,6 @@ lw_dtype lw_result_type(const char *where, lw_op op, lw_dtype type)
     return result;
 }
 
-bool lw_is_function(lw_op op)
-{
-    return LW_OP_INFO[op].rule == LW_BY_FLOAT && op != LW_OP_Div && op != LW_OP_Reciprocal &&
-           op != LW_OP_Lerp;
-}
-
 aclnnStatus lw_launch_on(aclOpExecutor *e, int gpu, void *stream, const lw_manners *manners)
 {
     lw_handle on = {.kind = LW_STREAM, .foreign = true, .native = stream, .device = lw_host};

@@ -11,9 +11,6 @@ enum { LW_ON_HOST = -1 }; /* in place of a GPU's number */
 /* The dtype of an operation's result. LW_NO_DTYPE, and a message, if it does not take this one. */
 lw_dtype lw_result_type(const char *where, lw_op op, lw_dtype type);
 
-/* Whether the operation is a function, which has the precision of its output too, and not arithmetic. */
-bool lw_is_function(lw_op op);
-
 /* Runs a finished executor, which stays ready. The manners may be NULL. */
 aclnnStatus lw_launch_on(aclOpExecutor *e, int gpu, void *stream, const lw_manners *manners);
 

@@ -12,10 +12,10 @@
 
 enum { BUFFER = 1 << 16, PREAMBLE = 10 };
 
-/* The format has no bf16, so that is widened to f32, which is exact. */
-static const char *const DESCRIPTIONS[LW_DTYPES] = {"|b1", "|u1", "|i1", "<u2", "<i2",
-                                                    "<u4", "<i4", "<u8", "<i8", "<f2",
-                                                    "<f4", "<f4", "<f8", "<c8", "<c16"};
+static const char *const DESCRIPTIONS[LW_DTYPES] = {
+#define LW_DTYPE(NAME, ACL, bytes, kind, name, npy) npy,
+#include "plan/dtypes.def"
+};
 
 static size_t write_header(char *buffer, lw_dtype type, const lw_shape *shape)
 {

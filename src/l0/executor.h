@@ -11,6 +11,8 @@
 
 enum { LW_NONE = -1 };
 
+typedef uint32_t lw_axes; /* a set of axes, with bit 0 for the outermost */
+
 /* Each distinct shape is stored once, so equal shapes have equal numbers. */
 typedef struct {
     int rank;
@@ -199,6 +201,8 @@ int lw_round_to(aclOpExecutor *e, int x, lw_dtype type, int64_t decimals);
 lw_dtype lw_promote(lw_dtype a, lw_dtype b); /* LW_NO_DTYPE if they have none in common */
 lw_dtype lw_promote_weakly(lw_dtype tensor, lw_dtype scalar);
 lw_dtypes lw_castable_from(lw_dtype type); /* those of no lower kind */
+/* Whether the operation is a function, which has the precision of its output too, and not arithmetic. */
+bool lw_is_function(lw_op op);
 /* A function's precision: the highest of its input's, its output's and, for integers and bool, f32. */
 lw_dtype lw_precision_for(lw_dtype in, lw_dtype out);
 /* Records the operation in the dtype that its rule gives. */
@@ -221,7 +225,7 @@ aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *co
                                 aclOpExecutor **executor);
 
 /* axes.c. Fills in the plan's axes and its operands' strides and offsets. */
-void lw_arrange_axes(const aclOpExecutor *e, const lw_shape *shape, lw_plan *plan);
+void lw_arrange_axes(const aclOpExecutor *e, const lw_shape *shape, lw_axes along, lw_plan *plan);
 void lw_strides_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides);
 /* The region keeps pointing at `strides`, which this fills in. */
 lw_region lw_region_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides);

@@ -36,6 +36,12 @@ lw_dtype lw_promote_weakly(lw_dtype tensor, lw_dtype scalar)
     return scalar;
 }
 
+bool lw_is_function(lw_op op)
+{
+    return LW_OP_INFO[op].rule == LW_BY_FLOAT && op != LW_OP_Div && op != LW_OP_Reciprocal &&
+           op != LW_OP_Lerp;
+}
+
 lw_dtype lw_precision_for(lw_dtype in, lw_dtype out)
 {
     if (in == out && lw_is(in, LW_FLOATS))

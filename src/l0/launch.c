@@ -77,23 +77,19 @@ judge_overlap(const char *where, aclOpExecutor *e, bool *dangers)
 static aclError set_aside(const lw_queue *q, const lw_plan *plan, lw_operand *input)
 {
     lw_operand pair[2] = {*input, *input};
-    lw_step step = {LW_OP_Cast, input->type, input->type, 1, {0}};
-    lw_plan copy = {.rank = plan->rank,
-                    .input_count = 1,
-                    .output_count = 1,
-                    .step_count = 1,
-                    .count = 1,
-                    .operands = pair,
-                    .steps = &step};
-    for (int axis = 0; axis < plan->rank; axis++) {
-        pair[1].strides[axis] = copy.count * lw_size_of(input->type);
-        copy.dims[axis] = input->strides[axis] ? plan->dims[axis] : 1;
-        copy.count *= copy.dims[axis];
-        input->strides[axis] = input->strides[axis] ? pair[1].strides[axis] : 0;
+    const int size = lw_size_of(input->type);
+    int64_t dims[LW_MAX_RANK], count = 1;
+    for (int axis = 0; axis < plan->rank; count *= dims[axis++]) {
+        dims[axis] = input->strides[axis] ? plan->dims[axis] : 1;
+        pair[1].strides[axis] = count * size;
+        input->strides[axis] = input->strides[axis] ? count * size : 0;
     }
+    const lw_step step = lw_copying_step(input->type, 1, 0);
+    lw_plan copy;
+    lw_make_plan(&copy, LW_MAP, count, pair, 1, 1, &step, 1, 0);
+    lw_set_axes(&copy, plan->rank, 0, dims); /* no offset moves, since the copy runs forwards */
     void *memory = NULL;
-    LW_TRY(q->device->allocate(q, (size_t)(copy.count * lw_size_of(input->type)), LW_SCRATCH,
-                               &memory));
+    LW_TRY(q->device->allocate(q, (size_t)(count * size), LW_SCRATCH, &memory));
     input->data = pair[1].data = memory;
     return q->device->run(q, &copy);
 }

@@ -162,7 +162,7 @@ static void add_steps(aclOpExecutor *e, lw_plan *plan, int shape)
     for (int out = plan->input_count; out < operand_count; out++) {
         const lw_node *node = &e->nodes.at[e->ports.at[plan->operands[out].port].node];
         if (node->value != out) {
-            *step++ = (lw_step){LW_OP_Cast, node->type, node->type, out, {node->value}};
+            *step++ = lw_copying_step(node->type, out, node->value);
             plan->operands[node->value].reread = true;
         }
     }
@@ -176,11 +176,11 @@ static void add_plan(aclOpExecutor *e, int shape)
         !LW_RESERVE(e, free_registers, e->nodes.count))
         return;
     lw_plan *plan = &e->plans.at[e->plans.count];
-    plan->operands = e->operands.at + e->operands.count;
-    plan->input_count = plan->output_count = plan->register_count = 0;
+    lw_make_plan(plan, LW_MAP, count_of(e, shape), e->operands.at + e->operands.count, 0, 0, NULL,
+                 0, 0);
     find_operands(e, plan, shape);
     add_steps(e, plan, shape);
-    lw_arrange_axes(e, &e->shapes.at[shape], plan);
+    lw_arrange_axes(e, &e->shapes.at[shape], 0, plan);
     e->operands.count += plan->input_count + plan->output_count;
     e->steps.count += plan->step_count;
     e->plans.count++;

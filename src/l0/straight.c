@@ -38,22 +38,17 @@ prepare(const char *where, lw_op op, int arity, const aclTensor *const *tensors,
     lw_shape *shape = e->shapes.at;
     shape->rank = 1;
     shape->dims[0] = shape->count = count;
-    *e->steps.at = (lw_step){op,
-                             tensors[arity - 1]->type,
-                             tensors[arity]->type,
-                             arity,
-                             {0, arity > 1, arity > 2 ? 2 : 0, arity > 3 ? 3 : 0}};
+    *e->steps.at = (lw_step){.op = op,
+                             .type = tensors[arity - 1]->type,
+                             .result = out->type,
+                             .target = arity,
+                             .arguments = {0, arity > 1, arity > 2 ? 2 : 0, arity > 3 ? 3 : 0}};
 
     lw_plan *plan = e->plans.at;
-    plan->rank = plan->output_count = plan->step_count = 1;
-    plan->input_count = arity;
-    plan->register_count = 0;
+    lw_make_plan(plan, LW_MAP, count, operands, arity, 1, e->steps.at, 1, 0);
     plan->dense = true;
     plan->in_place = in_place;
     e->apart = apart;
-    plan->dims[0] = plan->count = count;
-    plan->operands = operands;
-    plan->steps = e->steps.at;
 
     e->shapes.count = e->steps.count = e->plans.count = 1;
     e->ports.count = e->operands.count = e->tensor_count = arity + 1;

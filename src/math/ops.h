@@ -2,6 +2,8 @@
 #ifndef LW_MATH_OPS_H
 #define LW_MATH_OPS_H
 
+#include <stdbool.h>
+
 #include "math/macros.h"
 
 typedef enum {
@@ -10,8 +12,16 @@ typedef enum {
 #define LW_OP(Name, ...) LW_OP_##Name,
 #include "math/ops.def"
 #undef LW_OP
+    LW_OP_Reduce, /* a fold of each row */
+    LW_OP_Scan,   /* a fold of each row up to each element */
     LW_OPS
 } lw_op;
+
+typedef enum {
+#define LW_FOLD(Name, ...) LW_FOLD_##Name,
+#include "math/folds.def"
+    LW_FOLDS
+} lw_fold;
 
 /* How the dtype to compute in follows from the arguments'. Except where said, they are promoted, a
  * scalar is rounded to the outcome, and the result has that dtype too. */
@@ -35,5 +45,12 @@ typedef struct {
     unsigned kernels; /* the set of dtypes that it can compute in */
 } lw_op_info;
 extern const lw_op_info LW_OP_INFO[LW_OPS];
+
+typedef struct {
+    const char *name;
+    bool scans, integers, widens;
+    int cost;
+} lw_fold_info;
+extern const lw_fold_info LW_FOLD_INFO[LW_FOLDS];
 
 #endif

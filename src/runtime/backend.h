@@ -2,7 +2,8 @@
 #ifndef LW_RUNTIME_BACKEND_H
 #define LW_RUNTIME_BACKEND_H
 
-#include "runtime/plan.h"
+#include "plan/plan.h"
+#include "runtime/acl_dtype.h"
 
 typedef struct lw_device lw_device;
 

@@ -2,7 +2,7 @@
 #ifndef LW_RUNTIME_FORMAT_H
 #define LW_RUNTIME_FORMAT_H
 
-#include "runtime/dtype.h"
+#include "runtime/acl_dtype.h"
 
 /* Whether it is a layout of its own, and not just a label for the axes. */
 bool lw_is_blocked(aclFormat format);

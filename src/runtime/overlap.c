@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "runtime/plan.h"
+#include "plan/plan.h"
 
 /* Both questions ask whether a sum of stride * index, each index within its range, can hit a
  * target. Taking the largest strides first leaves few choices for each. */

@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "plan/plan.h"
 #include "runtime/checker.h"
 #include "runtime/error.h"
 #include "runtime/moves.h"
 #include "runtime/overlap.h"
-#include "runtime/plan.h"
 
 /* Far beyond any address space, and small enough that sums of a few such sizes cannot overflow. */
 static const int64_t MAX_BYTES = (int64_t)1 << 59;

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "aclnn/acl_meta.h"
-#include "runtime/dtype.h"
+#include "runtime/acl_dtype.h"
 #include "runtime/format.h"
 
 /* Creation accepts any description. What an operator would refuse in it is worked out then, once.

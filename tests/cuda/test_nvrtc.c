@@ -166,12 +166,8 @@ TEST(tables_are_filled_and_read_in_registers)
     lw_operand operands[] = {{.type = LW_U16, .strides = {2}},
                              {.type = LW_U64, .constant = true},
                              {.type = LW_U16, .strides = {2}}};
-    const lw_plan lookup = {.rank = 1,
-                            .input_count = 2,
-                            .output_count = 1,
-                            .count = 64,
-                            .operands = operands,
-                            .dims = {64}};
+    lw_plan lookup;
+    lw_make_plan(&lookup, LW_MAP, 64, operands, 2, 1, NULL, 0, 0);
     built.form = (lw_form){.rank = 1, .width = 8, .chunks = 2};
     compile_form(architecture, &lookup);
     assert_in_registers("a lookup", T_U16);

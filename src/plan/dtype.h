@@ -1,28 +1,13 @@
-/* The fifteen element types that operators take. */
-#ifndef LW_RUNTIME_DTYPE_H
-#define LW_RUNTIME_DTYPE_H
+/* The element types that operators take, and sets of them. */
+#ifndef LW_PLAN_DTYPE_H
+#define LW_PLAN_DTYPE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "acl/acl_base.h"
-
 typedef enum {
-    LW_BOOL,
-    LW_U8,
-    LW_I8,
-    LW_U16,
-    LW_I16,
-    LW_U32,
-    LW_I32,
-    LW_U64,
-    LW_I64,
-    LW_F16,
-    LW_BF16,
-    LW_F32,
-    LW_F64,
-    LW_C64,
-    LW_C128,
+#define LW_DTYPE(NAME, ...) LW_##NAME,
+#include "plan/dtypes.def"
     LW_DTYPES,
     LW_NO_DTYPE = LW_DTYPES
 } lw_dtype;
@@ -45,8 +30,10 @@ static inline bool lw_is(lw_dtype type, lw_dtypes set) { return set >> type & 1;
 
 static inline int lw_size_of(lw_dtype type)
 {
-    static const unsigned char SIZES[LW_DTYPES + 1] = {1, 1, 1, 2, 2, 4, 4,  8,
-                                                       8, 2, 2, 4, 8, 8, 16, 1};
+    static const unsigned char SIZES[LW_DTYPES + 1] = {
+#define LW_DTYPE(NAME, ACL, bytes, ...) bytes,
+#include "plan/dtypes.def"
+        1};
     return SIZES[type];
 }
 
@@ -55,17 +42,5 @@ static inline lw_dtype lw_part_of(lw_dtype type)
 {
     return type == LW_C64 ? LW_F32 : type == LW_C128 ? LW_F64 : type;
 }
-
-lw_dtype lw_dtype_from_acl(aclDataType type); /* LW_NO_DTYPE for those that no operator takes */
-aclDataType lw_dtype_to_acl(lw_dtype type);
-
-/* Text for messages, returned by value so that it can be a printf argument. */
-typedef struct {
-    char text[368];
-} lw_text;
-lw_text lw_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-const char *lw_dtype_name(lw_dtype type);
-lw_text lw_acl_dtype_text(aclDataType type);
-lw_text lw_dtypes_text(lw_dtypes set);
 
 #endif

@@ -1,6 +1,5 @@
-#include "runtime/dtype.h"
+#include "runtime/acl_dtype.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "lanes/float16.h"
@@ -13,35 +12,12 @@ static const struct {
     {                     \
         ACL_##name, #name \
     }
-    /* In the order of lw_dtype. */
-    TYPE(BOOL),
-    TYPE(UINT8),
-    TYPE(INT8),
-    TYPE(UINT16),
-    TYPE(INT16),
-    TYPE(UINT32),
-    TYPE(INT32),
-    TYPE(UINT64),
-    TYPE(INT64),
-    TYPE(FLOAT16),
-    TYPE(BF16),
-    TYPE(FLOAT),
-    TYPE(DOUBLE),
-    TYPE(COMPLEX64),
-    TYPE(COMPLEX128),
+#define LW_DTYPE(NAME, ACL, ...) TYPE(ACL),
+#include "plan/dtypes.def"
     /* Those that only messages mention. */
-    TYPE(DT_UNDEFINED),
-    TYPE(STRING),
-    TYPE(INT4),
-    TYPE(UINT1),
-    TYPE(COMPLEX32),
-    TYPE(HIFLOAT8),
-    TYPE(FLOAT8_E5M2),
-    TYPE(FLOAT8_E4M3FN),
-    TYPE(FLOAT8_E8M0),
-    TYPE(FLOAT6_E3M2),
-    TYPE(FLOAT6_E2M3),
-    TYPE(FLOAT4_E2M1),
+    TYPE(DT_UNDEFINED), TYPE(STRING),      TYPE(INT4),        TYPE(UINT1),
+    TYPE(COMPLEX32),    TYPE(HIFLOAT8),    TYPE(FLOAT8_E5M2), TYPE(FLOAT8_E4M3FN),
+    TYPE(FLOAT8_E8M0),  TYPE(FLOAT6_E3M2), TYPE(FLOAT6_E2M3), TYPE(FLOAT4_E2M1),
     TYPE(FLOAT4_E1M2),
 #undef TYPE
 };
@@ -56,18 +32,6 @@ lw_dtype lw_dtype_from_acl(aclDataType type)
 
 aclDataType lw_dtype_to_acl(lw_dtype type) { return TYPES[type].value; }
 
-lw_text lw_format(const char *format, ...)
-{
-    lw_text out;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(out.text, sizeof out.text, format, arguments);
-    va_end(arguments);
-    return out;
-}
-
-const char *lw_dtype_name(lw_dtype type) { return TYPES[type].name; }
-
 lw_text lw_acl_dtype_text(aclDataType type)
 {
     lw_text out;
@@ -75,17 +39,6 @@ lw_text lw_acl_dtype_text(aclDataType type)
     for (size_t i = 0; i < sizeof TYPES / sizeof TYPES[0]; i++)
         if (TYPES[i].value == type)
             snprintf(out.text, sizeof out.text, "%s", TYPES[i].name);
-    return out;
-}
-
-lw_text lw_dtypes_text(lw_dtypes set)
-{
-    lw_text out = {""};
-    size_t length = 0;
-    for (lw_dtype type = 0; type < LW_DTYPES; type++)
-        if (lw_is(type, set))
-            length += (size_t)snprintf(out.text + length, sizeof out.text - length, "%s%s",
-                                       length ? ", " : "", TYPES[type].name);
     return out;
 }
 

@@ -1,0 +1,126 @@
+/* A plan: one pass over memory, and the only thing a back end sees of an operator. */
+#ifndef LW_PLAN_PLAN_H
+#define LW_PLAN_PLAN_H
+
+#include <stdint.h>
+
+#include "math/ops.h"
+#include "plan/dtype.h"
+
+enum { LW_MAX_RANK = 16 };
+
+/* The dtype of an operation's result, given that of its arguments. */
+static inline lw_dtype lw_result_of(lw_op_rule rule, lw_dtype type)
+{
+    if (rule == LW_BY_TO_COMPLEX)
+        return type == LW_F64 ? LW_C128 : LW_C64;
+    if (rule == LW_BY_COMPARE)
+        return LW_BOOL;
+    return rule == LW_BY_TO_REAL ? lw_part_of(type) : type;
+}
+
+/* The dtype that a Reduce or Scan step gives. */
+lw_dtype lw_result_of_fold(lw_op op, lw_fold fold, lw_dtype type);
+
+typedef struct {
+    char *data; /* the first element */
+    lw_dtype type;
+    bool constant;                /* one value, in host memory whatever the device */
+    bool reread;                  /* an output that a later step reads */
+    bool per_row;                 /* in a plan of rows: its strides along a row are 0 */
+    int port;                     /* the executor's note of where data comes from: this port, */
+    int64_t offset;               /* this many bytes on */
+    int64_t strides[LW_MAX_RANK]; /* in bytes; 0 along an axis that is broadcast */
+} lw_operand;
+
+/* Values are numbered: the inputs, then the outputs, then the registers. Each output is written by
+ * one step. A register is reused once its value is dead, but never by a step that reads it. */
+typedef struct {
+    lw_op op;
+    lw_dtype type, result; /* of the last argument (a Reduce's first), and of the target */
+    int target, arguments[LW_MAX_ARITY];
+    /* The rest is for a plan of rows. */
+    lw_fold fold; /* of a Reduce or a Scan */
+    bool per_row; /* the target has one value for each row. A register is always so, or never */
+    bool late;    /* it needs a result of one of the plan's Reduce steps */
+} lw_step;
+
+/* In a map, the steps turn each element of the inputs into one of the outputs. Axis 0 is the
+ * innermost of the first output, whose strides are positive. If an input is densest along another
+ * axis, that is axis 1.
+ *
+ * In a plan of rows, the first row_rank axes run along a row, in logical order with the last first,
+ * and the others from row to row. A row has at least two elements. A step with a value for each row
+ * is a Reduce, or has only such arguments. Any other step may have both sorts, and repeats the one
+ * along the row. A Reduce's second argument is the centre of LW_FOLD_Squares, an f64 for each row;
+ * other folds ignore it. If a late step needs whole rows again, the plan *revisits* them, and the
+ * planner has seen to it that they fit the cache. */
+typedef enum { LW_MAP, LW_ROWS } lw_plan_kind;
+
+/* Axes that could be merged have been. */
+typedef struct {
+    lw_plan_kind kind;
+    int rank;     /* at least 1 */
+    int row_rank; /* 0 in a map */
+    int input_count, output_count, register_count, step_count;
+    bool dense;     /* a map of one axis, with every operand contiguous along it */
+    bool in_place;  /* some output is an input too, element for element */
+    int64_t count;  /* at least 1 */
+    int64_t length; /* of a row; 1 in a map */
+    lw_operand *operands;
+    const lw_step *steps;
+    int64_t dims[LW_MAX_RANK];
+} lw_plan;
+
+/* Every plan is made here. It has one axis of `count` elements, until lw_set_axes gives it others.
+ * The caller fills in the operands and steps, before or after. */
+static inline void lw_make_plan(lw_plan *plan, lw_plan_kind kind, int64_t count,
+                                lw_operand *operands, int input_count, int output_count,
+                                const lw_step *steps, int step_count, int register_count)
+{
+    plan->kind = kind;
+    plan->rank = 1;
+    plan->row_rank = 0;
+    plan->input_count = input_count;
+    plan->output_count = output_count;
+    plan->register_count = register_count;
+    plan->step_count = step_count;
+    plan->dense = plan->in_place = false;
+    plan->dims[0] = plan->count = count;
+    plan->length = 1;
+    plan->operands = operands;
+    plan->steps = steps;
+}
+
+/* axes.c. Gives the plan these axes, innermost first, for which its operands have their strides.
+ * Then it turns, sorts and merges them as its kind allows, and moves the operands' offsets to suit. */
+void lw_set_axes(lw_plan *plan, int rank, int row_rank, const int64_t *dims);
+
+/* The first of those with the most elements, whose layout a plan of rows follows. */
+const lw_operand *lw_leading_operand(const lw_plan *plan);
+
+static inline int lw_operands_in(const lw_plan *plan)
+{
+    return plan->input_count + plan->output_count;
+}
+
+static inline lw_step lw_copying_step(lw_dtype type, int target, int source)
+{
+    return (lw_step){.op = LW_OP_Cast,
+                     .type = type,
+                     .result = type,
+                     .target = target,
+                     .arguments = {source, source, source, source}};
+}
+
+static inline bool lw_is_fold(const lw_step *step)
+{
+    return step->op == LW_OP_Reduce || step->op == LW_OP_Scan;
+}
+
+bool lw_revisits_rows(const lw_plan *plan);
+
+/* The cost model: cycles for one vector of 16 elements, roughly. */
+int lw_cost_of_step(const lw_step *step);
+
+#endif
