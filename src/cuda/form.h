@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "plan/plan.h"
+#include "runtime/backend.h"
 
 /* How a thread gets at an operand. grid.cuh goes by these names. */
 #define LW_ACCESSES(X)                                                 \

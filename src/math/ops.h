@@ -38,6 +38,9 @@ typedef enum {
 
 enum { LW_MAX_ARITY = 4 };
 
+/* The order of a fold, which folds.h explains. Changing one of these changes results. */
+enum { LW_SHORT_ROW = 32, LW_BLOCK = 4096, LW_STRANDS = 16, LW_GROUP = 32 };
+
 typedef struct {
     const char *name;
     lw_op_rule rule;
