@@ -24,7 +24,7 @@ foreach(library cmocka mpfr mpc)
   endif()
 endforeach()
 
-add_library(oracle OBJECT support/oracle.c support/functions.c)
+add_library(oracle OBJECT support/oracle.c support/functions.c support/activations.c)
 target_link_libraries(oracle PUBLIC support ${mpc_path} ${mpfr_path})
 add_executable(verify verify.c)
 target_link_libraries(verify oracle support lanewise)

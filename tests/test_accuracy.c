@@ -7,8 +7,10 @@
 /* Where the C library lacks a function, our f64 form says which 16-bit results need no oracle. */
 static bool is_plainly_rounded(const function *f, int type, const number *x, number y)
 {
-    double wide = (double)x->re, truth = 0;
-    evaluate(f, T_F64, (const void *[]){&wide}, &truth, 1);
+    double wide[MOST_ARGUMENTS], truth = 0;
+    for (int a = 0; a < f->arity; a++)
+        wide[a] = (double)x[a].re;
+    evaluate(f, T_F64, (const void *[]){wide, wide + 1, wide + 2, wide + 3}, &truth, 1);
     return FORMATS[type].size == 2 && fabsl(y.re - truth) < 0.49 * ulp_at(type, truth) &&
            !signbit(truth) == !signbit(y.re);
 }
@@ -16,7 +18,9 @@ static bool is_plainly_rounded(const function *f, int type, const number *x, num
 static void check_all(const function *f, int type, const view *x, bool screened)
 {
     size_t count = (size_t)x->count;
-    const void *inputs[2] = {x[0].data, x[f->arity - 1].data};
+    const void *inputs[MOST_ARGUMENTS];
+    for (int a = 0; a < MOST_ARGUMENTS; a++)
+        inputs[a] = x[a % f->arity].data;
     view y = dense_view(type, x->shape), other = dense_view(type, x->shape);
     for (int isa = 0; isa < isa_count(); isa++) {
         use_isa(isa);
@@ -25,20 +29,23 @@ static void check_all(const function *f, int type, const view *x, bool screened)
             assert_same(&other, &y, "%s on %s", f->name, isa_name(isa));
     }
     for (size_t i = 0; i < count; i++) {
-        number at[2] = {get(type, inputs[0], i), get(type, inputs[1], i)},
-               got = get(type, y.data, i);
+        number at[MOST_ARGUMENTS], got = get(type, y.data, i);
+        for (int a = 0; a < MOST_ARGUMENTS; a++)
+            at[a] = get(type, inputs[a], i);
         /* MPC takes seconds over a huge number, or one whose parts differ hugely. */
         bool sampled =
             i % 64 == 0 &&
             (type < T_C64 || (fabsl(logl(fabsl(at->re))) < 6 && fabsl(logl(fabsl(at->im))) < 6));
         if (screened && !sampled &&
-            (f->rough_real ? rough_error_of(f, type, at, got) < 0.98 * bound_for(f, type)
-                           : is_plainly_rounded(f, type, at, got)))
+            (f->rough_real || type >= T_C64
+                 ? rough_error_of(f, type, at, got) < 0.98 * bound_for(f, type)
+                 : is_plainly_rounded(f, type, at, got)))
             continue;
         double error = error_of(f, type, at, got);
         if (!(error <= bound_for(f, type)))
-            fail_msg("%s %s of %La%+Lai, %La%+Lai is %La%+Lai: %g ULP", f->name, FORMATS[type].name,
-                     at[0].re, at[0].im, at[1].re, at[1].im, got.re, got.im, error);
+            fail_msg("%s %s of %La%+Lai, %La%+Lai, %La, %La is %La%+Lai: %g ULP", f->name,
+                     FORMATS[type].name, at[0].re, at[0].im, at[1].re, at[1].im, at[2].re, at[3].re,
+                     got.re, got.im, error);
     }
     DROP(&y, &other);
 }
@@ -68,17 +75,19 @@ TEST(hard_places_stay_within_the_bounds)
     for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
         for (int type = T_F16; type < TYPES && takes(f, type); type++) {
             shape s = SHAPE(FORMATS[type].kind == KIND_COMPLEX || !f->rough_real ? 1501 : 15001);
-            view x[2] = {dense_view(type, s), dense_view(type, s)};
-            fill_aimed(&g, f, type, (void *[]){x[0].data, x[1].data}, (size_t)x[0].count);
+            view x[] = {dense_view(type, s), dense_view(type, s), dense_view(type, s),
+                        dense_view(type, s)};
+            fill_aimed(&g, f, type, (void *[]){x[0].data, x[1].data, x[2].data, x[3].data},
+                       (size_t)x[0].count);
             check_all(f, type, x, true);
-            DROP(&x[0], &x[1]);
+            DROP(&x[0], &x[1], &x[2], &x[3]);
         }
     }
 }
 
 static const struct {
     const char *function, *type;
-    double error, x[2][2];
+    double error, x[MOST_ARGUMENTS][2];
 } WORST_CASES[] = {
 #include "worst_cases.def"
 };
@@ -90,11 +99,11 @@ TEST(the_worst_known_inputs_have_the_documented_errors)
         int type = 0;
         while (strcmp(FORMATS[type].name, WORST_CASES[i].type) != 0)
             type++;
-        char x[2][16], y[16];
-        number at[2];
-        for (int a = 0; a < 2; a++)
+        char x[MOST_ARGUMENTS][16], y[16];
+        number at[MOST_ARGUMENTS];
+        for (int a = 0; a < MOST_ARGUMENTS; a++)
             put(type, x[a], 0, at[a] = (number){WORST_CASES[i].x[a][0], WORST_CASES[i].x[a][1]});
-        evaluate(f, type, (const void *[]){x[0], x[1]}, y, 1);
+        evaluate(f, type, (const void *[]){x[0], x[1], x[2], x[3]}, y, 1);
         double error = error_of(f, type, at, get(type, y, 0));
         if (error > bound_for(f, type) || fabs(error - WORST_CASES[i].error) > 1e-4)
             fail_msg("%s %s errs by %g ULP, not %g; run make verify", f->name, FORMATS[type].name,
@@ -113,16 +122,22 @@ static long double special(size_t i)
 
 TEST(real_special_values)
 {
+    generator g = {1};
     for (const function *f = FUNCTIONS; f < FUNCTIONS + FUNCTION_COUNT; f++) {
         for (int type = T_F16; type <= T_F64; type++) {
-            view x[2] = {dense_view(type, SHAPE((int64_t)SPECIALS * SPECIALS)),
-                         dense_view(type, SHAPE((int64_t)SPECIALS * SPECIALS))};
+            /* Every pair of the first two arguments, with several draws of any others. */
+            const shape s = SHAPE((int64_t)SPECIALS * SPECIALS * (f->arity > 2 ? 12 : 1));
+            view x[] = {dense_view(type, s), dense_view(type, s), dense_view(type, s),
+                        dense_view(type, s)};
             for (size_t i = 0; i < (size_t)x[0].count; i++) {
                 put(type, x[0].data, i, (number){special(i), 0});
                 put(type, x[1].data, i, (number){special(i / SPECIALS), 0});
+                for (int a = 2; a < MOST_ARGUMENTS; a++)
+                    put(type, x[a].data, i,
+                        (number){special((size_t)random_below(&g, SPECIALS)), 0});
             }
             check_all(f, type, x, false);
-            DROP(&x[0], &x[1]);
+            DROP(&x[0], &x[1], &x[2], &x[3]);
         }
     }
 }
@@ -204,7 +219,7 @@ TEST(a_result_does_not_depend_on_its_neighbours)
                 put(T_F32, x.data, i, (number){i % 256 == 0 ? 1e30 : 1.5, 0});
             for (size_t i = 16; i < 1000; i += 256)
                 memcpy(x.data + 4 * i, &neighbours[n], 4);
-            check_all(f, T_F32, (view[]){x, x}, true);
+            check_all(f, T_F32, (view[]){x, x, x, x}, true);
             drop(&x);
         }
     }
@@ -317,26 +332,6 @@ TEST(unit_scale_is_a_normal_power_of_two)
     }
 }
 
-/* Newton's method from 0, which climbs to the root since erf is concave there. */
-static void true_inverse_erf(mpfr_t y, mpfr_t *x)
-{
-    const double a = mpfr_get_d(x[0], MPFR_RNDN);
-    if (!(fabs(a) < 1)) {
-        mpfr_set_d(y, fabs(a) == 1 ? a * INFINITY : NAN, MPFR_RNDN);
-        return;
-    }
-    long double rough = 0;
-    for (int i = 0; i < 25; i++)
-        rough += (fabs(a) - erfl(rough)) * expl(rough * rough) / M_2_SQRTPI;
-    MPFR_DECL_INIT(miss, 128);
-    mpfr_set_ld(y, rough, MPFR_RNDN);
-    mpfr_erf(miss, y, MPFR_RNDN);
-    mpfr_d_sub(miss, fabs(a), miss, MPFR_RNDN);
-    mpfr_mul_d(miss, miss, exp((double)(rough * rough)) / M_2_SQRTPI, MPFR_RNDN);
-    mpfr_add(y, y, miss, MPFR_RNDN);
-    mpfr_copysign(y, y, x[0], MPFR_RNDN);
-}
-
 static void true_softsign(mpfr_t y, mpfr_t *x)
 {
     mpfr_abs(y, x[0], MPFR_RNDN);
@@ -347,8 +342,9 @@ static void true_softsign(mpfr_t y, mpfr_t *x)
 /* On every f16, and on f32s of every size and next to 1. */
 TEST(functions_made_of_several_operations_round_once)
 {
-    const function recipes[] = {{.name = "ErfInv", .arity = 1, .true_real = true_inverse_erf},
-                                {.name = "Softsign", .arity = 1, .true_real = true_softsign}};
+    const function recipes[] = {
+        {.name = "ErfInv", .arity = 1, .true_real = function_named("erfinv")->true_real},
+        {.name = "Softsign", .arity = 1, .true_real = true_softsign}};
     for (const function *f = recipes; f < recipes + COUNT(recipes); f++) {
         view inputs[] = {every_value_of(T_F16), dense_view(T_F32, SHAPE(15001))};
         fill_aimed(&(generator){1}, f, T_F32, (void *[]){inputs[1].data}, 15001);

@@ -29,7 +29,7 @@ enum { CHUNK = 1 << 16, LARGEST_ELEMENT = 16, MOST_SHARES = 64 };
 
 typedef struct {
     double error;
-    number x[2];
+    number x[MOST_ARGUMENTS];
     bool disagreed;
 } finding;
 
@@ -42,13 +42,14 @@ typedef struct {
     finding findings[MOST_SHARES];
 } sweep;
 
-static _Alignas(64) char inputs[2][CHUNK * LARGEST_ELEMENT], results[2][CHUNK * LARGEST_ELEMENT];
+static _Alignas(64) char inputs[MOST_ARGUMENTS][CHUNK * LARGEST_ELEMENT],
+    results[2][CHUNK * LARGEST_ELEMENT];
 
 static void make_inputs(const sweep *s, uint64_t chunk)
 {
     if (!s->exhaustive)
-        fill_aimed(&(generator){chunk << 32}, s->f, s->type, (void *[]){inputs[0], inputs[1]},
-                   CHUNK);
+        fill_aimed(&(generator){chunk << 32}, s->f, s->type,
+                   (void *[]){inputs[0], inputs[1], inputs[2], inputs[3]}, CHUNK);
     for (uint32_t i = 0; s->exhaustive && s->type == T_F32 && i < CHUNK; i++)
         ((uint32_t *)inputs[0])[i] = (uint32_t)(chunk << 16) + i;
     for (uint32_t i = 0; s->exhaustive && s->type != T_F32 && i < CHUNK; i++)
@@ -58,11 +59,11 @@ static void make_inputs(const sweep *s, uint64_t chunk)
 /* Screens f32 results with the library's own f64 kernel, which has a sweep of its own. */
 WIDEST static void estimate_f32_errors(const sweep *s, float *errors)
 {
-    static double wide[2][CHUNK], truths[CHUNK];
+    static double wide[MOST_ARGUMENTS][CHUNK], truths[CHUNK];
     for (int a = 0; a < s->f->arity; a++)
         for (size_t i = 0; i < CHUNK; i++)
             wide[a][i] = ((float *)inputs[a])[i];
-    evaluate(s->f, T_F64, (const void *[]){wide[0], wide[1]}, truths, CHUNK);
+    evaluate(s->f, T_F64, (const void *[]){wide[0], wide[1], wide[2], wide[3]}, truths, CHUNK);
     const bool floored = s->f->least_size && s->f->arity == 1;
     for (size_t i = 0; i < CHUNK; i++) {
         double truth = truths[i], y = ((float *)results[0])[i],
@@ -96,20 +97,22 @@ static void judge(const sweep *s, uint64_t chunk, finding *worst)
             next += period;
         else if (s->type == T_F32 && errors[i] <= (worst->error > 0.4 ? worst->error + 2e-5 : 0.4))
             continue;
-        number x[2] = {get(s->type, inputs[0], i), get(s->type, inputs[1], i)},
-               y = get(s->type, results[0], i);
+        finding here = {.disagreed = worst->disagreed};
+        for (int a = 0; a < s->f->arity; a++)
+            here.x[a] = get(s->type, inputs[a], i);
+        const number *x = here.x, y = get(s->type, results[0], i);
         double slack = FORMATS[s->type].precision == 53 && worst->error != 0.5 ? 0.01 : 1e-6;
         if (s->f->rough_real && rough_error_of(s->f, s->type, x, y) < worst->error - slack)
             continue;
-        double error = error_of(s->f, s->type, x, y);
-        if (error > worst->error)
-            *worst = (finding){error, {x[0], x[1]}, worst->disagreed};
+        here.error = error_of(s->f, s->type, x, y);
+        if (here.error > worst->error)
+            *worst = here;
     }
 }
 
 static void run_share(sweep *s, int share)
 {
-    const void *x[2] = {inputs[0], inputs[1]};
+    const void *x[] = {inputs[0], inputs[1], inputs[2], inputs[3]};
     for (uint64_t chunk; (chunk = atomic_fetch_add(&s->next, s->stride)) < s->chunks;) {
         make_inputs(s, chunk);
         use_widest_isa();

@@ -1,4 +1,4 @@
-/* erf x, erfc x, and ndtri p, the normal distribution's quantile.
+/* erf x, erfc x, erfinv x, and ndtri p, the normal distribution's quantile.
  * Method  Polynomials in pieces: for erf itself; for e^(x^2) erfc x; and for ndtri p / (2p - 1) as a
  *         function of -log(4p(1 - p)), in which it is smooth from the middle to the last subnormal.
  *         So is the derivative of ndtri, times 4p(1 - p). */
@@ -44,14 +44,29 @@ INLINE vf with_ndtri_specials(vf y, vf spread, const guard *g)
     return pick(lt(splat(0), spread), y, pick(is_zero(spread), splat(INFINITY), splat(NAN)));
 }
 
+/* ndtri p / (2p - 1). The distance 2p - 1 only passes through the stages. */
+INLINE vf quantile_ratio(vf spread, vf *distance, guard *g)
+{
+    log_split u = split_any(spread, g);
+    NEXT_STAGE(*distance, u.step, u.r);
+    vf w = -log_plus(u, NOTHING);
+    NEXT_STAGE(*distance, w);
+    return with_ndtri_specials(PIECEWISE(w, ndtri_piece(w), NDTRI), spread, g);
+}
+
 INLINE vf ndtri_real(vf p, guard *g)
 {
-    vf spread = spread_of(p), distance = mad(p, splat(2), splat(-1));
-    log_split u = split_any(spread, g);
-    NEXT_STAGE(distance, u.step, u.r);
-    vf w = -log_plus(u, NOTHING);
-    NEXT_STAGE(distance, w);
-    return distance * with_ndtri_specials(PIECEWISE(w, ndtri_piece(w), NDTRI), spread, g);
+    vf distance = mad(p, splat(2), splat(-1)), ratio = quantile_ratio(spread_of(p), &distance, g);
+    return distance * ratio;
+}
+
+/* ndtri((1 + x) / 2) / sqrt 2. The constant's parts are both positive, so that infinity passes. */
+INLINE vf erfinv_real(vf x, guard *g)
+{
+    const real hi = BY_PRECISION(0x1.6a09e6p-1F, 0x1.6a09e667f3bccp-1);
+    const real lo = BY_PRECISION(0x1.9fcef4p-27F, 0x1.21165f626cdd5p-54);
+    vf ratio = quantile_ratio(mad(-x, x, splat(1)), &x, g);
+    return x * mad(ratio, splat(hi), ratio * splat(lo));
 }
 
 INLINE vf ndtri_slope_real(vf p, guard *g)

@@ -55,8 +55,7 @@ INLINE vf expm1_real(vf x, guard *g)
     bool met = meets(g, far);
     pair rise = exact_rise(clamped, &base);
     NEXT_STAGE(x, base, rise.hi, rise.lo);
-    pair lead = exact_sum(base, splat(-1));
-    vf y = with_sign(lead.hi + mad(base, rise.hi, mad(base, rise.lo, lead.lo)), x);
+    vf y = expm1_of(x, base, rise);
     return met ? pick(far, exp_real(x, g), y) : y;
 }
 

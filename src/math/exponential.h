@@ -36,25 +36,35 @@ INLINE vf rounded_steps(vf x, real steps_per_unit)
 
 INLINE vf within(vf x, real limit) { return lesser(splat(limit), greater(splat(-limit), x)); }
 
+INLINE pair pair_within(pair x, real limit)
+{
+    return (pair){within(x.hi, limit), pick(lt(magnitude(x.hi), splat(limit)), x.lo, splat(0))};
+}
+
 /* x - k ln 2 / 16 */
 INLINE vf less_steps(pair x, vf k)
 {
     return mad(k, splat(-EXP_STEP[1]), mad(k, splat(-EXP_STEP[0]), x.hi)) + x.lo;
 }
 
-/* x.lo must be within a few last places of x.hi. */
-INLINE exp_split split_for_exp(pair x, guard *g)
+/* Lanes past this many steps are far, and x stops at the ceiling. */
+INLINE exp_split split_within(pair x, real most_steps, real ceiling, guard *g)
 {
     vf rounded = rounded_steps(x.hi, EXP_STEPS_PER_UNIT);
     vm far;
-    bool scaled = meets_beyond(g, rounded - splat(ROUNDER), MOST_EXP_STEPS, &far);
+    bool scaled = meets_beyond(g, rounded - splat(ROUNDER), most_steps, &far);
     if (scaled) {
-        x = (pair){within(x.hi, EXP_CEILING),
-                   pick(lt(magnitude(x.hi), splat(EXP_CEILING)), x.lo, splat(0))};
+        x = pair_within(x, ceiling);
         rounded = rounded_steps(x.hi, EXP_STEPS_PER_UNIT);
     }
     vf r = less_steps(x, rounded - splat(ROUNDER));
     return scaled ? split_far(rounded, r, far) : (exp_split){bits_of(rounded), r, splat(0), false};
+}
+
+/* x.lo must be within a few last places of x.hi. */
+INLINE exp_split split_for_exp(pair x, guard *g)
+{
+    return split_within(x, MOST_EXP_STEPS, EXP_CEILING, g);
 }
 
 INLINE vf exp_base(vu step)
@@ -99,6 +109,13 @@ INLINE pair exact_rise(vf x, vf *base)
     return (pair){
         exact,
         mad(r, mad(r, POLYNOMIAL(r, EXP_CURVE), lookup(EXP_BASE_ERROR, bits_of(rounded))), error)};
+}
+
+/* e^x - 1, from exact_rise(). */
+INLINE vf expm1_of(vf x, vf base, pair rise)
+{
+    pair lead = exact_sum(base, splat(-1));
+    return with_sign(lead.hi + mad(base, rise.hi, mad(base, rise.lo, lead.lo)), x);
 }
 
 #endif

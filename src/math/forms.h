@@ -47,6 +47,11 @@
 #define FORMS_ULP_1(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_1, __VA_ARGS__)
 #define FORMS_ULP_4(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_4, __VA_ARGS__)
 #define FORMS_ROOTS(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ROOTS, __VA_ARGS__)
+#define FORMS_TAILS(X, Y, Name, name, ...)           \
+    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) \
+    X(Name, F16, name##_real, ON_TAILS, __VA_ARGS__) \
+    X(Name, BF16, name##_real, ON_TAILS, __VA_ARGS__)
+#define ON_TAILS(Name, f, arity, rule) as_real(checked_fully(WIDE_OP(Name), x->re, f(x->re, g), g))
 #define ON_ROOTS(Name, f, arity, rule) \
     as_real(checked(WIDE_OP(Name), x->re, f(x->re, g), LOOSEST, true, g))
 #define ON_ULP_1(Name, f, arity, rule) \
@@ -66,6 +71,17 @@ INLINE vf checked(wide_op op, vf x, vf y, word ulps, bool negative_roots, guard 
     return pick(doubtful, redone_in_f64(op, x), y);
 }
 
+/* The same for every f16 and bf16 result. Near 0 many activations are x/2 + c x^2 with a positive c.
+ * Half of a subnormal bf16 may be a tie, and there not even f64 sees the square that breaks it. */
+INLINE vf checked_fully(wide_op op, vf x, vf y, guard *g)
+{
+    vm doubtful = might_round_wrongly(y, g->digits, LOOSEST);
+    if (!meets(g, doubtful))
+        return y;
+    vf wide = redone_in_f64(op, x);
+    return pick(doubtful, pick(eq(wide + wide, x), wide + splat(0x1p-149F), wide), y);
+}
+
 #define FORMS_IN_F64(...)
 #define FORMS_OWN(X, Y, Name, name, ...) X(Name, C64, name##_complex, ON_COMPLEX, __VA_ARGS__)
 #define FORMS_IN_C128(...)
@@ -77,6 +93,7 @@ INLINE vf checked(wide_op op, vf x, vf y, word ulps, bool negative_roots, guard 
 #define FORMS_ULP_1 FORMS_FULL
 #define FORMS_ULP_4 FORMS_FULL
 #define FORMS_ROOTS FORMS_FULL
+#define FORMS_TAILS FORMS_FULL
 #define FORMS_IN_F64(X, Y, Name, name, ...) \
     X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) FORMS_FULL(X, Y, Name, name, __VA_ARGS__)
 #define FORMS_OWN(X, Y, Name, name, ...) X(Name, C128, name##_complex, ON_COMPLEX, __VA_ARGS__)

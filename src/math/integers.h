@@ -47,6 +47,7 @@ INLINE integer mul_add_integer(integer a, integer b, integer c)
 INLINE integer neg_integer(integer x) { return sub_integer(0, x); }
 INLINE integer abs_integer(integer x) { return is_negative(x) ? neg_integer(x) : x; }
 INLINE integer sign_integer(integer x) { return (integer)(is_negative(x) ? -1 : x != 0); }
+INLINE integer relu_integer(integer x) { return is_negative(x) ? 0 : x; }
 INLINE integer square_integer(integer x) { return mul_integer(x, x); }
 
 /* Vector units divide only floats. One with more bits than both integers holds them exactly, and

@@ -88,8 +88,15 @@ INLINE vf tanh_slope_real(vf x, guard *g)
 
 #if LANE_BITS == 64
 
-/* (sinh a cosh a + i sin b cos b) / (sinh^2 a + cos^2 b), in which nothing cancels. */
-INLINE vcomplex tanh_complex(vcomplex z, guard *g)
+/* tanh(a + ib) = (sinh a cosh a + i sin b cos b) / (sinh^2 a + cos^2 b), in which nothing cancels. */
+typedef struct {
+    pair sinh_a, cosh_a; /* of |a|, times the scale */
+    pair sin_b, cos_b;
+    pair divisor; /* times the scale's square */
+    vf scale;
+} tanh_terms;
+
+INLINE tanh_terms terms_of_tanh(vcomplex z, guard *g)
 {
     vf a = lesser(splat(400), magnitude(z.re)); /* from there on, the imaginary part underflows */
     vf scale = pick(lt(splat(100), a), splat(0x1p-300), splat(1));
@@ -101,9 +108,15 @@ INLINE vcomplex tanh_complex(vcomplex z, guard *g)
          cos_b = pair_tidied(sine_pair_of(quarter_turn_on(b)));
     pair small = pair_scaled(cos_b, scale);
     pair divisor = pair_add(pair_mul(sinh_a, sinh_a), pair_mul(small, small));
-    vf im = pair_for(g, pair_div(pair_mul(sin_b, cos_b), divisor)) * scale * scale;
-    vcomplex w = {with_sign(pair_for(g, pair_div(pair_mul(sinh_a, cosh_a), divisor)), z.re),
-                  pick(is_zero(z.im), z.im, with_sign(im, sin_b.hi * cos_b.hi))};
+    return (tanh_terms){sinh_a, cosh_a, sin_b, cos_b, divisor, scale};
+}
+
+INLINE vcomplex tanh_complex(vcomplex z, guard *g)
+{
+    tanh_terms t = terms_of_tanh(z, g);
+    vf im = pair_for(g, pair_div(pair_mul(t.sin_b, t.cos_b), t.divisor)) * t.scale * t.scale;
+    vcomplex w = {with_sign(pair_for(g, pair_div(pair_mul(t.sinh_a, t.cosh_a), t.divisor)), z.re),
+                  pick(is_zero(z.im), z.im, with_sign(im, t.sin_b.hi * t.cos_b.hi))};
     if (meets(g, is_nan(w.re))) {
         vm flat = both(is_nan(w.re), is_infinite(z.re));
         w.re = pick(flat, with_sign(splat(1), z.re), pick(is_zero(z.re), z.re, w.re));

@@ -1,6 +1,7 @@
 /* The table of inexact functions, with their definitions in MPFR, MPC and the C library. */
 #include <math.h>
 
+#include "support/activations.h"
 #include "support/oracle.h"
 
 #define N MPFR_RNDN
@@ -11,6 +12,10 @@
     static lwValue name##_ours(const lwValue *x) { return lw##Name(x[0]); }
 #define OURS_2(name, Name) \
     static lwValue name##_ours(const lwValue *x) { return lw##Name(x[0], x[1]); }
+#define OURS_3(name, Name) \
+    static lwValue name##_ours(const lwValue *x) { return lw##Name(x[0], x[1], x[2]); }
+#define OURS_4(name, Name) \
+    static lwValue name##_ours(const lwValue *x) { return lw##Name(x[0], x[1], x[2], x[3]); }
 #define TRUE_REAL(name, ...) \
     static void name##_real(mpfr_t y, mpfr_t *x) { __VA_ARGS__; }
 #define TRUE_COMPLEX(name, ...) \
@@ -289,6 +294,15 @@ TRUE_REAL(tanh_slope, mpfr_sech(y, x[0], N); mpfr_sqr(y, y, N))
 OURS_1(sinc_slope, SincSlope) TRUE_REAL(sinc_slope, sinc_slope_of(y, x[0]))
 OURS_1(ndtri_slope, NdtriSlope) TRUE_REAL(ndtri_slope, ndtri_slope_of(y, x[0]))
 OURS_1(trigamma, Trigamma) TRUE_REAL(trigamma, trigamma_of(y, x[0]))
+
+OURS_1(sigmoid, Sigmoid) OURS_1(log_sigmoid, LogSigmoid) OURS_1(logit, Logit) OURS_1(silu, Silu)
+OURS_1(gelu, Gelu) OURS_1(gelu_tanh, GeluTanh) OURS_1(mish, Mish) OURS_1(hardsigmoid, Hardsigmoid)
+OURS_1(hardswish, Hardswish) OURS_1(erfinv, Erfinv) OURS_2(leaky_relu, LeakyRelu)
+OURS_2(swish, Swish) OURS_3(softplus, Softplus) OURS_4(elu, Elu) OURS_2(sigmoid_grad, SigmoidGrad)
+OURS_2(sigmoid_input_grad, SigmoidInputGrad) OURS_2(log_sigmoid_grad, LogSigmoidGrad)
+OURS_2(logit_grad, LogitGrad) OURS_2(silu_grad, SiluGrad) OURS_2(gelu_grad, GeluGrad)
+OURS_2(gelu_tanh_grad, GeluTanhGrad) OURS_2(mish_grad, MishGrad) OURS_3(swish_grad, SwishGrad)
+OURS_4(softplus_grad, SoftplusGrad) OURS_4(elu_grad, EluGrad)
     /* clang-format on */
 
     /* Every root of digamma but one, and of lgamma but two, is negative. */
@@ -340,11 +354,41 @@ static number within_reach_of(generator *g, int type, number x, number drawn)
     return random_below(g, 4) ? (number){x.re + reach * (2 * random_unit(g) - 1), 0} : drawn;
 }
 
+/* Mostly a factor that brings the product to where an exponential is neither 1 nor out of reach. */
+static number rate_for(generator *g, int type, number x, number drawn)
+{
+    const long double reach = random_below(g, 2) ? 4 : 1.5L * FORMATS[type].max_exponent;
+    return random_below(g, 4) && x.re != 0 ? (number){reach * (2 * random_unit(g) - 1) / x.re, 0}
+                                           : drawn;
+}
+
+/* Each of these gradients is a positive term, less one that cancels it near a negative x. */
+static long double first_term(long double x, long double gate, long double dy)
+{
+    return x < 0 && x > -2.5L && isfinite(dy) ? fabsl(dy * gate) : 0;
+}
+
+static long double silu_term(int type, const number *x)
+{
+    return (void)type, first_term(x[0].re, 1 / (1 + expl(-x[0].re)), x[1].re);
+}
+
+static long double swish_term(int type, const number *x)
+{
+    return silu_term(type, (number[]){{x[0].re * x[1].re, 0}, x[2]});
+}
+
+static long double gelu_term(int type, const number *x)
+{
+    return (void)type, first_term(x[0].re, erfcl(-x[0].re / sqrtl(2)) / 2, x[1].re);
+}
+
 #define EXACT_ONLY(f) .name = #f, .ours = f##_ours, .true_real = f##_real
 #define IN_REALS(f) EXACT_ONLY(f), .rough_real = f##_rough
 #define IN_BOTH(f) IN_REALS(f), .true_complex = f##_complex, .rough_complex = f##_rough_complex
 #define ONE(bound, count) .arity = 1, .real_bound = bound, .points = count
 #define TWO(bound) .arity = 2, .real_bound = bound, .points = 1e7, .of_modulus = true
+#define SOME(count) .arity = count, .real_bound = 4, .points = 2e6
 
 const function FUNCTIONS[] = {
     {IN_BOTH(sin), ONE(1, 1e8)},
@@ -400,5 +444,31 @@ const function FUNCTIONS[] = {
     {IN_BOTH(mul), TWO(0.5)},
     {IN_BOTH(div), TWO(0.5)},
     {IN_REALS(exp_diff), TWO(1), .second_for = within_reach_of},
+    {EXACT_ONLY(erfinv), ONE(4, 1e6)},
+    {EXACT_ONLY(leaky_relu), .arity = 2, .real_bound = 0.5, .points = 2e6},
+    {EXACT_ONLY(sigmoid), ONE(4, 2e6), .true_complex = sigmoid_complex,
+     .rough_complex = sigmoid_rough_complex, .of_modulus = true},
+    {EXACT_ONLY(log_sigmoid), ONE(4, 2e6)},
+    {EXACT_ONLY(logit), ONE(4, 2e6)},
+    {EXACT_ONLY(softplus), SOME(3), .second_for = rate_for},
+    {EXACT_ONLY(silu), ONE(4, 2e6)},
+    {EXACT_ONLY(swish), SOME(2), .second_for = rate_for},
+    {EXACT_ONLY(gelu), ONE(4, 2e6)},
+    {EXACT_ONLY(gelu_tanh), ONE(4, 2e6)},
+    {EXACT_ONLY(mish), ONE(4, 2e6)},
+    {EXACT_ONLY(elu), SOME(4), .second_for = rate_for, .skipped = 2},
+    {EXACT_ONLY(hardsigmoid), ONE(4, 2e6)},
+    {EXACT_ONLY(hardswish), ONE(4, 2e6)},
+    {EXACT_ONLY(sigmoid_grad), TWO(2)},
+    {EXACT_ONLY(sigmoid_input_grad), SOME(2)},
+    {EXACT_ONLY(log_sigmoid_grad), SOME(2)},
+    {EXACT_ONLY(logit_grad), TWO(2)},
+    {EXACT_ONLY(softplus_grad), SOME(4), .second_for = rate_for},
+    {EXACT_ONLY(silu_grad), SOME(2), .least_size = silu_term},
+    {EXACT_ONLY(swish_grad), SOME(3), .least_size = swish_term, .second_for = rate_for},
+    {EXACT_ONLY(gelu_grad), SOME(2), .least_size = gelu_term},
+    {EXACT_ONLY(gelu_tanh_grad), SOME(2), .least_size = gelu_term},
+    {EXACT_ONLY(mish_grad), SOME(2), .least_size = silu_term},
+    {EXACT_ONLY(elu_grad), SOME(4), .second_for = rate_for, .skipped = 1},
 };
 const size_t FUNCTION_COUNT = COUNT(FUNCTIONS);

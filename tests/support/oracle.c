@@ -25,8 +25,8 @@ double bound_for(const function *f, int type)
 void evaluate(const function *f, int type, const void *const *x, void *y, size_t count)
 {
     int64_t dim = (int64_t)count;
-    aclTensor *tensors[3];
-    lwValue values[2];
+    aclTensor *tensors[MOST_ARGUMENTS + 1];
+    lwValue values[MOST_ARGUMENTS];
     aclOpExecutor *e = lwBegin();
     for (int i = 0; i <= f->arity; i++) {
         void *data = i < f->arity ? (void *)x[i] : y;
@@ -89,12 +89,14 @@ static void split(mpfr_t value, long double *head, long double *tail)
 
 double error_of(const function *f, int type, const number *x, number y)
 {
-    mpc_t z[2], w;
-    mpfr_t r[2];
+    mpc_t z[MOST_ARGUMENTS], w;
+    mpfr_t r[MOST_ARGUMENTS];
+    /* A definition that rounds a step, as softplus's does, learns the precision from its arguments. */
+    const mpfr_prec_t bits = f->arity > 2 && FORMATS[type].precision < 53 ? 24 : 64;
     mpc_init2(w, WORKING_BITS);
     mpc_set_ui(w, 0, MPC_RNDNN);
     for (int i = 0; i < f->arity; i++) {
-        mpc_init2(z[i], 64);
+        mpc_init2(z[i], bits);
         mpc_set_ld_ld(z[i], x[i].re, x[i].im, MPC_RNDNN);
         r[i][0] = *mpc_realref(z[i]);
     }
@@ -113,7 +115,7 @@ double error_of(const function *f, int type, const number *x, number y)
 
 double rough_error_of(const function *f, int type, const number *x, number y)
 {
-    if (!f->rough_real)
+    if (FORMATS[type].kind == KIND_COMPLEX ? !f->rough_complex : !f->rough_real)
         return error_of(f, type, x, y);
     const number *last = &x[f->arity - 1];
     number head = {0, 0};
@@ -207,6 +209,8 @@ void fill_aimed(generator *g, const function *f, int type, void *const *x, size_
 {
     for (int a = 0; a < f->arity; a++)
         fill_one(g, type, x[a], count);
-    for (size_t i = 0; f->second_for && i < count; i++)
-        put(type, x[1], i, f->second_for(g, type, get(type, x[0], i), get(type, x[1], i)));
+    for (size_t i = 0; f->second_for && i < count; i++) {
+        void *second = x[1 + f->skipped];
+        put(type, second, i, f->second_for(g, type, get(type, x[0], i), get(type, second, i)));
+    }
 }

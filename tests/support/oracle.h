@@ -8,6 +8,8 @@
 #include "lanewise/l0.h"
 #include "support/numbers.h"
 
+enum { MOST_ARGUMENTS = 4 };
+
 /* Arguments come as arrays of `arity`. */
 typedef struct {
     const char *name;
@@ -28,6 +30,7 @@ typedef struct {
     long double (*least_size)(int type, const number *x);
     /* A second argument that suits the first better than the one drawn. May be NULL. */
     number (*second_for)(generator *g, int type, number first, number drawn);
+    int skipped; /* arguments that stand between the first and that one */
 } function;
 
 static inline bool takes(const function *f, int type) { return type < T_C64 || f->true_complex; }

@@ -25,6 +25,7 @@ class Piece:
     high: Real
     centre: Real
     exact: bool = False  # keeps the value at the centre, which must be 0
+    least: Real = 0  # the error is stated relative to this, if the value is smaller
 
 
 class Printer:
@@ -59,7 +60,7 @@ class Printer:
             fit, error = mp.chebyfit(lambda t: (p.f(t) - start) / t, ends, terms - 1, True)
             return [start, *fit[::-1]], error / abs(fit[-1])
         fit, error = mp.chebyfit(lambda t: p.f(p.centre + t), ends, terms, True)
-        return fit[::-1], error / abs(fit[-1])
+        return fit[::-1], error / max(abs(fit[-1]), p.least)
 
     def polynomial(self, name: str, f: Function, high: Real, terms: int) -> None:
         fit, error = self.fit(Piece(f, 0, high, 0), terms)
@@ -78,6 +79,13 @@ class Printer:
         if self.bits > 24:
             by_piece = ", ".join(map(self.literals, zip(*rows, strict=True)))
             print(f"static const real {name}_BY_PIECE[16][{terms}] = {{{by_piece}}};")
+
+    def tidy_centre(self, f: Function, low: Real, high: Real) -> Real:
+        """A place near the middle where the function's value is almost a real."""
+        near = (
+            self.rounded((low + high) / 2 * (1 + k * mp.mpf(2) ** -13)) for k in range(-600, 600)
+        )
+        return min(near, key=lambda c: abs(self.rounded(f(c)) - f(c)))
 
     def binades(self, low: Real, high: Real, bits: int) -> Iterator[tuple[int, Real, Real]]:
         """The intervals with one exponent and the same leading bits, and those bits."""
@@ -99,14 +107,12 @@ def evenly(f: Function, low: Real, high: Real, count: int, first: int = 0) -> di
 
 
 def tanh(p: Printer) -> None:
-    """Each centre is moved a few places, to where the function's value is almost a real."""
     if p.bits > 24:
         return
     pieces = {}
     for j, low, high in p.binades(0.125, 10, 1):
         high = min(high, 10)
-        near = (p.rounded((low + high) / 2 * (1 + k * mp.mpf(2) ** -13)) for k in range(-600, 600))
-        centre = min(near, key=lambda c: abs(p.rounded(mp.tanh(c)) - mp.tanh(c)))
+        centre = p.tidy_centre(mp.tanh, low, high)
         pieces[j] = (
             Piece(mp.tanh, low, high, centre)
             if low > 0.125
@@ -230,8 +236,45 @@ def fresnel(p: Printer) -> None:
         p.polynomial("FRESNEL_" + name, series, 1, p.pick(5, 9))
 
 
+def gelu(p: Printer) -> None:
+    """The tables hold -gelu(-a) and gelu's derivative at -a, each times e^(a^2/2)."""
+
+    def value(a: Real) -> Real:
+        return a * mp.ncdf(-a) * mp.exp(a * a / 2)
+
+    def slope(a: Real) -> Real:
+        return mp.ncdf(-a) * mp.exp(a * a / 2) - a * mp.npdf(0)
+
+    def table(name: str, f: Function, offset: Real, terms: int) -> None:
+        spans = [(j, a - offset, b - offset) for j, a, b in p.binades(offset, 16 * offset, 2)]
+        pieces = {j: Piece(f, a, b, p.tidy_centre(f, a, b), least=0.25) for j, a, b in spans}
+        if not f(0):
+            pieces[min(pieces)] = replace(pieces[min(pieces)], centre=0, exact=True)
+        p.array(name + "_SPAN", [offset, 14.9 * offset])
+        p.table(name, pieces, terms)
+
+    table("GELU", value, p.pick(1, 3), p.pick(7, 15))
+    table("GELU_SLOPE", slope, p.pick(1.5, 4), p.pick(7, 16))
+
+    # The tanh form is x sigmoid(CUBIC x (x^2 + LINEAR)). LINEAR's first part is short.
+    linear, grid = 1 / mp.mpf("0.044715"), p.pick(2**14, 2**39)
+    short = mp.nint(linear * grid) / grid
+    p.pair("GELU_CUBIC", mp.sqrt(8 / mp.pi) / linear)
+    p.array("GELU_LINEAR", [short, linear - short])
+
+
+def softplus(p: Printer) -> None:
+    def curve(e: Real) -> Real:
+        """log(1 + e) = e + e^2 curve(e)."""
+        e += mp.mpf(1e-25)
+        return (mp.log1p(e) - e) / e**2
+
+    p.polynomial("SOFTPLUS_CURVE", curve, 1, p.pick(10, 21))
+
+
 def main() -> None:
-    script = {f.__name__: f for f in (tanh, atan, erf, ndtri, gamma, sinc, fresnel)}[sys.argv[1]]
+    scripts = tanh, atan, erf, ndtri, gamma, sinc, fresnel, gelu, softplus
+    script = {f.__name__: f for f in scripts}[sys.argv[1]]
     print("/* Printed by piecewise.py, which explains the numbers. */\n#pragma once\n")
     print('#include "math/basics.h"\n')
     for directive, bits in (("#if LANE_BITS == 32", 24), ("#else", 53)):

@@ -1,0 +1,73 @@
+/* gelu x = x Phi(x), its tanh form, and their gradients.
+ * Method  Below 0, gelu and its derivative are each e^(-x^2/2) times a polynomial in pieces. Above,
+ *         gelu x = x + gelu(-x). The tanh form is x sigmoid(u), with the cubic u as a pair. */
+#ifndef LW_MATH_GELU_H
+#define LW_MATH_GELU_H
+
+#include "math/fit/gelu.h"
+#include "math/piecewise.h"
+#include "math/sigmoid.h"
+
+/* From here on, both forms round to x and their derivatives to 1. Stopping there spares large
+ * arguments the far lanes' care. */
+INLINE vf below_gelu_top(vf x) { return lesser(splat(BY_PRECISION(6.5F, 9.5)), x); }
+
+typedef struct {
+    vf a; /* |x|, within the table */
+    vu piece;
+    exp_split bell; /* e^(-a^2/2) */
+} gelu_split;
+
+/* The span is what a table adds to a to find its piece, and where it ends. */
+INLINE gelu_split split_for_gelu(vf x, const real *span, guard *g)
+{
+    vf a = magnitude(below_gelu_top(x));
+    if (g->careful)
+        a = lesser(splat(span[1]), a);
+    exp_split bell = split_for_tail(exact_product(a, a * splat(-0.5F)), g);
+    return (gelu_split){a, piece_by_bits(a + splat(span[0]), 2), bell};
+}
+
+INLINE vf gelu_real(vf x, guard *g)
+{
+    gelu_split s = split_for_gelu(x, GELU_SPAN, g);
+    NEXT_STAGE(x, s.a, s.piece, s.bell.step, s.bell.r);
+    vf y = mad(-PIECEWISE(s.a, s.piece, GELU), exp_of(s.bell), greater(splat(-0.0F), x));
+    return with_decay(y, s.bell);
+}
+
+INLINE vf gelu_grad_real(vf x, vf dy, guard *g)
+{
+    gelu_split s = split_for_gelu(x, GELU_SLOPE_SPAN, g);
+    NEXT_STAGE(x, dy, s.a, s.piece, s.bell.step, s.bell.r);
+    vf factor = PIECEWISE(s.a, s.piece, GELU_SLOPE), base = exp_base(s.bell.step);
+    vf below = mad(factor, base, factor * (base * exp_rise(s.bell)));
+    return with_decay(dy * pick(lt(x, splat(0)), below, splat(1) - below), s.bell);
+}
+
+/* x^2 + LINEAR */
+INLINE pair gelu_quadratic(vf x)
+{
+    vf hi = mad(x, x, splat(GELU_LINEAR[0]));
+    return (pair){hi, mad(x, x, splat(GELU_LINEAR[0]) - hi) + splat(GELU_LINEAR[1])};
+}
+
+INLINE vf gelu_tanh_real(vf x, guard *g)
+{
+    vf t = below_gelu_top(x);
+    pair minus_scale = pair_times(pair_negated(constant_pair(GELU_CUBIC)), t);
+    return gated(x, pair_mul(minus_scale, gelu_quadratic(t)), g);
+}
+
+/* x du/dx = CUBIC x (3 (x^2 + LINEAR) - 2 LINEAR). */
+INLINE vf gelu_tanh_grad_real(vf x, vf dy, guard *g)
+{
+    vf t = below_gelu_top(x), shift = splat(-2 * GELU_LINEAR[0]);
+    pair scale = pair_times(constant_pair(GELU_CUBIC), t), quadratic = gelu_quadratic(t);
+    vf hi = mad(quadratic.hi, splat(3), shift);
+    pair steeper = {hi, mad(quadratic.hi, splat(3), shift - hi) +
+                            mad(quadratic.lo, splat(3), splat(-2 * GELU_LINEAR[1]))};
+    return gated_grad(pair_negated(pair_mul(scale, quadratic)), pair_mul(scale, steeper), dy, g);
+}
+
+#endif
