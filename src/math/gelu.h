@@ -45,29 +45,23 @@ INLINE vf gelu_grad_real(vf x, vf dy, guard *g)
     return with_decay(dy * pick(lt(x, splat(0)), below, splat(1) - below), s.bell);
 }
 
-/* x^2 + LINEAR */
-INLINE pair gelu_quadratic(vf x)
+/* c x (x^2 + d), from the parts of c and then of d. */
+INLINE pair odd_cubic(vf x, const real *parts)
 {
-    vf hi = mad(x, x, splat(GELU_LINEAR[0]));
-    return (pair){hi, mad(x, x, splat(GELU_LINEAR[0]) - hi) + splat(GELU_LINEAR[1])};
+    vf hi = mad(x, x, splat(parts[2]));
+    pair quadratic = {hi, mad(x, x, splat(parts[2]) - hi) + splat(parts[3])};
+    return pair_mul(pair_times(constant_pair(parts), x), quadratic);
 }
 
 INLINE vf gelu_tanh_real(vf x, guard *g)
 {
-    vf t = below_gelu_top(x);
-    pair minus_scale = pair_times(pair_negated(constant_pair(GELU_CUBIC)), t);
-    return gated(x, pair_mul(minus_scale, gelu_quadratic(t)), g);
+    return gated(x, odd_cubic(below_gelu_top(x), GELU_EXPONENT), g);
 }
 
-/* x du/dx = CUBIC x (3 (x^2 + LINEAR) - 2 LINEAR). */
 INLINE vf gelu_tanh_grad_real(vf x, vf dy, guard *g)
 {
-    vf t = below_gelu_top(x), shift = splat(-2 * GELU_LINEAR[0]);
-    pair scale = pair_times(constant_pair(GELU_CUBIC), t), quadratic = gelu_quadratic(t);
-    vf hi = mad(quadratic.hi, splat(3), shift);
-    pair steeper = {hi, mad(quadratic.hi, splat(3), shift - hi) +
-                            mad(quadratic.lo, splat(3), splat(-2 * GELU_LINEAR[1]))};
-    return gated_grad(pair_negated(pair_mul(scale, quadratic)), pair_mul(scale, steeper), dy, g);
+    x = below_gelu_top(x);
+    return gated_grad(odd_cubic(x, GELU_EXPONENT), odd_cubic(x, GELU_STEEPNESS), dy, g);
 }
 
 #endif

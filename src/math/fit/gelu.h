@@ -70,8 +70,10 @@ static const real GELU_SLOPE[][16] = {
      0x1.e35ae4p-18F, 0x1.22064ep-19F, 0x1.95174ap-21F, 0x1.a89f86p-23F, 0x1.7729ccp-25F,
      0x1.ab2638p-27F, 0x1.242cbap-28F, 0x1.316aep-30F, 0x1.126fbcp-32F, 0x1.f39e78p-8F,
      0x1.0fa57ep-8F}};
-static const real GELU_CUBIC[] = {0x1.2444f2p-4F, 0x1.49b16ap-29F};
-static const real GELU_LINEAR[] = {0x1.65d24p+4F, 0x1.edd9eep-16F};
+static const real GELU_EXPONENT[] = {-0x1.2444f2p-4F, -0x1.49b16ap-29F, 0x1.65d24p+4F,
+                                     0x1.edd9eep-16F};
+static const real GELU_STEEPNESS[] = {0x1.b6676cp-3F, -0x1.175e2p-32F, 0x1.dd18p+2F,
+                                      0x1.f9f35p-16F};
 #else
 static const real GELU_SPAN[] = {0x1.8p+1, 0x1.659999999999ap+5};
 static const real GELU_CENTRES[] = {0x1.eba6p+4, 0x1.5a42p+5,  0x0p+0,      0x1.7c64p-1,
@@ -352,6 +354,8 @@ static const real GELU_SLOPE_BY_PIECE[16][16] = {
      0x1.8174604678167p-25, -0x1.f443c57b6ccb5p-30, 0x1.441c1118ffb2bp-34, -0x1.a349cf3242147p-39,
      0x1.0ec5ef785f2dcp-43, -0x1.5d2a9d9c2ec94p-48, 0x1.c182bad429ab9p-53, -0x1.20a6aeaf06652p-57,
      0x1.6f9140e5c327ep-62, -0x1.c130c3215cb5cp-67, 0x1.d49c82abc80b7p-72, -0x1.297ed5bd214bp-77}};
-static const real GELU_CUBIC[] = {0x1.2444f2a4d8b4bp-4, -0x1.6c843a29d1c7p-61};
-static const real GELU_LINEAR[] = {0x1.65d25edd9eep+4, -0x1.f80ac36638f72p-42};
+static const real GELU_EXPONENT[] = {-0x1.2444f2a4d8b4bp-4, 0x1.6c843a29d1c7p-61,
+                                     0x1.65d25edd9eep+4, -0x1.f80ac36638f72p-42};
+static const real GELU_STEEPNESS[] = {0x1.b6676bf7450fp-3, 0x1.bba7351828aabp-57, 0x1.dd187e7cd4p+2,
+                                      -0x1.a9572091097e8p-41};
 #endif

@@ -256,11 +256,12 @@ def gelu(p: Printer) -> None:
     table("GELU", value, p.pick(1, 3), p.pick(7, 15))
     table("GELU_SLOPE", slope, p.pick(1.5, 4), p.pick(7, 16))
 
-    # The tanh form is x sigmoid(CUBIC x (x^2 + LINEAR)). LINEAR's first part is short.
-    linear, grid = 1 / mp.mpf("0.044715"), p.pick(2**14, 2**39)
-    short = mp.nint(linear * grid) / grid
-    p.pair("GELU_CUBIC", mp.sqrt(8 / mp.pi) / linear)
-    p.array("GELU_LINEAR", [short, linear - short])
+    # The tanh form is x sigmoid(u). Both -u and x du/dx are c x (x^2 + d), given as c and d in two
+    # parts each. The first part of d is short, so that it adds to x^2 with an error that is a real.
+    grid, weight = p.pick(2**14, 2**39), mp.mpf("0.044715")
+    for name, sign, w in ("GELU_EXPONENT", -1, weight), ("GELU_STEEPNESS", 1, 3 * weight):
+        c, short = sign * mp.sqrt(8 / mp.pi) * w, mp.nint(grid / w) / grid
+        p.array(name, [c, c - p.rounded(c), short, 1 / w - short])
 
 
 def softplus(p: Printer) -> None:
