@@ -1,7 +1,8 @@
 # Writes the operator headers and reference from the tables.
 # No program is built and run, so cross builds work.
 set(LANEWISE_GENERATED ${PROJECT_BINARY_DIR}/generated)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+file(GLOB families ${PROJECT_SOURCE_DIR}/src/aclnn/families/*.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${families}
              src/aclnn/entries.def src/aclnn/parameters.h src/math/ops.def cmake/tables.in)
 
 set(dtypes_ALL "f16 bf16 f32 f64 c64 c128 i8 i16 i32 i64 u8 u16 u32 u64 bool")

@@ -16,7 +16,8 @@ function(add_objects name)
   set(object_libraries ${object_libraries} ${name} PARENT_SCOPE)
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS plan/*.c runtime/*.c cpu/*.c cuda/*.c l0/*.c check/*.c aclnn/*.c)
+file(GLOB sources CONFIGURE_DEPENDS plan/*.c runtime/*.c cpu/*.c cuda/*.c l0/*.c check/*.c aclnn/*.c
+     aclnn/families/*.c)
 add_objects(lanewise_core ${sources})
 include(cuda/embed.cmake)
 

@@ -57,7 +57,7 @@ find "$prefix/include" -name '*.h' -printf '#include "%p"\n' | cc -E -P "${inclu
     grep -oE '\b([aA]cl|lw)[A-Za-z0-9]*\(' | tr -d '(' | sort -u >declared
 diff declared exported
 {
-    sed -nE 's/^LW_ENTRY\((\w+),.*/aclnn\1\naclnn\1GetWorkspaceSize/p' "$source/src/aclnn/entries.def"
+    sed -nE 's/^LW_ENTRY\((\w+),.*/aclnn\1\naclnn\1GetWorkspaceSize/p' "$source"/src/aclnn/families/*.def
     printf 'aclnnInit\naclnnFinalize\n'
 } | sort | diff - <(grep ^aclnn exported)
 diff "$build/generated/operators.md" "$source/docs/operators.md" || { echo "Run make docs."; exit 1; }

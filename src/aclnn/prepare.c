@@ -1,7 +1,7 @@
 /* Phase one: check the arguments against the entry's row, and record the operation. */
 #include <inttypes.h>
 
-#include "aclnn/recipes.h"
+#include "aclnn/recipe.h"
 
 enum { USUAL_MAX_RANK = 8 };
 

@@ -1,7 +1,9 @@
-/* Both phases of every row of entries.def. */
+/* Makes both phases of each row that follows. Its names are short, so it comes after the recipes. */
+#ifndef LW_ACLNN_ROW_H
+#define LW_ACLNN_ROW_H
+
 #include "aclnn/entry.h"
 #include "aclnn/parameters.h"
-#include "aclnn/recipes.h"
 #include "aclnnop/aclnn_ops_math.h"
 
 /* The table's names for sets of dtypes. */
@@ -28,7 +30,7 @@ enum {
 
 /* A row's two ways to say what it computes. */
 #define OP(Name) LW_OP_##Name, NULL
-#define BY(recipe) LW_OP_Cast, lw_##recipe
+#define BY(recipe) LW_OP_Cast, recipe
 
 #define DECLARE(parameter) DECLARE_ parameter
 #define DECLARE_(type, name, role, member) type name
@@ -66,4 +68,5 @@ enum {
     {                                                                                             \
         return lw_launch(__func__, workspace, workspaceSize, executor, stream);                   \
     }
-#include "aclnn/entries.def"
+
+#endif

@@ -1,0 +1,47 @@
+/* What recipes are written with. A recipe serves an entry point that is more than one operation on its
+ * arguments. It makes any checks of its own, records the result, and returns its node. Parameters go by
+ * their place in the row. */
+#ifndef LW_ACLNN_RECIPE_H
+#define LW_ACLNN_RECIPE_H
+
+#include "aclnn/entry.h"
+
+/* An operation in the given dtype, and one in T. */
+#define IN_TYPE(type, Name, ...) lw_apply(call->e, LW_OP_##Name, type, type, (int[]){__VA_ARGS__})
+#define DO(Name, ...) IN_TYPE(call->type, Name, __VA_ARGS__)
+#define VALUE(parameter) call->values[parameter]
+#define REFUSE(...) LW_REFUSE(call->e, __VA_ARGS__)
+
+static inline int whole(const lw_call *call, int64_t value)
+{
+    return lw_constant(call->e, &value, LW_I64);
+}
+
+static inline int real(const lw_call *call, double value)
+{
+    return lw_constant(call->e, &value, LW_F64);
+}
+
+/* The answer to a comparison of scalars, which has been folded to a constant. */
+static inline bool holds(const lw_call *call, int truth)
+{
+    return truth != LW_NONE && call->e->ports.at[call->e->nodes.at[truth].port].constant[0];
+}
+
+/* Gives a value of one element the shape [], so that it fits any output. */
+static inline int lw_without_axes(const lw_call *call, int node)
+{
+    const int constant = whole(call, 0);
+    if (call->e->status)
+        return LW_NONE;
+    lw_node *nodes = call->e->nodes.at;
+    nodes[node].shape = nodes[node].core = nodes[constant].shape;
+    return node;
+}
+
+static inline lw_dtype at_least_f32(lw_dtype type)
+{
+    return lw_is(type, LW_HALVES) ? LW_F32 : type;
+}
+
+#endif
