@@ -1,7 +1,14 @@
-/* The calls that read and write memory: operators, copies and fills. */
+#include "check/accesses.h"
+
 #include <inttypes.h>
 
-#include "check/check.h"
+#include "check/blocks.h"
+#include "check/findings.h"
+#include "check/handles.h"
+#include "check/lock.h"
+#include "check/order.h"
+#include "check/pinned.h"
+#include "check/shadow.h"
 #include "l0/executor.h"
 
 static aclError vet(const lw_access *a, const lw_timeline *timeline, bool copying)

@@ -1,22 +1,23 @@
-/* Allocations. Device memory is handed out as addresses in an arena that nothing may touch, and
+/* Device memory is handed out as addresses in an arena that nothing may touch, and
  * with wide gaps, so that a stray pointer still says which block it strayed from.
  *
  * A pinned block is opened where it lies, which takes two of the 65,530 mappings that Linux allows a
  * process. So only some thousands are fenced in that way. The rest go to arenas that are all open. */
+#include "check/blocks.h"
+
 #include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "check/check.h"
+#include "check/findings.h"
 #include "runtime/log.h"
 
 enum {
     GUARD = 1 << 16, /* no smaller than a page */
     SLOTS = 1 << 12,
     ARENA_BYTES = SLOTS * GUARD,
-    FREED_BLOCKS_KEPT = 1024,
     MOST_FENCED = 1 << 13,
     RESERVATION = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
 };
@@ -31,10 +32,9 @@ typedef struct lw_arena {
 } arena;
 
 static void *arenas; /* a tsearch() tree */
-static lw_block *oldest_freed, *newest_freed;
 static arena *current, *current_open;
-static uint64_t blocks_so_far, leaks;
-static int freed_count, fenced_count;
+static uint64_t leaks;
+static int fenced_count;
 
 static int by_place(const void *a, const void *b)
 {
@@ -98,7 +98,7 @@ static arena *new_arena(size_t size, bool is_open)
     return fresh;
 }
 
-static bool claim_addresses(lw_block *b)
+bool lw_claim_addresses(lw_block *b)
 {
     const bool pinned = b->kind == LW_PINNED, is_open = pinned && fenced_count == MOST_FENCED;
     arena **home = is_open ? &current_open : &current;
@@ -121,10 +121,8 @@ static bool claim_addresses(lw_block *b)
     return true;
 }
 
-static void empty_pinned(lw_block *b)
+void lw_drop_pages(lw_block *b)
 {
-    free(b->pages);
-    b->pages = NULL;
     if (!b->arena)
         return;
     if (b->arena->is_open) {
@@ -136,87 +134,12 @@ static void empty_pinned(lw_block *b)
     fenced_count--;
 }
 
-static void empty(const char *where, lw_block *b)
-{
-    if (b->kind == LW_PINNED)
-        empty_pinned(b);
-    else if (b->real)
-        b->device->release(&(lw_queue){where, b->device, NULL, true}, b->real, b->kind);
-    lw_drop_shadow(b);
-    lw_forget_uses(b);
-    b->freed = true;
-}
-
-static void discard(lw_block *b)
+void lw_discard_block(lw_block *b)
 {
     if (b->arena)
         set_owner(b, NULL);
     leave(b->arena);
     free(b);
-}
-
-aclError lw_check_allocate(const lw_queue *q, size_t size, lw_memory kind, void **address)
-{
-    void *real = NULL;
-    if (kind != LW_PINNED)
-        LW_TRY(q->device->allocate(q, size, kind, &real));
-    lw_block draft = {.real = real, .size = (int64_t)size, .kind = kind, .device = q->device};
-    lw_block *b = malloc(sizeof *b);
-    lw_check_lock();
-    lw_catch_faults();
-    if (b) {
-        *b = draft;
-        if (claim_addresses(b) && (kind == LW_PINNED ? lw_new_pinning(b) : lw_new_shadow(b))) {
-            b->number = ++blocks_so_far;
-            *address = b->address;
-            return lw_check_unlock(ACL_SUCCESS);
-        }
-    }
-    empty(q->where, b ? b : &draft);
-    if (b)
-        discard(b);
-    return lw_check_unlock(lw_lack_memory(q->where, size));
-}
-
-static void keep_for_a_while(lw_block *b)
-{
-    *(freed_count++ ? &newest_freed->next_freed : &oldest_freed) = b;
-    newest_freed = b;
-    if (freed_count > FREED_BLOCKS_KEPT) {
-        lw_block *oldest = oldest_freed;
-        oldest_freed = oldest->next_freed;
-        freed_count--;
-        discard(oldest);
-    }
-}
-
-static aclError release(const char *where, void *address, bool pinned)
-{
-    const char *name = pinned ? "hostPtr" : "devPtr";
-    lw_block *b = lw_block_near(address);
-    if (!b)
-        return FINDING(where, "%s is %p, which is not the start of a live block from %s", name,
-                       address, pinned ? "aclrtMallocHost" : "aclrtMalloc");
-    if (b->freed)
-        return FINDING(where,
-                       "%s is in %s, which has already been freed: a double free; call %s once",
-                       name, lw_block_text(b).text, where);
-    if (b->address != address || (b->kind == LW_PINNED) != pinned)
-        return FINDING(where, "%s is %p, in %s; pass the start of that to %s", name, address,
-                       lw_block_text(b).text, b->kind == LW_PINNED ? "aclrtFreeHost" : "aclrtFree");
-    lw_access whole;
-    lw_begin_access(&whole, where, name, b, true);
-    lw_set_run(&whole.extent, 0, b->size);
-    LW_TRY(lw_check_order(&whole, NULL, "frees"));
-    empty(where, b);
-    keep_for_a_while(b);
-    return ACL_SUCCESS;
-}
-
-aclError lw_check_release(const char *where, void *address, bool pinned)
-{
-    lw_check_lock();
-    return lw_check_unlock(release(where, address, pinned));
 }
 
 static void report_arena(const void *node, VISIT visit, void *where)

@@ -1,7 +1,7 @@
+#include "check/extents.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "check/check.h"
 
 void lw_set_extent(lw_extent *x, lw_region region, const char *block_start)
 {

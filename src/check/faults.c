@@ -1,11 +1,14 @@
-/* The host's own accesses to memory that is not its to touch. */
+#include "check/faults.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "check/check.h"
+#include "check/blocks.h"
+#include "check/lock.h"
+#include "check/pinned.h"
 #include "runtime/files.h"
 
 static struct sigaction previous;

@@ -1,31 +1,15 @@
-/* Tensors and executors are kept for a while after their end, so that a late use finds them marked.
- * This file also joins the checker to the runtime. */
-#include <inttypes.h>
-#include <pthread.h>
+/* Tensors and executors are kept for a while after their end, so that a late use finds them marked. */
+#include "check/handles.h"
 
-#include "check/check.h"
+#include <inttypes.h>
+
+#include "check/blocks.h"
+#include "check/findings.h"
+#include "check/lock.h"
 #include "l0/executor.h"
 #include "runtime/log.h"
 
 enum { TENSORS_KEPT = 4096, EXECUTORS_KEPT = 64 };
-
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic pthread_t holder;
-
-void lw_check_lock(void)
-{
-    pthread_mutex_lock(&mutex);
-    atomic_store_explicit(&holder, pthread_self(), memory_order_relaxed);
-}
-
-aclError lw_check_unlock(aclError status)
-{
-    atomic_store_explicit(&holder, 0, memory_order_relaxed);
-    pthread_mutex_unlock(&mutex);
-    return status;
-}
-
-bool lw_check_is_locked_here(void) { return pthread_equal(holder, pthread_self()); }
 
 /* Rings, each through a tensor that is no more than its start. */
 static aclTensor living = {.earlier = &living, .later = &living},
@@ -48,14 +32,14 @@ static void append_tensor(aclTensor *ring, aclTensor *t)
     ring->earlier = t->earlier->later = t;
 }
 
-static void tensor_created(aclTensor *t)
+void lw_check_tensor_created(aclTensor *t)
 {
     lw_check_lock();
     append_tensor(&living, t);
     lw_check_unlock(ACL_SUCCESS);
 }
 
-static aclError destroy_tensor(const char *where, aclTensor *t)
+aclError lw_check_destroy_tensor(const char *where, aclTensor *t)
 {
     LW_TRY(lw_need_tensor(where, t, "tensor"));
     lw_check_lock();
@@ -81,7 +65,7 @@ typedef struct kept_executor {
 static kept_executor *executors, *oldest_spent, *newest_spent;
 static int spent_count;
 
-static aclOpExecutor *acquire_executor(void)
+aclOpExecutor *lw_check_acquire_executor(void)
 {
     lw_check_lock();
     kept_executor *k = NULL;
@@ -112,7 +96,7 @@ aclError lw_check_handles(const char *where, const aclOpExecutor *e)
     return ACL_SUCCESS;
 }
 
-static void release_executor(aclOpExecutor *e)
+void lw_check_release_executor(aclOpExecutor *e)
 {
     kept_executor *k = (kept_executor *)e;
     lw_check_lock();
@@ -122,17 +106,9 @@ static void release_executor(aclOpExecutor *e)
     lw_check_unlock(ACL_SUCCESS);
 }
 
-void lw_report_more_leaks(const char *where, uint64_t count, const char *what)
-{
-    if (count > MOST_LEAKS_NAMED)
-        lw_complain("%s: leak: %" PRIu64 " more %s are still alive", where,
-                    count - MOST_LEAKS_NAMED, what);
-}
-
 /* Each leak is reported once, however often the program finalises. */
-static void finalised(const char *where)
+void lw_report_handles(const char *where)
 {
-    lw_check_lock();
     uint64_t count = 0;
     for (aclTensor *t; (t = living.later) != &living; unlink_tensor(t)) {
         const lw_block *b = lw_block_near(t->data);
@@ -151,27 +127,4 @@ static void finalised(const char *where)
                         "aclDestroyAclOpExecutor first",
                         where, (void *)lw_handle_of(&k->executor), k->executor.where);
     lw_report_more_leaks(where, count, "executors");
-    lw_report_blocks(where);
-    lw_check_unlock(ACL_SUCCESS);
-}
-
-static void unlock_after_fork(void) { lw_check_unlock(ACL_SUCCESS); }
-
-__attribute__((constructor)) static void register_checker(void)
-{
-    static const lw_checks CHECKS = {.allocate = lw_check_allocate,
-                                     .release = lw_check_release,
-                                     .copy = lw_check_copy,
-                                     .fill = lw_check_fill,
-                                     .destroy_tensor = destroy_tensor,
-                                     .acquire_executor = acquire_executor,
-                                     .release_executor = release_executor,
-                                     .admit = lw_check_admit,
-                                     .tensor_created = tensor_created,
-                                     .recorded = lw_check_recorded,
-                                     .followed = lw_check_followed,
-                                     .awaited = lw_check_awaited,
-                                     .finalised = finalised};
-    lw_checker = &CHECKS;
-    pthread_atfork(lw_check_lock, unlock_after_fork, unlock_after_fork);
 }

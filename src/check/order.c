@@ -1,8 +1,11 @@
-/* What happens before what. Each piece of work gets a tick from one counter. A stream's timeline
+/* Each piece of work gets a tick from one counter. A stream's timeline
  * knows how far the host has waited for it, and how far into other streams its events reach. */
+#include "check/order.h"
+
 #include <stdlib.h>
 
-#include "check/check.h"
+#include "check/findings.h"
+#include "check/lock.h"
 #include "check/spans.h"
 
 typedef struct {
@@ -293,9 +296,8 @@ aclError lw_check_followed(const char *where, lw_handle *stream, lw_handle *even
     return lw_check_unlock(status);
 }
 
-aclError lw_check_awaited(const char *where, lw_handle *handle, lw_handle_kind kind)
+void lw_note_wait(lw_handle *handle, lw_handle_kind kind)
 {
-    lw_check_lock();
     if (handle->timeline)
         lw_complete(handle->timeline);
     for (lw_timeline **link = &busy; kind == LW_CONTEXT && *link;) {
@@ -308,5 +310,4 @@ aclError lw_check_awaited(const char *where, lw_handle *handle, lw_handle_kind k
             link = &t->next_busy;
         }
     }
-    return lw_check_unlock(lw_retire_transfers(where));
 }

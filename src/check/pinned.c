@@ -4,13 +4,15 @@
  * read-only. A page that it covers only in part has to stay open, because a system call on the rest
  * would fail. Such an edge is saved instead. A source's is compared when the copy is waited for. A
  * destination's holds poison until then, so that a program that reads it early is not lucky. */
+#include "check/pinned.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
-#include "check/check.h"
+#include "check/findings.h"
 
 enum {
     POISON = 0xff,           /* NaN in every float dtype */
@@ -70,6 +72,13 @@ bool lw_new_pinning(lw_block *b)
     b->real = b->address;
     b->pages = calloc((size_t)pages_up_to(b->size), sizeof *b->pages);
     return b->pages && protect(b, 0, pages_up_to(b->size), OPEN);
+}
+
+void lw_drop_pinning(lw_block *b)
+{
+    free(b->pages);
+    b->pages = NULL;
+    lw_drop_pages(b);
 }
 
 /* Opening part of a block fails if the process has too many mappings; opening all of it cannot. */

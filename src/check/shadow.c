@@ -1,7 +1,7 @@
 /* A bit for each byte of device memory, set once something has written it. */
-#include <stdlib.h>
+#include "check/shadow.h"
 
-#include "check/check.h"
+#include <stdlib.h>
 
 enum { REMEMBERED = 4 };
 
