@@ -5,17 +5,6 @@
 #include "cuda/gpu.h"
 #include "runtime/settings.h"
 
-aclError lw_cuda_failure(const char *where, const char *call, CUresult result)
-{
-    bool in_kernel = result >= CUDA_ERROR_ILLEGAL_ADDRESS && result <= CUDA_ERROR_LAUNCH_FAILED;
-    aclError status = result == CUDA_ERROR_OUT_OF_MEMORY ? ACL_ERROR_RT_MEMORY_ALLOCATION
-                      : in_kernel                        ? ACL_ERROR_RT_AICORE_EXCEPTION
-                                                         : ACL_ERROR_RT_DRV_INTERNAL_ERROR;
-    return LW_FAIL(
-        status, where, "%s%s", lw_cuda_error_text(call, result).text,
-        result == CUDA_ERROR_ILLEGAL_ADDRESS ? "; LANEWISE_CHECK=1 finds the tensor at fault" : "");
-}
-
 /* The default pool hands its memory back to the system at every wait, and its settings are not ours to
  * change. So scratch memory has a pool of its own, from its first use. */
 static aclError find_pool(const lw_queue *q, CUmemoryPool *pool)

@@ -36,6 +36,17 @@ lw_text lw_cuda_error_text(const char *call, CUresult result)
                      meaning ? meaning : "unknown");
 }
 
+aclError lw_cuda_failure(const char *where, const char *call, CUresult result)
+{
+    bool in_kernel = result >= CUDA_ERROR_ILLEGAL_ADDRESS && result <= CUDA_ERROR_LAUNCH_FAILED;
+    aclError status = result == CUDA_ERROR_OUT_OF_MEMORY ? ACL_ERROR_RT_MEMORY_ALLOCATION
+                      : in_kernel                        ? ACL_ERROR_RT_AICORE_EXCEPTION
+                                                         : ACL_ERROR_RT_DRV_INTERNAL_ERROR;
+    return LW_FAIL(
+        status, where, "%s%s", lw_cuda_error_text(call, result).text,
+        result == CUDA_ERROR_ILLEGAL_ADDRESS ? "; LANEWISE_CHECK=1 finds the tensor at fault" : "");
+}
+
 static void load_driver(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
