@@ -12,18 +12,18 @@
 
 /* In nanoseconds. */
 enum {
-    LEAST_SHARE = 4000,      /* of work for each thread */
-    LONGEST_CLAIM = 20000,   /* bounds the wait for the last thread */
-    SPIN = 50000,            /* before an idle worker sleeps */
-    WORTH_A_WAKE = 150000,   /* a job that repays waking a sleeper */
-    WORTH_A_START = 1000000, /* and one that repays starting a thread */
-    LEAST_TEAM_SHARE = 1250, /* less, since its owner has already spread the data over the cores */
-    TEAM_SPIN = 2000000,     /* about how long a lent team spins */
-    OUTLASTS_TEAM_SPIN = 10 * TEAM_SPIN
+    LEAST_SHARE = 4000,      /* the least work that is worth one more thread */
+    LONGEST_CLAIM = 20000,   /* work claimed at once; bounds the wait for the last thread */
+    SPIN = 50000,            /* how long an idle worker spins before it sleeps */
+    WORTH_A_WAKE = 150000,   /* the least work for which a sleeping worker is woken */
+    WORTH_A_START = 1000000, /* the least work for which a thread is created */
+    LEAST_TEAM_SHARE = 1250, /* LEAST_SHARE for a lent team, whose caches hold the data already */
+    TEAM_SPIN = 2000000,     /* about how long a lent team's idle threads spin */
+    OUTLASTS_TEAM_SPIN = 10 * TEAM_SPIN /* a job so long that their spinning hardly slows it */
 };
 
 /* Each thread starts on its own part of the items, the same in every job so that its cache stays
- * useful, and then helps with the others' parts. */
+ * useful, and then steals work from the others' parts. */
 typedef struct {
     _Alignas(128) _Atomic int64_t next;
     int64_t end;
@@ -31,8 +31,8 @@ typedef struct {
 
 struct lw_seat {
     part *parts;
-    int count, current, untried;
-    int64_t grain;
+    int count, current, untried; /* parts: in all, the one in use, and those not yet found empty */
+    int64_t grain;               /* items claimed at once */
 };
 
 typedef struct {
@@ -40,7 +40,9 @@ typedef struct {
     sem_t bell;
 } worker;
 
-/* The gate's fields: workers inside, threads wanted (0 once closed), and a job number. */
+/* The gate is one atomic word through which workers join a job. From its low bits up, it holds the
+ * number of workers inside the job, the number of threads that the job wants (0 once no more may
+ * join), and the job's serial number. */
 enum { INSIDE_MASK = 0xffff, WANTED_SHIFT = 16, JOB_SHIFT = 32 };
 
 static struct {
@@ -50,9 +52,9 @@ static struct {
     int64_t grain;
     int team_seats;
 
-    _Alignas(128) atomic_bool busy; /* whoever sets it owns what follows */
-    int started;
-    int64_t last_finish, streak; /* when the last job ended, and the work in a close run of them */
+    _Alignas(128) atomic_bool busy; /* a try-lock: the caller that sets it owns the pool */
+    int started;                    /* workers created so far */
+    int64_t last_finish, streak;    /* when the last job ended; see extend_streak */
 
     part parts[LW_MAX_THREADS];
     worker workers[LW_MAX_THREADS]; /* number 0 is the caller */
@@ -94,7 +96,8 @@ bool lw_claim(lw_seat *seat, int64_t *first, int64_t *end)
     return false;
 }
 
-/* Waking spreads as a tree, so the caller makes two system calls at most. */
+/* Threads form a binary tree, and each wakes its two children before it starts work. So the caller
+ * makes two system calls at most. */
 static void take_part(int number, int count)
 {
     for (int child = 2 * number + 1; child <= 2 * number + 2 && child < count; child++) {
@@ -110,6 +113,8 @@ static bool calls_for(uint64_t gate, int number, uint64_t last_job)
     return wanted_by(gate) > number && gate >> JOB_SHIFT != last_job;
 }
 
+/* Spins, then sleeps. A worker sets `asleep` before its last look at the gate, so no wake-up is lost.
+ * If another thread has cleared the flag, that thread posts the semaphore, and the post must be taken. */
 static uint64_t await_job(worker *self, int number, uint64_t last_job)
 {
     for (int64_t deadline = lw_nanoseconds() + SPIN, turn = 1;; turn++) {
@@ -147,7 +152,7 @@ static void start_workers(int count)
 {
     lw_cpus cpus;
     const bool cpus_known = lw_allowed_cpus(&cpus);
-    sigset_t all, previous; /* signals are for the program's own threads */
+    sigset_t all, previous; /* workers block all signals, which are the program's to handle */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     for (pthread_t thread; pool.started < count; pool.started++) {
@@ -162,7 +167,8 @@ static void start_workers(int count)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-/* Short jobs that follow each other closely count as one long job. */
+/* The streak is the total work of jobs that each began within `spin` of the last one's end. Workers
+ * stay awake through such a series, so together its jobs can repay a wake-up that none would alone. */
 static void extend_streak(int64_t nanoseconds, int64_t spin)
 {
     pool.streak = nanoseconds + (lw_nanoseconds() - pool.last_finish < spin ? pool.streak : 0);
@@ -177,7 +183,8 @@ static void serve_in_team(int number)
     lw_restore_fp(own);
 }
 
-/* Sets *team if the threads are to be that team's. */
+/* How many of `count` threads the job gets. Creates workers if that pays, and sets *team if the
+ * threads are the lent team's and not the pool's own. */
 static int threads_at_hand(int count, int64_t nanoseconds, const lw_team **team)
 {
     const lw_team *lent = lw_lent_team;
@@ -264,7 +271,9 @@ static void share_from(int64_t first, int64_t items, int64_t nanoseconds,
 void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, lw_seat *seat),
               const void *job)
 {
-    enum { BETWEEN_QUESTIONS = 20000000 }; /* nanoseconds; rare inputs take several times as long */
+    /* A long job runs in batches, and checks for cancellation after each. This is a batch's estimated
+     * time in nanoseconds; inputs that need the slow path take several times as long. */
+    enum { BETWEEN_QUESTIONS = 20000000 };
     if (nanoseconds < 2 * (int64_t)BETWEEN_QUESTIONS || !manners || !manners->is_called_off) {
         share_from(0, items, nanoseconds, work, job);
         return;
@@ -277,7 +286,7 @@ void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, 
                    work, job);
 }
 
-/* A forked child has none of the workers, nor whoever was using them. */
+/* Only the forking thread exists in a child: the workers are gone, as is any thread that held `busy`. */
 static void forget_workers(void)
 {
     pool.gate = 0;
