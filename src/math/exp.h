@@ -20,16 +20,16 @@ INLINE vf exp_diff_real(vf x, vf m, guard *g)
     const real vanishing = BY_PRECISION(-104, -746), highest = BY_PRECISION(64, 660);
     vf gap = x - m, from_m = gap - x;
     pair exact = {gap, (x - (gap - from_m)) - (m + from_m)};
-    vm high = lt(splat(highest), gap);
-    bool met = meets(g, high);
+    vm rare = not_lt(gap, splat(highest));
+    bool met = meets(g, rare);
     vf rounded = mad(gap, splat(EXP_STEPS_PER_UNIT), splat(rounder));
     exp_split s = {bits_of(rounded), less_steps(exact, rounded - splat(rounder)), splat(0), false};
     NEXT_STAGE(gap, s.step, s.r);
-    vf y = pick(not_lt(gap, splat(vanishing)), exp_of(s), splat(0)) * two_to(splat(-lift));
+    vf y = without_lift(pick(lt(splat(vanishing), gap), exp_of(s), splat(0)), lift);
     if (!met)
         return y;
     s = split_for_exp(exact, g);
-    return pick(high, exp_unscale(exp_of(s), s), y);
+    return pick(rare, exp_unscale(exp_of(s), s), y);
 }
 
 INLINE vf exp2_real(vf x, guard *g)

@@ -44,6 +44,13 @@ INLINE vf times_least_normal(vf x)
     return pick(is_nan(x), x, with_sign(pick(lt(size, splat(1)), sunk, lowered), x));
 }
 
+/* x 2^-lift in the same way, for an x from 0 to half the largest number. */
+INLINE vf without_lift(vf x, real lift)
+{
+    vf least = two_to(splat(lift + 1 - EXPONENT_BIAS));
+    return from_bits(bits_of(x + greater(x, least)) - bits_of(least));
+}
+
 /* Zero, subnormal, negative, infinite or NaN. */
 INLINE vm is_abnormal(vf x)
 {

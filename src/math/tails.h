@@ -27,16 +27,26 @@ INLINE exp_split split_for_tail(pair x, guard *g)
     return s;
 }
 
+/* y 2^k, for a whole k up to 0. No product underflows on the way, which would be slow. */
+INLINE vf brought_down(vf y, vf k)
+{
+    vf own = exponent_of(magnitude(y)), total = own + k;
+    vm sinks = both(lt(total, splat(2 - EXPONENT_BIAS)), is_finite(y));
+    total = pick(sinks, total + splat(EXPONENT_BIAS - 1), total);
+    y = y * two_to(-own) * two_to(greater(total, pick(sinks, splat(-64), splat(1 - EXPONENT_BIAS))));
+    return pick(sinks, times_least_normal(y), y);
+}
+
 /* Completes a y that is proportional to the exponential where that is small. */
 INLINE vf with_decay(vf y, exp_split s)
 {
-    return s.scaled ? times_power(y, lesser(s.doublings, splat(0))) : y;
+    return s.scaled ? brought_down(y, lesser(s.doublings, splat(0))) : y;
 }
 
 /* Completes a y that is proportional to the exponential's reciprocal where that is small. */
 INLINE vf over_growth(vf y, exp_split s)
 {
-    return s.scaled ? times_power(y, lesser(-s.doublings, splat(0))) : y;
+    return s.scaled ? brought_down(y, lesser(-s.doublings, splat(0))) : y;
 }
 
 /* x, as a factor of something that vanishes like e^u. The product's limit is a zero, not NaN. */
