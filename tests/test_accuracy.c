@@ -332,19 +332,12 @@ TEST(unit_scale_is_a_normal_power_of_two)
     }
 }
 
-static void true_softsign(mpfr_t y, mpfr_t *x)
-{
-    mpfr_abs(y, x[0], MPFR_RNDN);
-    mpfr_add_ui(y, y, 1, MPFR_RNDN);
-    mpfr_div(y, x[0], y, MPFR_RNDN);
-}
-
 /* On every f16, and on f32s of every size and next to 1. */
 TEST(functions_made_of_several_operations_round_once)
 {
     const function recipes[] = {
         {.name = "ErfInv", .arity = 1, .true_real = function_named("erfinv")->true_real},
-        {.name = "Softsign", .arity = 1, .true_real = true_softsign}};
+        {.name = "Softsign", .arity = 1, .true_real = function_named("softsign")->true_real}};
     for (const function *f = recipes; f < recipes + COUNT(recipes); f++) {
         view inputs[] = {every_value_of(T_F16), dense_view(T_F32, SHAPE(15001))};
         fill_aimed(&(generator){1}, f, T_F32, (void *[]){inputs[1].data}, 15001);

@@ -63,6 +63,9 @@ def exp2(x: Any, out: Any = None) -> Any:
 def expm1(x: Any, out: Any = None) -> Any:
     """e^x - 1, for each element."""
 
+def exp_diff(x: Any, m: Any, out: Any = None) -> Any:
+    """e^(x - m), from the exact difference, for each element."""
+
 def log(x: Any, out: Any = None) -> Any:
     """ln(x), for each element."""
 
@@ -101,6 +104,9 @@ def erf(x: Any, out: Any = None) -> Any:
 
 def erfc(x: Any, out: Any = None) -> Any:
     """1 - erf(x), for each element."""
+
+def erfinv(x: Any, out: Any = None) -> Any:
+    """The inverse of erf, for each element."""
 
 def ndtri(p: Any, out: Any = None) -> Any:
     """The quantile of the standard normal distribution, for each element."""
@@ -162,6 +168,45 @@ def ndtri_slope(p: Any, out: Any = None) -> Any:
 def trigamma(x: Any, out: Any = None) -> Any:
     """The derivative of digamma, for each element."""
 
+def relu(x: Any, out: Any = None) -> Any:
+    """x > 0 ? x : +0; NaN stays, for each element."""
+
+def leaky_relu(x: Any, negative_slope: Any = 0.01, out: Any = None) -> Any:
+    """x if that is positive, or else negative_slope * x, for each element."""
+
+def sigmoid(x: Any, out: Any = None) -> Any:
+    """1 / (1 + e^-x), for each element."""
+
+def logsigmoid(x: Any, out: Any = None) -> Any:
+    """ln(sigmoid(x)), for each element."""
+
+def logit(x: Any, eps: Any = None, out: Any = None) -> Any:
+    """ln(x / (1 - x)), for each element. With eps, x is first held between that and 1 - eps."""
+
+def softplus(x: Any, beta: Any = 1.0, threshold: Any = 20.0, out: Any = None) -> Any:
+    """ln(1 + e^(beta*x)) / beta, or x where beta*x > threshold, for each element."""
+
+def silu(x: Any, out: Any = None) -> Any:
+    """x * sigmoid(x), for each element."""
+
+def gelu(x: Any, approximate: Any = 'none', out: Any = None) -> Any:
+    """x * (1 + erf(x / sqrt(2))) / 2 for each element, or with "tanh" that approximation of it."""
+
+def mish(x: Any, out: Any = None) -> Any:
+    """x * tanh(ln(1 + e^x)), for each element."""
+
+def elu(x: Any, alpha: Any = 1.0, out: Any = None) -> Any:
+    """x if that is positive, or else alpha * (e^x - 1), for each element."""
+
+def softsign(x: Any, out: Any = None) -> Any:
+    """x / (1 + abs(x)), for each element."""
+
+def hardsigmoid(x: Any, out: Any = None) -> Any:
+    """min(max(x/6 + 1/2, 0), 1), for each element."""
+
+def hardswish(x: Any, out: Any = None) -> Any:
+    """x * hardsigmoid(x), for each element."""
+
 def add(a: Any, b: Any, out: Any = None) -> Any:
     """a + b, for each element."""
 
@@ -203,6 +248,9 @@ def addcdiv(x: Any, a: Any, b: Any, value: Any = 1, out: Any = None) -> Any:
 
 def lerp(start: Any, end: Any, weight: Any, out: Any = None) -> Any:
     """start + weight * (end - start), from the nearer end, for each element."""
+
+def unit_scale(x: Any, out: Any = None) -> Any:
+    """2^-floor(log2(abs(x))), held to where it and its reciprocal are normal, for each element."""
 
 def div_trunc(a: Any, b: Any, out: Any = None) -> Any:
     """trunc(a / b), for each element."""
@@ -341,6 +389,21 @@ def isposinf(x: Any, out: Any = None) -> Any:
 
 def isneginf(x: Any, out: Any = None) -> Any:
     """x is negative infinity, for each element."""
+
+def celu(x: Any, alpha: Any = 1.0, out: Any = None) -> Any:
+    """x if that is positive, or else alpha * (e^(x/alpha) - 1), for each element."""
+
+def selu(x: Any, out: Any = None) -> Any:
+    """1.0507... times elu with an alpha of 1.6732..., for each element."""
+
+def hardtanh(x: Any, min_val: Any = -1, max_val: Any = 1, out: Any = None) -> Any:
+    """x held between min_val and max_val, for each element."""
+
+def relu6(x: Any, out: Any = None) -> Any:
+    """x held between 0 and 6, for each element."""
+
+def threshold(x: Any, threshold: Any, value: Any, out: Any = None) -> Any:
+    """value where x <= threshold, or else x, for each element."""
 
 arcsin = asin
 arccosh = acosh

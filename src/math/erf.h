@@ -60,19 +60,32 @@ INLINE vf ndtri_real(vf p, guard *g)
     return distance * ratio;
 }
 
-/* ndtri((1 + x) / 2) / sqrt 2. The constant's parts are both positive, so that infinity passes. */
+/* Both parts are positive, so that infinity passes. */
+static const real ROOT_OF_HALF[] = {BY_PRECISION(0x1.6a09e6p-1F, 0x1.6a09e667f3bccp-1),
+                                    BY_PRECISION(0x1.9fcef4p-27F, 0x1.21165f626cdd5p-54)};
+
+/* ndtri((1 + x) / 2) / sqrt 2 */
 INLINE vf erfinv_real(vf x, guard *g)
 {
-    const real hi = BY_PRECISION(0x1.6a09e6p-1F, 0x1.6a09e667f3bccp-1);
-    const real lo = BY_PRECISION(0x1.9fcef4p-27F, 0x1.21165f626cdd5p-54);
     vf ratio = quantile_ratio(mad(-x, x, splat(1)), &x, g);
-    return x * mad(ratio, splat(hi), ratio * splat(lo));
+    return x * mad(ratio, splat(ROOT_OF_HALF[0]), ratio * splat(ROOT_OF_HALF[1]));
 }
 
-INLINE vf ndtri_slope_real(vf p, guard *g)
+/* ndtri's derivative times spread / divisor. */
+INLINE vf quantile_slope(vf spread, vf divisor, guard *g)
 {
-    vf spread = spread_of(p), w = -log_plus(split_any(spread, g), NOTHING);
-    return with_ndtri_specials(PIECEWISE(w, ndtri_piece(w), NDTRI_SLOPE) / spread, spread, g);
+    vf w = -log_plus(split_any(spread, g), NOTHING);
+    return with_ndtri_specials(PIECEWISE(w, ndtri_piece(w), NDTRI_SLOPE) / divisor, spread, g);
+}
+
+INLINE vf ndtri_slope_real(vf p, guard *g) { return quantile_slope(spread_of(p), spread_of(p), g); }
+
+INLINE vf erfinv_slope_real(vf x, guard *g)
+{
+    vf spread = mad(-x, x, splat(1));
+    pair exact = pair_add(pair_of(splat(1)), exact_product(-x, x));
+    vf divisor = pair_round(pair_mul(pair_tidied(exact), constant_pair(ROOT_OF_HALF))) * splat(4);
+    return quantile_slope(spread, divisor, g);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The activations that are made of pieces: relu, leaky relu, elu and the hard ones. */
+/* The activations that are made of pieces: relu, leaky relu, softsign, elu and the hard ones. */
 #ifndef LW_MATH_RECTIFIERS_H
 #define LW_MATH_RECTIFIERS_H
 
@@ -15,6 +15,8 @@ INLINE vf hardsigmoid_real(vf x, NO_GUARD)
 }
 
 INLINE vf hardswish_real(vf x, guard *g) { return greater(splat(-3), x) * hardsigmoid_real(x, g); }
+
+INLINE vf softsign_real(vf x, NO_GUARD) { return x / (magnitude(x) + splat(1)); }
 
 /* a b c d 2^k, whatever the range of the partial products. The first is between the square roots of
  * the least and the largest normal numbers. */

@@ -33,7 +33,8 @@ INLINE vf brought_down(vf y, vf k)
     vf own = exponent_of(magnitude(y)), total = own + k;
     vm sinks = both(lt(total, splat(2 - EXPONENT_BIAS)), is_finite(y));
     total = pick(sinks, total + splat(EXPONENT_BIAS - 1), total);
-    y = y * two_to(-own) * two_to(greater(total, pick(sinks, splat(-64), splat(1 - EXPONENT_BIAS))));
+    y = y * two_to(-own) *
+        two_to(greater(total, pick(sinks, splat(-64), splat(1 - EXPONENT_BIAS))));
     return pick(sinks, times_least_normal(y), y);
 }
 

@@ -278,6 +278,13 @@ void elu_grad_real(mpfr_t y, mpfr_t *x)
         mpfr_mul(y, y, x[a], N);
 }
 
+void softsign_real(mpfr_t y, mpfr_t *x)
+{
+    mpfr_abs(y, x[0], N);
+    mpfr_add_ui(y, y, 1, N);
+    mpfr_div(y, x[0], y, N);
+}
+
 void hardsigmoid_real(mpfr_t y, mpfr_t *x)
 {
     held_within(y, x[0], 3);
@@ -312,6 +319,19 @@ void erfinv_real(mpfr_t y, mpfr_t *x)
     mpfr_mul_d(miss, miss, exp((double)(rough * rough)) / M_2_SQRTPI, N);
     mpfr_add(y, y, miss, N);
     mpfr_copysign(y, y, x[0], N);
+}
+
+/* sqrt(pi) e^(y^2) / 2 */
+void erfinv_slope_real(mpfr_t y, mpfr_t *x)
+{
+    TEMPORARY(root);
+    mpfr_const_pi(root, N);
+    mpfr_sqrt(root, root, N);
+    erfinv_real(y, x);
+    mpfr_sqr(y, y, N);
+    mpfr_exp(y, y, N);
+    mpfr_mul(y, y, root, N);
+    mpfr_div_2ui(y, y, 1, N);
 }
 
 /* From its parts, since MPC is slow on a huge number. With E = e^-Re(z), the divisor is

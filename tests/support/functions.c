@@ -303,6 +303,7 @@ OURS_2(sigmoid_input_grad, SigmoidInputGrad) OURS_2(log_sigmoid_grad, LogSigmoid
 OURS_2(logit_grad, LogitGrad) OURS_2(silu_grad, SiluGrad) OURS_2(gelu_grad, GeluGrad)
 OURS_2(gelu_tanh_grad, GeluTanhGrad) OURS_2(mish_grad, MishGrad) OURS_3(swish_grad, SwishGrad)
 OURS_4(softplus_grad, SoftplusGrad) OURS_4(elu_grad, EluGrad)
+OURS_1(softsign, Softsign) OURS_1(erfinv_slope, ErfinvSlope)
     /* clang-format on */
 
     /* Every root of digamma but one, and of lgamma but two, is negative. */
@@ -470,5 +471,7 @@ const function FUNCTIONS[] = {
     {EXACT_ONLY(gelu_tanh_grad), SOME(2), .least_size = gelu_term},
     {EXACT_ONLY(mish_grad), SOME(2), .least_size = silu_term},
     {EXACT_ONLY(elu_grad), SOME(4), .second_for = rate_for, .skipped = 1},
+    {EXACT_ONLY(softsign), ONE(4, 2e6)},
+    {EXACT_ONLY(erfinv_slope), ONE(4, 1e6)},
 };
 const size_t FUNCTION_COUNT = COUNT(FUNCTIONS);
