@@ -30,7 +30,7 @@ def stubs() -> str:
             aliases.append(f"{name} = {function.__name__}")
             continue
         parameters = [
-            f"{p.name}: Any{'' if p.default is p.empty else f' = {p.default}'}"
+            f"{p.name}: Any{'' if p.default is p.empty else f' = {p.default!r}'}"
             for p in inspect.signature(function).parameters.values()
         ]
         summary = (function.__doc__ or "").splitlines()[0]

@@ -129,6 +129,15 @@ def _polar(g: Any, y: Any, radius: Any, angle: Any) -> Any:
     return g.real * cos + g.imag * sin, radius * (g.imag * cos - g.real * sin)
 
 
+def _elu(g: Any, y: Any, x: Any, negative_scale: Any, scale: Any, input_scale: Any) -> Any:
+    below = f.elu_grad(f.where(x > 0, 0, x), negative_scale, input_scale, g)
+    return f.where(x > 0, g * scale, below), None, None, None
+
+
+def _hardswish(g: Any, y: Any, x: Any) -> Any:
+    return f.where(x <= -3, 0, f.where(x >= 3, g, g * ((f.clip(x, -3, 3) + 1.5) / 3)))
+
+
 def _steps(g: Any, y: Any, *x: Any) -> Any:
     return (None,) * len(x)
 
@@ -233,6 +242,49 @@ def _trigamma(g: Any, y: Any, x: Any) -> Any:
     return (g * f.mul_add(pole, -2, -falling),)
 
 
+def _activation_grad(name: str, curvature: Rule, reach: float) -> Rule:
+    """For dy times a slope. Past the reach, the curvature has underflowed in every dtype."""
+
+    def rule(g: Any, y: Any, x: Any, dy: Any) -> Any:
+        return g * dy * curvature(f.clip(x, -reach, reach)), getattr(f, name)(x, g)
+
+    return rule
+
+
+def _sigmoid_curvature(x: Any) -> Any:
+    return f.sigmoid_input_grad(x, -f.tanh(x * 0.5))
+
+
+def _silu_curvature(x: Any) -> Any:
+    return f.sigmoid_input_grad(x, 2 - x * f.tanh(x * 0.5))
+
+
+def _gelu_curvature(x: Any) -> Any:
+    return f.exp(x * x * -0.5) * (f.mul_add(-x, x, 2) / math.sqrt(2 * PI))
+
+
+def _gelu_tanh_curvature(x: Any) -> Any:
+    """Of x sigmoid(u), with u = a x + b x^3."""
+    a = math.sqrt(8 / PI)
+    bend = a * 0.044715 * (x * x)
+    u, slope = x * (a + bend), a + 3 * bend
+    return f.sigmoid_input_grad(u, 2 * a + 12 * bend - x * (slope * slope) * f.tanh(u * 0.5))
+
+
+def _mish_curvature(x: Any) -> Any:
+    softplus, s = -f.logsigmoid(-x), f.sigmoid(x)
+    return f.tanh_slope(softplus) * s * (2 + x * (f.sigmoid(-x) - 2 * s * f.tanh(softplus)))
+
+
+def _softplus_grad(g: Any, y: Any, x: Any, beta: Any, threshold: Any, dy: Any) -> Any:
+    in_x = f.where(beta * x > threshold, 0, f.sigmoid_input_grad(beta * x, g * dy) * beta)
+    return in_x, None, None, f.softplus_grad(x, beta, threshold, g)
+
+
+def _elu_grad(g: Any, y: Any, x: Any, negative_scale: Any, input_scale: Any, dy: Any) -> Any:
+    return g * (y * input_scale), None, None, f.elu_grad(x, negative_scale, input_scale, g)
+
+
 # The next rules are for complex arguments.
 
 
@@ -308,6 +360,33 @@ RULES: dict[str, Rule] = {
     "SincSlope": _sinc_slope,
     "NdtriSlope": _ndtri_slope,
     "Trigamma": _trigamma,
+    "Erfinv": lambda g, y, x: g * f.erfinv_slope(x),
+    "ErfinvSlope": lambda g, y, x: g * (2 * f.erfinv(x) * y * y),
+    # An activation's parameters are numbers, which have no gradient.
+    "Relu": lambda g, y, x: f.where(y <= 0, 0, g),
+    "LeakyRelu": lambda g, y, x, slope: (f.where(x > 0, g, g * slope), None),
+    "Sigmoid": lambda g, y, x: f.sigmoid_input_grad(x, g),
+    "LogSigmoid": lambda g, y, x: f.log_sigmoid_grad(x, g),
+    "Logit": lambda g, y, x: f.logit_grad(x, g),
+    "Softplus": lambda g, y, x, *numbers: (f.softplus_grad(x, *numbers, g), None, None),
+    "Silu": lambda g, y, x: f.silu_grad(x, g),
+    "Gelu": lambda g, y, x: f.gelu_grad(x, g),
+    "GeluTanh": lambda g, y, x: f.gelu_tanh_grad(x, g),
+    "Mish": lambda g, y, x: f.mish_grad(x, g),
+    "Elu": _elu,
+    "Softsign": lambda g, y, x: f.div_slope(-g, 1 + abs(x)),
+    "Hardsigmoid": lambda g, y, x: f.where(abs(x) < 3, g / 6, 0),
+    "Hardswish": _hardswish,
+    "SigmoidInputGrad": _activation_grad("sigmoid_input_grad", _sigmoid_curvature, 800),
+    "LogSigmoidGrad": lambda g, y, x, dy: (f.sigmoid_input_grad(x, -g * dy),
+                                           f.log_sigmoid_grad(x, g)),
+    "LogitGrad": lambda g, y, x, dy: (g * f.logit_grad(x, y * (2 * x - 1)), f.logit_grad(x, g)),
+    "SoftplusGrad": _softplus_grad,
+    "SiluGrad": _activation_grad("silu_grad", _silu_curvature, 800),
+    "GeluGrad": _activation_grad("gelu_grad", _gelu_curvature, 40),
+    "GeluTanhGrad": _activation_grad("gelu_tanh_grad", _gelu_tanh_curvature, 40),
+    "MishGrad": _activation_grad("mish_grad", _mish_curvature, 800),
+    "EluGrad": _elu_grad,
     "Add": lambda g, y, a, b: (g, g),
     "Sub": lambda g, y, a, b: (g, -g),
     "Mul": lambda g, y, a, b: (g * b, g * a),
@@ -343,6 +422,7 @@ COMPLEX_RULES: dict[str, Rule] = {
     "Asinh": lambda g, y, x: g * _complex_asin_slope(f.complex(-x.imag, x.real)),
     "Acosh": lambda g, y, x: g * (f.rsqrt(x - 1) * f.rsqrt(_plus_one(x))),
     "Atanh": lambda g, y, x: f.atan_grad(f.complex(-x.imag, x.real), g),
+    "Sigmoid": lambda g, y, x: g * f.square(0.5 / f.cosh(x * 0.5)),
     "Sqrt": lambda g, y, x: g / (2 * y),
     "Pow": _complex_pow,
     "AtanGrad": lambda g, y, x, dy: (g * y * (-2 * f.atan_grad(x, x)), f.atan_grad(x, g)),

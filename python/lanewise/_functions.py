@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _activations, _core  # noqa: F401 - the first adds to BODIES
 from ._arguments import (
     Ufunc,
     call_as_ufunc,
@@ -70,7 +70,7 @@ class Function(_core.Function):
 
     def __init__(self, body: Body, where: str) -> None:
         self.__name__, self._body, self._where = body.name, body, where
-        self._takes_options = "dtype" in body.parameters
+        self._takes_options = not {"dtype", "approximate"}.isdisjoint(body.parameters)
         self._traces: dict[Any, Trace] = {}
         self._pins: list[frozenset[int]] = [frozenset()]
 

@@ -100,7 +100,7 @@ def _refuse_what_may_differ(
     elif name in ("floor_divide", "remainder", "fmod"):
         differs = not trace.library.follows_numpy and not (second.is_weak and second.pinned())
     else:
-        differs = name in ("round", "nan_to_num", "reciprocal")
+        differs = name in ("round", "nan_to_num", "reciprocal", "hardtanh", "threshold")
     if differs:
         raise TypeError("the original may do something else")
 

@@ -11,10 +11,11 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
+from torch.nn import functional
 from torch.utils._pytree import tree_leaves
 
 from . import _core
-from ._bodies import BODIES
+from ._bodies import BODIES, Body
 from ._core import ONLY_READS, Fallback
 from ._operators import COPY, READERS, VIEWS, Operator, python_operators, viewing
 from ._torch import TORCH
@@ -229,8 +230,10 @@ def _conversion(original: Callable[..., Any], dtype: torch.dtype) -> Callable[..
 
 _SHORT_NAMES = {
     **{"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
-    **{"eq": "equal", "ne": "not_equal"},
+    **{"eq": "equal", "ne": "not_equal", "expit": "sigmoid"},
 }
+_ACTIVATIONS = """celu elu gelu hardsigmoid hardswish hardtanh leaky_relu logit logsigmoid mish relu
+    relu6 selu sigmoid silu softplus softsign threshold""".split()
 # In PyTorch these give a view, or mean something else.
 _NOT_STEPS = "conj equal imag positive real".split()
 _CONVERSIONS = {
@@ -252,12 +255,22 @@ def _reading(original: Any) -> Fallback:
     return Fallback(original, ONLY_READS)
 
 
+def _activation(original: Callable[..., Any], body: Body) -> Callable[..., Any]:
+    """For one of torch.nn.functional's, which pass `inplace` on by its name."""
+    plain = Operator(original, body)
+    changing = Operator(partial(original, inplace=True), body, in_place=True)
+    return lambda *args, inplace=False, **kwargs: (changing if inplace else plain)(*args, **kwargs)
+
+
 def _fill_handlers() -> None:
     for name, ours in {**{name: name for name in BODIES}, **_SHORT_NAMES}.items():
         if name not in _NOT_STEPS:
             homes = (torch,) if name == "where" else ()
             _handle(name, partial(Operator, body=BODIES[ours]), *homes)
             _handle(f"{name}_", partial(Operator, body=BODIES[ours], in_place=True), torch.Tensor)
+    for name in _ACTIVATIONS:
+        _handle(name, partial(_activation, body=BODIES[name]), functional)
+        _handle(f"{name}_", partial(Operator, body=BODIES[name], in_place=True), torch, functional)
     for name in READERS:
         _handle(name, lambda original: Fallback(original, 1))
     for name in (*VIEWS, "flatten"):

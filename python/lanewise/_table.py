@@ -47,6 +47,7 @@ NAMES = {
     "LogAddExp2": "logaddexp2",
     "XLogY": "xlogy",
     "XLog1pY": "xlog1py",
+    "LogSigmoid": "logsigmoid",
     "Pow": "power pow",
     "Sub": "subtract sub",
     "Mul": "multiply mul",

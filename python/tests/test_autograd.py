@@ -15,7 +15,7 @@ FUNCTIONS = {
     for name in lw.__all__
     if "out" in inspect.signature(f := getattr(lw, name)).parameters
 }
-del FUNCTIONS["astype"]
+del FUNCTIONS["astype"], FUNCTIONS["threshold"]  # whose other arguments are no tensors
 
 
 def arguments_for(name, dtype=torch.float64):

@@ -23,6 +23,7 @@ from true_slopes import (
     INF,
     SLOPES,
     TERMS,
+    VARIANTS,
     arity,
     difference,
     true_slopes,
@@ -116,7 +117,11 @@ def slopes_of(y, x):
 
 def differentiate(name, x):
     """The arguments at which the function has a value, and its derivatives there."""
-    function = getattr(lw, name)
+    own, *parameters = VARIANTS.get(name, [name])
+
+    def function(*x):
+        return getattr(lw, own)(*x, *parameters)
+
     defined = ~function(*x).isnan()
     x = [a[defined].requires_grad_() for a in x]
     return x, slopes_of(function(*x), x)
@@ -233,7 +238,7 @@ def test_every_differentiable_function_has_an_oracle():
             with contextlib.suppress(TypeError):  # it takes no floats
                 if function(*[torch.ones(1, requires_grad=True)] * count).requires_grad:
                     differentiable.add(function)
-    assert differentiable == {getattr(lw, name) for name in SLOPES}
+    assert differentiable == {getattr(lw, name) for name in SLOPES.keys() - VARIANTS.keys()}
 
 
 @pytest.mark.parametrize("name", SLOPES)

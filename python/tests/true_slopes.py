@@ -86,6 +86,58 @@ def gradient(slope, curvature):
     return lambda x, dy: (dy * curvature(x), slope(x))
 
 
+def sigmoid(x):
+    return 1 / (1 + mp.exp(-x))
+
+
+def held(x):
+    """Beyond this an activation's slope has reached its limit, and MPFR might overflow."""
+    return min(max(x, mp.mpfr(-2000)), mp.mpfr(2000))
+
+
+def gated_slope(u, v):
+    """Of x sigmoid(u), with v = x du/dx."""
+    return sigmoid(u) * (1 + v * sigmoid(-u))
+
+
+def normal_below(x):
+    with mp.context(precision=min(mp.get_context().precision, 200)):  # erfc is slow
+        return mp.erfc(-held(x) / mp.sqrt(2)) / 2
+
+
+def gelu_tanh_slope(x):
+    x = min(max(x, mp.mpfr(-99)), mp.mpfr(99))
+    cubic, scale = mp.mpfr("0.044715") * x**3, mp.sqrt(8 / PI)
+    return gated_slope(scale * (x + cubic), scale * (x + 3 * cubic))
+
+
+def mish_slope(x):
+    x = held(x)
+    softplus = mp.log1p(mp.exp(x))
+    return mp.tanh(softplus) + x * sigmoid(x) / mp.cosh(softplus) ** 2
+
+
+def erfinv_slope(x):
+    """1 - |x| is exact, and so is the tail's probability."""
+    return 1 / (mp.sqrt(8) * density(ndtri((1 - abs(x)) / 2)))
+
+
+def cancelled(gate):
+    return lambda x: gate(x) if -2.5 < x < 0 else 0
+
+
+SELU_SCALE = mp.mpfr("1.0507009873554804934193349852946")
+SELU_ALPHA = mp.mpfr("1.6732632423543772848170429916717")
+
+# Functions with other than their default parameters.
+VARIANTS = {
+    "gelu_tanh": ("gelu", "tanh"),
+    "steep_softplus": ("softplus", 2.625, 7),
+    "wide_celu": ("celu", 4),
+    "held_logit": ("logit", 0.125),
+    "threshold_at_1": ("threshold", 1, 5),
+}
+
 # The true derivative in each argument. NaN stands for none.
 SLOPES = {
     "sin": mp.cos,
@@ -142,6 +194,28 @@ SLOPES = {
     "sinc_slope": lambda x: -PI * PI * sinc(x) - 2 * sinc_slope(x) / x if x else -PI * PI / 3,
     "ndtri_slope": lambda p: (y := ndtri(p)) / density(y) ** 2,
     "trigamma": lambda x: polygamma(2, x),
+    "erfinv": erfinv_slope,
+    "relu": lambda x: int(x > 0),
+    "relu6": lambda x: int(0 < x < 6),
+    "hardtanh": lambda x: int(abs(x) < 1),
+    "threshold_at_1": lambda x: int(x > 1),
+    "leaky_relu": lambda x: 1 if x > 0 else mp.mpfr(0.01),
+    "sigmoid": lambda x: (2 * mp.cosh(x / 2)) ** -2,
+    "logsigmoid": lambda x: sigmoid(-x),
+    "logit": lambda x: 1 / (x * (1 - x)),
+    "held_logit": lambda x: 1 / (x * (1 - x)) if 0.125 <= x <= 0.875 else 0,
+    "softplus": lambda x: 1 if x > 20 else sigmoid(x),
+    "steep_softplus": lambda x: 1 if 2.625 * x > 7 else sigmoid(2.625 * x),
+    "silu": lambda x: gated_slope(held(x), held(x)),
+    "gelu": lambda x: normal_below(x) + held(x) * density(held(x)),
+    "gelu_tanh": gelu_tanh_slope,
+    "mish": mish_slope,
+    **dict.fromkeys(["elu", "celu"], lambda x: 1 if x > 0 else mp.exp(x)),
+    "wide_celu": lambda x: 1 if x > 0 else mp.exp(x / 4),
+    "selu": lambda x: SELU_SCALE * (1 if x > 0 else SELU_ALPHA * mp.exp(x)),
+    "softsign": lambda x: (1 + abs(x)) ** -2,
+    "hardsigmoid": lambda x: mp.mpfr(abs(x) < 3) / 6,
+    "hardswish": lambda x: x / 3 + 0.5 if abs(x) < 3 else int(x > 0),
     "add": lambda a, b: (1, 1),
     "subtract": lambda a, b: (1, -1),
     "multiply": lambda a, b: (b, a),
@@ -174,6 +248,8 @@ TERMS = {
     "lgamma": lambda x: int(x < 0),
     "sinc_slope": lambda x: max(abs(PI * PI * sinc(x)), abs(2 * sinc_slope(x) / x)) if x else 0,
     "trigamma": lambda x: min(1, x**-2) if x < 0 else 0,
+    **dict.fromkeys(["silu", "mish"], cancelled(sigmoid)),
+    **dict.fromkeys(["gelu", "gelu_tanh"], cancelled(normal_below)),
 }
 
 # In f64 these derivatives, which are second ones of other functions, have no wider dtype to use.
@@ -187,7 +263,7 @@ COMPLEX_SLOPES = {
     "absolute": lambda z: z.conjugate() / abs(z),
 }
 ANALYTIC = """sin cos tan asin sinh cosh tanh asinh acosh atanh exp log log2 log10 sqrt rsqrt power
-    atan_grad add subtract multiply divide mul_add negative square reciprocal""".split()
+    atan_grad add subtract multiply divide mul_add negative square reciprocal sigmoid""".split()
 
 
 def arity(name):
