@@ -33,8 +33,8 @@ endif()
 set(flags_avx2 -mavx2 -mfma -mf16c)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512)
 
-set(kernels_32 casts.c functions.c move.c selects.c table.c)
-set(kernels_64 functions.c)
+set(kernels_32 casts.c functions.c interpreter.c move.c selects.c table.c)
+set(kernels_64 functions.c interpreter.c)
 foreach(isa IN LISTS isas)
   string(TOUPPER ${isa} ISA)
   foreach(unit 32 64 BOOL U8 I8 U16 I16 U32 I32 U64 I64)
@@ -47,7 +47,8 @@ foreach(isa IN LISTS isas)
       set(element LANE_BITS=32 INTEGER=${unit})
     endif()
     add_objects(${name} ${sources})
-    target_compile_definitions(${name} PRIVATE ISA=${isa} LANES_${ISA} ${element})
+    target_compile_definitions(${name} PRIVATE ISA=${isa} LANES_${ISA} ${element}
+                               $<$<BOOL:${LANEWISE_SANITIZE}>:SANITIZED>)
     # The flags that a kernel raises are discarded, so the compiler may compute both sides of a
     # choice. Clang warns of each loop that it cannot vectorise, such as 64-bit division.
     target_compile_options(${name} PRIVATE ${flags_${isa}} -fno-trapping-math

@@ -32,6 +32,8 @@ typedef struct {
     int64_t step, pitch;
 } lw_rows;
 
+typedef struct lw_interpreter lw_interpreter; /* instructions.h */
+
 typedef struct {
     lw_isa isa;
     int slowdown; /* roughly, against AVX-512 */
@@ -41,6 +43,7 @@ typedef struct {
     const lw_kernel *selects;            /* Where, by dtype */
     const lw_kernel (*casts)[LW_DTYPES]; /* by source and target */
     const lw_kernel *casts_to_odd;
+    const lw_interpreter *interpreter_32, *interpreter_64;
 
     /* The index of the first f32 that lies about halfway between two values of a 16-bit type, or of one
      * a few places before it; count if there is none. */

@@ -1,76 +1,92 @@
 /* Runs a plan: straight on the caller's memory if it can, and otherwise in tiles. */
+#include <stdlib.h>
+
 #include "cpu/cpu.h"
 #include "cpu/pool.h"
+#include "cpu/scratch.h"
 #include "cpu/tiling.h"
 #include "runtime/error.h"
 #include "runtime/fp_state.h"
 
 enum {
-    STRETCH = 1024,     /* elements; the unit in which threads share a row */
-    SHORTEST_ROW = 128, /* that is worth a kernel call of its own */
+    STRETCH = 1024,    /* elements; the unit in which threads share a row */
+    SHORT_STEP = 4096, /* elements that one cheap step is done with before a routine is prepared */
     SHORT_VALUES = 20,
-    SHORT_BYTES = 8 * LW_PATTERN /* for each of them, on the stack */
+    SHORT_BYTES = 8 * LW_PATTERN, /* for each of them, on the stack */
+    ROUTINE_BYTES = 12 << 10      /* on the stack; a larger routine is allocated */
 };
 
-typedef struct {
-    const lw_plan *plan;
-    const lw_kernels *kernels;
-    lw_mode mode;
-    int64_t stretches; /* in a row */
-} straight_job;
-
-/* One step needs no tiles if, along each row, each operand is contiguous or an input has one value. */
-static bool runs_straight(const lw_plan *plan)
+static int64_t stretches_in_row(const lw_plan *plan)
 {
-    bool straight = plan->step_count == 1 &&
-                    (plan->rank == 1 || (plan->rank == 2 && plan->dims[0] >= SHORTEST_ROW));
-    for (int i = 0; straight && i <= plan->input_count; i++)
-        straight = plan->operands[i].strides[0] == lw_size_of(plan->operands[i].type) ||
-                   plan->operands[i].strides[0] == 0;
-    return straight;
+    return (plan->dims[0] + STRETCH - 1) / STRETCH;
 }
 
-static void run_stretches(const void *shared, lw_seat *seat)
+/* The routine's own scratch, and then an address and a pitch for each operand. */
+static char *straight_scratch(const lw_tiling *t)
 {
-    const straight_job *job = shared;
-    const lw_plan *plan = job->plan;
-    const lw_step *step = plan->steps;
-    const int arity = LW_OP_INFO[step->op].arity;
-    _Alignas(64) char patterns[LW_MAX_ARITY][LW_PATTERN * 16];
-    const char *spread_from[LW_MAX_ARITY] = {NULL};
+    const size_t tables = (size_t)lw_operands_in(t->plan) * (sizeof(char *) + sizeof(int64_t));
+    return lw_scratch(lw_routine_scratch(t->routine) + lw_whole_lines(tables));
+}
+
+static void find_element(const lw_plan *plan, int64_t row, int64_t column, char **data)
+{
+    for (int i = 0; i < lw_operands_in(plan); i++)
+        data[i] = plan->operands[i].data + column * plan->operands[i].strides[0];
+    for (int axis = 1; row; row /= plan->dims[axis++])
+        for (int i = 0; i < lw_operands_in(plan); i++)
+            data[i] += row % plan->dims[axis] * plan->operands[i].strides[axis];
+}
+
+/* Each call of the routine takes part of one row, or whole rows along axis 1. */
+static void run_stretches(const void *job, lw_seat *seat)
+{
+    const lw_tiling *t = job;
+    const lw_plan *plan = t->plan;
+    char *scratch = straight_scratch(t);
+    if (!scratch)
+        return;
+    int64_t *pitches = (int64_t *)(scratch + lw_routine_scratch(t->routine));
+    char **data = (char **)(pitches + lw_operands_in(plan));
+    for (int i = 0; plan->rank > 1 && i < lw_operands_in(plan); i++)
+        pitches[i] = plan->operands[i].strides[1];
+    const int64_t per_row = stretches_in_row(plan);
     for (int64_t next = 0, end = 0; lw_claim(seat, &next, &end);) {
-        for (int64_t row = next / job->stretches, first = next % job->stretches; next < end;
-             row++, first = 0) {
-            int64_t last = first + end - next, column = first * STRETCH;
-            const void *in[LW_MAX_ARITY];
-            for (int a = 0; a < arity; a++) {
-                const lw_operand *o = &plan->operands[step->arguments[a]];
-                const char *data =
-                    o->data + column * o->strides[0] + (row ? row * o->strides[1] : 0);
-                if (!o->strides[0] && spread_from[a] != data)
-                    job->kernels->spread(patterns[a], spread_from[a] = data, lw_size_of(o->type));
-                in[a] = o->strides[0] ? data : patterns[a];
-            }
-            const lw_operand *out = &plan->operands[step->target];
-            lw_run_step(job->kernels, step,
-                        out->data + column * out->strides[0] + (row ? row * out->strides[1] : 0),
-                        in,
-                        (size_t)((last < job->stretches ? last * STRETCH : plan->dims[0]) - column),
-                        job->mode);
-            next += job->stretches - first;
+        while (next < end) {
+            const int64_t row = next / per_row, first = next % per_row;
+            const int64_t taken = lw_lesser(end - next, per_row - first), column = first * STRETCH;
+            int64_t rows = 1;
+            if (taken == per_row && plan->rank > 1)
+                rows = lw_lesser((end - next) / per_row, plan->dims[1] - row % plan->dims[1]);
+            find_element(plan, row, column, data);
+            lw_run_routine(t->routine, data, pitches,
+                           (size_t)lw_lesser(taken * STRETCH, plan->dims[0] - column), rows,
+                           t->mode, scratch);
+            next += taken * rows;
         }
     }
-    if (job->mode & LW_STREAMING)
-        job->kernels->end_streaming();
+    if (t->mode == LW_STREAMING)
+        t->kernels->end_streaming();
 }
 
-/* Several steps on one row of a few elements take less time than choosing their tiles would. */
+static bool run_straight(const lw_tiling *t)
+{
+    const lw_plan *plan = t->plan;
+    if (!straight_scratch(t)) /* another thread may do without, but this one must finish the job */
+        return false;
+    lw_share(stretches_in_row(plan) * (plan->count / plan->dims[0]),
+             lw_estimate_nanoseconds(plan, t->kernels), run_stretches, t);
+    return true;
+}
+
+/* The steps of one short row take less time than preparing a routine would. */
 static bool is_short(const lw_plan *plan)
 {
-    const int operands = plan->input_count + plan->output_count;
-    bool fits = plan->rank == 1 && plan->count <= SHORT_BYTES / 16 &&
-                operands + plan->register_count <= SHORT_VALUES &&
-                !(plan->in_place && plan->output_count > 1);
+    const int operands = lw_operands_in(plan);
+    int64_t longest = SHORT_BYTES / 16;
+    if (plan->step_count == 1)
+        longest = lw_cost_of_step(plan->steps) <= 2 ? SHORT_STEP : STRETCH;
+    bool fits = plan->rank == 1 && plan->count <= longest &&
+                operands + plan->register_count <= SHORT_VALUES && !lw_overwrites_inputs(plan);
     for (const lw_operand *o = plan->operands; fits && o < plan->operands + operands; o++) {
         const int size = lw_size_of(o->type);
         fits = o->strides[0] == size || (!o->strides[0] && size * LW_PATTERN <= SHORT_BYTES);
@@ -105,18 +121,24 @@ __attribute__((noinline)) static void run_short(const lw_plan *plan, const lw_ke
 
 __attribute__((noinline)) static bool run_at_length(const lw_plan *plan, const lw_kernels *kernels)
 {
-    if (!runs_straight(plan))
-        return lw_run_tiled(plan, kernels);
-    straight_job job = {plan, kernels,
-                        lw_should_stream(plan) ? LW_STREAMING
-                        : lw_is_near(plan)     ? LW_NEAR
-                                               : 0,
-                        (plan->dims[0] + STRETCH - 1) / STRETCH};
-    for (int a = 0; a < LW_MAX_ARITY; a++)
-        job.mode |= (lw_mode)(plan->operands[plan->steps->arguments[a]].strides[0] == 0) << a;
-    lw_share(job.stretches * (plan->rank > 1 ? plan->dims[1] : 1),
-             lw_estimate_nanoseconds(plan, kernels), run_stretches, &job);
-    return true;
+    lw_tiling t;
+    lw_choose_tiling(&t, plan, kernels);
+    const int value_count = lw_operands_in(plan) + plan->register_count;
+    const size_t size = lw_routine_size(plan->step_count, value_count);
+    _Alignas(max_align_t) char nearby[ROUTINE_BYTES];
+    const size_t with_roles = size + (size_t)value_count * sizeof(lw_role);
+    char *allocated = with_roles > sizeof nearby ? malloc(with_roles) : NULL;
+    if (with_roles > sizeof nearby && !allocated)
+        return false;
+    char *memory = allocated ? allocated : nearby;
+    lw_role *roles = (lw_role *)(memory + size);
+    for (int value = 0; value < value_count; value++)
+        roles[value] = lw_role_of(&t, value);
+    t.routine = lw_prepare_routine(memory, kernels, plan->steps, plan->step_count, roles,
+                                   value_count, (size_t)t.capacity);
+    const bool done = t.straight ? run_straight(&t) : lw_run_tiled(&t);
+    free(allocated);
+    return done;
 }
 
 aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
@@ -146,10 +168,10 @@ lw_text lw_cpu_describe(const lw_plan *plan)
     lw_tiling t;
     lw_choose_tiling(&t, plan, lw_chosen_kernels());
     return lw_format("%s kernels, %s%s", LW_ISA_NAMES[t.kernels->isa],
-                     runs_straight(plan)
+                     t.straight
                          ? "straight on the caller's memory"
                          : lw_format("in tiles of %lld elements", (long long)t.capacity).text,
-                     t.streaming ? ", streaming" : "");
+                     t.mode == LW_STREAMING ? ", streaming" : "");
 }
 
 void lw_cpu_evaluate(const lw_step *step, void *out, const void *const *in)

@@ -3,58 +3,69 @@
 #include "cpu/scratch.h"
 #include "cpu/tiling.h"
 
-/* One thread's view of an operand or register. */
-typedef struct {
-    char *data;   /* where the steps find the current tile */
-    char *buffer; /* NULL if that is the caller's memory */
-    char *origin; /* the tile's corner in the caller's memory */
-    bool uniform; /* the same throughout any one tile */
-    bool loaded;  /* buffer holds the tile at origin, unless the box has changed since */
-} value;
-
 typedef struct {
     int64_t corner[LW_MAX_RANK], extents[LW_MAX_RANK], count;
 } box;
 
-static size_t buffer_size(const lw_tiling *t, int index)
+/* One thread's view of an operand. */
+typedef struct {
+    char *buffer; /* NULL if it is not staged */
+    char *origin; /* the tile's corner in the caller's memory */
+    bool loaded;  /* the buffer holds the box at origin */
+} window;
+
+/* What one thread works with. */
+typedef struct {
+    window *windows;
+    char **data; /* where the routine finds each operand's part of the tile */
+    char *scratch;
+    box box;
+} worker;
+
+static size_t buffer_size(const lw_tiling *t, int operand)
 {
-    bool is_operand = index < lw_operands_in(t->plan);
-    if (is_operand && !lw_is_staged(t, index))
+    if (!lw_is_staged(t, operand))
         return 0;
-    return lw_whole_lines(
-        (size_t)(is_operand && lw_is_uniform(t, index) ? LW_PATTERN : t->capacity) *
-        (size_t)(is_operand ? lw_size_of(t->plan->operands[index].type) : t->register_size));
+    return lw_whole_lines((size_t)(t->capacity * lw_size_of(t->plan->operands[operand].type)));
 }
 
-static value *prepare_values(const lw_tiling *t)
+static bool prepare_worker(const lw_tiling *t, worker *w)
 {
-    int count = lw_operands_in(t->plan) + t->plan->register_count;
-    size_t used = lw_whole_lines((size_t)count * sizeof(value)), size = used;
+    const int count = lw_operands_in(t->plan);
+    const size_t tables = lw_whole_lines((size_t)count * (sizeof(window) + sizeof(char *)));
+    size_t size = tables + lw_routine_scratch(t->routine);
     for (int i = 0; i < count; i++)
         size += buffer_size(t, i);
-    char *scratch = lw_scratch(size);
-    value *values = (value *)scratch;
-    for (int i = 0; scratch && i < count; i++) {
-        size_t own = buffer_size(t, i);
-        char *buffer = own ? scratch + used : NULL;
-        values[i] = (value){.data = buffer, .buffer = buffer, .uniform = lw_is_uniform(t, i)};
-        used += own;
+    char *next = lw_scratch(size);
+    if (!next)
+        return false;
+    w->windows = (window *)next;
+    w->data = (char **)(w->windows + count);
+    next += tables;
+    for (int i = 0; i < count; i++) {
+        const size_t own = buffer_size(t, i);
+        w->windows[i] = (window){.buffer = own ? next : NULL};
+        next += own;
     }
-    return values;
+    if (t->only_moves)
+        w->windows[1].buffer = w->windows[0].buffer;
+    w->scratch = next;
+    w->box = (box){.count = 0};
+    return true;
 }
 
-static lw_rows rows_of(const lw_tiling *t, const lw_operand *o, const value *v)
+static lw_rows rows_of(const lw_tiling *t, const lw_operand *o, const window *v)
 {
     return (lw_rows){v->origin, o->strides[0], t->box_rank > 1 ? o->strides[1] : 0};
 }
 
 /* Copies a tile between an operand and its buffer, two axes at a time. */
-static void exchange(const lw_tiling *t, const box *b, const lw_operand *o, const value *v,
+static void exchange(const lw_tiling *t, const box *b, const lw_operand *o, const window *v,
                      bool inwards)
 {
     int size = lw_size_of(o->type);
     int64_t width = b->extents[0], height = t->box_rank > 1 ? b->extents[1] : 1, index[LW_MAX_RANK];
-    lw_rows far = rows_of(t, o, v), near = {v->data, size, width * size};
+    lw_rows far = rows_of(t, o, v), near = {v->buffer, size, width * size};
     if (far.pitch == far.step * width) {
         width *= height;
         height = 1;
@@ -64,7 +75,7 @@ static void exchange(const lw_tiling *t, const box *b, const lw_operand *o, cons
     for (;; near.data += width * height * size) {
         if (inwards)
             t->kernels->move(near, far, width, height, size);
-        else if (!t->streaming || far.step != size || width * size < (int64_t)2 * LINE)
+        else if (t->mode != LW_STREAMING || far.step != size || width * size < (int64_t)2 * LINE)
             t->kernels->move(far, near, width, height, size);
         else
             for (int64_t row = 0; row < height; row++)
@@ -103,91 +114,76 @@ static bool locate(const lw_tiling *t, const int64_t *tile, box *b)
     return changed;
 }
 
-/* An input whose tile is where it was, as a broadcast one's often is, is not fetched again. */
-static void fetch(const lw_tiling *t, const box *b, const lw_operand *o, value *v)
-{
-    if (v->uniform)
-        t->kernels->spread(v->buffer, v->origin, lw_size_of(o->type));
-    else
-        exchange(t, b, o, v, true);
-    v->loaded = true;
-}
-
-static void run_tile(const lw_tiling *t, value *values, const int64_t *tile, box *b)
+/* Points each operand at the tile. A staged input is gathered unless its buffer already holds the
+ * same elements, as that of a broadcast one often does. */
+static void open_windows(const lw_tiling *t, worker *w)
 {
     const lw_plan *plan = t->plan;
-
-    bool reshaped = locate(t, tile, b);
     for (int i = 0; i < lw_operands_in(plan); i++) {
-        value *v = &values[i];
-        v->loaded &= v->uniform || !reshaped;
-        if (b->count <= 0) /* a skewed row may need one tile fewer than the others */
-            continue;
-        char *origin = plan->operands[i].data;
+        const lw_operand *o = &plan->operands[i];
+        window *v = &w->windows[i];
+        char *origin = o->data;
         for (int axis = 0; axis < plan->rank; axis++)
-            origin += b->corner[axis] * plan->operands[i].strides[axis];
-        v->loaded &= origin == v->origin;
+            origin += w->box.corner[axis] * o->strides[axis];
+        const bool is_there = v->loaded && origin == v->origin;
         v->origin = origin;
-        if (!v->buffer)
-            v->data = origin;
-        else if (i < plan->input_count && !v->loaded && !t->bare_copy)
-            fetch(t, b, &plan->operands[i], v);
+        w->data[i] = v->buffer ? v->buffer : origin;
+        if (v->buffer && i < plan->input_count && !is_there && !t->bare_copy) {
+            exchange(t, &w->box, o, v, true);
+            v->loaded = true;
+        }
     }
-    if (b->count <= 0)
+}
+
+static void run_tile(const lw_tiling *t, worker *w, const int64_t *tile)
+{
+    const lw_plan *plan = t->plan;
+    const box *b = &w->box;
+    const bool reshaped = locate(t, tile, &w->box);
+    for (int i = 0; reshaped && i < plan->input_count; i++)
+        w->windows[i].loaded = false;
+    if (b->count <= 0) /* a skewed row may need one tile fewer than the others */
         return;
+    open_windows(t, w);
     if (t->bare_copy) {
-        t->kernels->move(rows_of(t, &plan->operands[1], &values[1]),
-                         rows_of(t, plan->operands, values), b->extents[0],
+        t->kernels->move(rows_of(t, &plan->operands[1], &w->windows[1]),
+                         rows_of(t, &plan->operands[0], &w->windows[0]), b->extents[0],
                          t->box_rank > 1 ? b->extents[1] : 1, lw_size_of(plan->operands->type));
         return;
     }
-    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
-        const void *in[LW_MAX_ARITY];
-        value *target = &values[s->target], *first = &values[s->arguments[0]];
-        lw_mode mode = t->streaming && !target->buffer ? LW_STREAMING : 0;
-        bool buffered = true;
-        for (int a = 0; a < LW_MAX_ARITY; a++) {
-            in[a] = values[s->arguments[a]].data;
-            mode |= (lw_mode)values[s->arguments[a]].uniform << a;
-            buffered &= values[s->arguments[a]].buffer != NULL;
-        }
-        mode |= buffered || t->near ? LW_NEAR : 0;
-        /* A copy from one buffer to another can send on the first.  */
-        if (lw_only_moves(s) && target->buffer && first->buffer && !first->uniform)
-            target->data = first->data;
-        else
-            lw_run_step(t->kernels, s, target->data, in, (size_t)b->count, mode);
-    }
+    if (!t->only_moves)
+        lw_run_routine(t->routine, w->data, NULL, (size_t)b->count, 1, t->mode, w->scratch);
     for (int i = plan->input_count; i < lw_operands_in(plan); i++)
-        if (values[i].buffer)
-            exchange(t, b, &plan->operands[i], &values[i], false);
+        if (w->windows[i].buffer)
+            exchange(t, b, &plan->operands[i], &w->windows[i], false);
 }
 
 static void run_tiles(const void *job, lw_seat *seat)
 {
     const lw_tiling *t = job;
-    value *values = prepare_values(t);
-    box b = {.count = 0};
-    for (int64_t next = 0, end = 0; values && lw_claim(seat, &next, &end);) {
+    worker w;
+    if (!prepare_worker(t, &w))
+        return;
+    for (int64_t next = 0, end = 0; lw_claim(seat, &next, &end);) {
         int64_t tile[LW_MAX_RANK] = {0}, rest = next;
         for (int axis = 0; axis < t->plan->rank; rest /= t->tiles[axis++])
             tile[axis] = rest % t->tiles[axis];
         for (; next < end; next++) {
-            run_tile(t, values, tile, &b);
+            run_tile(t, &w, tile);
             for (int axis = 0; axis < t->plan->rank && ++tile[axis] == t->tiles[axis]; axis++)
                 tile[axis] = 0;
         }
     }
-    if (t->streaming)
+    if (t->mode == LW_STREAMING)
         t->kernels->end_streaming();
 }
 
-bool lw_run_tiled(const lw_plan *plan, const lw_kernels *kernels)
+bool lw_run_tiled(const lw_tiling *t)
 {
-    lw_tiling t;
-    lw_choose_tiling(&t, plan, kernels);
-    if (!prepare_values(&t)) /* a worker may do without, but the caller must be able to finish */
+    worker w;
+    if (!prepare_worker(t,
+                        &w)) /* another thread may do without, but this one must finish the job */
         return false;
-    lw_share(t.tile_count, lw_estimate_nanoseconds(plan, kernels), run_tiles, &t);
+    lw_share(t->tile_count, lw_estimate_nanoseconds(t->plan, t->kernels), run_tiles, t);
     return true;
 }

@@ -6,32 +6,41 @@
 
 enum {
     GRANULE = 64, /* elements; whole lines and whole blocks of vectors in any dtype */
-    /* Bytes for all of a tile's values. A transposed operand needs more than the first-level cache
+    /* Elements in a row: the fewest that are worth a call, and enough to make its ends negligible. */
+    SHORTEST_ROW = 128,
+    LONG_ROW = 1024,
+    MANY_ROWS = 32,
+    /* Bytes for all of a tile's operands. A transposed operand needs more than the first-level cache
      * to have long runs both ways, the more so if it comes from memory. */
     TILE_BYTES = 28 << 10,
     STREAMED_TILE_BYTES = 20 << 10,
     TURNED_TILE_BYTES = 64 << 10,
     STREAMED_TURNED_TILE_BYTES = 256 << 10,
+    /* With many operands, a tile outgrows those rather than be too short for the kernels' loops. */
+    SMALL_TILE = 512,
+    MOST_TILE_BYTES = 256 << 10,
     SECOND_LEVEL_BYTES = 768 << 10 /* past which data comes at half the speed */
 };
 
 static int64_t ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
+static bool is_contiguous(const lw_operand *o) { return o->strides[0] == lw_size_of(o->type); }
+
 int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
 {
-    int64_t byte_cycles = 0; /* cycles for 64 elements */
+    enum { STRIDED_CYCLES = 32, CYCLES_PER_NANOSECOND = 4 };
+    int64_t computing = 0, moving = 0; /* cycles for a block of 64 elements */
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
         const bool is_narrow = lw_size_of(s->type) < 4 && !lw_is(s->type, LW_HALVES);
-        byte_cycles += (int64_t)lw_cost_of_step(s) * (is_narrow ? lw_size_of(s->type) : 4);
+        computing += (int64_t)lw_cost_of_step(s) * (is_narrow ? lw_size_of(s->type) : 4);
     }
-    byte_cycles *= kernels->slowdown;
-    int64_t moved = 0;
-    for (int i = 0; i < plan->input_count + plan->output_count; i++) {
-        const lw_operand *o = &plan->operands[i];
-        moved += o->strides[0] == 0 ? 0 : o->strides[0] == lw_size_of(o->type) ? o->strides[0] : 32;
-    }
-    int64_t blocks = plan->count < (int64_t)1 << 40 ? plan->count / 64 : (int64_t)1 << 34;
-    return blocks * (byte_cycles + moved * (blocks * moved > SECOND_LEVEL_BYTES / 64 ? 2 : 1)) / 4;
+    for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
+        if (o->strides[0])
+            moving += is_contiguous(o) ? o->strides[0] : STRIDED_CYCLES; /* a cycle for each line */
+    const int64_t blocks = lw_lesser(plan->count, (int64_t)1 << 40) / 64;
+    if (blocks * moving > SECOND_LEVEL_BYTES / LINE)
+        moving *= 2;
+    return blocks * (computing * kernels->slowdown + moving) / CYCLES_PER_NANOSECOND;
 }
 
 /* The bytes of all operands, of which none counts for more than the limit. */
@@ -77,6 +86,23 @@ static bool is_turned(const lw_plan *plan)
     return false;
 }
 
+bool lw_overwrites_inputs(const lw_plan *plan)
+{
+    if (!plan->in_place || plan->output_count == 1)
+        return false;
+    const lw_step *const end = plan->steps + plan->step_count;
+    for (const lw_step *writer = plan->steps; writer < end; writer++) {
+        if (writer->target >= lw_operands_in(plan))
+            continue;
+        const char *written = plan->operands[writer->target].data;
+        for (const lw_step *s = writer + 1; s < end; s++)
+            for (const int *a = s->arguments; a < s->arguments + LW_MAX_ARITY; a++)
+                if (*a < plan->input_count && plan->operands[*a].data == written)
+                    return true;
+    }
+    return false;
+}
+
 bool lw_is_uniform(const lw_tiling *t, int operand)
 {
     bool uniform = operand < t->plan->input_count;
@@ -89,14 +115,69 @@ bool lw_is_staged(const lw_tiling *t, int operand)
 {
     const lw_plan *plan = t->plan;
     const lw_operand *o = &plan->operands[operand];
-    if (operand >= plan->input_count &&
-        ((t->streaming && o->reread) || (plan->in_place && plan->output_count > 1)))
+    if (t->straight || lw_is_uniform(t, operand))
+        return false;
+    if (operand >= plan->input_count && t->overwrites)
         return true;
-    int64_t expected = lw_size_of(o->type);
-    for (int axis = 0; axis < t->box_rank; expected *= plan->dims[axis++])
-        if (o->strides[axis] != expected || (axis && t->extents[axis - 1] != plan->dims[axis - 1]))
+    int64_t dense_stride = lw_size_of(o->type);
+    for (int axis = 0; axis < t->box_rank; axis++) {
+        const bool has_gaps = axis > 0 && t->extents[axis - 1] != plan->dims[axis - 1];
+        if (o->strides[axis] != dense_stride || has_gaps)
             return true;
+        dense_stride *= plan->dims[axis];
+    }
     return false;
+}
+
+lw_role lw_role_of(const lw_tiling *t, int value)
+{
+    const lw_plan *plan = t->plan;
+    if (value >= lw_operands_in(plan))
+        return 0;
+    if (value >= plan->input_count)
+        return t->mode == LW_STREAMING && !lw_is_staged(t, value) ? LW_KEPT | LW_FAR : LW_KEPT;
+    if (lw_is_uniform(t, value))
+        return LW_UNIFORM;
+    const bool repeats = plan->rank > 1 && plan->operands[value].strides[1] == 0;
+    return t->mode == LW_NEAR || repeats || lw_is_staged(t, value) ? 0 : LW_FAR;
+}
+
+/* Whether tiles would take many rows as one, and gather only what is broadcast. A repeated row is
+ * gathered just once. A repeated column is gathered for each tile, which pays only if that lets the
+ * output stream in whole lines. */
+static bool rows_join_cheaply(const lw_tiling *t)
+{
+    const lw_plan *plan = t->plan;
+    bool cheap = plan->dims[1] >= MANY_ROWS;
+    for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++) {
+        const bool joins = o->strides[1] == o->strides[0] * plan->dims[0];
+        const bool is_column = o->strides[0] == 0;
+        cheap &= joins || o->strides[1] == 0 || (is_column && t->mode == LW_STREAMING);
+    }
+    return cheap;
+}
+
+static bool runs_straight(const lw_tiling *t)
+{
+    const lw_plan *plan = t->plan;
+    for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
+        if (o->strides[0] && !is_contiguous(o))
+            return false;
+    if (t->overwrites)
+        return false;
+    if (plan->rank == 1 || plan->dims[0] >= LONG_ROW)
+        return true;
+    return plan->dims[0] >= SHORTEST_ROW && !rows_join_cheaply(t);
+}
+
+/* All of an axis if it fits, and otherwise a part that is made of whole vectors if it can be. */
+static int64_t extent_within(int64_t dim, int64_t most)
+{
+    if (dim <= most)
+        return dim;
+    if (most > GRANULE)
+        return most / GRANULE * GRANULE;
+    return most > 16 ? most / 16 * 16 : lw_greater(most, 1);
 }
 
 /* Fills a box of about `room` elements, from axis 0 outwards, at most `widest` along axis 0. */
@@ -105,60 +186,67 @@ static void cut(lw_tiling *t, int64_t room, int64_t widest)
     const lw_plan *plan = t->plan;
     const lw_operand *out = &plan->operands[plan->input_count];
     t->capacity = t->tile_count = t->box_rank = 1;
-    t->skewed = plan->dims[0] > widest && out->strides[0] == lw_size_of(out->type);
+    t->skewed = plan->dims[0] > widest && is_contiguous(out);
     for (int axis = 0; axis < plan->rank; axis++) {
-        int64_t dim = plan->dims[axis], fits = axis ? room / t->capacity : widest;
-        int64_t extent = dim <= fits      ? dim
-                         : fits > GRANULE ? fits / GRANULE * GRANULE
-                         : fits > 16      ? fits / 16 * 16
-                                          : fits;
-        t->extents[axis] = extent = extent > 1 ? extent : 1;
-        t->tiles[axis] =
-            ceiling_of(dim + (!axis && t->skewed ? LINE / out->strides[0] - 1 : 0), extent);
+        const int64_t dim = plan->dims[axis];
+        const int64_t extent = extent_within(dim, axis ? room / t->capacity : widest);
+        /* A skewed row's first tile starts up to a line before the row does. */
+        const int64_t skew = axis == 0 && t->skewed ? LINE / out->strides[0] - 1 : 0;
+        t->extents[axis] = extent;
+        t->tiles[axis] = ceiling_of(dim + skew, extent);
         t->tile_count *= t->tiles[axis];
         t->capacity *= extent;
         if (extent > 1)
             t->box_rank = axis + 1;
-        if (axis && extent < dim)
+        if (axis && extent < dim) /* the box takes no further axes */
             room = 0;
     }
+}
+
+/* The elements that a tile may have. */
+static int64_t room_in_tile(const lw_tiling *t, bool turned)
+{
+    const lw_plan *plan = t->plan;
+    int64_t bytes = 0; /* for each element */
+    for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
+        if (o->strides[0] || plan->rank > 1)
+            bytes += lw_size_of(o->type);
+    int64_t budget = turned ? TURNED_TILE_BYTES : TILE_BYTES;
+    if (t->mode == LW_STREAMING)
+        budget = turned ? STREAMED_TURNED_TILE_BYTES : STREAMED_TILE_BYTES;
+    bytes = lw_greater(bytes, 1);
+    const int64_t room = lw_greater(budget / bytes, lw_lesser(SMALL_TILE, MOST_TILE_BYTES / bytes));
+    return lw_greater(room / GRANULE, 1) * GRANULE;
 }
 
 void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kernels)
 {
     t->plan = plan;
     t->kernels = kernels;
-    t->streaming = lw_should_stream(plan);
-    t->near = lw_is_near(plan);
-    t->register_size = 1;
-    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
-        if (s->target >= plan->input_count + plan->output_count &&
-            lw_size_of(s->result) > t->register_size)
-            t->register_size = lw_size_of(s->result);
-
-    int64_t bytes = (int64_t)plan->register_count * t->register_size;
-    int widest_item = 1;
-    for (int i = 0; i < plan->input_count + plan->output_count; i++) {
-        int size =
-            plan->operands[i].strides[0] || plan->rank > 1 ? lw_size_of(plan->operands[i].type) : 0;
-        widest_item = size > widest_item ? size : widest_item;
-        bytes += size;
+    t->mode = lw_is_near(plan) ? LW_NEAR : 0;
+    if (lw_should_stream(plan))
+        t->mode = LW_STREAMING;
+    t->overwrites = lw_overwrites_inputs(plan);
+    t->straight = runs_straight(t);
+    if (t->straight) {
+        t->box_rank = 1;
+        t->capacity = plan->dims[0];
+        return;
     }
-    bool turned = is_turned(plan);
-    int64_t room = (!turned        ? (t->streaming ? STREAMED_TILE_BYTES : TILE_BYTES)
-                    : t->streaming ? STREAMED_TURNED_TILE_BYTES
-                                   : TURNED_TILE_BYTES) /
-                   bytes;
-    /* Then what a kernel reads ahead is the next tile, which arrives during the other steps. */
-    if (t->streaming && !turned && room > LW_AHEAD / widest_item)
-        room = LW_AHEAD / widest_item;
-    room = room > GRANULE ? room / GRANULE * GRANULE : GRANULE;
+
+    const bool turned = is_turned(plan);
+    const int64_t room = room_in_tile(t, turned);
     int64_t widest = room;
-    /* A transposed operand wants runs along axis 1 as long as the others' along axis 0. */
-    while (turned && widest > GRANULE && room / widest < plan->dims[1] &&
-           room / widest < widest / 2)
+    /* A transposed operand is contiguous along axis 1, and the others along axis 0. So that all have
+     * long runs, the tile narrows until it is about square, or takes in the whole of axis 1. */
+    while (turned && widest > GRANULE && room / widest < lw_lesser(plan->dims[1], widest / 2))
         widest = ceiling_of(widest / 2, GRANULE) * GRANULE;
     cut(t, room, widest);
-    t->bare_copy = plan->step_count == 1 && lw_only_moves(plan->steps) && t->box_rank <= 2 &&
-                   !t->streaming && !plan->in_place;
+
+    /* A copy of bools is more than a move: it turns each into 0 or 1. */
+    const lw_step *s = plan->steps;
+    const bool copies =
+        plan->step_count == 1 && s->op == LW_OP_Cast && s->type == s->result && s->type != LW_BOOL;
+    t->only_moves = copies && lw_is_staged(t, 0) && lw_is_staged(t, 1);
+    t->bare_copy = copies && t->box_rank <= 2 && t->mode != LW_STREAMING && !plan->in_place;
 }

@@ -1,28 +1,27 @@
-/* How a plan is cut into tiles: boxes of elements whose values all stay in the first-level cache.
- */
+/* How a map is cut up. If its rows are long and contiguous, the steps run straight on the caller's
+ * memory. If not, it is cut into tiles: boxes of elements small enough to be gathered in the cache. */
 #ifndef LW_CPU_TILING_H
 #define LW_CPU_TILING_H
 
-#include "cpu/kernels.h"
+#include "cpu/routine.h"
+
+static inline int64_t lw_lesser(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t lw_greater(int64_t a, int64_t b) { return a > b ? a : b; }
 
 typedef struct {
     const lw_plan *plan;
     const lw_kernels *kernels;
-    int box_rank; /* extents from this axis on are 1 */
+    const lw_routine *routine; /* all the steps; set by the caller */
+    lw_mode mode;              /* LW_STREAMING, LW_NEAR or neither */
+    bool straight;             /* no tiles; of what follows, only box_rank and capacity are set */
+    int box_rank;              /* extents from this axis on are 1 */
+    int64_t capacity;          /* elements in a whole tile */
     int64_t extents[LW_MAX_RANK], tiles[LW_MAX_RANK], tile_count;
-    int64_t capacity;  /* elements in a whole tile */
-    int register_size; /* bytes for each element of a register */
-    bool streaming;    /* outputs bypass the caches */
-    bool near;         /* lw_is_near() */
-    bool skewed;       /* cuts along axis 0 fall on the first output's cache lines */
-    bool bare_copy;    /* each tile moves straight from the one input to the one output */
+    bool overwrites; /* lw_overwrites_inputs() */
+    bool skewed;     /* cuts along axis 0 fall on the first output's cache lines */
+    bool only_moves; /* the one step is a copy, which needs no routine once the input is staged */
+    bool bare_copy;  /* each tile moves straight from the one input to the one output */
 } lw_tiling;
-
-/* Even a copy turns a bool into 0 or 1. */
-static inline bool lw_only_moves(const lw_step *s)
-{
-    return s->op == LW_OP_Cast && s->type == s->result && s->type != LW_BOOL;
-}
 
 void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kernels);
 
@@ -31,6 +30,11 @@ bool lw_is_uniform(const lw_tiling *t, int operand);
 
 /* Whether the operand passes through a buffer. If not, steps work on the caller's memory. */
 bool lw_is_staged(const lw_tiling *t, int operand);
+
+lw_role lw_role_of(const lw_tiling *t, int value);
+
+/* Whether some step writes an output over an input that a later step reads. */
+bool lw_overwrites_inputs(const lw_plan *plan);
 
 /* Whether all the operands fit the second-level cache. */
 bool lw_is_near(const lw_plan *plan);
@@ -42,6 +46,6 @@ bool lw_should_stream(const lw_plan *plan);
 int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels);
 
 /* tiles.c. False, with nothing written, if there is no memory for the tiles. */
-bool lw_run_tiled(const lw_plan *plan, const lw_kernels *kernels);
+bool lw_run_tiled(const lw_tiling *t);
 
 #endif

@@ -96,6 +96,13 @@ INLINE void stream(void *to, const void *from, size_t size)
 }
 INLINE void end_streaming(void) { _mm_sfence(); }
 
+INLINE vm load_truth(const void *from)
+{
+    int64_t bytes = 0;
+    memcpy(&bytes, from, LANES);
+    return -(vu)BY_PRECISION(_mm256_cvtepu8_epi32, _mm256_cvtepu8_epi64)(_mm_cvtsi64_si128(bytes));
+}
+
 INLINE void store_truth(void *to, vm m)
 {
     __m256i ones = (__m256i)(m >> (LANE_BITS - 1));

@@ -93,6 +93,13 @@ INLINE void store_truth(void *to, vm m)
     memcpy(to, &bytes, LANES);
 }
 
+/* True where a lane's byte is not 0. */
+INLINE vm load_truth(const void *from)
+{
+    __m128i bytes = BY_PRECISION(_mm_loadu_si128, _mm_loadl_epi64)(from);
+    return (vm)_mm_test_epi8_mask(bytes, bytes);
+}
+
 /* Sorts two vectors of (re, im) pairs into all re and all im, and back. A number stays within its
  * 16 bytes, so the lanes are not in memory's order, which complex math cannot notice. */
 INLINE void split_pairs(vf *a, vf *b)

@@ -69,6 +69,14 @@ INLINE vf lookup_odd(const real *table, vu i) { return lookup(table, i); }
 INLINE void stream(void *to, const void *from, size_t size) { memcpy(to, from, size); }
 INLINE void end_streaming(void) {}
 
+INLINE vm load_truth(const void *from)
+{
+    uint64_t bytes = 0;
+    memcpy(&bytes, from, LANES);
+    const uint32x4_t words = vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(bytes))));
+    return (vm)(BY_PRECISION(words, vmovl_u32(vget_low_u32(words))) != 0);
+}
+
 INLINE void store_truth(void *to, vm m)
 {
     uint8x8_t bytes =

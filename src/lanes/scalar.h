@@ -68,6 +68,7 @@ INLINE vf lookup_odd(const real *table, vu i) { return table[i & 15]; }
 INLINE void stream(void *to, const void *from, size_t size) { memcpy(to, from, size); }
 INLINE void end_streaming(void) {}
 
+INLINE vm load_truth(const void *from) { return *(const uint8_t *)from; }
 INLINE void store_truth(void *to, vm m) { *(uint8_t *)to = m; }
 
 INLINE void split_pairs(const vf *a, const vf *b) { (void)a, (void)b; }

@@ -9,6 +9,10 @@
 #define LW_LENGTH(...) LW_LENGTH_(__VA_ARGS__, 6, 5, 4, 3, 2, 1, 0)
 #define LW_LENGTH_(a, b, c, d, e, f, length, ...) length
 
+/* What the macro `option` gives if it is defined as "~, that", and `otherwise` if it is not defined. */
+#define LW_CHOOSE(option, otherwise) LW_CHOOSE_(option, otherwise, ~)
+#define LW_CHOOSE_(first, second, ...) second
+
 /* f(a), f(b), ... for the list (a, b, ...). */
 #define LW_EACH(f, list) LW_EACH_(LW_JOIN(LW_EACH_, LW_LENGTH list), f, LW_UNWRAP list)
 #define LW_EACH_(each, ...) each(__VA_ARGS__)

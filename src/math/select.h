@@ -10,9 +10,9 @@ INLINE vf minimum_real(vf a, vf b, NO_GUARD)
     return from_bits(bits_of(lesser(a, b)) | bits_of(lesser(b, a)));
 }
 
-INLINE vf maximum_real(vf a, vf b, guard *g) { return -minimum_real(-a, -b, g); }
+INLINE vf maximum_real(vf a, vf b, const guard *g) { return -minimum_real(-a, -b, g); }
 
-INLINE vf clamp_real(vf x, vf low, vf high, guard *g)
+INLINE vf clamp_real(vf x, vf low, vf high, const guard *g)
 {
     return minimum_real(maximum_real(x, low, g), high, g);
 }

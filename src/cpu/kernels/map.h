@@ -5,13 +5,13 @@
 #include "cpu/kernels/unit.h"
 #include "math/cast.h"
 
-/* All of this is known at compile time. A real function uses only the re of each vcomplex. */
+/* What a kernel applies. All of it is known at compile time. A real function uses only the re of each vcomplex. */
 typedef struct {
     outcome (*function)(const vcomplex *x, guard *g);
     int arity;
     lw_dtype in, out;
     int cost; /* as in ops.def */
-} recipe;
+} mapping;
 
 INLINE int digits_in(lw_dtype type)
 {
@@ -69,13 +69,13 @@ INLINE void store_as(lw_dtype type, char *to, outcome result)
 }
 
 /* Real and complex elements take different lanes, which matters to a function from one to the other. */
-INLINE outcome apply(recipe r, const vcomplex *x, guard *g)
+INLINE outcome apply(mapping m, const vcomplex *x, guard *g)
 {
-    outcome y = r.function(x, g);
-    if (lw_is(r.in, LW_COMPLEXES) && !lw_is(r.out, LW_COMPLEXES)) {
+    outcome y = m.function(x, g);
+    if (lw_is(m.in, LW_COMPLEXES) && !lw_is(m.out, LW_COMPLEXES)) {
         y.z.re = in_memory_order(y.z.re);
         y.truth = ne(in_memory_order(pick(y.truth, splat(1), splat(0))), splat(0));
-    } else if (!lw_is(r.in, LW_COMPLEXES) && lw_is(r.out, LW_COMPLEXES)) {
+    } else if (!lw_is(m.in, LW_COMPLEXES) && lw_is(m.out, LW_COMPLEXES)) {
         y.z = (vcomplex){in_pair_order(y.z.re), in_pair_order(y.z.im)};
     }
     return y;
@@ -112,28 +112,30 @@ INLINE void store_some(lw_dtype type, char *to, outcome y, size_t count)
 
 /* Runs the careful copy from element i until rare lanes have stopped coming, and says how far it
  * got. Data that is rare throughout thus pays for one copy, not both. */
-INLINE size_t map_carefully(recipe r, char *out, const void *const *in, size_t i, size_t count,
+INLINE size_t map_carefully(mapping m, char *out, const void *const *in, size_t i, size_t count,
                             lw_mode mode)
 {
-    /* A streaming store must be aligned, and a vector of narrow results is less than a line. */
-    const uintptr_t within_line = mode & LW_STREAMING ? LINE - 1 : 0;
+    /* The hurried copy takes over after this many vectors in a row that have no rare lane. If it
+     * streams, it must also start on a cache line. With one lane there is no hurried copy. */
+    const int enough_ordinary = 2 * INTERLEAVE;
+    const uintptr_t alignment = mode & LW_STREAMING ? LINE : 1;
     const char *from[LW_MAX_ARITY];
     UNROLLED
-    for (int a = 0; a < r.arity; a++)
+    for (int a = 0; a < m.arity; a++)
         from[a] = in[a];
-    for (int calm = 0;
-         i < count && (LANES == 1 || calm < 2 * INTERLEAVE ||
-                       (uintptr_t)(out + i * (size_t)lw_size_of(r.out)) & within_line);
-         i += LANES) {
+    for (int ordinary = 0; i < count; i += LANES) {
+        char *to = out + i * (size_t)lw_size_of(m.out);
+        if (LANES > 1 && ordinary >= enough_ordinary && !((uintptr_t)to & (alignment - 1)))
+            break;
         size_t some = count - i < LANES ? count - i : LANES;
         vcomplex x[LW_MAX_ARITY];
         UNROLLED
-        for (int a = 0; a < r.arity; a++)
+        for (int a = 0; a < m.arity; a++)
             x[a] = load_some(
-                r.in, from[a] + (i & lw_index_mask(mode, a)) * (size_t)lw_size_of(r.in), some);
-        guard g = new_guard(true, digits_in(r.in));
-        store_some(r.out, out + i * (size_t)lw_size_of(r.out), apply(r, x, &g), some);
-        calm = LANES == 1 || saw_rare(&g) ? 0 : calm + 1;
+                m.in, from[a] + (i & lw_index_mask(mode, a)) * (size_t)lw_size_of(m.in), some);
+        guard g = new_guard(true, digits_in(m.in));
+        store_some(m.out, to, apply(m, x, &g), some);
+        ordinary = LANES == 1 || saw_rare(&g) ? 0 : ordinary + 1;
     }
     return i;
 }
@@ -144,14 +146,14 @@ enum { MOST_VECTORS = sizeof(real) }; /* in a block */
 enum { MOST_VECTORS = INTERLEAVE };
 #endif
 
-INLINE size_t vectors_in_block(recipe r)
+INLINE size_t vectors_in_block(mapping m)
 {
 #ifdef PACKS_TRUTHS
-    if (r.out == LW_BOOL)
+    if (m.out == LW_BOOL)
         return MOST_VECTORS;
 #endif
     /* A long function has work enough in fewer vectors, and would run out of registers with more. */
-    return lw_is(r.in, LW_COMPLEXES) || r.cost > 12 ? (INTERLEAVE + 1) / 2 : INTERLEAVE;
+    return lw_is(m.in, LW_COMPLEXES) || m.cost > 12 ? (INTERLEAVE + 1) / 2 : INTERLEAVE;
 }
 
 INLINE void store_block(lw_dtype type, char *to, const outcome *y, size_t vectors, bool streaming)
@@ -190,35 +192,35 @@ INLINE void store_block(lw_dtype type, char *to, const outcome *y, size_t vector
 
 /* Runs the hurried copy, on blocks of several vectors, up to the first rare lane or the tail. While
  * a staged function's last results drain, its first stage reads the last block again. */
-INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t start, size_t count,
+INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t start, size_t count,
                             lw_mode mode, bool reads_ahead)
 {
-    const size_t vectors = vectors_in_block(r), block = vectors * LANES;
-    const size_t end = count - (count - start) % block, in_size = (size_t)lw_size_of(r.in);
+    const size_t vectors = vectors_in_block(m), block = vectors * LANES;
+    const size_t end = count - (count - start) % block, in_size = (size_t)lw_size_of(m.in);
     if (LANES == 1 || start == end)
         return start;
     const char *from[LW_MAX_ARITY];
     UNROLLED
-    for (int a = 0; a < r.arity; a++)
+    for (int a = 0; a < m.arity; a++)
         from[a] = in[a];
     vf held[MOST_VECTORS][MOST_HELD] = {{splat(0)}};
     for (size_t i = start, reading = start;; i += block) {
-        guard g = new_guard(false, digits_in(r.in));
+        guard g = new_guard(false, digits_in(m.in));
         outcome y[MOST_VECTORS];
         UNROLLED
         for (size_t v = 0; v < vectors; v++) {
             vcomplex x[LW_MAX_ARITY];
             UNROLLED
-            for (int a = 0; a < r.arity; a++) {
+            for (int a = 0; a < m.arity; a++) {
                 const char *next =
                     from[a] + ((reading & lw_index_mask(mode, a)) + v * LANES) * in_size;
                 if (v * LANES * in_size % LINE == 0 && reads_ahead)
                     read_ahead(next);
-                x[a] = load_as(r.in, next);
+                x[a] = load_as(m.in, next);
             }
             g.held = held[v];
             g.held_count = g.lag = 0;
-            y[v] = apply(r, x, &g);
+            y[v] = apply(m, x, &g);
         }
         const size_t lag = (size_t)g.lag * block;
         reading += lag && reading + block == end ? 0 : block;
@@ -226,7 +228,7 @@ INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t s
             return i < start + lag ? start : i - lag;
         if (__builtin_expect(i < start + lag, 0))
             continue;
-        store_block(r.out, out + (i - lag) * (size_t)lw_size_of(r.out), y, vectors,
+        store_block(m.out, out + (i - lag) * (size_t)lw_size_of(m.out), y, vectors,
                     mode & LW_STREAMING);
         if (i - lag + block == end)
             return end;
@@ -236,12 +238,12 @@ INLINE size_t map_hurriedly(recipe r, char *out, const void *const *in, size_t s
 typedef size_t (*careful_map)(char *out, const void *const *in, size_t i, size_t count,
                               lw_mode mode);
 
-INLINE void map(recipe r, careful_map carefully, char *out, const void *const *in, size_t count,
+INLINE void map(mapping m, careful_map carefully, char *out, const void *const *in, size_t count,
                 lw_mode mode)
 {
     /* A long run starts its blocks on the output's cache lines, unless the elements straddle them.
      */
-    const size_t size = (size_t)lw_size_of(r.out), gap = -(uintptr_t)out % LINE;
+    const size_t size = (size_t)lw_size_of(m.out), gap = -(uintptr_t)out % LINE;
     bool aligning =
         count >= (mode & LW_STREAMING ? 4U : 64U) * (size_t)LINE / size && gap % size == 0;
     size_t i = 0, head = aligning ? gap / size : 0;
@@ -251,22 +253,25 @@ INLINE void map(recipe r, careful_map carefully, char *out, const void *const *i
     mode &= aligning ? ~0U : ~(lw_mode)LW_STREAMING;
     /* A short function is bound by its loads, and a prefetch counts as one. It gets a loop without
      * them, since a test inside the one loop would cost more than it saved. */
-    if (r.cost <= 3 && (mode & (LW_NEAR | LW_STREAMING)) == LW_NEAR)
-        i = map_hurriedly(r, out, in, i, count, mode & ~(lw_mode)LW_STREAMING, false);
-    while (i < count && (i = map_hurriedly(r, out, in, i, count, mode, true)) < count)
-        i = carefully(out, in, i, count, mode);
+    if (m.cost <= 3 && (mode & (LW_NEAR | LW_STREAMING)) == LW_NEAR)
+        i = map_hurriedly(m, out, in, i, count, mode & ~(lw_mode)LW_STREAMING, false);
+    while (i < count) {
+        i = map_hurriedly(m, out, in, i, count, mode, true);
+        if (i < count)
+            i = carefully(out, in, i, count, mode);
+    }
 }
 
 #define MAP_KERNEL(name, ...)                                                                      \
     __attribute__((noinline)) static size_t name##_carefully(char *out, const void *const *in,     \
                                                              size_t i, size_t count, lw_mode mode) \
     {                                                                                              \
-        return map_carefully((recipe){__VA_ARGS__}, out, in, i, count, mode);                      \
+        return map_carefully((mapping){__VA_ARGS__}, out, in, i, count, mode);                     \
     }                                                                                              \
     __attribute__((noinline)) static void name##_at_length(void *out, const void *const *in,       \
                                                            size_t count, lw_mode mode)             \
     {                                                                                              \
-        map((recipe){__VA_ARGS__}, name##_carefully, out, in, count, mode);                        \
+        map((mapping){__VA_ARGS__}, name##_carefully, out, in, count, mode);                       \
     }                                                                                              \
     static void name(void *out, const void *const *in, size_t count, lw_mode mode)                 \
     {                                                                                              \

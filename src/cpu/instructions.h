@@ -1,0 +1,67 @@
+/* The instructions of the interpreter that runs cheap steps in registers.
+ *
+ * Its accumulator is several vectors. A trip takes that many elements through a list of instructions,
+ * so the cost of choosing each instruction is shared among the vectors. */
+#ifndef LW_CPU_INSTRUCTIONS_H
+#define LW_CPU_INSTRUCTIONS_H
+
+#include "cpu/kernels.h"
+
+/* A slot holds one trip's reals or truth values. Half of this will do for up to 64 elements. */
+enum { LW_SLOT_BYTES = 1024 };
+
+/* For the trip that starts at element i, the address at[place] + i * scale. The scale of a slot or
+ * a uniform value is 0. */
+typedef struct {
+    int place, scale;
+} lw_address;
+
+typedef struct {
+    int code;
+    lw_address a, b, truth; /* the last is a slot */
+} lw_instruction;
+
+/* How reals lie in memory: as in the lanes, or narrower. Lanes of f64 have one narrower format. */
+enum { LW_AS_LANES, LW_AS_F16, LW_AS_BF16, LW_FORMATS, LW_AS_F32 = LW_AS_F16 };
+
+/* A format is added to the codes that have room for one. */
+enum {
+    LW_END,
+    LW_SPLAT,                              /* the uniform a into the accumulator */
+    LW_LOAD,                               /* a into the accumulator */
+    LW_STORE = LW_LOAD + LW_FORMATS,       /* the accumulator into a */
+    LW_STREAM = LW_STORE + LW_FORMATS,     /* the same, past the caches if the mode says so */
+    LW_ROUND = LW_STREAM + LW_FORMATS,     /* the accumulator, to a narrower format's precision */
+    LW_WIDEN = LW_ROUND + LW_FORMATS,      /* the uniform a into the slot b */
+    LW_LOAD_TRUTH = LW_WIDEN + LW_FORMATS, /* from the bools at a */
+    LW_STORE_TRUTH,                        /* to the bools at a */
+    LW_TRUTH_AS_REAL,                      /* 1 or 0 into the accumulator */
+    LW_BOTH,                               /* of the slots a and b */
+    LW_EITHER,
+    LW_FIRST_OPERATION /* from here on the codes are an interpreter's own */
+};
+
+/* An operation has a code for each variant: which argument is the accumulator, and which of the
+ * others, a and then b, are uniform. A comparison writes `truth` and leaves the accumulator alone.
+ * Where reads `truth`, which does not count as an argument. */
+#define LW_VARIANT(held, uniform_bits) (4 * (held) + (uniform_bits))
+enum { LW_VARIANTS = LW_VARIANT(3, 0) };
+
+/* These need no variant that holds the second argument. */
+#define LW_COMMUTES(op)                                                                         \
+    ((op) == LW_OP_Add || (op) == LW_OP_Mul || (op) == LW_OP_MulAdd || (op) == LW_OP_Maximum || \
+     (op) == LW_OP_Minimum)
+
+typedef struct {
+    const lw_instruction *instructions; /* up to an LW_END */
+    const lw_address *ahead;            /* the far values that they read */
+    int ahead_count;
+} lw_listing;
+
+struct lw_interpreter {
+    lw_dtype type; /* of the lanes */
+    void (*run)(const lw_listing *listing, char *const *at, size_t count, lw_mode mode);
+    uint16_t codes[LW_OPS][LW_VARIANTS]; /* LW_END where there is none */
+};
+
+#endif

@@ -1,0 +1,338 @@
+/* The interpreter of instructions.h. Compiled once with 32-bit lanes and once with 64-bit lanes. */
+#include "cpu/kernels/cheap.h"
+#include "cpu/kernels/map.h"
+
+/* Vectors in the accumulator: half of the registers, and fewer for the end of a row. */
+#if defined(LANES_AVX512) || defined(LANES_NEON)
+enum { WIDE = 16, NARROW = 4 };
+#else
+enum { WIDE = 8, NARROW = 2 };
+#endif
+_Static_assert(WIDE * sizeof(vf) <= LW_SLOT_BYTES, "a slot holds the accumulator");
+
+#define LANE_TYPE BY_PRECISION(LW_F32, LW_F64)
+#if LANE_BITS == 32
+#define EACH_NARROW_FORMAT(X) X(LW_AS_F16, LW_F16) X(LW_AS_BF16, LW_BF16)
+#else
+#define EACH_NARROW_FORMAT(X) X(LW_AS_F32, LW_F32)
+#endif
+
+/* A trip has from half of its vectors' elements to all of them: the second half of the vectors ends
+ * with the last element, and so may overlap the first. An instruction reads or writes all its vectors
+ * before the next begins, so that is safe in place too. A trip of one vector may be partial. */
+typedef struct {
+    size_t vectors;
+    size_t first,
+        second;   /* elements: where it starts, and how far from there its second half does */
+    size_t lanes; /* that count, in each vector */
+    char *const *at;
+} trip;
+
+/* The interpreter is compiled for each number of vectors, with its loops over them unrolled. With
+ * sanitizers that would take minutes, and the vectors would stay in memory all the same. */
+#ifdef SANITIZED
+#define FOR_EACH_WIDTH __attribute__((noinline)) static
+#define EACH_VECTOR(t) for (size_t v = 0; v < (t).vectors; v++)
+#else
+#define FOR_EACH_WIDTH INLINE
+#define EACH_VECTOR(t) \
+    UNROLLED           \
+    for (size_t v = 0; v < (t).vectors; v++)
+#endif
+
+INLINE char *start_of(trip t, lw_address address)
+{
+    return t.at[address.place] + t.first * (size_t)address.scale;
+}
+
+/* Where the two halves of a trip's vectors start. */
+typedef struct {
+    char *halves[2];
+    size_t vector_size;
+} stretch;
+
+INLINE stretch stretch_of(trip t, lw_address address, lw_dtype type)
+{
+    const size_t size = (size_t)lw_size_of(type);
+    char *first = start_of(t, address), *second = first + t.second * size;
+    /* Or compilers would keep an index for each vector, and run out of registers. */
+    __asm__("" : "+r"(first), "+r"(second));
+    return (stretch){{first, second}, LANES * size};
+}
+
+INLINE char *vector_in(trip t, stretch s, size_t v)
+{
+    const size_t half = (t.vectors + 1) / 2;
+    return s.halves[v / half] + v % half * s.vector_size;
+}
+
+INLINE vf uniform_at(trip t, lw_address address)
+{
+    real x;
+    memcpy(&x, t.at[address.place], sizeof x);
+    return splat(x);
+}
+
+/* Were they side by side, compilers would gather the masks into one vector to store them. */
+enum { TRUTH_PITCH = sizeof(vm) < 16 ? 16 : sizeof(vm) };
+
+INLINE vm truth_in(const char *slot, size_t v)
+{
+    vm truth;
+    memcpy(&truth, slot + v * TRUTH_PITCH, sizeof truth);
+    return truth;
+}
+
+INLINE void set_truth(char *slot, size_t v, vm truth)
+{
+    memcpy(slot + v * TRUTH_PITCH, &truth, sizeof truth);
+}
+
+INLINE vf ready_for(lw_dtype type, vf x)
+{
+#if LANE_BITS == 32
+    if (type == LW_BF16)
+        return with_short_nan(x);
+#endif
+    return (void)type, x;
+}
+
+INLINE vf rounded_to(lw_dtype type, vf x)
+{
+#if LANE_BITS == 32
+    if (type == LW_BF16)
+        return from_bits(rounded_to_bf16(with_short_nan(x)) & 0xffff0000);
+#endif
+    vf narrow;
+    store_reals(type, (char *)&narrow, x);
+    return load_reals(type, (const char *)&narrow);
+}
+
+INLINE void load_all(trip t, vf *held, lw_address from, lw_dtype type)
+{
+    const stretch s = stretch_of(t, from, type);
+    EACH_VECTOR (t)
+        held[v] = load_some(type, vector_in(t, s, v), t.lanes).re;
+}
+
+INLINE void store_all(trip t, const vf *held, lw_address to, lw_dtype type)
+{
+    const stretch s = stretch_of(t, to, type);
+    EACH_VECTOR (t)
+        store_some(type, vector_in(t, s, v), as_real(ready_for(type, held[v])), t.lanes);
+}
+
+/* False, with nothing stored, if the vectors are not whole and aligned. */
+INLINE bool stream_all(trip t, const vf *held, lw_address to, lw_dtype type)
+{
+    const stretch s = stretch_of(t, to, type);
+    if (t.lanes < LANES || ((uintptr_t)s.halves[0] | (uintptr_t)s.halves[1]) % s.vector_size)
+        return false;
+    EACH_VECTOR (t) {
+        vf items;
+        store_reals(type, (char *)&items, ready_for(type, held[v]));
+        stream(vector_in(t, s, v), &items, s.vector_size);
+    }
+    return true;
+}
+
+INLINE void load_truths(trip t, char *slot, lw_address from)
+{
+    const stretch s = stretch_of(t, from, LW_BOOL);
+    EACH_VECTOR (t) {
+        vf bytes = splat(0);
+        if (t.lanes < LANES)
+            copy_to_vector(&bytes, vector_in(t, s, v), t.lanes);
+        set_truth(slot, v, load_truth(t.lanes < LANES ? (char *)&bytes : vector_in(t, s, v)));
+    }
+}
+
+INLINE void store_truths(trip t, const char *slot, lw_address to)
+{
+    const stretch s = stretch_of(t, to, LW_BOOL);
+    EACH_VECTOR (t)
+        store_some(LW_BOOL, vector_in(t, s, v), as_truth(truth_in(slot, v)), t.lanes);
+}
+
+/* The arguments that are not in the accumulator. */
+typedef struct {
+    int arity, held, uniform_bits;
+    stretch stretches[2];
+    vf uniforms[2];
+} sources;
+
+INLINE sources sources_of(trip t, const lw_instruction *i, int arity, int held, int uniform_bits)
+{
+    sources s = {.arity = arity, .held = held, .uniform_bits = uniform_bits};
+    UNROLLED
+    for (int other = 0; other < arity - 1; other++) {
+        if (uniform_bits >> other & 1)
+            s.uniforms[other] = uniform_at(t, other ? i->b : i->a);
+        else
+            s.stretches[other] = stretch_of(t, other ? i->b : i->a, LANE_TYPE);
+    }
+    return s;
+}
+
+INLINE vf argument(trip t, const sources *s, const vf *held, size_t v, int position)
+{
+    const int other = position - (position > s->held);
+    if (position == s->held)
+        return held[v];
+    if (s->uniform_bits >> other & 1)
+        return s->uniforms[other];
+    return load_some(LANE_TYPE, vector_in(t, s->stretches[other], v), t.lanes).re;
+}
+
+#define ARGUMENTS_1 argument(t, &s, held, v, 0)
+#define ARGUMENTS_2 ARGUMENTS_1, argument(t, &s, held, v, 1)
+#define ARGUMENTS_3 ARGUMENTS_2, argument(t, &s, held, v, 2)
+#define APPLY_EXACT(f, ...) held[v] = f(__VA_ARGS__, &g)
+#define APPLY_ARITHMETIC APPLY_EXACT
+#define APPLY_FLOAT APPLY_EXACT
+#define APPLY_TO_REAL APPLY_EXACT
+#define APPLY_COMPARE(f, ...) set_truth(slot, v, f(__VA_ARGS__, &g))
+#define APPLY_WHERE(f, ...) held[v] = pick(truth_in(slot, v), __VA_ARGS__)
+#define APPLY_TO_COMPLEX(...) (void)s
+
+#define VARIANT(arity, position, uniform_bits, Name, f, rule)                  \
+    case CODE_OF(Name, position, uniform_bits):                                \
+        if (EXISTS(arity, position, Name, f, rule)) {                          \
+            const sources s = sources_of(t, i, arity, position, uniform_bits); \
+            __attribute__((unused)) char *slot = t.at[i->truth.place];         \
+            EACH_VECTOR (t)                                                    \
+                APPLY_##rule(f, ARGUMENTS_##arity);                            \
+        }                                                                      \
+        break;
+
+#define MOVES(format, type)                                         \
+    case LW_LOAD + (format): load_all(t, held, i->a, type); break;  \
+    case LW_STREAM + (format):                                      \
+        if (mode & LW_STREAMING && stream_all(t, held, i->a, type)) \
+            break;                                                  \
+        __attribute__((fallthrough));                               \
+    case LW_STORE + (format):                                       \
+        store_all(t, held, i->a, type);                             \
+        break;
+
+#define CONVERSIONS(format, type)                                         \
+    case LW_ROUND + (format):                                             \
+        EACH_VECTOR (t)                                                   \
+            held[v] = rounded_to(type, held[v]);                          \
+        break;                                                            \
+    case LW_WIDEN + (format):                                             \
+        store(t.at[i->b.place], load_some(type, t.at[i->a.place], 1).re); \
+        break;
+
+INLINE void make_trip(trip t, const lw_instruction *i, vf *held, lw_mode mode)
+{
+    guard g = new_guard(false, digits_in(LANE_TYPE));
+    for (;; i++) {
+        switch (i->code) {
+        case LW_END: return;
+        case LW_SPLAT:
+            EACH_VECTOR (t)
+                held[v] = uniform_at(t, i->a);
+            break;
+        case LW_LOAD_TRUTH: load_truths(t, t.at[i->truth.place], i->a); break;
+        case LW_STORE_TRUTH: store_truths(t, t.at[i->truth.place], i->a); break;
+        case LW_TRUTH_AS_REAL:
+            EACH_VECTOR (t)
+                held[v] = pick(truth_in(t.at[i->truth.place], v), splat(1), splat(0));
+            break;
+        case LW_BOTH:
+        case LW_EITHER: {
+            const char *a = t.at[i->a.place], *b = t.at[i->b.place];
+            char *slot = t.at[i->truth.place];
+            const bool needs_both = i->code == LW_BOTH;
+            EACH_VECTOR (t) {
+                const vm p = truth_in(a, v), q = truth_in(b, v);
+                set_truth(slot, v, needs_both ? both(p, q) : either(p, q));
+            }
+            break;
+        }
+            MOVES(LW_AS_LANES, LANE_TYPE)
+            EACH_NARROW_FORMAT(MOVES)
+            EACH_NARROW_FORMAT(CONVERSIONS)
+            VARIANTS_OF_WHERE
+#include "math/ops.def"
+        default: __builtin_unreachable();
+        }
+    }
+}
+#undef VARIANT
+
+INLINE void read_trip_ahead(trip t, const lw_listing *listing)
+{
+    for (const lw_address *a = listing->ahead; a < listing->ahead + listing->ahead_count; a++) {
+        const char *from = start_of(t, *a);
+        if (a->scale == sizeof(real)) {
+            UNROLLED
+            for (size_t line = 0; line < t.vectors * sizeof(vf); line += LINE)
+                read_ahead(from + line);
+        } else {
+            for (size_t line = 0; line < t.vectors * LANES * (size_t)a->scale; line += LINE)
+                read_ahead(from + line);
+        }
+    }
+}
+
+/* Makes trips from element `first` for as long as they suit, and says how far they got. */
+FOR_EACH_WIDTH size_t make_trips(size_t vectors, const lw_listing *listing, char *const *at,
+                                 size_t first, size_t count, lw_mode mode)
+{
+    /* Trips that stream do not overlap, since each line should go to memory once. */
+    const size_t most = vectors * LANES, half = most / 2;
+    const size_t least = vectors == 1 ? 1 : mode & LW_STREAMING ? most : half;
+    const size_t least_narrow = NARROW / 2 * LANES;
+    vf held[WIDE];
+    UNROLLED
+    for (size_t v = 0; v < WIDE; v++)
+        held[v] = splat(0);
+    while (count - first >= least) {
+        const size_t left = count - first;
+        size_t length = left < most ? left : most;
+        /* Partial vectors are slow, so leave the next trip enough to do without. */
+        if (least == half && left > most && left < most + least_narrow)
+            length -= vectors > 1 ? least_narrow : 0;
+        const trip t = {vectors, first, vectors > 1 ? length - half : 0,
+                        vectors > 1 ? LANES : length, at};
+        if (!(mode & LW_NEAR))
+            read_trip_ahead(t, listing);
+        make_trip(t, listing->instructions, held, mode);
+        first += length;
+    }
+    return first;
+}
+
+#define TRIPS(name, vectors)                                                                 \
+    __attribute__((noinline)) static size_t name(const lw_listing *listing, char *const *at, \
+                                                 size_t first, size_t count, lw_mode mode)   \
+    {                                                                                        \
+        return make_trips(vectors, listing, at, first, count, mode);                         \
+    }
+TRIPS(make_wide_trips, WIDE)
+TRIPS(make_narrow_trips, NARROW)
+TRIPS(make_last_trips, 1)
+
+static void run(const lw_listing *listing, char *const *at, size_t count, lw_mode mode)
+{
+    size_t done = 0;
+    if (count >= WIDE / 2 * LANES)
+        done = make_wide_trips(listing, at, done, count, mode);
+    if (count - done >= NARROW / 2 * LANES)
+        done = make_narrow_trips(listing, at, done, count, mode);
+    if (done < count)
+        make_last_trips(listing, at, done, count, mode);
+}
+
+#define VARIANT(arity, held, uniform_bits, Name, f, rule) \
+    [LW_OP_##Name][LW_VARIANT(held, uniform_bits)] =      \
+        EXISTS(arity, held, Name, f, rule) ? CODE_OF(Name, held, uniform_bits) : LW_END,
+
+#define THIS_INTERPRETER LW_JOIN(LW_JOIN(lw_interpreter_, LANE_BITS), LW_JOIN(_, ISA))
+const lw_interpreter THIS_INTERPRETER = {.type = LANE_TYPE,
+                                         .run = run,
+                                         .codes = {
+#include "math/ops.def"
+                                             VARIANTS_OF_WHERE}};
