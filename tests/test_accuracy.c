@@ -309,6 +309,82 @@ TEST(exp_diff_is_exact_where_softmax_needs_it)
     }
 }
 
+/* Pairs whose exponentials add up to 1 far more nearly than f32's spacing would have it. */
+TEST(f32_logaddexp_keeps_its_bound_where_the_terms_cancel)
+{
+    for (int base_2 = 0; base_2 < 2; base_2++) {
+        const function *f = function_named(base_2 ? "logaddexp2" : "logaddexp");
+        const double unit = base_2 ? M_LN2 : 1;
+        view x[] = {dense_view(T_F32, SHAPE(100)), dense_view(T_F32, SHAPE(100))};
+        generator g = {1};
+        for (size_t found = 0; found < 100;) {
+            const float a = (float)-ldexp(random_unit(&g), -(int)random_below(&g, 2) * 40);
+            const double b = log(-expm1(a * unit)) / unit;
+            put(T_F32, x[0].data, found, (number){a, 0});
+            put(T_F32, x[1].data, found, (number){b, 0});
+            found += fabs((float)b - b) < 0x1p-36;
+        }
+        check_all(f, T_F32, x, false);
+        DROP(&x[0], &x[1]);
+    }
+}
+
+/* The true value is above x/2, by less than MPFR's working precision shows. */
+TEST(half_of_a_subnormal_bf16_is_no_tie_to_an_activation)
+{
+    const char *names[] = {"silu", "gelu", "gelu_tanh", "hardswish"};
+    const uint16_t x[] = {0x0001, 0x0003, 0x00fd, 0x8001, 0x8003, 0x8002};
+    const uint16_t expected[] = {0x0001, 0x0002, 0x007f, 0x8000, 0x8001, 0x8001};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        uint16_t y[COUNT(x)];
+        evaluate(function_named(names[i]), T_BF16, (const void *[]){x}, y, COUNT(x));
+        assert_memory_equal(y, expected, sizeof y);
+    }
+}
+
+TEST(activations_keep_their_tails)
+{
+    const struct {
+        const char *name;
+        float x, y;
+    } cases[] = {{"gelu", -6, -5.91952576e-9F},      {"silu", -90, -7.37461119e-38F},
+                 {"sigmoid", -100, 3.78350585e-44F}, {"sigmoid_input_grad", -100, 3.78350585e-44F},
+                 {"gelu", INFINITY, INFINITY},       {"gelu", -INFINITY, -0.0F},
+                 {"silu", INFINITY, INFINITY},       {"silu", -INFINITY, -0.0F}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const float dy = 1, expected = cases[i].y;
+        float y = NAN;
+        evaluate(function_named(cases[i].name), T_F32, (const void *[]){&cases[i].x, &dy}, &y, 1);
+        assert_true(y == expected ||
+                    (isnormal(expected) && fabsf(y - expected) <= 4 * ulp_at(T_F32, expected)));
+        assert_true(!signbit(y) == !signbit(expected));
+    }
+}
+
+static lwValue relu(const lwValue *x) { return lwRelu(x[0]); }
+
+TEST(relu_is_exact_in_every_real_dtype)
+{
+    const function f = {.name = "relu", .arity = 1, .ours = relu};
+    for (int type = 0; type < T_C64; type++) {
+        view x = dense_view(type, SHAPE(1001)), y = dense_view(type, x.shape),
+             expected = dense_view(type, x.shape);
+        fill_randomly(&(generator){1}, type, x.data, 1001);
+        for (size_t i = 0; FORMATS[type].kind == KIND_REAL && i < SPECIALS; i++)
+            put(type, x.data, i, (number){special(i), 0});
+        for (size_t i = 0; i < 1001; i++) {
+            const number a = get(type, x.data, i);
+            put(type, expected.data, i, a.re <= 0 ? (number){0, 0} : a);
+        }
+        for (int isa = 0; isa < isa_count(); isa++) {
+            use_isa(isa);
+            evaluate(&f, type, (const void *[]){x.data}, y.data, 1001);
+            assert_same(&y, &expected, "relu on %s", isa_name(isa));
+        }
+        DROP(&x, &y, &expected);
+    }
+}
+
 static lwValue unit_scale(const lwValue *x) { return lwUnitScale(x[0]); }
 
 TEST(unit_scale_is_a_normal_power_of_two)
@@ -361,5 +437,8 @@ MAIN_ACROSS_ISAS(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_
                  RUN(a_result_does_not_depend_on_its_neighbours), RUN(mixed_dtypes_round_correctly),
                  RUN(every_function_keeps_its_promise_into_another_16_bit_dtype),
                  RUN(exp_diff_is_exact_where_softmax_needs_it),
+                 RUN(f32_logaddexp_keeps_its_bound_where_the_terms_cancel),
+                 RUN(half_of_a_subnormal_bf16_is_no_tie_to_an_activation),
+                 RUN(activations_keep_their_tails), RUN(relu_is_exact_in_every_real_dtype),
                  RUN(unit_scale_is_a_normal_power_of_two),
                  RUN(functions_made_of_several_operations_round_once))

@@ -1,6 +1,7 @@
 /* log(e^a + e^b) and its base-2 form, in f64 lanes.
  * Method  The larger, plus log(1 + e^-d) with d their distance, all in pairs. The two terms cancel
- *         where e^a + e^b is near 1, and the error is then some 2^-57 of the terms. */
+ *         where e^a + e^b is near 1, and the error is then some 2^-57 of the terms. For f32 data
+ *         those lanes are redone with more precision. */
 #ifndef LW_MATH_LOGADDEXP_H
 #define LW_MATH_LOGADDEXP_H
 
@@ -8,6 +9,34 @@
 #include "math/logarithm.h"
 
 #if LANE_BITS == 64
+
+/* e^x - less, for a less of 0 or 1, to some 80 bits. It is multiplied by 18!, which makes whole
+ * numbers of the Taylor coefficients. */
+#define FACTORIAL_18 6402373705728000.0
+INLINE pair long_exp(pair x, real less)
+{
+    vf k = nearest(within(x.hi * splat(LOG2_E[0]), 1000));
+    pair r = pair_add(x, pair_negated(exact_product(k, splat(LN_2[0]))));
+    r = pair_tidied((pair){r.hi, mad(k, splat(-LN_2[1]), r.lo)});
+    pair sum = r;
+    real coefficient = 1;
+    for (int n = 18; n > 1; n--) {
+        coefficient *= n;
+        sum = pair_mul(pair_add(sum, pair_of(splat(coefficient))), r);
+    }
+    vf power = two_to(k);
+    return pair_add(pair_scaled(sum, power),
+                    pair_times(exact_sum(power, splat(-less)), splat(FACTORIAL_18)));
+}
+
+/* For a sum so near 1 that its logarithm is its excess. */
+INLINE vf log_of_sum_near_1(vf larger, vf smaller, bool base_2)
+{
+    pair unit = base_2 ? constant_pair(LN_2) : pair_of(splat(1));
+    pair excess =
+        pair_add(long_exp(pair_times(unit, larger), 1), long_exp(pair_times(unit, smaller), 0));
+    return pair_round(excess) / (unit.hi * splat(FACTORIAL_18));
+}
 
 INLINE vf log_of_sum(vf a, vf b, bool base_2, guard *g)
 {
@@ -34,6 +63,9 @@ INLINE vf log_of_sum(vf a, vf b, bool base_2, guard *g)
         rise = pick_pair(lt(s.doublings, splat(0)), pair_of(tiny), rise);
     }
     vf y = pair_round(pair_add(pair_of(larger), rise));
+    vm cancelled = lt(magnitude(y), larger * splat(-0x1p-28));
+    if (is_widened(g) && meets(g, cancelled))
+        y = pick(cancelled, log_of_sum_near_1(larger, lesser(b, a), base_2), y);
     return g->careful ? pick(both(is_infinite(larger), eq(gap.hi, gap.hi)), larger, y) : y;
 }
 
