@@ -342,6 +342,29 @@ TEST(half_of_a_subnormal_bf16_is_no_tie_to_an_activation)
     }
 }
 
+/* Every 16-bit x from -1/2 to -2. Swish's beta brings its product as near the root as it can. */
+TEST(a_16_bit_gradient_has_a_relative_error_next_to_its_root)
+{
+    const char *names[] = {"silu_grad", "gelu_grad", "gelu_tanh_grad", "mish_grad", "swish_grad"};
+    for (int type = T_F16; type <= T_BF16; type++) {
+        const size_t binade = (size_t)1 << (FORMATS[type].precision - 1);
+        const shape s = SHAPE(2 * (int64_t)binade);
+        view x = dense_view(type, s), beta = dense_view(type, s), dy = dense_view(type, s);
+        for (size_t i = 0; i < 2 * binade; i++) {
+            const long double a =
+                -ldexpl(1 + (long double)(i % binade) / binade, (int)(i / binade) - 1);
+            put(type, x.data, i, (number){a, 0});
+            put(type, beta.data, i, (number){-1.2784645427610738L / a, 0});
+            put(type, dy.data, i, (number){30000, 0});
+        }
+        for (size_t i = 0; i < COUNT(names); i++) {
+            const function *f = function_named(names[i]);
+            check_all(f, type, (view[]){x, f->arity == 3 ? beta : dy, dy}, false);
+        }
+        DROP(&x, &beta, &dy);
+    }
+}
+
 TEST(activations_keep_their_tails)
 {
     const struct {
@@ -439,6 +462,7 @@ MAIN_ACROSS_ISAS(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_
                  RUN(exp_diff_is_exact_where_softmax_needs_it),
                  RUN(f32_logaddexp_keeps_its_bound_where_the_terms_cancel),
                  RUN(half_of_a_subnormal_bf16_is_no_tie_to_an_activation),
+                 RUN(a_16_bit_gradient_has_a_relative_error_next_to_its_root),
                  RUN(activations_keep_their_tails), RUN(relu_is_exact_in_every_real_dtype),
                  RUN(unit_scale_is_a_normal_power_of_two),
                  RUN(functions_made_of_several_operations_round_once))

@@ -61,7 +61,8 @@ INLINE vf gelu_tanh_real(vf x, guard *g)
 INLINE vf gelu_tanh_grad_real(vf x, vf dy, guard *g)
 {
     x = below_gelu_top(x);
-    return gated_grad(odd_cubic(x, GELU_EXPONENT), odd_cubic(x, GELU_STEEPNESS), dy, g);
+    return gated_grad(odd_cubic(x, GELU_EXPONENT), odd_cubic(x, GELU_STEEPNESS), GELU_TANH_ROOT, dy,
+                      g);
 }
 
 #endif

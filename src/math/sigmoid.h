@@ -4,6 +4,7 @@
 #ifndef LW_MATH_SIGMOID_H
 #define LW_MATH_SIGMOID_H
 
+#include "math/fit/sigmoid.h"
 #include "math/log.h"
 #include "math/tails.h"
 #include "math/tan.h"
@@ -46,8 +47,10 @@ INLINE vf share_beside(vf e, vf *excess)
 }
 
 /* dy times the derivative of x sigmoid(u), given -u and v = x du/dx. That is s (1 + v (1 - s)) for
- * the sigmoid s. In the lower tail 1 + v is exact, and all the rest is a small correction to it. */
-INLINE vf gated_grad(pair minus_u, pair v, vf dy, guard *g)
+ * the sigmoid s. In the lower tail 1 + v is exact, and all the rest is a small correction to it.
+ * Its zero, if given, comes from gated_root in fit/piecewise.py. Next to it a tangent serves, since
+ * an f16 comes so near that the formula's absolute error would show in an f16 result. */
+INLINE vf gated_grad(pair minus_u, pair v, const real *zero, vf dy, guard *g)
 {
     exp_split s = split_for_tail(minus_u, g);
     if (s.scaled)
@@ -57,18 +60,24 @@ INLINE vf gated_grad(pair minus_u, pair v, vf dy, guard *g)
     vf lead = lesser(splat(1), v.hi + splat(1)), whole = pair_round(v);
     vf rest = pick(lt(v.hi, splat(0)), mad(-whole, share, v.lo), whole * (share * e));
     rest = mad(excess, mad(rest, splat(2), lead), rest);
-    return over_growth(dy * mad(share, lead, share * rest), s);
+    vf slope = mad(share, lead, share * rest);
+    if (LANE_BITS == 32 && zero) {
+        vf distance = (v.hi - splat(zero[0])) + (v.lo - splat(zero[1]));
+        slope = pick(lt(magnitude(distance), splat(0x1p-11F)), share * distance * splat(zero[2]),
+                     slope);
+    }
+    return over_growth(dy * slope, s);
 }
 
 INLINE vf silu_grad_real(vf x, vf dy, guard *g)
 {
-    return gated_grad(pair_of(-x), pair_of(x), dy, g);
+    return gated_grad(pair_of(-x), pair_of(x), NULL, dy, g);
 }
 
 INLINE vf swish_grad_real(vf x, vf beta, vf dy, guard *g)
 {
     pair u = exact_product(beta, x);
-    return gated_grad(pair_negated(u), u, dy, g);
+    return gated_grad(pair_negated(u), u, SWISH_ROOT, dy, g);
 }
 
 /* s (1 - s), for the sigmoid s of -|x|. */

@@ -74,6 +74,7 @@ static const real GELU_EXPONENT[] = {-0x1.2444f2p-4F, -0x1.49b16ap-29F, 0x1.65d2
                                      0x1.edd9eep-16F};
 static const real GELU_STEEPNESS[] = {0x1.b6676cp-3F, -0x1.175e2p-32F, 0x1.dd18p+2F,
                                       0x1.f9f35p-16F};
+static const real GELU_TANH_ROOT[] = {-0x1.4abd94p+0F, 0x1.63b7a2p-26F, 0x1.f1af98p-1F};
 #else
 static const real GELU_SPAN[] = {0x1.8p+1, 0x1.659999999999ap+5};
 static const real GELU_CENTRES[] = {0x1.eba6p+4, 0x1.5a42p+5,  0x0p+0,      0x1.7c64p-1,
@@ -358,4 +359,6 @@ static const real GELU_EXPONENT[] = {-0x1.2444f2a4d8b4bp-4, 0x1.6c843a29d1c7p-61
                                      0x1.65d25edd9eep+4, -0x1.f80ac36638f72p-42};
 static const real GELU_STEEPNESS[] = {0x1.b6676bf7450fp-3, 0x1.bba7351828aabp-57, 0x1.dd187e7cd4p+2,
                                       -0x1.a9572091097e8p-41};
+static const real GELU_TANH_ROOT[] = {-0x1.4abd93a71217bp+0, -0x1.d86b71e9710a1p-54,
+                                      0x1.f1af982eb2c98p-1};
 #endif

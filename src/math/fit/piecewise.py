@@ -236,6 +236,24 @@ def fresnel(p: Printer) -> None:
         p.polynomial("FRESNEL_" + name, series, 1, p.pick(5, 9))
 
 
+def gated_root(p: Printer, name: str, u: Function) -> None:
+    """The derivative of x sigmoid(u) is sigmoid(u) times a factor. This prints v = x du/dx at the
+    factor's root, in two parts, and the factor's slope in v there."""
+
+    def v(x: Real) -> Real:
+        return x * mp.diff(u, x)
+
+    def factor(x: Real) -> Real:
+        return 1 + v(x) * mp.sigmoid(-u(x))
+
+    x = mp.findroot(factor, -1)
+    p.array(name, [v(x), v(x) - p.rounded(v(x)), mp.diff(factor, x) / mp.diff(v, x)])
+
+
+def sigmoid(p: Printer) -> None:
+    gated_root(p, "SWISH_ROOT", lambda x: x)
+
+
 def gelu(p: Printer) -> None:
     """The tables hold -gelu(-a) and gelu's derivative at -a, each times e^(a^2/2)."""
 
@@ -262,6 +280,7 @@ def gelu(p: Printer) -> None:
     for name, sign, w in ("GELU_EXPONENT", -1, weight), ("GELU_STEEPNESS", 1, 3 * weight):
         c, short = sign * mp.sqrt(8 / mp.pi) * w, mp.nint(grid / w) / grid
         p.array(name, [c, c - p.rounded(c), short, 1 / w - short])
+    gated_root(p, "GELU_TANH_ROOT", lambda x: mp.sqrt(8 / mp.pi) * (x + weight * x**3))
 
 
 def softplus(p: Printer) -> None:
@@ -274,7 +293,7 @@ def softplus(p: Printer) -> None:
 
 
 def main() -> None:
-    scripts = tanh, atan, erf, ndtri, gamma, sinc, fresnel, gelu, softplus
+    scripts = tanh, atan, erf, ndtri, gamma, sinc, fresnel, sigmoid, gelu, softplus
     script = {f.__name__: f for f in scripts}[sys.argv[1]]
     print("/* Printed by piecewise.py, which explains the numbers. */\n#pragma once\n")
     print('#include "math/basics.h"\n')
