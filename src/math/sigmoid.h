@@ -55,8 +55,9 @@ INLINE vf gated_grad(pair minus_u, pair v, const real *zero, vf dy, guard *g)
     exp_split s = split_for_tail(minus_u, g);
     if (s.scaled)
         v = pair_within(v, 4 * TAIL_CEILING);
-    NEXT_STAGE(v.hi, v.lo, dy, s.step, s.r);
-    vf e = exp_of(s), excess, share = share_beside(e, &excess);
+    vf e = exp_of(s);
+    NEXT_STAGE(v.hi, v.lo, dy, e);
+    vf excess, share = share_beside(e, &excess);
     vf lead = lesser(splat(1), v.hi + splat(1)), whole = pair_round(v);
     vf rest = pick(lt(v.hi, splat(0)), mad(-whole, share, v.lo), whole * (share * e));
     rest = mad(excess, mad(rest, splat(2), lead), rest);
@@ -84,8 +85,9 @@ INLINE vf swish_grad_real(vf x, vf beta, vf dy, guard *g)
 INLINE vf sigmoid_input_grad_real(vf x, vf dy, guard *g)
 {
     exp_split s = split_for_tail(pair_of(magnitude(x)), g);
-    NEXT_STAGE(dy, s.step, s.r);
-    vf excess, share = share_beside(exp_of(s), &excess);
+    vf e = exp_of(s);
+    NEXT_STAGE(dy, e);
+    vf excess, share = share_beside(e, &excess);
     vf rest = mad(excess, mad(share, splat(-2), splat(1)), -share);
     return over_growth(dy * mad(share, rest, share), s);
 }
