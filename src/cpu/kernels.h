@@ -2,7 +2,7 @@
 #ifndef LW_CPU_KERNELS_H
 #define LW_CPU_KERNELS_H
 
-#include "plan/plan.h"
+#include "cpu/folders.h"
 #include "runtime/settings.h"
 
 /* A kernel's mode: bit a says that input a is one value, which stands LW_PATTERN times in a row. */
@@ -44,6 +44,9 @@ typedef struct {
     const lw_kernel (*casts)[LW_DTYPES]; /* by source and target */
     const lw_kernel *casts_to_odd;
     const lw_interpreter *interpreter_32, *interpreter_64;
+    /* By dtype and fold; then those that take f32 in f64 lanes. */
+    const lw_folder *folders[LW_DTYPES];
+    const lw_folder *widened_folders;
 
     /* The index of the first f32 that lies about halfway between two values of a 16-bit type, or of one
      * a few places before it; count if there is none. */
@@ -74,6 +77,12 @@ static inline lw_kernel lw_kernel_for(const lw_kernels *k, const lw_step *step)
         return k->selects[step->type];
     lw_kernel kernel = k->functions[step->type][step->op];
     return kernel ? kernel : k->widened[step->type][step->op];
+}
+
+static inline const lw_folder *lw_folder_for(const lw_kernels *k, const lw_step *step)
+{
+    const lw_folder *folder = &k->folders[step->type][step->fold];
+    return folder->size ? folder : &k->widened_folders[step->fold];
 }
 
 static inline void lw_run_step(const lw_kernels *k, const lw_step *step, void *out,

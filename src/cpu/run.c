@@ -1,6 +1,7 @@
 /* Runs a plan: straight on the caller's memory if it can, and otherwise in tiles. */
 #include <stdlib.h>
 
+#include "cpu/bands.h"
 #include "cpu/cpu.h"
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
@@ -152,6 +153,8 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
             in[a] = plan->operands[plan->steps->arguments[a]].data;
         lw_run_step(kernels, plan->steps, plan->operands[plan->steps->target].data, in,
                     (size_t)plan->count, LW_NEAR);
+    } else if (plan->kind == LW_ROWS) {
+        done = lw_run_rows(plan, kernels);
     } else if (is_short(plan)) {
         run_short(plan, kernels);
     } else {
@@ -165,6 +168,8 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
 
 lw_text lw_cpu_describe(const lw_plan *plan)
 {
+    if (plan->kind == LW_ROWS)
+        return lw_describe_rows(plan, lw_chosen_kernels());
     lw_tiling t;
     lw_choose_tiling(&t, plan, lw_chosen_kernels());
     return lw_format("%s kernels, %s%s", LW_ISA_NAMES[t.kernels->isa],

@@ -35,6 +35,8 @@ const lw_op_info LW_OP_INFO[LW_OPS] = {
 };
 
 const lw_fold_info LW_FOLD_INFO[LW_FOLDS] = {
+#define YES true
+#define NO false
 #define LW_FOLD(Name, name, scans, integers, widens, cost) {#Name, scans, integers, widens, cost},
 #include "math/folds.def"
 };
@@ -55,12 +57,4 @@ int lw_cost_of_step(const lw_step *step)
     if (lw_is(step->type, LW_COMPLEXES) && cost > 2)
         return 8 * cost;
     return lw_size_of(step->type) > 4 ? 2 * cost : cost;
-}
-
-bool lw_revisits_rows(const lw_plan *plan)
-{
-    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
-        if (s->late && (!s->per_row || s->op == LW_OP_Reduce))
-            return true;
-    return false;
 }

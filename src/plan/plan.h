@@ -41,7 +41,7 @@ typedef struct {
     int target, arguments[LW_MAX_ARITY];
     /* The rest is for a plan of rows. */
     lw_fold fold; /* of a Reduce or a Scan */
-    bool per_row; /* the target has one value for each row. A register is always so, or never */
+    bool per_row; /* the target has one value for each row. A register keeps this, and its size */
     bool late;    /* it needs a result of one of the plan's Reduce steps */
 } lw_step;
 
@@ -118,7 +118,16 @@ static inline bool lw_is_fold(const lw_step *step)
     return step->op == LW_OP_Reduce || step->op == LW_OP_Scan;
 }
 
+/* rows.c */
 bool lw_revisits_rows(const lw_plan *plan);
+/* Whether memory is densest from row to row, as it is for the columns of a matrix. */
+bool lw_rows_lie_across(const lw_plan *plan);
+/* For each element of a row. */
+int64_t lw_bytes_in_registers(const lw_plan *plan);
+/* What a back end holds of as few whole rows as it can work on at full speed: one, or if they lie across,
+ * up to LW_FEWEST_ACROSS. */
+enum { LW_FEWEST_ACROSS = 64 };
+int64_t lw_bytes_of_fewest_rows(const lw_plan *plan);
 
 /* The cost model: cycles for one vector of 16 elements, roughly. */
 int lw_cost_of_step(const lw_step *step);

@@ -11,6 +11,8 @@ static void fence(void) { end_streaming(); }
 #define INTEGER(type) [LW_##type] = IN_THIS_ISA(lw_functions_##type),
 #define NARROW(type) [LW_##type] = IN_THIS_ISA(lw_functions_32)[LW_##type],
 #define WIDE(type) [LW_##type] = IN_THIS_ISA(lw_functions_64)[LW_##type],
+#define INTEGER_FOLDERS(type) [LW_##type] = IN_THIS_ISA(lw_folders_##type),
+#define FOLDERS(bits, type) [LW_##type] = IN_THIS_ISA(lw_folders_##bits)[LW_##type],
 
 const lw_kernels IN_THIS_ISA(lw_kernels) = {
     .isa = IN_THIS_ISA(NUMBER),
@@ -23,6 +25,8 @@ const lw_kernels IN_THIS_ISA(lw_kernels) = {
     .casts_to_odd = IN_THIS_ISA(lw_casts_to_odd),
     .interpreter_32 = &IN_THIS_ISA(lw_interpreter_32),
     .interpreter_64 = &IN_THIS_ISA(lw_interpreter_64),
+    .folders = {EACH_INTEGER(INTEGER_FOLDERS) FOLDERS(32, F32) FOLDERS(64, F64) FOLDERS(64, C128)},
+    .widened_folders = IN_THIS_ISA(lw_folders_64)[LW_F32],
     .find_tie = IN_THIS_ISA(lw_find_tie),
     .spread = IN_THIS_ISA(lw_spread),
     .move = IN_THIS_ISA(lw_move),

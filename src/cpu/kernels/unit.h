@@ -15,6 +15,11 @@ typedef struct {
 #define EACH_INTEGER(X) X(BOOL) X(U8) X(I8) X(U16) X(I16) X(U32) X(I32) X(U64) X(I64)
 #define DECLARE_INTEGER_TABLE(type) extern const lw_kernel IN_THIS_ISA(lw_functions_##type)[LW_OPS];
 EACH_INTEGER(DECLARE_INTEGER_TABLE)
+#define DECLARE_INTEGER_FOLDERS(type) \
+    extern const lw_folder IN_THIS_ISA(lw_folders_##type)[LW_FOLDS];
+EACH_INTEGER(DECLARE_INTEGER_FOLDERS)
+extern const lw_folder IN_THIS_ISA(lw_folders_32)[LW_DTYPES][LW_FOLDS];
+extern const lw_folder IN_THIS_ISA(lw_folders_64)[LW_DTYPES][LW_FOLDS];
 extern const lw_kernel IN_THIS_ISA(lw_functions_32)[LW_DTYPES][LW_OPS];
 extern const lw_kernel IN_THIS_ISA(lw_functions_64)[LW_DTYPES][LW_OPS];
 extern const lw_kernel IN_THIS_ISA(lw_selects)[LW_DTYPES];
@@ -31,11 +36,13 @@ void IN_THIS_ISA(lw_stream_through)(lw_kernel kernel, char *out, const void *con
                                     size_t count, lw_mode mode, lw_sizes sizes);
 
 /* Hardware prefetchers stop at each page's end, and do not run far enough ahead of a busy loop. */
-INLINE void read_ahead(const char *from)
+INLINE void read_ahead_by(const char *from, size_t distance)
 {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array
-    __builtin_prefetch((const void *)((uintptr_t)from + LW_AHEAD));
+    __builtin_prefetch((const void *)((uintptr_t)from + distance));
 }
+
+INLINE void read_ahead(const char *from) { read_ahead_by(from, LW_AHEAD); }
 
 /* Elements of the caller's memory, which may lie anywhere and be of any declared type. */
 #define LOOSE __attribute__((aligned(1), may_alias))

@@ -1,0 +1,139 @@
+#include "cpu/bands.h"
+
+#include <stdlib.h>
+
+#include "cpu/tiling.h"
+
+enum {
+    TILE_BYTES =
+        32 << 10, /* for all of a tile's values, if they are to stay in the first-level cache */
+    LARGE_TILE_BYTES = 256 << 10,
+    MOST_HELD_BYTES = 256 << 10, /* of values for each row, and of partials */
+    MOST_BAND_ROWS = 1024,
+    WORTH_SHARING = 20000 /* nanoseconds */
+};
+
+static int64_t ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
+static int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
+static int64_t at_least(int64_t a, int64_t b) { return a > b ? a : b; }
+static int64_t rounded_down(int64_t a, int64_t unit) { return at_least(a / unit, 1) * unit; }
+
+static int count_steps(const lw_plan *plan, lw_op op)
+{
+    int count = 0;
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
+        count += s->op == op;
+    return count;
+}
+
+/* Short rows are turned, so that each lane has a row of its own. A scan goes from line to line one
+ * after another, so its lines have to be long. */
+static bool goes_across(const lw_plan *plan, int64_t row_count, bool scans)
+{
+    enum { SHORT_SCAN = 128, LONG_LINE = 16 };
+    if (plan->length <= LW_SHORT_ROW)
+        return true;
+    if (scans && row_count < LONG_LINE)
+        return false;
+    return lw_rows_lie_across(plan) || (scans && plan->length <= SHORT_SCAN);
+}
+
+/* The bytes that pass through the cache more than once, for each element of a tile. */
+static int64_t bytes_reused(const lw_banding *b)
+{
+    const lw_plan *plan = b->plan;
+    int steps = 0;
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
+        steps += !s->per_row || s->op == LW_OP_Reduce;
+    int64_t bytes = lw_bytes_in_registers(plan);
+    for (int i = 0; i < lw_operands_in(plan); i++)
+        if (!plan->operands[i].per_row && (steps > 1 || !lw_is_always_direct(b, i)))
+            bytes += lw_size_of(plan->operands[i].type);
+    return bytes;
+}
+
+/* Whether some operand is densest along this axis, or one after it up to `end`. */
+static bool is_turned(const lw_plan *plan, int first, int end)
+{
+    bool turned = false;
+    for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
+        for (int axis = first; axis < end && !o->per_row; axis++)
+            turned |= o->strides[axis] && llabs(o->strides[axis]) < llabs(o->strides[0]);
+    return turned;
+}
+
+static void cut_along(lw_banding *b, int64_t bytes)
+{
+    enum { TURNED_ROWS = 16 }; /* a line's worth */
+    const lw_plan *plan = b->plan;
+    const int64_t large = LARGE_TILE_BYTES / at_least(bytes, 4);
+    const int64_t room = bytes && !is_turned(plan, 1, plan->row_rank) ? TILE_BYTES / bytes : large;
+    b->tile_length =
+        b->revisits ? plan->length : at_most(plan->length, rounded_down(room, LW_BLOCK));
+    b->band_rows = room / b->tile_length;
+    if (is_turned(plan, plan->row_rank, plan->rank))
+        b->band_rows = at_least(b->band_rows, at_most(TURNED_ROWS, large / b->tile_length));
+}
+
+static void cut_across(lw_banding *b, int64_t bytes)
+{
+    enum { FEWEST_LINES = 64, DIRECT_LINES = 128 };
+    const int64_t length = b->plan->length,
+                  room = bytes ? TILE_BYTES / bytes : (int64_t)DIRECT_LINES * MOST_BAND_ROWS;
+    const int64_t lines =
+        b->revisits ? length : at_most(length, bytes ? FEWEST_LINES : DIRECT_LINES);
+    b->band_rows = at_most(rounded_down(room / lines, LW_FEWEST_ACROSS), b->row_count);
+    b->tile_length =
+        b->revisits ? length : at_most(length, rounded_down(room / b->band_rows, FEWEST_LINES));
+}
+
+/* Spans, if the steps allow them, or else more bands. */
+static void spread_over_threads(lw_banding *b, bool scans)
+{
+    enum { ITEMS_A_THREAD = 4, LEAST_SPAN = 1 << 16 };
+    const int64_t length = b->plan->length, wanted = (int64_t)ITEMS_A_THREAD * lw_settings.threads;
+    if (ceiling_of(b->row_count, b->band_rows) >= wanted)
+        return;
+    if (!b->revisits && !scans && length > LW_BLOCK)
+        b->span_length = rounded_down(LEAST_SPAN / b->band_rows, LW_BLOCK);
+    const int64_t bands =
+        ceiling_of(wanted / 2, length / b->span_length + (length < b->span_length));
+    if (wanted > ITEMS_A_THREAD)
+        b->band_rows = at_most(b->band_rows, at_least(ceiling_of(b->row_count, bands),
+                                                      b->across ? LW_FEWEST_ACROSS : 1));
+}
+
+void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *kernels)
+{
+    const int scans = count_steps(plan, LW_OP_Scan),
+              folds = scans + count_steps(plan, LW_OP_Reduce);
+    *b = (lw_banding){.plan = plan,
+                      .kernels = kernels,
+                      .revisits = lw_revisits_rows(plan),
+                      .near = lw_is_near(plan),
+                      .row_count = plan->count / plan->length,
+                      .span_length = plan->length,
+                      .nanoseconds = lw_estimate_nanoseconds(plan, kernels)};
+    b->across = goes_across(plan, b->row_count, scans);
+    b->narrow = b->across && b->row_count < LW_NARROW;
+    if (b->across)
+        cut_across(b, bytes_reused(b));
+    else
+        cut_along(b, bytes_reused(b));
+
+    const int strands = b->across && plan->length > LW_SHORT_ROW ? LW_STRANDS : 0;
+    const int64_t bytes_a_row =
+        (int64_t)16 * (lw_operands_in(plan) + plan->register_count + folds * (strands + 2));
+    const int64_t most_rows =
+        at_most(MOST_BAND_ROWS, at_least(MOST_HELD_BYTES / bytes_a_row, LW_NARROW));
+    b->band_rows = at_most(at_least(b->band_rows, 1), at_most(most_rows, b->row_count));
+    if (b->nanoseconds >= WORTH_SHARING)
+        spread_over_threads(b, scans);
+    /* Bands of about one size, which across are whole lines of the cache. */
+    b->band_rows = ceiling_of(b->row_count, ceiling_of(b->row_count, b->band_rows));
+    if (b->across)
+        b->band_rows = at_most(ceiling_of(b->band_rows, 16) * 16, b->row_count);
+    b->band_count = ceiling_of(b->row_count, b->band_rows);
+    b->span_count = ceiling_of(plan->length, b->span_length);
+    b->streaming = !b->across && lw_should_stream(plan);
+}

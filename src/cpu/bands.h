@@ -1,0 +1,43 @@
+/* How a plan of rows is cut up. A *band* is some rows that are worked on together. A *tile* is a piece of
+ * each row of a band, or all of them if the plan revisits its rows. If the bands are too few for the
+ * threads, each is cut into *spans* of whole blocks, whose partials are joined afterwards. */
+#ifndef LW_CPU_BANDS_H
+#define LW_CPU_BANDS_H
+
+#include "cpu/kernels.h"
+#include "plan/text.h"
+
+/* Lines of fewer elements are too short for a loop of their own. */
+enum { LW_NARROW = 32 };
+
+typedef struct {
+    const lw_plan *plan;
+    const lw_kernels *kernels;
+    bool across;     /* a tile's lines run from row to row, not along the rows */
+    bool narrow;     /* and are short. They then lie end to end, and are taken LW_STRANDS at a time */
+    bool revisits, near, streaming;
+    int64_t row_count, band_rows, band_count;
+    int64_t tile_length, span_length, span_count;
+    int64_t nanoseconds;
+} lw_banding;
+
+/* Indices along the rows, or of the rows, in the order of the plan's axes. */
+typedef struct {
+    int64_t first, count;
+} lw_range;
+
+/* bands.c */
+void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *kernels);
+/* Whether every tile of the operand can be worked on where it lies. */
+bool lw_is_always_direct(const lw_banding *b, int operand);
+
+/* gather.c. Where this tile of the operand lies, if it can be worked on there; else NULL. */
+char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range rows, int64_t *pitch);
+/* Copies a tile between the operand and a dense buffer. */
+void lw_exchange_tile(const lw_banding *b, const lw_operand *o, lw_range along, lw_range rows, char *buffer, bool inwards);
+
+/* rows.c. False, with nothing written, if there is no memory. */
+bool lw_run_rows(const lw_plan *plan, const lw_kernels *kernels);
+lw_text lw_describe_rows(const lw_plan *plan, const lw_kernels *kernels);
+
+#endif

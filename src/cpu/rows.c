@@ -1,0 +1,422 @@
+/* Runs a plan of rows, tile by tile. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/pool.h"
+#include "cpu/scratch.h"
+#include "cpu/stages.h"
+
+/* One thread's work on one tile. */
+typedef struct {
+    const lw_job *job;
+    const lw_banding *banding;
+    char *scratch;
+    char **data;      /* by value number; then room for another such table */
+    int64_t *pitches; /* from line to line, likewise */
+    int64_t band;
+    lw_range rows, along;
+    int64_t width, height;
+    bool dense; /* each value's lines lie end to end */
+} tile;
+
+static int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
+
+static bool start_thread(tile *t, const lw_job *job)
+{
+    *t = (tile){.job = job, .banding = &job->banding, .scratch = lw_scratch(job->scratch_size)};
+    if (!t->scratch)
+        return false;
+    t->data = (char **)t->scratch;
+    t->pitches = (int64_t *)(t->data + 2 * (ptrdiff_t)job->value_count);
+    for (int i = 0; i < job->value_count; i++) {
+        const lw_value *v = &job->values[i];
+        t->data[i] = v->constant ? job->banding.plan->operands[i].data : t->scratch + v->place;
+        t->pitches[i] = v->constant || job->banding.across ? 0 : v->size;
+    }
+    return true;
+}
+
+/* Copies the operands from `first` up to `end` that have one value for each row. */
+static void exchange_row_values(const tile *t, int first, int end, bool inwards)
+{
+    const lw_operand *operands = t->banding->plan->operands;
+    for (int i = first; i < end; i++)
+        if (operands[i].per_row && !operands[i].constant)
+            lw_exchange_tile(t->banding, &operands[i], (lw_range){0, 1}, t->rows, t->data[i],
+                             inwards);
+}
+
+static void start_band(tile *t, int64_t band)
+{
+    const lw_banding *b = t->banding;
+    t->band = band;
+    t->rows.first = band * b->band_rows;
+    t->rows.count = at_most(b->band_rows, b->row_count - t->rows.first);
+    exchange_row_values(t, 0, b->plan->input_count, true);
+}
+
+static void finish_band(const tile *t)
+{
+    exchange_row_values(t, t->banding->plan->input_count, lw_operands_in(t->banding->plan), false);
+}
+
+static void start_tile(tile *t)
+{
+    const lw_banding *b = t->banding;
+    t->width = b->across ? t->rows.count : t->along.count;
+    t->height = b->across ? t->along.count : t->rows.count;
+    t->dense = true;
+    for (int i = 0; i < t->job->value_count; i++) {
+        const lw_value *v = &t->job->values[i];
+        if (v->per_row)
+            continue;
+        t->data[i] = i < lw_operands_in(b->plan)
+                         ? lw_find_tile(b, i, t->along, t->rows, &t->pitches[i])
+                         : NULL;
+        if (!t->data[i]) {
+            t->data[i] = t->scratch + v->place;
+            t->pitches[i] = t->width * v->size;
+            if (i < b->plan->input_count)
+                lw_exchange_tile(b, &b->plan->operands[i], t->along, t->rows, t->data[i], true);
+        }
+        t->dense &= t->pitches[i] == t->width * v->size;
+    }
+}
+
+static void finish_tile(const tile *t)
+{
+    const lw_plan *plan = t->banding->plan;
+    for (int i = plan->input_count; i < lw_operands_in(plan); i++)
+        if (!plan->operands[i].per_row && t->data[i] == t->scratch + t->job->values[i].place)
+            lw_exchange_tile(t->banding, &plan->operands[i], t->along, t->rows, t->data[i], false);
+}
+
+/* Repeats a narrow line, so that it serves for LW_STRANDS of them end to end. */
+static void repeat_line(char *line, int64_t size)
+{
+    for (int64_t done = size; done < LW_STRANDS * size; done *= 2)
+        memcpy(line + done, line, (size_t)done);
+}
+
+static void run_narrow_lines(const tile *t, const lw_stage *stage, lw_mode mode, char *scratch)
+{
+    const lw_job *job = t->job;
+    const int64_t turns = t->height / LW_STRANDS, rest = t->height % LW_STRANDS;
+    int64_t *pitches = t->pitches + job->value_count;
+    for (int i = 0; i < job->value_count; i++) {
+        if (job->values[i].per_row && job->values[i].buffered)
+            repeat_line(t->data[i], t->width * job->values[i].size);
+        pitches[i] = LW_STRANDS * t->pitches[i];
+    }
+    if (turns)
+        lw_run_routine(stage->routine, t->data, pitches, (size_t)(LW_STRANDS * t->width), turns,
+                       mode, scratch);
+    if (!rest)
+        return;
+    char **data = t->data + job->value_count;
+    for (int i = 0; i < job->value_count; i++)
+        data[i] = t->data[i] + turns * pitches[i];
+    lw_run_routine(stage->routine, data, NULL, (size_t)(rest * t->width), 1, mode, scratch);
+}
+
+static void run_steps(const tile *t, const lw_stage *stage)
+{
+    const lw_banding *b = t->banding;
+    const lw_mode far = b->streaming ? LW_STREAMING : 0, mode = b->near ? LW_NEAR : far;
+    char *scratch = t->scratch + t->job->routine_place;
+    if (stage->steps->per_row)
+        lw_run_routine(stage->routine, t->data, NULL, (size_t)t->rows.count, 1, LW_NEAR, scratch);
+    else if (t->dense && !stage->repeats_rows)
+        lw_run_routine(stage->routine, t->data, NULL, (size_t)(t->width * t->height), 1, mode,
+                       scratch);
+    else if (b->narrow)
+        run_narrow_lines(t, stage, mode, scratch);
+    else
+        lw_run_routine(stage->routine, t->data, t->pitches, (size_t)t->width, t->height, mode,
+                       scratch);
+}
+
+typedef struct {
+    lw_partials total, block, strands;
+} fold_state;
+
+static lw_partials planes_at(char *first, size_t plane)
+{
+    return (lw_partials){first, first + plane};
+}
+
+static lw_partials moved(lw_partials p, int64_t bytes)
+{
+    return (lw_partials){p.a + bytes, p.b + bytes};
+}
+
+static fold_state state_of(const tile *t, const lw_stage *stage)
+{
+    const lw_job *job = t->job;
+    char *first = t->scratch + job->folds_place + (size_t)stage->fold_number * lw_fold_size(job);
+    return (fold_state){planes_at(first, job->plane), planes_at(first + 2 * job->plane, job->plane),
+                        planes_at(first + 4 * job->plane, job->strand_plane)};
+}
+
+static int64_t blocks_in(const lw_plan *plan) { return (plan->length + LW_BLOCK - 1) / LW_BLOCK; }
+
+/* Where a span leaves the partials of a block. */
+static lw_partials shared_partials(const tile *t, const lw_stage *stage, int64_t block)
+{
+    const lw_job *job = t->job;
+    const int64_t number =
+        (t->band * job->fold_count + stage->fold_number) * blocks_in(t->banding->plan) + block;
+    return planes_at(job->spans_partials + (size_t)number * 2 * job->plane, job->plane);
+}
+
+static lw_lines lines_of(const tile *t, const lw_step *s)
+{
+    const int x = s->arguments[0];
+    return (lw_lines){.data = t->data[x],
+                      .pitch = t->pitches[x],
+                      .width = t->width,
+                      .height = t->height,
+                      .first = t->along.first,
+                      .stride = 1,
+                      .far = !t->banding->near && !t->job->values[x].buffered};
+}
+
+/* A centre for each row, or for each column of LW_STRANDS narrow lines. */
+static const char *centres_of(const tile *t, const lw_step *s)
+{
+    const int centre = s->arguments[1];
+    const bool constant = t->job->values[centre].constant;
+    char *centres = constant ? t->scratch + t->job->spare_place : t->data[centre];
+    for (int64_t row = 0; constant && row < t->rows.count; row++)
+        memcpy(centres + row * (int64_t)sizeof(double), t->data[centre], sizeof(double));
+    if (t->banding->narrow)
+        repeat_line(centres, t->width * (int64_t)sizeof(double));
+    return centres;
+}
+
+/* LW_STRANDS narrow lines, end to end, have one element of each strand of each row. */
+static void take_narrow_lines(const tile *t, const lw_stage *stage, lw_partials strands,
+                              lw_lines in)
+{
+    const int64_t rest = in.height % LW_STRANDS;
+    if (stage->steps->fold == LW_FOLD_ArgMax || stage->steps->fold == LW_FOLD_ArgMin) {
+        double *offsets = (double *)(t->scratch + t->job->spare_place);
+        for (int strand = 0; strand < LW_STRANDS; strand++)
+            for (int64_t row = 0; row < t->width; row++)
+                offsets[strand * t->width + row] = strand;
+        in.offsets = offsets;
+    }
+    in.pitch *= LW_STRANDS;
+    in.width *= LW_STRANDS;
+    in.height /= LW_STRANDS;
+    in.stride = LW_STRANDS;
+    stage->folder->across(strands, &in);
+    if (!rest)
+        return;
+    in.data += in.height * in.pitch;
+    in.first += in.height * LW_STRANDS;
+    in.width = rest * t->width;
+    in.height = 1;
+    in.fresh = false;
+    stage->folder->across(strands, &in);
+}
+
+static void take_by_strands(const lw_folder *folder, lw_partials strands, int64_t spacing,
+                            const lw_lines *all)
+{
+    for (int strand = 0; strand < LW_STRANDS; strand++) {
+        lw_lines in = *all;
+        in.height = (all->height + LW_STRANDS - 1 - strand) / LW_STRANDS;
+        in.data += in.height ? strand * all->pitch : 0;
+        in.pitch *= LW_STRANDS;
+        in.first += strand;
+        in.stride = LW_STRANDS;
+        folder->across(moved(strands, strand * spacing * folder->size), &in);
+    }
+}
+
+/* Takes some lines of one block. If they end it, gives its partials. */
+static void take_across(const tile *t, const lw_stage *stage, lw_partials block, lw_lines in,
+                        bool ends_block)
+{
+    const lw_folder *folder = stage->folder;
+    const bool narrow = t->banding->narrow;
+    in.fresh = in.first % LW_BLOCK == 0;
+    if (t->banding->plan->length <= LW_SHORT_ROW || (folder->is_exact && !narrow)) {
+        folder->across(block, &in);
+        return;
+    }
+    const lw_partials strands = state_of(t, stage).strands;
+    const int64_t spacing = narrow ? t->width : (int64_t)(t->job->plane / sizeof(double));
+    if (narrow)
+        take_narrow_lines(t, stage, strands, in);
+    else
+        take_by_strands(folder, strands, spacing, &in);
+    if (!ends_block)
+        return;
+    for (int64_t half = LW_STRANDS / 2 * spacing; half >= spacing; half /= 2)
+        folder->join(strands, moved(strands, half * folder->size), half);
+    memcpy(block.a, strands.a, (size_t)(t->width * folder->size));
+    memcpy(block.b, strands.b, (size_t)(t->width * folder->size));
+}
+
+static void reduce_tile(const tile *t, const lw_stage *stage)
+{
+    const lw_banding *b = t->banding;
+    const lw_step *s = stage->steps;
+    const fold_state state = state_of(t, stage);
+    lw_lines in = lines_of(t, s);
+    in.centres = s->fold == LW_FOLD_Squares ? centres_of(t, s) : NULL;
+    const char *const corner = in.data;
+    const int64_t end = t->along.first + t->along.count,
+                  step = b->across ? in.pitch : lw_size_of(s->type);
+    for (int64_t count = 0; in.first < end; in.first += count) {
+        const int64_t block = in.first / LW_BLOCK,
+                      block_end = at_most((block + 1) * LW_BLOCK, b->plan->length);
+        lw_partials partials = block ? state.block : state.total;
+        if (b->span_count > 1)
+            partials = shared_partials(t, stage, block);
+        count = at_most(block_end, end) - in.first;
+        in.data = corner + (in.first - t->along.first) * step;
+        if (b->across) {
+            in.height = count;
+            take_across(t, stage, partials, in, block_end <= end);
+        } else {
+            in.width = count;
+            stage->folder->along(partials, &in);
+        }
+        if (block && block_end <= end && b->span_count == 1)
+            stage->folder->join(state.total, partials, t->rows.count);
+    }
+}
+
+static void scan_tile(const tile *t, const lw_stage *stage)
+{
+    const int target = stage->steps->target;
+    const fold_state state = state_of(t, stage);
+    const lw_lines in = lines_of(t, stage->steps);
+    if (t->banding->across)
+        stage->folder->scan_across(t->data[target], t->pitches[target], state.total, state.block,
+                                   &in);
+    else
+        stage->folder->scan_along(t->data[target], t->pitches[target], state.total, &in);
+}
+
+static void finish_rows(const tile *t, const lw_stage *stage, lw_partials total)
+{
+    stage->folder->finish(t->data[stage->steps->target], total, t->rows.count,
+                          t->banding->plan->length);
+}
+
+static void run_tile(tile *t)
+{
+    const lw_job *job = t->job;
+    const bool ends_rows =
+        t->banding->span_count == 1 && t->along.first + t->along.count == t->banding->plan->length;
+    start_tile(t);
+    for (const lw_stage *stage = job->stages; stage < job->stages + job->stage_count; stage++) {
+        if (stage->steps->late && !ends_rows)
+            continue;
+        if (stage->routine) {
+            run_steps(t, stage);
+        } else if (stage->steps->op == LW_OP_Scan) {
+            scan_tile(t, stage);
+        } else {
+            reduce_tile(t, stage);
+            if (ends_rows)
+                finish_rows(t, stage, state_of(t, stage).total);
+        }
+    }
+    finish_tile(t);
+}
+
+static void run_spans(const void *shared, lw_seat *seat)
+{
+    tile t;
+    if (!start_thread(&t, shared))
+        return;
+    const lw_banding *b = t.banding;
+    for (int64_t next = 0, last = 0; lw_claim(seat, &next, &last);) {
+        for (; next < last; next++) {
+            const int64_t first = next % b->span_count * b->span_length,
+                          end = at_most(first + b->span_length, b->plan->length);
+            start_band(&t, next / b->span_count);
+            for (t.along.first = first; t.along.first < end; t.along.first += t.along.count) {
+                t.along.count = at_most(b->tile_length, end - t.along.first);
+                run_tile(&t);
+            }
+            if (b->span_count == 1)
+                finish_band(&t);
+        }
+    }
+    if (b->streaming)
+        b->kernels->end_streaming();
+}
+
+/* Joins what the spans left, in the order of the blocks, and runs the steps for each row. */
+static void join_spans(tile *t, int64_t band)
+{
+    const lw_job *job = t->job;
+    start_band(t, band);
+    for (const lw_stage *stage = job->stages; stage < job->stages + job->stage_count; stage++) {
+        if (!stage->steps->per_row)
+            continue;
+        if (stage->routine) {
+            run_steps(t, stage);
+            continue;
+        }
+        const lw_partials total = shared_partials(t, stage, 0);
+        for (int64_t block = 1; block < blocks_in(t->banding->plan); block++)
+            stage->folder->join(total, shared_partials(t, stage, block), t->rows.count);
+        finish_rows(t, stage, total);
+    }
+    finish_band(t);
+}
+
+static bool run_job(lw_job *job)
+{
+    const lw_banding *b = &job->banding;
+    tile t;
+    if (!start_thread(&t, job)) /* a worker may do without, but the caller must be able to finish */
+        return false;
+    job->spans_partials = NULL;
+    if (b->span_count > 1) {
+        job->spans_partials = aligned_alloc(
+            LINE, (size_t)(b->band_count * job->fold_count * blocks_in(b->plan)) * 2 * job->plane);
+        if (!job->spans_partials)
+            return false;
+    }
+    lw_share(b->band_count * b->span_count, b->nanoseconds, run_spans, job);
+    if (b->span_count > 1 &&
+        start_thread(&t, job)) /* afresh, since the job used the same scratch */
+        for (int64_t band = 0; band < b->band_count; band++)
+            join_spans(&t, band);
+    free(job->spans_partials);
+    return true;
+}
+
+bool lw_run_rows(const lw_plan *plan, const lw_kernels *kernels)
+{
+    _Alignas(LINE) char few[16 << 10];
+    const size_t size = lw_stages_size(plan);
+    char *memory = size <= sizeof few ? few : aligned_alloc(LINE, size);
+    if (!memory)
+        return false;
+    lw_job job;
+    lw_choose_banding(&job.banding, plan, kernels);
+    lw_prepare_stages(&job, memory);
+    const bool done = run_job(&job);
+    if (memory != few)
+        free(memory);
+    return done;
+}
+
+lw_text lw_describe_rows(const lw_plan *plan, const lw_kernels *kernels)
+{
+    lw_banding b;
+    lw_choose_banding(&b, plan, kernels);
+    return lw_format("%s kernels, %s rows, in tiles of %lld rows by %lld elements%s",
+                     LW_ISA_NAMES[kernels->isa], b.across ? "across" : "along",
+                     (long long)b.band_rows, (long long)b.tile_length,
+                     b.span_count > 1 ? ", with long rows shared out" : "");
+}

@@ -1,0 +1,45 @@
+/* A plan of rows, prepared to run. A *stage* is one fold, or a routine of consecutive steps that are alike
+ * in being late and in having one value for each row. */
+#ifndef LW_CPU_STAGES_H
+#define LW_CPU_STAGES_H
+
+#include "cpu/bands.h"
+#include "cpu/routine.h"
+
+typedef struct {
+    const lw_step *steps;
+    int step_count;
+    const lw_routine *routine; /* NULL for a fold */
+    bool repeats_rows;         /* it spreads values for each row along them */
+    const lw_folder *folder;
+    int fold_number;
+} lw_stage;
+
+typedef struct {
+    int size; /* of an element */
+    bool per_row, constant;
+    bool buffered; /* it may need memory of a thread's own */
+    size_t place;  /* of that, in the thread's scratch */
+} lw_value;
+
+typedef struct {
+    lw_banding banding;
+    int stage_count, value_count, fold_count;
+    lw_stage *stages;
+    lw_value *values;
+    /* Bytes: of one part of a band's partials, and of its strands'. */
+    size_t plane, strand_plane;
+    /* Places in a thread's scratch, which starts with its tables of addresses and pitches. */
+    size_t folds_place, spare_place, routine_place, scratch_size;
+    char *spans_partials; /* by band, fold and block, if there are spans */
+} lw_job;
+
+/* The bytes that lw_prepare_stages needs. */
+size_t lw_stages_size(const lw_plan *plan);
+/* Fills in all of the job but for its banding, which is given, and spans_partials. */
+void lw_prepare_stages(lw_job *job, char *memory);
+
+/* A fold has the partials of whole rows, of a block, and of strands. A scan uses the first two. */
+static inline size_t lw_fold_size(const lw_job *job) { return 4 * job->plane + 2 * job->strand_plane; }
+
+#endif
