@@ -16,21 +16,24 @@ typedef uint32_t lw_axes; /* a set of axes, with bit 0 for the outermost */
 /* Each distinct shape is stored once, so equal shapes have equal numbers. */
 typedef struct {
     int rank;
-    bool planned;
     int64_t count;
     int64_t dims[LW_MAX_RANK];
 } lw_shape;
 
 typedef enum { LW_INPUT, LW_CONSTANT, LW_TEMPORARY, LW_OUTPUT } lw_port_kind;
 
-/* Memory that the graph reads or writes. */
+/* Memory that the graph reads or writes. A *window* is a port with no memory or handle of its own: it
+ * lays another shape and other strides over its base's. */
 typedef struct {
     _Alignas(16) char constant[16];
     lw_port_kind kind;
     lw_dtype type;
-    int shape; /* of an input, its core shape */
-    int node;  /* the value that it holds or receives */
-    int plan;  /* the last plan that uses it */
+    int shape;  /* of an input, its core shape */
+    int node;   /* the value that it holds or receives, if any */
+    int base;   /* itself, unless it is a window */
+    int writer; /* the pass that writes it */
+    int plan;   /* the last plan that reads an input; the first that writes an output */
+    bool has_windows;
     bool dense, endangered;
     aclTensor *handle; /* may be dead, unless the executor is repeatable; see runtime/moves.h */
     const char *name;
@@ -39,19 +42,40 @@ typedef struct {
     int64_t strides[LW_MAX_RANK]; /* in bytes, unless dense */
 } lw_port;
 
-/* A value: a port's contents if arity is 0, else an operation on earlier nodes. */
+/* Other indices for a node's elements. Strides and offset count elements in its row-major order. */
+typedef struct {
+    int shape;
+    int64_t offset, strides[LW_MAX_RANK];
+} lw_view;
+
+/* A value: a port's contents if arity is 0, else a view of an earlier node or an operation on some. */
 typedef struct {
     lw_op op;
     lw_dtype type;
     int shape, core; /* the core shape has 1 along the axes where a stride of 0 repeats the value */
     int arity, arguments[LW_MAX_ARITY];
+    int view;                  /* LW_NONE unless it is one */
+    lw_fold fold;              /* of a Reduce or a Scan, */
+    lw_axes along;             /* and its axes, all longer than 1; else 0 */
     int port;                  /* where it can be read from, if anywhere */
     int first_user, next_user; /* a list of the nodes whose latest argument is this one */
+    uint8_t weight;            /* the steps in its tree, up to 255 */
     bool weak;                 /* a scalar, which yields to a tensor's dtype */
-    /* The planner's notes. */
-    int plan, value, last_user;
+    bool after_fold;           /* it is a fold, or depends on one */
+    /* The scheduler's notes, which schedule.c explains. */
+    bool is_viewed, stored, at_home, late;
+    int home, last_pass;
     int64_t demand;
+    /* The planner's. */
+    int plan, value, last_user;
 } lw_node;
+
+/* What will become a plan. `along` is 0 for a map. */
+typedef struct {
+    int shape, row_shape; /* the second has 1 along the rows */
+    lw_axes along;
+    bool may_revisit;
+} lw_pass;
 
 /* A tensor or scalar as the caller gave it, which only the reports need. */
 typedef struct {
@@ -87,6 +111,7 @@ struct aclOpExecutor {
     int call_number;     /* and at L0 its place in the chain */
     unsigned watched;    /* the modes that were on when it began */
     bool repeatable, on_heap;
+ bool uses_axes; /* for a view or a fold, so that the graph holds for these shapes alone */
     lw_era era; /* at the end of phase one */
 
     bool apart; /* the operands have their addresses, and no overlap needs a copy */
@@ -100,6 +125,8 @@ struct aclOpExecutor {
     LW_LIST(lw_shape) shapes;
     LW_LIST(lw_port) ports;
     LW_LIST(lw_node) nodes;
+    LW_LIST(lw_view) views;
+    LW_LIST(lw_pass) passes;
     LW_LIST(lw_plan) plans;
     LW_LIST(lw_operand) operands;
     LW_LIST(lw_step) steps;
@@ -181,15 +208,47 @@ int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name); /* Con
 int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name);
 int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char *name);
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);
+/* For the files that build on it: lw_record with no regard for views; a node like the model, or its
+ * twin if there is one; the port of a tensor to be written; and a window on a port. */
+int lw_record_as_given(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments);
+int lw_add_node(aclOpExecutor *e, const lw_node *model);
+int lw_open_output(aclOpExecutor *e, const aclTensor *tensor, const char *name);
+int lw_add_window(aclOpExecutor *e, int port, int shape, int64_t offset, const int64_t *strides);
+
+/* views.c. Records an operation whose arguments have the dtypes of one of its kernels. */
 int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments);
-/* ViewCopy: the node is to be converted and written to the tensor, which has its shape or, if it
- * may spread, one that it broadcasts to. Returns the tensor's shape. */
+
+/* write.c. ViewCopy: the node is to be converted and written to the tensor, which has its shape or, if
+ * it may spread, one that it broadcasts to. Returns the tensor's shape. */
 int lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *name,
              bool may_spread);
 
-int lw_broadcast(aclOpExecutor *e, int shape,
-                 int other); /* LW_NONE, and no message, if they cannot */
+/* shapes.c */
+int lw_add_shape(aclOpExecutor *e, const int64_t *dims, int rank);
+static inline int lw_shape_number(aclOpExecutor *e, const int64_t *dims, int rank)
+{
+    for (int i = 0; i < e->shapes.count; i++) {
+        const lw_shape *s = &e->shapes.at[i];
+        int axis = 0;
+        while (s->rank == rank && axis < rank && s->dims[axis] == dims[axis])
+            axis++;
+        if (s->rank == rank && axis == rank)
+            return i;
+    }
+    return lw_add_shape(e, dims, rank);
+}
+/* LW_NONE, and no message, if they cannot. */
+int lw_broadcast(aclOpExecutor *e, int shape, int other);
+int lw_collapse(aclOpExecutor *e, int shape, lw_axes axes); /* gives them length 1 */
+lw_axes lw_long_axes(const lw_shape *shape);                /* those whose length is not 1 */
+int64_t lw_length_along(const lw_shape *shape, lw_axes axes);
 lw_text lw_text_of_shape(const aclOpExecutor *e, int shape);
+
+/* Valid until the next shape is added. */
+static inline const lw_shape *lw_shape_of(const aclOpExecutor *e, int node)
+{
+    return &e->shapes.at[e->nodes.at[node].shape];
+}
 
 /* cast.c */
 int lw_cast(aclOpExecutor *e, int node, lw_dtype type);
@@ -210,6 +269,10 @@ int lw_infer(aclOpExecutor *e, lw_op op, const int *arguments);
 /* Converts the arguments to `type` and records the operation. A function that can round its result
  * straight to `wanted` does so; otherwise the result has the operation's own dtype. */
 int lw_apply(aclOpExecutor *e, lw_op op, lw_dtype type, lw_dtype wanted, const int *arguments);
+
+/* schedule.c. Makes the passes, and the temporaries between them. A pass may revisit rows of up to
+ * `longest_row` elements. */
+void lw_schedule(aclOpExecutor *e, int64_t longest_row);
 
 /* planner.c. Ends phase one: hands the executor over, or releases it and returns its failure. */
 aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor **executor);

@@ -35,7 +35,7 @@ __attribute__((noinline)) static relation relate(const aclOpExecutor *e, const l
                                                  const lw_port *b)
 {
     bool aligned = a->data + a->first == b->data + b->first &&
-                   lw_size_of(a->type) == lw_size_of(b->type) && a->shape == b->shape;
+                   lw_size_of(a->type) == lw_size_of(b->type) && a->shape == b->shape && !a->has_windows && !b->has_windows;
     if (a->dense && b->dense)
         return aligned ? IDENTICAL : TANGLED;
     int64_t a_strides[LW_MAX_RANK], b_strides[LW_MAX_RANK];

@@ -1,78 +1,30 @@
-/* Turns the recorded graph into plans: one for each shape that has to be written.
- *
- * Ordinarily that is one. A value much smaller than what it is broadcast into gets a temporary and
- * is computed first, so that it is not computed again for every element of the larger shape. */
+/* Turns each of the scheduler's passes into a plan. */
 #include "l0/reports.h"
 
-enum {
-    LEAST_DEMAND_WORTH_A_PLAN = 256,
-    SMALL_TEMPORARY_BYTES = 256 << 10,
-    LARGE_TEMPORARY_RATIO = 16 /* a larger one must be this many times smaller than the output */
-};
-
-static int64_t count_of(const aclOpExecutor *e, int shape) { return e->shapes.at[shape].count; }
-
-static bool is_written(const lw_port *port) { return port->kind >= LW_TEMPORARY; }
-
-static void raise_demand(lw_node *node, int64_t demand)
-{
-    node->demand = demand > node->demand ? demand : node->demand;
-}
-
-static bool deserves_temporary(const lw_node *node, int64_t count)
-{
-    return node->arity && node->demand >= LEAST_DEMAND_WORTH_A_PLAN && node->demand / 2 >= count &&
-           (count <= SMALL_TEMPORARY_BYTES / lw_size_of(node->type) ||
-            node->demand / LARGE_TEMPORARY_RATIO >= count);
-}
-
-/* A node's demand is the element count of the largest plan that needs it. */
-static void add_temporaries(aclOpExecutor *e)
-{
-    for (const lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
-        if (port->kind == LW_OUTPUT)
-            raise_demand(&e->nodes.at[port->node], count_of(e, port->shape));
-    int64_t bytes = 0;
-    for (int n = e->nodes.count - 1; n >= 0; n--) {
-        lw_node *node = &e->nodes.at[n];
-        int64_t count = count_of(e, node->core);
-        if (deserves_temporary(node, count) && bytes < INT64_MAX / 2 && LW_RESERVE(e, ports, 1)) {
-            node->port = e->ports.count++;
-            node->demand = count;
-            e->ports.at[node->port] = (lw_port){.kind = LW_TEMPORARY,
-                                                .type = node->type,
-                                                .shape = node->core,
-                                                .node = n,
-                                                .dense = true,
-                                                .first = bytes};
-            bytes += (count * lw_size_of(node->type) + 63) / 64 * 64;
-        }
-        for (int a = 0; a < node->arity; a++)
-            raise_demand(&e->nodes.at[node->arguments[a]], node->demand);
-    }
-    e->temporary_bytes = bytes;
-}
+/* What one thread may hold of the rows that a plan revisits, so that they stay in its cache. */
+enum { MOST_REVISITED_BYTES = 768 << 10, LONGEST_REVISITED_ROW = MOST_REVISITED_BYTES / 8 };
 
 /* Since all its operands share it, a blocked layout is one dense run, padding included. */
-static void flatten_blocked_shapes(aclOpExecutor *e)
+static void flatten_blocked_tensors(aclOpExecutor *e)
 {
-    for (lw_shape *s = e->shapes.at; s < e->shapes.at + e->shapes.count; s++) {
-        s->rank = s->count != 1;
-        s->dims[0] = s->count = s->count > 1 ? e->layout.padded_count : s->count;
+    const int flat = lw_shape_number(e, &e->layout.padded_count, 1);
+    for (lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
+        port->shape = e->shapes.at[port->shape].count > 1 ? flat : port->shape;
+    for (lw_mention *m = e->mentions.at; m < e->mentions.at + e->mentions.count; m++)
+        m->shape = e->shapes.at[m->shape].count > 1 ? flat : m->shape;
+    for (lw_node *node = e->nodes.at; node < e->nodes.at + e->nodes.count; node++) {
+        node->shape = e->shapes.at[node->shape].count > 1 ? flat : node->shape;
+        node->core = e->shapes.at[node->core].count > 1 ? flat : node->core;
     }
 }
 
-/* Smaller shapes first, since values only ever flow into shapes that they broadcast to. */
-static int next_shape(const aclOpExecutor *e)
+/* Whether a value of this shape, broadcast to the pass's, is the same all along each row. */
+static inline bool is_per_row(const aclOpExecutor *e, const lw_pass *pass, int shape)
 {
-    const lw_shape *best = NULL;
-    for (const lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++) {
-        const lw_shape *s = &e->shapes.at[port->shape];
-        if (is_written(port) && !s->planned && s->count &&
-            (!best || s->count < best->count || (s->count == best->count && s->rank < best->rank)))
-            best = s;
-    }
-    return best ? (int)(best - e->shapes.at) : LW_NONE;
+    if (!pass->along)
+        return false;
+    const lw_shape *s = &e->shapes.at[shape];
+    return !(lw_long_axes(s) << (e->shapes.at[pass->shape].rank - s->rank) & pass->along);
 }
 
 static inline void mark(lw_node *node, int plan, int user)
@@ -84,118 +36,200 @@ static inline void mark(lw_node *node, int plan, int user)
     node->last_user = user;
 }
 
-static inline int add_operand(aclOpExecutor *e, lw_plan *plan, int port)
+static inline int add_operand(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan, int port)
 {
-    int number = plan->input_count + plan->output_count;
-    plan->operands[number].port = port;
-    plan->operands[number].constant = e->ports.at[port].kind == LW_CONSTANT;
-    plan->operands[number].reread = false;
-    plan->operands[number].type = e->ports.at[port].type;
-    e->ports.at[port].plan = e->plans.count;
+    const int number = lw_operands_in(plan);
+    const lw_port *p = &e->ports.at[port];
+    lw_operand *o = &plan->operands[number];
+    o->port = port;
+    o->constant = p->kind == LW_CONSTANT;
+    o->reread = false;
+    o->per_row = is_per_row(e, pass, p->shape);
+    o->type = p->type;
+    lw_port *base = &e->ports.at[p->base];
+    if (base->kind != LW_OUTPUT || base->plan == LW_NONE)
+        base->plan = e->plans.count;
     return number;
 }
 
-static inline bool is_computed(const lw_node *node, int shape)
+static inline bool is_computed(const lw_node *node, int plan)
 {
-    return node->arity && (node->port == LW_NONE || node->core == shape);
+    return node->port == LW_NONE || (node->stored && node->home == plan);
 }
 
 /* Walks back from the outputs. Nodes that it does not reach are never computed. */
-static void find_operands(aclOpExecutor *e, lw_plan *plan, int shape)
+static void find_operands(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
 {
+    const int current = e->plans.count;
     for (const lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
-        if (is_written(port) && port->shape == shape)
-            mark(&e->nodes.at[port->node], e->plans.count, LW_NONE);
+        if (port->writer == current)
+            mark(&e->nodes.at[port->node], current, LW_NONE);
     for (int n = e->nodes.count - 1; n >= 0; n--) {
         lw_node *node = &e->nodes.at[n];
-        if (node->plan != e->plans.count)
+        if (node->plan != current)
             continue;
-        if (is_computed(node, shape)) {
+        if (is_computed(node, current)) {
             for (int a = 0; a < node->arity; a++)
-                mark(&e->nodes.at[node->arguments[a]], e->plans.count, n);
+                mark(&e->nodes.at[node->arguments[a]], current, n);
         } else {
-            node->value = add_operand(e, plan, node->port);
+            node->value = add_operand(e, pass, plan, node->port);
             plan->input_count++;
         }
     }
     for (int p = 0; p < e->ports.count; p++) {
-        const lw_port *port = &e->ports.at[p];
-        if (is_written(port) && port->shape == shape) {
-            int number = add_operand(e, plan, p);
-            plan->output_count++;
-            if (e->nodes.at[port->node].value == LW_NONE)
-                e->nodes.at[port->node].value = number;
-        }
+        if (e->ports.at[p].writer != current)
+            continue;
+        lw_node *node = &e->nodes.at[e->ports.at[p].node];
+        const int number = add_operand(e, pass, plan, p);
+        plan->output_count++;
+        if (node->value == LW_NONE &&
+            plan->operands[number].per_row == is_per_row(e, pass, node->core))
+            node->value = number;
     }
 }
 
-static void add_steps(aclOpExecutor *e, lw_plan *plan, int shape)
+/* The registers that are free, as a list for each sort. In a plan of rows, a register keeps one size of
+ * element, and is for each row or for each element. */
+enum { REGISTER_SORTS = 10 };
+typedef struct {
+    int firsts[REGISTER_SORTS];
+    int *next; /* by register */
+} free_registers;
+
+static inline int sort_of(const aclOpExecutor *e, const lw_pass *pass, const lw_node *node)
 {
-    const int operand_count = plan->input_count + plan->output_count;
+    if (!pass->along)
+        return 0;
+    return 2 * __builtin_ctz((unsigned)lw_size_of(node->type)) + is_per_row(e, pass, node->core);
+}
+
+static inline int take_register(free_registers *spare, int sort, lw_plan *plan)
+{
+    const int taken = spare->firsts[sort];
+    if (taken == LW_NONE)
+        return plan->register_count++;
+    spare->firsts[sort] = spare->next[taken];
+    return taken;
+}
+
+static inline void free_register(free_registers *spare, int sort, int number)
+{
+    spare->next[number] = spare->firsts[sort];
+    spare->firsts[sort] = number;
+}
+
+static void add_steps(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
+{
+    const int operand_count = lw_operands_in(plan), current = e->plans.count;
+    lw_node *const nodes = e->nodes.at;
     lw_step *step = e->steps.at + e->steps.count;
-    int *spare = e->free_registers.at, spare_count = 0;
+    free_registers spare = {.next = e->free_registers.at};
+    for (int sort = 0; sort < REGISTER_SORTS; sort++)
+        spare.firsts[sort] = LW_NONE;
     for (int n = 0; n < e->nodes.count; n++) {
-        lw_node *node = &e->nodes.at[n];
-        if (node->plan != e->plans.count || !is_computed(node, shape))
+        lw_node *node = &nodes[n];
+        if (node->plan != current || !is_computed(node, current))
             continue;
-        if (node->value == LW_NONE)
-            node->value =
-                spare_count ? spare[--spare_count] : operand_count + plan->register_count++;
         step->op = node->op;
-        step->type = e->nodes.at[node->arguments[LW_MAX_ARITY - 1]].type;
+        step->fold = node->fold;
+        step->type = nodes[node->arguments[node->along ? 0 : LW_MAX_ARITY - 1]].type;
         step->result = node->type;
+        step->per_row = is_per_row(e, pass, node->core);
+        step->late = false;
+        if (node->value == LW_NONE)
+            node->value = operand_count + take_register(&spare, sort_of(e, pass, node), plan);
         step->target = node->value;
         for (int a = 0; a < LW_MAX_ARITY; a++)
-            step->arguments[a] = e->nodes.at[node->arguments[a]].value;
+            step->arguments[a] = nodes[node->arguments[a]].value;
         for (int a = 0; a < node->arity; a++) {
-            lw_node *argument = &e->nodes.at[node->arguments[a]];
+            lw_node *argument = &nodes[node->arguments[a]];
+            step->late |= argument->late && argument->home == current;
             if (argument->value < operand_count)
                 plan->operands[argument->value].reread = true;
             if (argument->last_user == n && argument->value >= operand_count) {
-                spare[spare_count++] = argument->value;
+                free_register(&spare, sort_of(e, pass, argument), argument->value - operand_count);
                 argument->last_user = LW_NONE;
             }
         }
         step++;
     }
-    /* An output that repeats an input or another output. */
+    /* An output that repeats an input or another output, or a value along its row. */
     for (int out = plan->input_count; out < operand_count; out++) {
-        const lw_node *node = &e->nodes.at[e->ports.at[plan->operands[out].port].node];
-        if (node->value != out) {
-            *step++ = lw_copying_step(node->type, out, node->value);
+        const lw_node *node = &nodes[e->ports.at[plan->operands[out].port].node];
+        if (node->value == out)
+            continue;
+        *step = lw_copying_step(node->type, out, node->value);
+        step->per_row = plan->operands[out].per_row;
+        step->late = node->late && node->home == current;
+        step++;
+        if (node->value < operand_count)
             plan->operands[node->value].reread = true;
-        }
     }
     plan->step_count = (int)(step - (e->steps.at + e->steps.count));
 }
 
-static void add_plan(aclOpExecutor *e, int shape)
+/* Its operands and steps are where it points only until the lists next grow. */
+static const lw_plan *add_plan(aclOpExecutor *e, const lw_pass *pass)
 {
-    if (!LW_RESERVE(e, plans, 1) || !LW_RESERVE(e, operands, e->ports.count) ||
+    if (!LW_RESERVE(e, plans, 1) || !LW_RESERVE(e, operands, e->ports.count + e->nodes.count) ||
         !LW_RESERVE(e, steps, e->nodes.count + e->ports.count) ||
         !LW_RESERVE(e, free_registers, e->nodes.count))
-        return;
+        return NULL;
+    const lw_shape *shape = &e->shapes.at[pass->shape];
     lw_plan *plan = &e->plans.at[e->plans.count];
-    lw_make_plan(plan, LW_MAP, count_of(e, shape), e->operands.at + e->operands.count, 0, 0, NULL,
-                 0, 0);
-    find_operands(e, plan, shape);
-    add_steps(e, plan, shape);
-    lw_arrange_axes(e, &e->shapes.at[shape], 0, plan);
-    e->operands.count += plan->input_count + plan->output_count;
+    lw_make_plan(plan, pass->along ? LW_ROWS : LW_MAP, shape->count,
+                 e->operands.at + e->operands.count, 0, 0, e->steps.at + e->steps.count, 0, 0);
+    find_operands(e, pass, plan);
+    add_steps(e, pass, plan);
+    lw_arrange_axes(e, shape, pass->along, plan);
+    for (lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
+        o->port = e->ports.at[o->port].base;
+    e->operands.count += lw_operands_in(plan);
     e->steps.count += plan->step_count;
     e->plans.count++;
-    e->shapes.at[shape].planned = true;
+    return plan;
+}
+
+/* Returns the length of the rows of a plan that would revisit too much, or 0 if there is none. */
+static int64_t add_plans(aclOpExecutor *e)
+{
+    for (int p = 0; p < e->passes.count && !e->status; p++) {
+        const lw_plan *plan = add_plan(e, &e->passes.at[p]);
+        if (plan && plan->kind == LW_ROWS && lw_revisits_rows(plan) &&
+            lw_bytes_of_fewest_rows(plan) > MOST_REVISITED_BYTES)
+            return plan->length;
+    }
+    return 0;
+}
+
+/* How much a plan holds shows only once it is made, so some graphs are scheduled again. */
+static void plan_graph(aclOpExecutor *e)
+{
+    const int given_ports = e->ports.count;
+    for (int64_t longest_row = LONGEST_REVISITED_ROW;;) {
+        lw_schedule(e, longest_row);
+        const int64_t too_long = add_plans(e);
+        if (!too_long)
+            return;
+        longest_row = too_long - 1;
+        e->plans.count = e->operands.count = e->steps.count = 0;
+        e->ports.count = given_ports;
+        for (int p = 0; p < given_ports; p++)
+            e->ports.at[p].plan = LW_NONE;
+    }
 }
 
 aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor **executor)
 {
+    if (e->layout.seen && e->layout.padded_count && e->uses_axes)
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID,
+                  "an operand has the blocked format %s; accepted beside a view or a reduction: ND "
+                  "and the other plain formats",
+                  lw_acl_format_text(e->layout.format).text);
     if (!e->status && e->layout.blocked)
-        flatten_blocked_shapes(e);
-    if (!e->status && e->shapes.count > 1)
-        add_temporaries(e);
-    for (int shape;
-         !e->status && e->plans.count < e->shapes.count && (shape = next_shape(e)) != LW_NONE;)
-        add_plan(e, shape);
+        flatten_blocked_tensors(e);
+    if (!e->status)
+        plan_graph(e);
     aclnnStatus status = e->status;
     if (status) {
         e->repeatable = false; /* as a binding's is from the start, though it holds no references */
@@ -221,7 +255,7 @@ aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor 
 bool lw_refit(aclOpExecutor *e)
 {
     lw_plan *plan = e->plans.at;
-    if (e->plans.count != 1 || plan->rank != 1 || plan->count < 2 || e->watched ||
+    if (e->plans.count != 1 || e->uses_axes || plan->rank != 1 || plan->count < 2 || e->watched ||
         e->layout.blocked)
         return false;
     const lw_port *out = &e->ports.at[plan->operands[plan->input_count].port];

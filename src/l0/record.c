@@ -1,56 +1,9 @@
-/* Recording: shapes, ports and nodes. */
+/* Recording: ports and nodes. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "cpu/cpu.h"
 #include "l0/reports.h"
-
-static inline int shape_number(aclOpExecutor *e, const int64_t *dims, int rank, int64_t count)
-{
-    for (int i = 0; i < e->shapes.count; i++) {
-        const lw_shape *s = &e->shapes.at[i];
-        int axis = 0;
-        while (s->rank == rank && axis < rank && s->dims[axis] == dims[axis])
-            axis++;
-        if (s->rank == rank && axis == rank)
-            return i;
-    }
-    if (!LW_RESERVE(e, shapes, 1))
-        return LW_NONE;
-    lw_shape *added = &e->shapes.at[e->shapes.count];
-    added->rank = rank;
-    added->count = count;
-    added->planned = false;
-    for (int axis = 0; axis < rank; axis++)
-        added->dims[axis] = dims[axis];
-    return e->shapes.count++;
-}
-
-lw_text lw_text_of_shape(const aclOpExecutor *e, int shape)
-{
-    return lw_shape_text(e->shapes.at[shape].dims, (uint64_t)e->shapes.at[shape].rank);
-}
-
-int lw_broadcast(aclOpExecutor *e, int shape, int other)
-{
-    if (shape == other)
-        return shape;
-    const lw_shape *a = &e->shapes.at[shape], *b = &e->shapes.at[other];
-    if (a->rank == 0 || b->rank == 0)
-        return a->rank ? shape : other;
-    int rank = a->rank > b->rank ? a->rank : b->rank;
-    int64_t dims[LW_MAX_RANK], count = 1;
-    for (int back = 1; back <= rank; back++) {
-        int64_t left = back <= a->rank ? a->dims[a->rank - back] : 1,
-                right = back <= b->rank ? b->dims[b->rank - back] : 1;
-        if (left != right && left != 1 && right != 1)
-            return LW_NONE;
-        dims[rank - back] = left == 1 ? right : left;
-        if (__builtin_mul_overflow(count, dims[rank - back], &count))
-            count = INT64_MAX; /* no output can have this shape */
-    }
-    return shape_number(e, dims, rank, count);
-}
 
 __attribute__((cold)) static int refuse_tensor(aclOpExecutor *e, const aclTensor *t,
                                                const char *name)
@@ -106,7 +59,10 @@ static inline lw_port *add_port(aclOpExecutor *e, lw_port_kind kind, lw_dtype ty
 {
     if (shape == LW_NONE || !LW_RESERVE(e, ports, 1))
         return NULL;
-    lw_port *port = &e->ports.at[e->ports.count++];
+    lw_port *port = &e->ports.at[e->ports.count];
+    port->base = e->ports.count++;
+    port->has_windows = false;
+    port->node = port->writer = LW_NONE;
     port->kind = kind;
     port->type = type;
     port->shape = shape;
@@ -124,7 +80,7 @@ static inline lw_port *add_tensor(aclOpExecutor *e, lw_port_kind kind, const acl
         refuse_tensor(e, t, name);
         return NULL;
     }
-    lw_port *port = add_port(e, kind, t->type, shape_number(e, t->dims, (int)t->rank, t->count));
+    lw_port *port = add_port(e, kind, t->type, lw_shape_number(e, t->dims, (int)t->rank));
     if (!port)
         return NULL;
     if (!agrees_in_layout(e, t, port->shape)) {
@@ -150,9 +106,7 @@ static inline lw_node *add_node(aclOpExecutor *e, lw_dtype type, int shape)
     *node = (lw_node){.type = type,
                       .shape = shape,
                       .core = shape,
-                      .port = LW_NONE,
-                      .first_user = LW_NONE,
-                      .plan = LW_NONE};
+.view = LW_NONE, .port = LW_NONE, .first_user = LW_NONE};
     return node;
 }
 
@@ -176,10 +130,10 @@ static bool same_view(const aclOpExecutor *e, const lw_port *a, const lw_port *b
 
 static int core_shape_of(aclOpExecutor *e, const aclTensor *t)
 {
-    int64_t dims[LW_MAX_RANK], count = 1;
-    for (uint64_t axis = 0; axis < t->rank; count *= dims[axis++])
+    int64_t dims[LW_MAX_RANK];
+    for (uint64_t axis = 0; axis < t->rank; axis++)
         dims[axis] = t->strides[axis] ? t->dims[axis] : 1;
-    return shape_number(e, dims, (int)t->rank, count);
+    return lw_shape_number(e, dims, (int)t->rank);
 }
 
 static inline int read_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name)
@@ -222,7 +176,7 @@ int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type)
         if (p->kind == LW_CONSTANT && p->type == type &&
             !memcmp(p->constant, padded, sizeof padded))
             return p->node;
-    lw_port *port = add_port(e, LW_CONSTANT, type, shape_number(e, NULL, 0, 1));
+    lw_port *port = add_port(e, LW_CONSTANT, type, lw_shape_number(e, NULL, 0));
     if (port)
         memcpy(port->constant, padded, sizeof padded);
     return node_for(e, port);
@@ -244,7 +198,7 @@ int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char
     return e->status ? LW_NONE : node;
 }
 
-static int fold(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments)
+static int evaluate(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments)
 {
     const void *in[LW_MAX_ARITY] = {NULL};
     for (int a = 0; a < arity; a++)
@@ -256,61 +210,79 @@ static int fold(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const in
     return lw_constant(e, value, result);
 }
 
-int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments)
+static inline bool is_twin(const lw_node *a, const lw_node *b)
+{
+    return a->op == b->op && a->type == b->type && !memcmp(a->arguments, b->arguments, sizeof a->arguments) &&
+           a->shape == b->shape && a->core == b->core && a->view == b->view && a->along == b->along && a->fold == b->fold;
+}
+
+int lw_add_node(aclOpExecutor *e, const lw_node *model)
+{
+    if (e->status || !LW_RESERVE(e, nodes, 1))
+        return LW_NONE;
+    lw_node *const nodes = e->nodes.at, *node = &nodes[e->nodes.count];
+    *node = *model;
+    node->port = node->first_user = LW_NONE;
+    node->after_fold = model->along;
+    int latest = 0, weight = 1;
+    for (int a = 0; a < model->arity; a++) {
+        const int argument = model->arguments[a];
+        latest = argument > latest ? argument : latest;
+        weight += nodes[argument].weight;
+        node->after_fold |= nodes[argument].after_fold;
+    }
+    for (int a = model->arity; a < LW_MAX_ARITY; a++)
+        node->arguments[a] = model->arguments[model->arity - 1];
+    node->weight = (uint8_t)(weight < UINT8_MAX ? weight : UINT8_MAX);
+    for (int twin = nodes[latest].first_user; twin != LW_NONE; twin = nodes[twin].next_user)
+        if (is_twin(&nodes[twin], node))
+            return twin;
+    node->next_user = nodes[latest].first_user;
+    return nodes[latest].first_user = e->nodes.count++;
+}
+
+int lw_record_as_given(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments)
 {
     if (e->status)
         return LW_NONE;
-    int shape = e->nodes.at[arguments[0]].shape, latest = arguments[0];
-    int core = e->nodes.at[latest].core;
-    bool constant = e->nodes.at[latest].weak;
+    const lw_node *first = &e->nodes.at[arguments[0]];
+    lw_node model = {.op = op, .type = result, .shape = first->shape, .core = first->core, .arity = arity, .arguments = {arguments[0]}, .view = LW_NONE};
+    bool constant = first->weak;
     for (int a = 1; a < arity; a++) {
         const lw_node *argument = &e->nodes.at[arguments[a]];
-        int joint = lw_broadcast(e, shape, argument->shape);
+        const int joint = lw_broadcast(e, model.shape, argument->shape);
         if (joint == LW_NONE)
             return LW_REFUSE(e, "shapes %s and %s do not broadcast",
-                             lw_text_of_shape(e, shape).text,
+                             lw_text_of_shape(e, model.shape).text,
                              lw_text_of_shape(e, argument->shape).text);
-        shape = joint;
-        core = e->status ? core : lw_broadcast(e, core, argument->core);
+        model.shape = joint;
+        model.core = e->status ? model.core : lw_broadcast(e, model.core, argument->core);
+        model.arguments[a] = arguments[a];
         constant &= argument->weak;
-        latest = arguments[a] > latest ? arguments[a] : latest;
     }
-    if (constant)
-        return fold(e, op, result, arity, arguments);
-    for (int twin = e->nodes.at[latest].first_user; twin != LW_NONE;
-         twin = e->nodes.at[twin].next_user) {
-        const lw_node *n = &e->nodes.at[twin];
-        if (n->op == op && n->type == result &&
-            !memcmp(n->arguments, arguments, (size_t)arity * sizeof *arguments))
-            return twin;
-    }
-
-    lw_node *node = add_node(e, result, shape);
-    if (!node || e->status)
-        return LW_NONE;
-    node->op = op;
-    node->core = core;
-    node->arity = arity;
-    for (int a = 0; a < LW_MAX_ARITY; a++)
-        node->arguments[a] = arguments[a < arity ? a : arity - 1];
-    node->next_user = e->nodes.at[latest].first_user;
-    return e->nodes.at[latest].first_user = e->nodes.count - 1;
+    return constant ? evaluate(e, op, result, arity, arguments) : lw_add_node(e, &model);
 }
 
-int lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *name, bool may_spread)
+int lw_open_output(aclOpExecutor *e, const aclTensor *tensor, const char *name)
 {
-    if (tensor->type != LW_NO_DTYPE)
-        node = lw_cast(e, node, tensor->type);
-    lw_port *port = e->status ? NULL : add_tensor(e, LW_OUTPUT, tensor, name);
+    const lw_port *port = e->status ? NULL : add_tensor(e, LW_OUTPUT, tensor, name);
     if (!port)
         return LW_NONE;
-    port->node = node;
     e->output_count++;
     if (e->watched & LW_WATCH_REPORTS)
-        lw_mention_port(e, name, e->ports.count - 1, port->shape, tensor);
-    int given = e->nodes.at[node].shape;
-    if (given != port->shape && (!may_spread || lw_broadcast(e, port->shape, given) != port->shape))
-        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s, but the result has shape %s", name,
-                  lw_text_of_shape(e, port->shape).text, lw_text_of_shape(e, given).text);
-    return port->shape;
+        lw_mention_port(e, name, port->base, port->shape, tensor);
+    return e->status ? LW_NONE : port->base;
+}
+
+int lw_add_window(aclOpExecutor *e, int port, int shape, int64_t offset, const int64_t *strides)
+{
+    lw_port *window = add_port(e, e->ports.at[port].kind, e->ports.at[port].type, shape);
+    if (!window)
+        return LW_NONE;
+    window->base = e->ports.at[port].base;
+ e->ports.at[window->base].has_windows = true;
+    window->dense = false;
+    window->first = e->ports.at[port].first + offset;
+    memcpy(window->strides, strides, (size_t)e->shapes.at[shape].rank * sizeof *strides);
+    return e->ports.count - 1;
 }

@@ -21,10 +21,24 @@ int lw_permute(aclOpExecutor *e, int node, const int *axes); /* axis i is the no
 /* Indices start, start + step, ..., `count` of them. The step may be negative. */
 int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count, int64_t step);
 
-/* An output that is written in parts, which the caller sees do not overlap. lw_open_output returns a
- * port. Each part is a slice of it, to whose shape the node broadcasts. */
-int lw_open_output(aclOpExecutor *e, const aclTensor *tensor, const char *name);
+/* write.c. For an output that is written in parts, which the caller sees do not overlap. Each part is a
+ * slice of the port that lw_open_output gave, and the node broadcasts to its shape. */
 void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t start, int64_t count,
                     int64_t step);
+
+/* For the rest of this folder. */
+
+/* Finds the strides and offset that the view has over memory in which its source, of this shape, has
+ * the strides `given`. False if no strides can express it. */
+bool lw_lay_view_over(const aclOpExecutor *e, const lw_view *view, int shape, const int64_t *given, lw_view *laid);
+/* The same over the port of a node of this shape, in bytes. */
+bool lw_lay_view_over_port(const aclOpExecutor *e, const lw_view *view, int shape, int port, lw_view *laid);
+/* A step that copies the node into these shapes, to which its own broadcast. */
+int lw_add_copy(aclOpExecutor *e, int source, int shape, int core);
+lw_view lw_row_major_view(const aclOpExecutor *e, int shape);
+/* Refuses a slice that reaches outside the shape. */
+bool lw_slice_view(aclOpExecutor *e, int shape, int axis, int64_t start, int64_t count, int64_t step, lw_view *view);
+/* If the node is a reshape of one that depends on a fold, that one; else LW_NONE. */
+int lw_source_of_reshape(const aclOpExecutor *e, int node);
 
 #endif

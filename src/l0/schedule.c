@@ -1,0 +1,214 @@
+/* Divides the graph into passes, in an order that their dependencies allow.
+ *
+ * A fold runs once, in the first pass over its rows that comes late enough. An output joins a pass of
+ * its shape in the same way. Other steps run in every pass that needs them, unless they are *stored*
+ * in a temporary: the source of a view, a small value that is broadcast into a large one, and what a
+ * later pass needs of a fold.
+ *
+ * A node's *home* is the last pass that it depends on, and for a fold or a stored node the pass that
+ * computes it. It is *at home* if it can be computed in that pass itself, and there *late* if it
+ * needs a finished Reduce. Its *demand* is the element count of the largest pass that needs it. */
+#include "l0/views.h"
+
+enum {
+    LEAST_DEMAND_WORTH_A_PASS = 256,
+    SMALL_TEMPORARY_BYTES = 256 << 10,
+    LARGE_TEMPORARY_RATIO = 16 /* a larger one must be this many times smaller than the output */
+};
+
+static int64_t count_of(const aclOpExecutor *e, int shape) { return e->shapes.at[shape].count; }
+
+static bool is_delivered(const aclOpExecutor *e, const lw_port *port)
+{
+    return port->kind == LW_OUTPUT && port->node != LW_NONE && count_of(e, port->shape);
+}
+
+static void raise_demand(lw_node *node, int64_t demand)
+{
+    node->demand = demand > node->demand ? demand : node->demand;
+}
+
+static bool deserves_temporary(const lw_node *node, int64_t count)
+{
+    return node->demand >= LEAST_DEMAND_WORTH_A_PASS && node->demand / 2 >= count &&
+           (count <= SMALL_TEMPORARY_BYTES / lw_size_of(node->type) ||
+            node->demand / LARGE_TEMPORARY_RATIO >= count);
+}
+
+/* Afterwards a node that nothing needs has no demand. Returns whether any depends on a fold. */
+static bool find_demands(aclOpExecutor *e)
+{
+    lw_node *const nodes = e->nodes.at;
+    for (lw_node *node = nodes; node < nodes + e->nodes.count; node++) {
+        node->is_viewed = node->stored = node->at_home = node->late = false;
+        node->home = node->last_pass = node->plan = LW_NONE;
+        node->port = node->arity ? LW_NONE : node->port;
+        node->demand = 0;
+    }
+    for (const lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
+        if (is_delivered(e, port))
+            raise_demand(&nodes[port->node], count_of(e, port->shape));
+    bool has_folds = false;
+    for (int n = e->nodes.count - 1; n >= 0; n--) {
+        lw_node *node = &nodes[n], *first = &nodes[node->arguments[0]];
+        if (!node->demand || !node->arity)
+            continue;
+        has_folds |= node->after_fold;
+        if (node->along || node->view != LW_NONE) {
+            node->demand = count_of(e, first->shape);
+            first->is_viewed |= node->view != LW_NONE;
+        } else if (node->is_viewed || deserves_temporary(node, count_of(e, node->core))) {
+            node->demand = count_of(e, node->core);
+            node->stored = true;
+        }
+        for (int a = 0; a < node->arity; a++)
+            raise_demand(&nodes[node->arguments[a]], node->demand);
+    }
+    return has_folds;
+}
+
+static int add_pass(aclOpExecutor *e, lw_pass pass)
+{
+    if (e->status || !LW_RESERVE(e, passes, 1))
+        return LW_NONE;
+    e->passes.at[e->passes.count] = pass;
+    return e->passes.count++;
+}
+
+/* Whether a node that is at home can give a value of this shape there. */
+static bool suits(const lw_pass *pass, const lw_node *node, int shape)
+{
+    if (shape == pass->shape)
+        return !node->late || pass->may_revisit;
+    return shape == pass->row_shape;
+}
+
+/* The pass that writes a node to memory of this shape. */
+static int pass_to_write(aclOpExecutor *e, const lw_node *node, int shape)
+{
+    if (node->at_home && suits(&e->passes.at[node->home], node, shape))
+        return node->home;
+    for (int p = node->home + 1; p < e->passes.count; p++)
+        if (e->passes.at[p].shape == shape)
+            return p;
+    return add_pass(e, (lw_pass){.shape = shape, .row_shape = shape});
+}
+
+static int pass_to_fold(aclOpExecutor *e, const lw_node *fold, int64_t longest_row)
+{
+    const int shape = e->nodes.at[fold->arguments[0]].shape;
+    const bool may_stay = fold->at_home && suits(&e->passes.at[fold->home], fold, shape);
+    for (int p = fold->home + !may_stay; p < e->passes.count; p++)
+        if (e->passes.at[p].shape == shape && e->passes.at[p].along == fold->along)
+            return p;
+    const bool may_revisit = lw_length_along(&e->shapes.at[shape], fold->along) <= longest_row;
+    return add_pass(e, (lw_pass){shape, lw_collapse(e, shape, fold->along), fold->along, may_revisit});
+}
+
+static void add_temporary(aclOpExecutor *e, lw_node *node)
+{
+    const int64_t most_bytes = INT64_MAX / 4, count = count_of(e, node->core);
+    if (count > (most_bytes - e->temporary_bytes) / lw_size_of(node->type))
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "a temporary of shape %s is too large", lw_text_of_shape(e, node->core).text);
+    if (e->status || !LW_RESERVE(e, ports, 1))
+        return;
+    node->stored = true;
+    node->port = e->ports.count++;
+    e->ports.at[node->port] = (lw_port){.kind = LW_TEMPORARY, .type = node->type, .shape = node->core,
+        .node = (int)(node - e->nodes.at), .base = node->port, .writer = node->home, .dense = true, .first = e->temporary_bytes};
+    e->temporary_bytes += (count * lw_size_of(node->type) + 63) / 64 * 64;
+}
+
+static void add_window(aclOpExecutor *e, lw_node *node)
+{
+    const lw_node *source = &e->nodes.at[node->arguments[0]];
+    lw_view laid;
+    lw_lay_view_over_port(e, &e->views.at[node->view], source->shape, source->port, &laid);
+    node->port = source->weak ? source->port : lw_add_window(e, source->port, node->core, laid.offset, laid.strides);
+}
+
+static void inherit_home(const aclOpExecutor *e, lw_node *node)
+{
+    for (int a = 0; a < node->arity; a++) {
+        const lw_node *argument = &e->nodes.at[node->arguments[a]];
+        if (argument->home > node->home) {
+            node->home = argument->home;
+            node->at_home = argument->at_home;
+            node->late = argument->late;
+        } else if (argument->home == node->home) {
+            node->at_home &= argument->at_home;
+            node->late |= argument->late;
+        }
+    }
+}
+
+static void move_home(lw_node *node, int pass)
+{
+    node->late &= pass == node->home;
+    node->home = pass;
+    node->at_home = true;
+}
+
+static void find_home(aclOpExecutor *e, lw_node *node, int64_t longest_row)
+{
+    inherit_home(e, node);
+    if (node->view != LW_NONE) {
+        node->at_home = false;
+        add_window(e, node);
+        return;
+    }
+    if (node->along) {
+        move_home(node, pass_to_fold(e, node, longest_row));
+        node->late |= node->op == LW_OP_Reduce;
+    } else {
+        node->at_home = node->at_home && suits(&e->passes.at[node->home], node, node->shape);
+    }
+    /* A small value beside its fold is computed once a row, and stored later if need be. */
+    node->stored = node->is_viewed || (node->stored && !(node->at_home && node->after_fold));
+    if (node->stored) {
+        move_home(node, pass_to_write(e, node, node->core));
+        add_temporary(e, node);
+    }
+}
+
+static void need_in(lw_node *node, int pass)
+{
+    node->last_pass = pass > node->last_pass ? pass : node->last_pass;
+}
+
+/* A later pass gets a fold's result from memory, with the steps on it that have one value a row. */
+static void store_for_later_passes(aclOpExecutor *e)
+{
+    for (int n = e->nodes.count - 1; n >= 0; n--) {
+        lw_node *node = &e->nodes.at[n];
+        if (!node->demand || !node->after_fold || node->view != LW_NONE)
+            continue;
+        const lw_pass *home = &e->passes.at[node->home];
+        const bool per_row = node->at_home && home->along && node->core == home->row_shape;
+        if (!node->stored && (node->along || per_row) && node->last_pass > node->home)
+            add_temporary(e, node);
+        for (int a = 0; a < node->arity; a++)
+            need_in(&e->nodes.at[node->arguments[a]], node->stored || node->along ? node->home : node->last_pass);
+    }
+}
+
+void lw_schedule(aclOpExecutor *e, int64_t longest_row)
+{
+    e->passes.count = 0;
+    e->temporary_bytes = 0;
+    const int given_ports = e->ports.count;
+    const bool has_folds = find_demands(e);
+    /* What needs no fold comes first, so that it never comes between a fold and the steps after it. */
+    for (int after_fold = 0; after_fold <= has_folds; after_fold++)
+        for (lw_node *node = e->nodes.at; node < e->nodes.at + e->nodes.count && !e->status; node++)
+            if (node->demand && node->arity && node->after_fold == after_fold)
+                find_home(e, node, longest_row);
+    for (lw_port *port = e->ports.at; port < e->ports.at + given_ports && !e->status; port++) {
+        if (is_delivered(e, port)) {
+            port->writer = pass_to_write(e, &e->nodes.at[port->node], port->shape);
+            need_in(&e->nodes.at[port->node], port->writer);
+        }
+    }
+    if (has_folds && !e->status)
+        store_for_later_passes(e);
+}

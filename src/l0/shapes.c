@@ -1,0 +1,66 @@
+/* An executor's shapes. None changes once it has a number. */
+#include "l0/executor.h"
+
+int lw_add_shape(aclOpExecutor *e, const int64_t *dims, int rank)
+{
+    lw_shape added = {.rank = rank, .count = 1}; /* dims may lie in the list, which may move */
+    for (int axis = 0; axis < rank; axis++) {
+        added.dims[axis] = dims[axis];
+        if (__builtin_mul_overflow(added.count, dims[axis], &added.count))
+            added.count = INT64_MAX; /* no tensor can have this shape */
+    }
+    if (!LW_RESERVE(e, shapes, 1))
+        return LW_NONE;
+    e->shapes.at[e->shapes.count] = added;
+    return e->shapes.count++;
+}
+
+int lw_broadcast(aclOpExecutor *e, int shape, int other)
+{
+    if (shape == other)
+        return shape;
+    const lw_shape *a = &e->shapes.at[shape], *b = &e->shapes.at[other];
+    if (a->rank == 0 || b->rank == 0)
+        return a->rank ? shape : other;
+    int rank = a->rank > b->rank ? a->rank : b->rank;
+    int64_t dims[LW_MAX_RANK];
+    for (int back = 1; back <= rank; back++) {
+        int64_t left = back <= a->rank ? a->dims[a->rank - back] : 1,
+                right = back <= b->rank ? b->dims[b->rank - back] : 1;
+        if (left != right && left != 1 && right != 1)
+            return LW_NONE;
+        dims[rank - back] = left == 1 ? right : left;
+    }
+    return lw_shape_number(e, dims, rank);
+}
+
+int lw_collapse(aclOpExecutor *e, int shape, lw_axes axes)
+{
+    const lw_shape *s = &e->shapes.at[shape];
+    int64_t dims[LW_MAX_RANK];
+    for (int axis = 0; axis < s->rank; axis++)
+        dims[axis] = axes >> axis & 1 ? 1 : s->dims[axis];
+    return lw_shape_number(e, dims, s->rank);
+}
+
+lw_axes lw_long_axes(const lw_shape *shape)
+{
+    lw_axes axes = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        axes |= (lw_axes)(shape->dims[axis] != 1) << axis;
+    return axes;
+}
+
+int64_t lw_length_along(const lw_shape *shape, lw_axes axes)
+{
+    int64_t length = 1;
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (axes >> axis & 1 && __builtin_mul_overflow(length, shape->dims[axis], &length))
+            length = INT64_MAX;
+    return length;
+}
+
+lw_text lw_text_of_shape(const aclOpExecutor *e, int shape)
+{
+    return lw_shape_text(e->shapes.at[shape].dims, (uint64_t)e->shapes.at[shape].rank);
+}

@@ -1,0 +1,310 @@
+/* View nodes, and the two rules that keep them from costing a pass.
+ *
+ * A view of an input is a window on its port. A view of steps is *pushed down*: it becomes the steps on
+ * views of their arguments. A fold cannot be seen through, so a reshape of what follows one is *pulled
+ * up*: steps on it become a reshape of steps, until an output takes it as a window. Any view that is
+ * left reads its source from a temporary. */
+#include "l0/views.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_PUSHED_STEPS = 64 }; /* bounds the depth of the recursion, and the graph's growth */
+
+int lw_axis_of(aclOpExecutor *e, int node, int64_t axis, const char *name)
+{
+    if (e->status)
+        return LW_NONE;
+    const int rank = lw_shape_of(e, node)->rank ? lw_shape_of(e, node)->rank : 1;
+    if (axis < -rank || axis >= rank)
+        return LW_REFUSE(e, "%s names axis %" PRId64 " of shape %s; accepted: %d to %d", name, axis,
+                         lw_text_of_shape(e, e->nodes.at[node].shape).text, -rank, rank - 1);
+    return (int)(axis < 0 ? axis + rank : axis);
+}
+
+lw_axes lw_all_axes(const aclOpExecutor *e, int node)
+{
+    return e->status ? 0 : (1U << lw_shape_of(e, node)->rank) - 1;
+}
+
+lw_axes lw_axes_of(aclOpExecutor *e, int node, const int64_t *axes, uint64_t count,
+                   const char *name)
+{
+    lw_axes set = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        const int axis = lw_axis_of(e, node, axes[i], name);
+        if (axis == LW_NONE)
+            break;
+        if (set >> axis & 1)
+            lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s names axis %d twice", name, axis);
+        set |= 1U << axis;
+    }
+    return set & lw_all_axes(e, node);
+}
+
+static bool are_equal(const lw_view *a, const lw_view *b)
+{
+    return a->shape == b->shape && a->offset == b->offset &&
+           !memcmp(a->strides, b->strides, sizeof a->strides);
+}
+
+static bool only_reshapes(const aclOpExecutor *e, const lw_view *view, int source)
+{
+    const lw_view whole = lw_row_major_view(e, view->shape);
+    return e->shapes.at[view->shape].count == lw_shape_of(e, source)->count &&
+           are_equal(view, &whole);
+}
+
+static bool changes_nothing(const aclOpExecutor *e, const lw_view *view, int source)
+{
+    return view->shape == e->nodes.at[source].shape && only_reshapes(e, view, source);
+}
+
+/* A temporary has its node's core shape, and any view can be laid over a whole one. */
+static bool can_be_viewed(const aclOpExecutor *e, int source, const lw_view *view)
+{
+    const lw_node *node = &e->nodes.at[source];
+    if (node->arity)
+        return node->view == LW_NONE && node->core == node->shape;
+    return lw_lay_view_over_port(e, view, node->shape, node->port, &(lw_view){0});
+}
+
+static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
+{
+    int number = 0;
+    while (number < e->views.count && !are_equal(&e->views.at[number], view))
+        number++;
+    if (e->status || !LW_RESERVE(e, views, 1))
+        return LW_NONE;
+    if (number == e->views.count)
+        e->views.at[e->views.count++] = *view;
+    lw_axes repeating = 0;
+    for (int axis = 0; axis < e->shapes.at[view->shape].rank; axis++)
+        repeating |= (lw_axes)!view->strides[axis] << axis;
+    const int core = lw_collapse(e, view->shape, repeating);
+    return lw_add_node(e, &(lw_node){.type = e->nodes.at[source].type,
+                                     .shape = view->shape,
+                                     .core = core,
+                                     .arity = 1,
+                                     .arguments = {source},
+                                     .view = number});
+}
+
+int lw_add_copy(aclOpExecutor *e, int source, int shape, int core)
+{
+    return lw_add_node(e, &(lw_node){.op = LW_OP_Cast,
+                                     .type = e->nodes.at[source].type,
+                                     .shape = shape,
+                                     .core = core,
+                                     .arity = 1,
+                                     .arguments = {source},
+                                     .view = LW_NONE});
+}
+
+static lw_view broadcasting_view(const aclOpExecutor *e, int from, int to)
+{
+    const lw_view own = lw_row_major_view(e, from);
+    const int rank = e->shapes.at[from].rank;
+    lw_view view = {.shape = to};
+    memcpy(view.strides + (e->shapes.at[to].rank - rank), own.strides,
+           (size_t)rank * sizeof *own.strides);
+    return view;
+}
+
+static bool lay_over_argument(const aclOpExecutor *e, const lw_node *node, int a,
+                              const lw_view *view, lw_view *laid)
+{
+    const lw_view spread = broadcasting_view(e, e->nodes.at[node->arguments[a]].shape, node->shape);
+    return lw_lay_view_over(e, view, node->shape, spread.strides, laid);
+}
+
+static bool can_push_down(const aclOpExecutor *e, const lw_node *node, const lw_view *view)
+{
+    bool can = node->arity && node->view == LW_NONE && !node->after_fold &&
+               node->weight <= MOST_PUSHED_STEPS;
+    for (int a = 0; can && a < node->arity; a++)
+        can = lay_over_argument(e, node, a, view, &(lw_view){0});
+    return can;
+}
+
+// NOLINTBEGIN(misc-no-recursion): MOST_PUSHED_STEPS bounds it
+static int view_of(aclOpExecutor *e, int source, const lw_view *view);
+
+static int push_down(aclOpExecutor *e, const lw_node *node, const lw_view *view)
+{
+    int arguments[LW_MAX_ARITY] = {0};
+    for (int a = 0; a < node->arity && !e->status; a++) {
+        lw_view laid;
+        lay_over_argument(e, node, a, view, &laid);
+        const int argument = node->arguments[a];
+        arguments[a] = e->nodes.at[argument].weak ? argument : view_of(e, argument, &laid);
+    }
+    return lw_record_as_given(e, node->op, node->type, node->arity, arguments);
+}
+
+static int view_of(aclOpExecutor *e, int source, const lw_view *view)
+{
+    if (e->status)
+        return LW_NONE;
+    const lw_node node = e->nodes.at[source];
+    e->uses_axes = true;
+    if (changes_nothing(e, view, source))
+        return source;
+    if (!e->shapes.at[view->shape].count) /* never computed */
+        return add_view_node(e, lw_constant(e, (char[16]){0}, node.type),
+                             &(lw_view){.shape = view->shape});
+    if (lw_shape_of(e, source)->count == INT64_MAX || e->shapes.at[view->shape].count == INT64_MAX)
+        return LW_REFUSE(e, "a view between shapes %s and %s has too many elements",
+                         lw_text_of_shape(e, node.shape).text,
+                         lw_text_of_shape(e, view->shape).text);
+
+    lw_view laid;
+    if (node.view != LW_NONE &&
+        lw_lay_view_over(e, view, node.shape, e->views.at[node.view].strides, &laid)) {
+        laid.offset += e->views.at[node.view].offset;
+        if (changes_nothing(e, &laid, node.arguments[0]) && !e->nodes.at[node.arguments[0]].weak)
+            return node.arguments[0];
+        if (can_be_viewed(e, node.arguments[0], &laid))
+            return add_view_node(e, node.arguments[0], &laid);
+    }
+    if (can_push_down(e, &node, view))
+        return push_down(e, &node, view);
+    if (!can_be_viewed(e, source, view))
+        source = lw_add_copy(e, source, node.shape, node.shape);
+    return add_view_node(e, source, view);
+}
+// NOLINTEND(misc-no-recursion)
+
+static int with_shape(aclOpExecutor *e, int node, int shape)
+{
+    if (e->status)
+        return LW_NONE;
+    const lw_view view = lw_row_major_view(e, shape);
+    return view_of(e, node, &view);
+}
+
+static int spread_to(aclOpExecutor *e, int node, int shape)
+{
+    e->uses_axes = true;
+    if (e->nodes.at[node].shape == shape)
+        return node;
+    if (e->nodes.at[node].after_fold)
+        return lw_add_copy(e, node, shape, e->nodes.at[node].core);
+    const lw_view view = broadcasting_view(e, e->nodes.at[node].shape, shape);
+    return view_of(e, node, &view);
+}
+
+int lw_source_of_reshape(const aclOpExecutor *e, int node)
+{
+    const lw_node *n = &e->nodes.at[node];
+    const bool is_one = n->view != LW_NONE && n->after_fold &&
+                        only_reshapes(e, &e->views.at[n->view], n->arguments[0]);
+    return is_one ? n->arguments[0] : LW_NONE;
+}
+
+/* The argument that is a reshape to be pulled up, and to whose shape the others broadcast. */
+static int find_reshape(aclOpExecutor *e, int arity, const int *arguments)
+{
+    int shape = e->nodes.at[arguments[0]].shape;
+    for (int a = 1; a < arity && shape != LW_NONE; a++)
+        shape = lw_broadcast(e, shape, e->nodes.at[arguments[a]].shape);
+    for (int a = 0; a < arity; a++)
+        if (e->nodes.at[arguments[a]].shape == shape &&
+            lw_source_of_reshape(e, arguments[a]) != LW_NONE)
+            return arguments[a];
+    return LW_NONE;
+}
+
+int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments)
+{
+    const int reshape = e->views.count && !e->status ? find_reshape(e, arity, arguments) : LW_NONE;
+    if (reshape == LW_NONE)
+        return lw_record_as_given(e, op, result, arity, arguments);
+    const int outer = e->nodes.at[reshape].shape,
+              inner = e->nodes.at[e->nodes.at[reshape].arguments[0]].shape;
+    int under[LW_MAX_ARITY] = {0};
+    for (int a = 0; a < arity && !e->status; a++) {
+        const bool is_scalar =
+            !lw_shape_of(e, arguments[a])->rank && !e->nodes.at[arguments[a]].after_fold;
+        under[a] =
+            is_scalar ? arguments[a] : with_shape(e, spread_to(e, arguments[a], outer), inner);
+    }
+    return with_shape(e, lw_record_as_given(e, op, result, arity, under), outer);
+}
+
+/* LW_NONE, and a refusal, unless the dims are those of some shape. */
+static int shape_from(aclOpExecutor *e, int rank, const int64_t *dims)
+{
+    if (e->status)
+        return LW_NONE;
+    if (rank < 0 || rank > LW_MAX_RANK)
+        return LW_REFUSE(e, "the new shape has rank %d; accepted: 0 to %d", rank, LW_MAX_RANK);
+    for (int axis = 0; axis < rank; axis++)
+        if (dims[axis] < 0)
+            return LW_REFUSE(e, "the new shape is %s; accepted: dimensions of 0 or more",
+                             lw_shape_text(dims, (uint64_t)rank).text);
+    return lw_shape_number(e, dims, rank);
+}
+
+int lw_reshape(aclOpExecutor *e, int node, int rank, const int64_t *dims)
+{
+    const int shape = shape_from(e, rank, dims);
+    if (!e->status && e->shapes.at[shape].count != lw_shape_of(e, node)->count)
+        return LW_REFUSE(e, "shape %s cannot be reshaped to %s",
+                         lw_text_of_shape(e, e->nodes.at[node].shape).text,
+                         lw_text_of_shape(e, shape).text);
+    return with_shape(e, node, shape);
+}
+
+int lw_drop_axes(aclOpExecutor *e, int node, lw_axes axes)
+{
+    if (e->status)
+        return LW_NONE;
+    const lw_shape *shape = lw_shape_of(e, node);
+    int64_t dims[LW_MAX_RANK];
+    int rank = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (!(axes >> axis & 1))
+            dims[rank++] = shape->dims[axis];
+    return lw_reshape(e, node, rank, dims);
+}
+
+int lw_expand(aclOpExecutor *e, int node, int rank, const int64_t *dims)
+{
+    const int shape = shape_from(e, rank, dims);
+    if (!e->status && lw_broadcast(e, shape, e->nodes.at[node].shape) != shape)
+        return LW_REFUSE(e, "shape %s does not broadcast to %s",
+                         lw_text_of_shape(e, e->nodes.at[node].shape).text,
+                         lw_text_of_shape(e, shape).text);
+    return e->status ? LW_NONE : spread_to(e, node, shape);
+}
+
+int lw_permute(aclOpExecutor *e, int node, const int *axes)
+{
+    if (e->status)
+        return LW_NONE;
+    const lw_shape *shape = lw_shape_of(e, node);
+    const lw_view own = lw_row_major_view(e, e->nodes.at[node].shape);
+    lw_view view = {0};
+    int64_t dims[LW_MAX_RANK];
+    lw_axes seen = 0;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (axes[axis] < 0 || axes[axis] >= shape->rank || seen >> axes[axis] & 1)
+            return LW_REFUSE(e,
+                             "the permutation has %d in place %d; accepted: each of 0 to %d once",
+                             axes[axis], axis, shape->rank - 1);
+        seen |= 1U << axes[axis];
+        dims[axis] = shape->dims[axes[axis]];
+        view.strides[axis] = own.strides[axes[axis]];
+    }
+    view.shape = lw_shape_number(e, dims, shape->rank);
+    return view_of(e, node, &view);
+}
+
+int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count, int64_t step)
+{
+    lw_view view;
+    if (e->status || !lw_slice_view(e, e->nodes.at[node].shape, axis, start, count, step, &view))
+        return LW_NONE;
+    return view_of(e, node, &view);
+}
