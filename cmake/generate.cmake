@@ -3,7 +3,7 @@
 set(LANEWISE_GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(GLOB families ${PROJECT_SOURCE_DIR}/src/aclnn/families/*.def)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${families}
-             src/aclnn/entries.def src/aclnn/parameters.h src/math/ops.def cmake/tables.in)
+             src/aclnn/entries.def src/aclnn/parameters.h src/math/ops.def src/l0/along.def cmake/tables.in)
 
 set(dtypes_ALL "f16 bf16 f32 f64 c64 c128 i8 i16 i32 i64 u8 u16 u32 u64 bool")
 set(dtypes_REAL "f16 bf16 f32 f64")
@@ -115,6 +115,25 @@ function(operation name rule real complex integer doc)
                "| `lw${name}(${names})` | `${doc}` | ${kinds} | ${rule} |\n")
 endfunction()
 
+function(along name shape rule takes parameter doc)
+  set(parameters "lwValue x, lwAxes axes")
+  if(shape STREQUAL REDUCED)
+    string(APPEND parameters ", bool keepDims")
+  endif()
+  if(NOT parameter STREQUAL none)
+    string(APPEND parameters ", double ${parameter}")
+  endif()
+  string(REGEX REPLACE "[A-Za-z]+ ([A-Za-z]+)" "\\1" names "${parameters}")
+  string(TOLOWER ${rule} rule)
+  set(kinds "real, integer")
+  if(takes STREQUAL ALL)
+    set(kinds "real, complex, integer")
+  endif()
+  set_property(GLOBAL APPEND_STRING PROPERTY l0_header
+               "\n/** Along the axes: ${doc}. Takes ${kinds}. */\nACL_FUNC_VISIBILITY lwValue lw${name}(${parameters});\n")
+  set_property(GLOBAL APPEND_STRING PROPERTY along_rows "| `lw${name}(${names})` | ${doc} | ${kinds} | ${rule} |\n")
+endfunction()
+
 # Leaves an unchanged file alone, so that nothing is rebuilt for it.
 function(write_generated path text)
   file(CONFIGURE OUTPUT ${LANEWISE_GENERATED}/${path} CONTENT "@text@" @ONLY)
@@ -178,6 +197,7 @@ function(generate)
   # `make docs` copies this page to docs/, and a test checks that it has.
   get_property(entry_rows GLOBAL PROPERTY entry_rows)
   get_property(operation_rows GLOBAL PROPERTY operation_rows)
+  get_property(along_rows GLOBAL PROPERTY along_rows)
   configure_file(cmake/operators.md.in ${LANEWISE_GENERATED}/operators.md @ONLY)
 endfunction()
 

@@ -20,6 +20,27 @@ typedef struct lwValue {
     int32_t id;
 } lwValue;
 
+/** The most axes of a value. */
+#define LW_MAX_AXES 16
+
+/** Some axes of a value, as in (lwAxes){2, {0, -1}}. A negative axis counts from the last. */
+typedef struct lwAxes {
+    int32_t count; /* or -1 for all of them */
+    int64_t list[LW_MAX_AXES];
+} lwAxes;
+
+static inline lwAxes lwAxis(int64_t axis)
+{
+    lwAxes axes = {1, {axis}};
+    return axes;
+}
+
+static inline lwAxes lwAllAxes(void)
+{
+    lwAxes axes = {-1, {0}};
+    return axes;
+}
+
 #include "lanewise/l0_ops.h"
 
 #ifdef __cplusplus
@@ -39,6 +60,14 @@ ACL_FUNC_VISIBILITY lwValue lwInt(aclOpExecutor *executor, int64_t value);
 
 /** Any conversion, rounded once. */
 ACL_FUNC_VISIBILITY lwValue lwCast(lwValue x, aclDataType dataType);
+
+/** Views: the same elements in row-major order under another shape; x broadcast to a shape; axis i of
+ * the result from axis order.list[i] of x; and `count` elements of an axis, whose step may be negative. */
+ACL_FUNC_VISIBILITY lwValue lwReshape(lwValue x, const int64_t *dims, uint64_t rank);
+ACL_FUNC_VISIBILITY lwValue lwExpand(lwValue x, const int64_t *dims, uint64_t rank);
+ACL_FUNC_VISIBILITY lwValue lwPermute(lwValue x, lwAxes order);
+ACL_FUNC_VISIBILITY lwValue lwSlice(lwValue x, int64_t axis, int64_t start, int64_t count,
+                                    int64_t step);
 
 /** ACL_DT_UNDEFINED once the chain has failed. */
 ACL_FUNC_VISIBILITY aclDataType lwDataType(lwValue x);

@@ -1,5 +1,7 @@
 /* The public L0 interface. */
-#include "l0/executor.h"
+#include <inttypes.h>
+
+#include "l0/along.h"
 #include "lanewise/l0.h"
 
 /* The chain, or NULL if it is over or has failed. */
@@ -150,3 +152,93 @@ static lwValue call(const char *where, lw_op op, int arity, const lwValue *argum
                     (lwValue[]){LW_UNWRAP parameters});           \
     }
 #include "math/ops.def"
+
+/* The chain, or NULL if the call should not go on. */
+static aclOpExecutor *enter_with(lwValue x, const char *where)
+{
+    aclOpExecutor *e = enter(x.executor, where);
+    return e && is_own(e, x, 1) ? e : NULL;
+}
+
+static lwValue to_shape(const char *where, int (*view)(aclOpExecutor *, int, int, const int64_t *),
+                        lwValue x, const int64_t *dims, uint64_t rank)
+{
+    aclOpExecutor *e = enter_with(x, where);
+    if (!e || (rank && !is_given(e, dims, "dims")))
+        return (lwValue){x.executor, LW_NONE};
+    if (rank > LW_MAX_RANK)
+        return (lwValue){x.executor,
+                         LW_REFUSE(e, "rank is %" PRIu64 "; accepted: 0 to %d", rank, LW_MAX_RANK)};
+    return (lwValue){x.executor, view(e, x.id, (int)rank, dims)};
+}
+
+lwValue lwReshape(lwValue x, const int64_t *dims, uint64_t rank)
+{
+    return to_shape(__func__, lw_reshape, x, dims, rank);
+}
+
+lwValue lwExpand(lwValue x, const int64_t *dims, uint64_t rank)
+{
+    return to_shape(__func__, lw_expand, x, dims, rank);
+}
+
+lwValue lwPermute(lwValue x, lwAxes order)
+{
+    aclOpExecutor *e = enter_with(x, __func__);
+    if (!e)
+        return (lwValue){x.executor, LW_NONE};
+    const int rank = lw_shape_of(e, x.id)->rank;
+    if (order.count != rank)
+        return (lwValue){x.executor, LW_REFUSE(e, "order has %d axes; accepted: %d, the rank of x",
+                                               order.count, rank)};
+    int axes[LW_MAX_RANK] = {0};
+    for (int i = 0; i < rank; i++)
+        axes[i] = lw_axis_of(e, x.id, order.list[i], "order");
+    return (lwValue){x.executor, lw_permute(e, x.id, axes)};
+}
+
+lwValue lwSlice(lwValue x, int64_t axis, int64_t start, int64_t count, int64_t step)
+{
+    aclOpExecutor *e = enter_with(x, __func__);
+    return (lwValue){x.executor,
+                     e ? lw_slice(e, x.id, lw_axis_of(e, x.id, axis, "axis"), start, count, step)
+                       : LW_NONE};
+}
+
+_Static_assert(LW_MAX_AXES == LW_MAX_RANK, "lwAxes holds every axis");
+
+static lwValue call_along(const char *where, lw_along_op op, lwValue x, const lwAxes *axes,
+                          bool keeps_axes, double parameter)
+{
+    aclOpExecutor *e = enter_with(x, where);
+    if (!e)
+        return (lwValue){x.executor, LW_NONE};
+    if (axes->count < -1 || axes->count > LW_MAX_AXES)
+        return (lwValue){x.executor,
+                         LW_REFUSE(e, "axes.count is %d; accepted: 0 to %d, or -1 for all",
+                                   axes->count, LW_MAX_AXES)};
+    const lw_axes set = axes->count < 0
+                            ? lw_all_axes(e, x.id)
+                            : lw_axes_of(e, x.id, axes->list, (uint64_t)axes->count, "axes");
+    const int result = lw_along(e, op, x.id, set, parameter, LW_NO_DTYPE);
+    return (lwValue){x.executor, keeps_axes ? result : lw_drop_axes(e, result, set)};
+}
+
+#define DECLARE_REDUCED , bool keepDims
+#define DECLARE_KEPT
+#define PASS_REDUCED keepDims
+#define PASS_KEPT true
+#define DECLARE_none
+#define DECLARE_correction , double correction
+#define DECLARE_order , double order
+#define DECLARE_eps , double eps
+#define PASS_none 0
+#define PASS_correction correction
+#define PASS_order order
+#define PASS_eps eps
+#define LW_ALONG(Name, name, shape, rule, takes, parameter, doc)                          \
+    lwValue lw##Name(lwValue x, lwAxes axes DECLARE_##shape DECLARE_##parameter)          \
+    {                                                                                     \
+        return call_along(__func__, LW_##Name, x, &axes, PASS_##shape, PASS_##parameter); \
+    }
+#include "l0/along.def"

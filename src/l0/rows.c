@@ -1,0 +1,72 @@
+/* Recording folds. A row of one element needs none, so no back end meets one. */
+#include "l0/rows.h"
+
+int lw_step_in(aclOpExecutor *e, lw_op op, lw_dtype type, const int *arguments)
+{
+    return e->status ? LW_NONE : lw_apply(e, op, type, type, arguments);
+}
+
+int lw_part(const lw_rows_call *call, int part)
+{
+    return lw_cast(call->e, part ? STEP(Imag, call->given, call->x) : call->x, call->real);
+}
+
+int lw_fill_rows(const lw_rows_call *call, double value, bool whole)
+{
+    aclOpExecutor *e = call->e;
+    const int number =
+        e->status ? LW_NONE : lw_collapse(e, e->nodes.at[call->x].shape, whole ? 0 : call->axes);
+    if (e->status)
+        return LW_NONE;
+    /* By way of one axis, so that a result of rank 0 is a tensor, and does not yield as a scalar does. */
+    const lw_shape shape = e->shapes.at[number];
+    return lw_reshape(e, lw_expand(e, NUMBER(value), 1, &shape.count), shape.rank, shape.dims);
+}
+
+static int add_fold(const lw_rows_call *call, lw_op op, lw_fold fold, int x, int centre)
+{
+    aclOpExecutor *e = call->e;
+    const int whole = e->nodes.at[x].shape;
+    if (e->nodes.at[x].core != whole) /* it may have just one value for each row */
+        x = lw_add_copy(e, x, whole, whole);
+    const int shape = op == LW_OP_Scan ? whole : lw_collapse(e, whole, call->axes);
+    if (e->status)
+        return LW_NONE;
+    return lw_add_node(e, &(lw_node){.op = op,
+                                     .type = lw_result_of_fold(op, fold, e->nodes.at[x].type),
+                                     .shape = shape,
+                                     .core = shape,
+                                     .arity = LW_OP_INFO[op].arity,
+                                     .arguments = {x, centre == LW_NONE ? x : centre},
+                                     .view = LW_NONE,
+                                     .fold = fold,
+                                     .along = call->axes});
+}
+
+static int fold_rows(const lw_rows_call *call, lw_op op, lw_fold fold, int x)
+{
+    if (call->e->status)
+        return LW_NONE;
+    if (call->axes)
+        return add_fold(call, op, fold, x, LW_NONE);
+    if (fold == LW_FOLD_ArgMax || fold == LW_FOLD_ArgMin)
+        return lw_fill_rows(call, 0, true);
+    return lw_cast(call->e, x, lw_result_of_fold(op, fold, call->e->nodes.at[x].type));
+}
+
+int lw_reduce(const lw_rows_call *call, lw_fold fold, int x)
+{
+    return fold_rows(call, LW_OP_Reduce, fold, x);
+}
+
+int lw_scan(const lw_rows_call *call, lw_fold fold, int x)
+{
+    return fold_rows(call, LW_OP_Scan, fold, x);
+}
+
+int lw_sum_squares(const lw_rows_call *call, int x, int centre)
+{
+    if (!call->axes || call->e->status)
+        return STEP(Square, LW_F64, STEP(Sub, LW_F64, x, centre));
+    return add_fold(call, LW_OP_Reduce, LW_FOLD_Squares, x, centre);
+}
