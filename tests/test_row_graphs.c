@@ -1,0 +1,382 @@
+/* Graphs with folds and views: neither layout, batch, threads, instruction set nor fusion changes a bit,
+ * and they take as few passes as they can. Linked with the library's objects. */
+#include "l0/executor.h"
+#include "support/along.h"
+#include "support/operations.h"
+#include "support/testing.h"
+
+enum { MOST_NODES = 16, MOST_OUTPUTS = 3 };
+
+/* A value in the fused chain, and what its step gave alone, on dense tensors. */
+typedef struct {
+    lwValue fused;
+    view alone;
+} twin;
+
+typedef struct {
+    generator g;
+    aclOpExecutor *chain;
+    twin nodes[MOST_NODES];
+    int count;
+    unsigned usual_axes; /* most folds share these, so that they can share a pass */
+    int64_t most_elements;
+} graph;
+
+static const twin *any_node(graph *r)
+{
+    return &r->nodes[r->count - 1 -
+                     random_below(&r->g, random_below(&r->g, 3) && r->count > 2 ? 2 : r->count)];
+}
+
+static bool broadcast(shape a, shape b, shape *joint)
+{
+    *joint = a.rank > b.rank ? a : b;
+    const shape other = a.rank > b.rank ? b : a;
+    for (int back = 1; back <= other.rank; back++) {
+        int64_t *dim = &joint->dims[joint->rank - back], given = other.dims[other.rank - back];
+        if (*dim != given && *dim != 1 && given != 1)
+            return false;
+        *dim = given == 1 ? *dim : given;
+    }
+    return true;
+}
+
+/* False if the chain has failed, for a dtype or an empty row that the step does not take. */
+static bool run_alone(aclOpExecutor *e, lwValue result, shape s, view *alone)
+{
+    if (type_of(result) == TYPES)
+        return aclDestroyAclOpExecutor(e) != 0;
+    *alone = dense_view(type_of(result), s);
+    lwViewCopy(result, alone->tensor);
+    assert_ok(run_chain(e));
+    return true;
+}
+
+static bool add_step(graph *r, twin *made)
+{
+    lwValue (*const steps[])(const lwValue *) = {apply_Add,     apply_Sub,  apply_Mul,
+                                                 apply_Maximum, apply_Tanh, apply_Abs};
+    lwValue (*step)(const lwValue *) = steps[random_below(&r->g, COUNT(steps))];
+    const twin *a = any_node(r), *b = step == apply_Tanh || step == apply_Abs
+                                          ? a
+                                          : &r->nodes[random_below(&r->g, r->count)];
+    shape s;
+    if (!broadcast(a->alone.shape, b->alone.shape, &s) || count_of(s) > r->most_elements)
+        return false;
+    aclOpExecutor *e = lwBegin();
+    if (!run_alone(
+            e,
+            step((lwValue[]){lwContiguous(e, a->alone.tensor), lwContiguous(e, b->alone.tensor)}),
+            s, &made->alone))
+        return false;
+    made->fused = step((lwValue[]){a->fused, b->fused});
+    return true;
+}
+
+/* The axes of a dense view with those along the rows last, or if `back` the other way round. */
+static view with_rows_last(const view *x, shape s, unsigned axes, bool back)
+{
+    int order[MOST_AXES] = {0}, count = 0;
+    for (unsigned along = 0; along < 2; along++)
+        for (int axis = 0; axis < s.rank; axis++)
+            if ((axes >> axis & 1) == along)
+                order[count++] = axis;
+    shape turned = s;
+    int64_t strides[MOST_AXES] = {0}, stride = 1;
+    for (int i = s.rank - 1; i >= 0; stride *= s.dims[order[i--]]) {
+        turned.dims[back ? order[i] : i] = s.dims[order[i]];
+        strides[back ? order[i] : i] = back ? stride : x->strides[order[i]];
+    }
+    view seen = view_into(x, turned, strides, 0), copy = dense_copy(&seen, turned);
+    drop(&seen);
+    return copy;
+}
+
+/* Alone, the rows are those of a dense matrix. One of them is then folded by itself. */
+static bool fold_matrix(graph *r, const struct along *op, double parameter, const view *dense,
+                        int64_t rows, int64_t length, view *result)
+{
+    const int64_t width = op->reduces ? 1 : length, row = random_below(&r->g, rows ? rows : 1);
+    view matrix = view_into(dense, SHAPE(rows, length), (int64_t[]){length, 1}, 0), single;
+    aclOpExecutor *e = lwBegin();
+    const bool ran =
+        run_alone(e, op->apply(lwContiguous(e, matrix.tensor), lwAxis(1), true, parameter),
+                  SHAPE(rows, width), result);
+    drop(&matrix);
+    if (!ran || !rows)
+        return ran;
+    view one = view_into(dense, SHAPE(length), (int64_t[]){1}, row * length),
+         among = view_into(result, SHAPE(width), (int64_t[]){1}, row * width);
+    e = lwBegin();
+    assert_true(run_alone(e, op->apply(lwContiguous(e, one.tensor), lwAxis(0), true, parameter),
+                          SHAPE(width), &single));
+    assert_same(&among, &single, "%s of row %lld alone", op->name, (long long)row);
+    DROP(&one, &among, &single);
+    return true;
+}
+
+static bool add_fold(graph *r, twin *made)
+{
+    const struct along *op = &ALONGS[random_below(&r->g, ALONG_COUNT)];
+    const twin *x = any_node(r);
+    const unsigned set = random_below(&r->g, 4) ? r->usual_axes : (unsigned)random_bits(&r->g);
+    const bool keeps = !op->reduces || random_below(&r->g, 3);
+    const double parameter = op == &ALONGS[ALONG_VectorNorm] ? (double)random_below(&r->g, 4) : 0.5;
+    shape kept = x->alone.shape, dropped = NO_AXES;
+    lwAxes axes = {0};
+    int64_t length = 1, rows = 1;
+    for (int axis = 0; axis < kept.rank; axis++) {
+        if (set >> axis & 1) {
+            axes.list[axes.count++] = axis;
+            length *= kept.dims[axis];
+            kept.dims[axis] = op->reduces ? 1 : kept.dims[axis];
+        } else {
+            rows *= dropped.dims[dropped.rank++] = kept.dims[axis];
+        }
+    }
+    view dense = with_rows_last(&x->alone, x->alone.shape, set, false), matrix;
+    const bool ran = fold_matrix(r, op, parameter, &dense, rows, length, &matrix);
+    drop(&dense);
+    if (!ran)
+        return false;
+    view result = with_rows_last(&matrix, kept, set, true);
+    made->alone = dense_view(result.type, keeps ? kept : dropped);
+    memcpy(made->alone.data, result.data, (size_t)(result.count * FORMATS[result.type].size));
+    made->fused = op->apply(x->fused, axes, keeps, parameter);
+    DROP(&matrix, &result);
+    return true;
+}
+
+/* A shape with as many elements: an axis of 1 is put in, two axes are merged, or one is split. */
+static shape reshaped(generator *g, shape s)
+{
+    const int at = (int)random_below(g, s.rank + 1);
+    if (at + 1 < s.rank && random_below(g, 2)) {
+        s.dims[at] *= s.dims[at + 1];
+        memmove(&s.dims[at + 1], &s.dims[at + 2], (size_t)(--s.rank - at - 1) * sizeof *s.dims);
+        return s;
+    }
+    const int64_t factor = 1 + random_below(g, 3),
+                  part = at < s.rank && s.dims[at] % factor == 0 ? factor : 1;
+    memmove(&s.dims[at + 1], &s.dims[at], (size_t)(s.rank++ - at) * sizeof *s.dims);
+    s.dims[at] = part;
+    s.dims[at + 1] /= part;
+    return s;
+}
+
+/* Alone, a view is other strides over the dense tensor. */
+static bool add_view(graph *r, twin *made)
+{
+    const twin *x = any_node(r);
+    shape s = x->alone.shape;
+    int64_t strides[MOST_AXES], offset = 0;
+    memcpy(strides, x->alone.strides, sizeof strides);
+    const int axis = (int)random_below(&r->g, s.rank ? s.rank : 1),
+              choice = s.rank && x->alone.count ? (int)random_below(&r->g, 5) : 4;
+    if (s.rank > 8)
+        return false;
+    if (choice == 0) {
+        const int64_t step = (1 + random_below(&r->g, 2)) * (random_below(&r->g, 3) ? 1 : -1),
+                      start = random_below(&r->g, s.dims[axis]);
+        s.dims[axis] = 1 + (step > 0 ? (s.dims[axis] - 1 - start) / step : start / -step);
+        offset = start * strides[axis];
+        strides[axis] *= step;
+        made->fused = lwSlice(x->fused, axis - s.rank, start, s.dims[axis], step);
+    } else if (choice == 1) {
+        lwAxes order = {s.rank, {0}};
+        for (int i = 0; i < s.rank; i++) {
+            order.list[i] = (i + axis) % s.rank;
+            s.dims[i] = x->alone.shape.dims[order.list[i]];
+            strides[i] = x->alone.strides[order.list[i]];
+        }
+        made->fused = lwPermute(x->fused, order);
+    } else if (choice == 2 && s.dims[axis] == 1 && x->alone.count * 3 <= r->most_elements) {
+        s.dims[axis] = 3;
+        strides[axis] = 0;
+        made->fused = lwExpand(x->fused, s.dims, (uint64_t)s.rank);
+    } else {
+        s = reshaped(&r->g, s);
+        for (int64_t i = s.rank - 1, stride = 1; i >= 0; stride *= s.dims[i--])
+            strides[i] = stride;
+        made->fused = lwReshape(x->fused, s.dims, (uint64_t)s.rank);
+    }
+    view seen = view_into(&x->alone, s, strides, offset);
+    made->alone = dense_copy(&seen, s);
+    drop(&seen);
+    return true;
+}
+
+/* Sizes vary widely, so that the order of a sum shows. Special values are few, or they would drown it. */
+static void fill_for_sums(generator *g, const view *x)
+{
+    for (int64_t i = 0; i < x->count; i++) {
+        char *element = element_at(x, x->shape, i);
+        const long double size =
+            two_to((int)random_below(g, x->type == T_F16 ? 8 : 60) - (x->type == T_F16 ? 6 : 30));
+        if (FORMATS[x->type].kind < KIND_REAL || random_below(g, 4 * x->count) == 0)
+            fill_randomly(g, x->type, element, 1);
+        else
+            put(x->type, element, 0, (number){(random_unit(g) - 0.5) * size, random_unit(g)});
+        if (x->type == T_BOOL)
+            *element = (char)(*element != 0);
+    }
+}
+
+static void check_outputs(graph *r, const view *first, uint64_t seed)
+{
+    view outputs[MOST_OUTPUTS];
+    const twin *sources[MOST_OUTPUTS];
+    const int count = 1 + (int)random_below(&r->g, MOST_OUTPUTS);
+    for (int i = 0; i < count; i++) {
+        const twin *t = sources[i] = &r->nodes[i ? random_below(&r->g, r->count) : r->count - 1];
+        const bool fits = t->alone.type == first->type && first->count &&
+                          t->alone.shape.rank == first->shape.rank &&
+                          !memcmp(t->alone.shape.dims, first->shape.dims,
+                                  (size_t)first->shape.rank * sizeof(int64_t));
+        outputs[i] = fits && i == (int)(seed % 4)
+                         ? view_into(first, first->shape, first->strides, first->offset)
+                         : random_view(&r->g, t->alone.type, t->alone.shape, false);
+        lwViewCopy(t->fused, outputs[i].tensor);
+    }
+    use_any_isa(&r->g);
+    assert_ok(lwSetThreads(1 + (int)random_below(&r->g, 4)));
+    assert_ok(run_chain(r->chain));
+    for (int i = 0; i < count; i++) {
+        assert_same(&outputs[i], &sources[i]->alone, "output %d, seed %llu", i,
+                    (unsigned long long)seed);
+        assert_true(!outputs[i].memory || gaps_are_untouched(&outputs[i]));
+        drop(&outputs[i]);
+    }
+}
+
+static void try_graph(uint64_t seed, shape s, unsigned axes, int most_steps)
+{
+    graph r = {.g = {seed << 32},
+               .chain = lwBegin(),
+               .usual_axes = axes,
+               .most_elements = 3 * count_of(s) + 8};
+    view inputs[3];
+    const int input_count = 1 + (int)random_below(&r.g, COUNT(inputs));
+    for (; r.count < input_count; r.count++) {
+        const int type = random_below(&r.g, 3) ? T_F32 + (int)random_below(&r.g, 2)
+                                               : (int)random_below(&r.g, TYPES);
+        view *x = &inputs[r.count];
+        *x = random_view(&r.g, type, r.count && random_below(&r.g, 3) ? random_part_of(&r.g, s) : s,
+                         r.count);
+        fill_for_sums(&r.g, x);
+        r.nodes[r.count] = (twin){lwContiguous(r.chain, x->tensor), dense_copy(x, x->shape)};
+    }
+    use_any_isa(&r.g);
+    assert_ok(lwSetThreads(1));
+    for (int steps = 1 + (int)random_below(&r.g, most_steps); steps;) {
+        bool (*const ways[])(graph *, twin *) = {add_fold, add_fold, add_step, add_step, add_view};
+        if (ways[random_below(&r.g, most_steps > 1 ? COUNT(ways) : 1)](&r, &r.nodes[r.count]))
+            r.count++, steps--;
+    }
+    check_outputs(&r, &inputs[0], seed);
+    for (int i = 0; i < r.count; i++)
+        drop(&r.nodes[i].alone);
+    for (int i = 0; i < input_count; i++)
+        drop(&inputs[i]);
+}
+
+TEST(fused_graphs_give_the_bits_of_their_steps)
+{
+    generator g = {7};
+    for (uint64_t seed = 0; seed < 6000; seed++)
+        try_graph(seed, random_shape(&g, 6, seed % 30 ? 1500 : 60000), (unsigned)random_bits(&g),
+                  10);
+}
+
+/* Around each length at which the order, or the way of cutting the work up, changes. */
+TEST(rows_of_any_length_lie_either_way)
+{
+    const int64_t lengths[] = {2, 5, 31, 32, 33, 47, 129, 513, 4095, 4096, 4097, 8200, 70001},
+                  counts[] = {1, 3, 17, 33, 130, 1100};
+    uint64_t seed = 100000;
+    for (size_t i = 0; i < COUNT(lengths); i++) {
+        for (size_t j = 0; j < COUNT(counts) && lengths[i] * counts[j] < 300000; j++) {
+            for (int repeat = 0; repeat < 4; repeat++) {
+                try_graph(seed++, SHAPE(counts[j], lengths[i]), 2, repeat ? 1 : 4);
+                try_graph(seed++, SHAPE(lengths[i], counts[j]), 1, repeat ? 1 : 4);
+            }
+        }
+    }
+}
+
+typedef struct {
+    int plans;
+    int64_t temporary_bytes;
+} cost;
+
+static cost cost_of(lwValue result, shape s)
+{
+    view out = dense_view(type_of(result), s);
+    aclOpExecutor *handle = result.executor;
+    lwViewCopy(result, out.tensor);
+    assert_ok(lwFinish(handle, &(uint64_t){0}, &handle));
+    const cost found = {lw_executor_of(handle)->plans.count,
+                        lw_executor_of(handle)->temporary_bytes};
+    assert_ok(aclDestroyAclOpExecutor(handle));
+    drop(&out);
+    return found;
+}
+
+static lwValue written_softmax(const view *input, int64_t axis)
+{
+    const lwValue x = lwContiguous(lwBegin(), input->tensor),
+                  terms = lwExp(lwSub(x, lwMax(x, lwAxis(axis), true)));
+    return lwDiv(terms, lwSum(terms, lwAxis(axis), true));
+}
+
+TEST(rows_that_fit_the_cache_are_read_once)
+{
+    view x = dense_view(T_F32, SHAPE(300, 400)), vocabulary = dense_view(T_F32, SHAPE(2, 50257)),
+         weight = dense_view(T_F16, SHAPE(400));
+    assert_int_equal(cost_of(written_softmax(&x, 1), x.shape).plans, 1);
+    assert_int_equal(cost_of(written_softmax(&x, 0), x.shape).plans, 1);
+    assert_int_equal(cost_of(written_softmax(&vocabulary, 1), vocabulary.shape).plans, 1);
+
+    /* A layer norm whose axes are dropped and put back. Only the weight's conversion is apart. */
+    lwValue a = lwContiguous(lwBegin(), x.tensor);
+    const lwValue centred =
+        lwSub(a, lwReshape(lwMean(a, lwAxis(1), false), (int64_t[]){300, 1}, 2));
+    const lwValue factor =
+        lwRsqrt(lwAdd(lwMean(lwSquare(centred), lwAxis(1), false), lwFloat(a.executor, 1e-5)));
+    const lwValue normal = lwMul(centred, lwReshape(factor, (int64_t[]){300, 1}, 2));
+    const cost norm = cost_of(lwMul(normal, lwContiguous(a.executor, weight.tensor)), x.shape);
+    assert_int_equal(norm.plans, 2);
+    assert_int_equal(norm.temporary_bytes, 400 * 4);
+
+    a = lwContiguous(lwBegin(), x.tensor);
+    const cost distance = cost_of(lwSqrt(lwSum(lwSquare(lwSin(a)), lwAxis(0), false)), SHAPE(400));
+    assert_int_equal(distance.plans, 1);
+    assert_int_equal(distance.temporary_bytes, 0);
+    DROP(&x, &vocabulary, &weight);
+}
+
+TEST(longer_rows_keep_only_their_results)
+{
+    view x = dense_view(T_F32, SHAPE(3, 1000000));
+    const cost softmax = cost_of(written_softmax(&x, 1), x.shape);
+    assert_int_equal(softmax.plans, 3);
+    assert_in_range(softmax.temporary_bytes, 1, 128);
+    drop(&x);
+}
+
+TEST(views_of_steps_cost_no_pass)
+{
+    view x = dense_view(T_F32, SHAPE(30, 40));
+    const lwValue y = lwExp(lwContiguous(lwBegin(), x.tensor));
+    const lwValue slope = lwSub(lwSlice(y, 1, 1, 39, 1), lwSlice(y, 1, 0, 39, 1));
+    assert_int_equal(
+        cost_of(lwReshape(lwPermute(slope, (lwAxes){2, {1, 0}}), (int64_t[]){3, 13, 30}, 3),
+                SHAPE(3, 13, 30))
+            .plans,
+        1);
+    drop(&x);
+}
+
+MAIN_ACROSS_ISAS(RUN(fused_graphs_give_the_bits_of_their_steps),
+                 RUN(rows_of_any_length_lie_either_way), RUN(rows_that_fit_the_cache_are_read_once),
+                 RUN(longer_rows_keep_only_their_results), RUN(views_of_steps_cost_no_pass))
