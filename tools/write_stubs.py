@@ -17,7 +17,7 @@ from ._core import set_num_threads as set_num_threads
 __version__: str
 
 def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Make a function of arrays faster, by running its elementwise steps as one pass."""
+    """Make a function of arrays faster, by running its steps as one pass."""
 '''
 
 
@@ -29,10 +29,11 @@ def stubs() -> str:
         if name != function.__name__:
             aliases.append(f"{name} = {function.__name__}")
             continue
-        parameters = [
-            f"{p.name}: Any{'' if p.default is p.empty else f' = {p.default!r}'}"
-            for p in inspect.signature(function).parameters.values()
-        ]
+        parameters = []
+        for p in inspect.signature(function).parameters.values():
+            if p.kind is p.KEYWORD_ONLY and "*" not in parameters:
+                parameters.append("*")
+            parameters.append(f"{p.name}: Any{'' if p.default is p.empty else f' = {p.default!r}'}")
         summary = (function.__doc__ or "").splitlines()[0]
         lines.append(f'def {name}({", ".join(parameters)}) -> Any:\n    """{summary}"""\n')
     return "\n".join([*lines, *aliases, ""])

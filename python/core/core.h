@@ -14,6 +14,7 @@
 #include <numpy/arrayobject.h>
 
 #include "dlpack.h"
+#include "l0/along.h"
 #include "l0/binding.h"
 
 /* A method's name as an object, made once. */
@@ -53,6 +54,7 @@ static inline bool spans_meet(span a, span b) { return a.low < b.high && b.low <
 bool look_quickly(PyObject *object, operand *o);
 bool look_closely(PyObject *object, operand *o);
 span span_of(const operand *o);
+void set_shape(lw_shape *shape, int rank, const int64_t *dims);
 PyObject *objects_of(const operand *operands, int count); /* a tuple */
 extern const struct dtype_row {
     const char *name;
@@ -92,11 +94,30 @@ typedef struct {
 } library;
 
 /* What is recorded for a program, besides the operations of ops.def. */
-enum { DO_CONSTANT = LW_OPS, DO_ROUND_DECIMALS, DO_DETACH };
+enum {
+    DO_CONSTANT = LW_OPS,
+    DO_ROUND_DECIMALS,
+    DO_DETACH,
+    DO_ROW_MAJOR, /* changes no value, but the result does not follow its argument's memory order */
+    /* The rest are not elementwise. */
+    DO_DROP,        /* these axes, which have length 1 */
+    DO_PLACE_UNITS, /* the axes of length 1 become these axes of the result, and no others */
+    DO_FLATTEN,
+    DO_FLIP,
+    DO_COUNT, /* the length of a row, as an f64 */
+    /* These three give the first argument the shape of the second. */
+    DO_RESHAPE_AS,
+    DO_EXPAND_AS,
+    DO_SUM_AS,
+    DO_ALONG, /* and on, for the rows of along.def */
+    INSTRUCTIONS = DO_ALONG + LW_ALONGS
+};
 
 typedef struct {
-    int op, arguments[LW_MAX_ARITY];
+    int op, arity, arguments[LW_MAX_ARITY];
     lw_dtype type, wanted;
+    int axis_count;
+    PyObject *axes; /* a tuple, or None for all */
     _Alignas(16) char value[16];
 } instruction;
 
@@ -116,12 +137,14 @@ typedef struct {
     slot slots[];
 } layout;
 
+enum { UNUSED, USED, MEASURED /* only its shape is used */ };
+
 typedef struct {
     const char *name;
-    int value; /* of an output; of an input, whether it is used */
+    int value; /* of an output; of an input, how it is used */
     lw_dtype type;
     PyObject *dtype;     /* of an output */
-    const char *sources; /* of an output: for each input, whether it is made from that */
+    const char *sources; /* of an output: for each input, whether that has a say in its order */
 } terminal;
 
 /* Values are numbered: the inputs, then one for each instruction. */
@@ -132,12 +155,18 @@ typedef struct {
     library *library;
     style style;
     bool has_outs, returns_tuple;
+    bool is_elementwise, resets_order; /* the second, by reducing or reshaping too */
     int input_count, output_count, instruction_count;
     int64_t cost; /* of an element, as in ops.def */
     terminal *terminals;
     instruction *instructions;
     layout *idle;
 } program;
+
+static inline bool is_measured(const program *p, int i)
+{
+    return i < p->input_count && p->terminals[i].value == MEASURED;
+}
 
 /* program.c */
 extern PyTypeObject LIBRARY, PROGRAM;
@@ -156,8 +185,18 @@ typedef struct {
 PyObject *run_program(program *p, operand *operands, const help *h);
 void free_layout(layout *l);
 
-/* results.c */
-void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape);
+/* along.c */
+static inline bool is_elementwise(const instruction *step) { return step->op < DO_DROP; }
+bool is_reduction(const instruction *step);
+lw_axes axes_in(const instruction *step, const lw_shape *shape); /* which are known to be sound */
+/* Turns the shape of the step's one argument into that of its result. False if that may be refused. */
+bool shape_after(const instruction *step, lw_shape *shape);
+/* For a bad axis this sets Python's error too. */
+int record_along(aclOpExecutor *e, const instruction *step, const int *arguments);
+
+/* results.c. The result has this shape, less the dropped axes. */
+void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape,
+                    lw_axes dropped);
 PyObject *new_result(const program *p, layout *l, const operand *inputs, int output, const help *h);
 PyObject *tuple_of(const int64_t *values, uint64_t count, int unit);
 

@@ -95,6 +95,17 @@ static bool is_rounded(const operand *o)
     return o->kind / SORT_STEP == WHOLE_NUMBER && o->type == LW_F64;
 }
 
+/* A tuple of axes may be made anew for each call. Its small ints are not. */
+static bool is_same_option(PyObject *a, PyObject *b)
+{
+    if (a == b || !PyTuple_CheckExact(a) || !PyTuple_CheckExact(b))
+        return a == b;
+    bool same = PyTuple_GET_SIZE(a) == PyTuple_GET_SIZE(b);
+    for (Py_ssize_t i = 0; same && i < PyTuple_GET_SIZE(a); i++)
+        same = PyTuple_GET_ITEM(a, i) == PyTuple_GET_ITEM(b, i);
+    return same;
+}
+
 static bool has_fixed_arguments(const habit *h, const call_in_hand *c)
 {
     for (int i = 0; i < c->keyword_count; i++)
@@ -103,7 +114,7 @@ static bool has_fixed_arguments(const habit *h, const call_in_hand *c)
     for (int i = 0; i < c->count; i++) {
         const operand *o = &c->operands[i];
         operand pinned;
-        if (h->options >> i & 1 && o->object != PyTuple_GET_ITEM(h->fixed, i))
+        if (h->options >> i & 1 && !is_same_option(o->object, PyTuple_GET_ITEM(h->fixed, i)))
             return false;
         if (h->pins >> i & 1 && !(look_quickly(PyTuple_GET_ITEM(h->fixed, i), &pinned) &&
                                   !memcmp(pinned.value, o->value, sizeof o->value) &&

@@ -34,6 +34,7 @@ typedef struct {
     int values, arrays; /* that pending stand-ins need */
     int64_t bytes_kept; /* in arrays that nothing else needs */
     int views, shells, sweeps;
+    bool has_rows;     /* some step has not been elementwise */
     int exposed_count; /* of memory that the function has a real array of */
     span exposed[MOST_EXPOSED];
     /* As they were at the start. */
@@ -71,6 +72,8 @@ typedef struct value {
     struct value *arguments[MOST_ARGUMENTS];
     stand_in *owner; /* that waits for it to be computed */
     bool computed_before, viewed_before;
+    bool follows_rows; /* it, or a step on the way to it, is not elementwise */
+    int64_t extent;    /* the most elements that it or such a step reads or gives */
 
     lw_shape shape;
     int64_t strides[LW_MAX_RANK]; /* of a copy, in bytes */
@@ -128,7 +131,6 @@ unsigned new_visit(void);
 bool look_at_value(const value *v, operand *o, PyObject **keeper);
 bool look_at_real(library *l, PyObject *array, operand *o, PyObject **keeper);
 bool span_of_real(library *l, PyObject *array, span *found);
-void set_shape(lw_shape *shape, int rank, const int64_t *dims);
 bool has_shape(const lw_shape *shape, int rank, const int64_t *dims);
 
 /* order.c */
@@ -138,6 +140,8 @@ void note_order_of_step(value *v);
 bool hides_order(const value *argument, const value *step);
 bool keeps_order(const value *argument, const value *step);
 bool must_lead_its_pass(const value *step);
+bool must_end_its_pass(const value *step);
+bool is_row_major(const value *v);
 
 /* pass.c. Computes the values as one program, and gives a tuple: new arrays, or the outs. The steps
  * that it decides to keep as well are added to the values, with a reference. */
@@ -145,6 +149,10 @@ enum { MOST_RESULTS = 16 };
 /* Elements times cost, for a pass that overwrites an input and so must not be stopped half way. */
 #define MOST_UNINTERRUPTED ((int64_t)1 << 31)
 PyObject *run_pass(session *s, value **values, int *count, const operand *outs);
+
+/* lasting.c. Lists the steps along axes that a pass for these values would compute, and that a later
+ * pass may need too, with a reference to each. There is room for ROOM_FOR_VALUES. */
+int find_lasting(value *const *values, int count, value **lasting);
 
 /* store.c */
 bool can_join(const value *a, const value *b); /* as a later result of its pass */
@@ -192,6 +200,7 @@ int numpy_raises(void); /* on a floating-point error; -1 if the question fails *
 /* views.c */
 bool is_basic_index(PyObject *key);
 PyObject *arrays_under(PyObject *module, PyObject *x);
+PyObject *follows_rows(PyObject *module, PyObject *x);
 PyObject *replay(PyObject *module, PyObject *arguments);
 PyObject *mark_view(PyObject *module, PyObject *arguments);
 

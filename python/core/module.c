@@ -135,6 +135,27 @@ static PyObject *list_operations(void)
     return rows;
 }
 
+/* (number, name, whether it reduces, rule, dtypes that it takes, text) */
+static PyObject *list_alongs(void)
+{
+    static const struct {
+        const char *name, *rule, *text;
+    } ROWS[LW_ALONGS] = {
+#define LW_ALONG(Name, name, shape, rule, takes, parameter, text) {#name, #rule, text},
+#include "l0/along.def"
+    };
+    PyObject *rows = PyTuple_New(LW_ALONGS);
+    for (int op = 0; rows && op < LW_ALONGS; op++) {
+        PyObject *row =
+            Py_BuildValue("isisIs", DO_ALONG + op, ROWS[op].name, LW_ALONG_INFO[op].reduces,
+                          ROWS[op].rule, LW_ALONG_INFO[op].takes, ROWS[op].text);
+        PyTuple_SET_ITEM(rows, op, row);
+        if (!row)
+            Py_CLEAR(rows);
+    }
+    return rows;
+}
+
 /* (name, bytes, the dtype of a part, signed, real, complex) */
 static PyObject *list_dtypes(void)
 {
@@ -162,6 +183,7 @@ static PyMethodDef METHODS[] = {
     {"library_behind", library_behind, METH_O, NULL},
     {"is_basic_index", is_basic, METH_O, NULL},
     {"arrays_under", arrays_under, METH_O, NULL},
+    {"follows_rows", follows_rows, METH_O, NULL},
     {"replay", replay, METH_VARARGS, NULL},
     {"mark_view", mark_view, METH_VARARGS, NULL},
     {"uncompiled", (PyCFunction)(void (*)(void))uncompiled, METH_FASTCALL, NULL},
@@ -183,14 +205,38 @@ static PyMethodDef METHODS[] = {
 static const struct {
     const char *name;
     long value;
-} NUMBERS[] = {
-    {"CAST", LW_OP_Cast},     {"CONSTANT", DO_CONSTANT}, {"ROUND_DECIMALS", DO_ROUND_DECIMALS},
-    {"DETACH", DO_DETACH},    {"HOST", LW_ON_HOST},      {"MOST_AXES", LW_MAX_RANK},
-    NUMBER_ROW(RANK_0),       NUMBER_ROW(AS_NUMPY),      NUMBER_ROW(AS_TORCH),
-    NUMBER_ROW(AS_ROW_MAJOR), NUMBER_ROW(EXPOSES),       NUMBER_ROW(MAY_WRITE),
-    NUMBER_ROW(ONLY_READS),   NUMBER_ROW(DL_CUDA),       NUMBER_ROW(DL_CUDA_MANAGED),
-    NUMBER_ROW(MOST_ARRAYS),  NUMBER_ROW(MOST_EXPOSED),  NUMBER_ROW(MOST_COPIED_BYTES),
-    NUMBER_ROW(PROBES),       NUMBER_ROW(WORTH_A_COPY),  NUMBER_ROW(MOST_NESTED)};
+} NUMBERS[] = {{"CAST", LW_OP_Cast},
+               {"CONSTANT", DO_CONSTANT},
+               {"ROUND_DECIMALS", DO_ROUND_DECIMALS},
+               {"DETACH", DO_DETACH},
+               {"HOST", LW_ON_HOST},
+               {"MOST_AXES", LW_MAX_RANK},
+               {"ROW_MAJOR", DO_ROW_MAJOR},
+               {"DROP", DO_DROP},
+               {"PLACE_UNITS", DO_PLACE_UNITS},
+               {"FLATTEN", DO_FLATTEN},
+               {"FLIP", DO_FLIP},
+               {"COUNT", DO_COUNT},
+               {"RESHAPE_AS", DO_RESHAPE_AS},
+               {"EXPAND_AS", DO_EXPAND_AS},
+               {"SUM_AS", DO_SUM_AS},
+               NUMBER_ROW(MEASURED),
+               {"FIRST_CONSTANT_KIND", (long)NUMPY_SCALAR *SORT_STEP},
+               NUMBER_ROW(RANK_0),
+               NUMBER_ROW(AS_NUMPY),
+               NUMBER_ROW(AS_TORCH),
+               NUMBER_ROW(AS_ROW_MAJOR),
+               NUMBER_ROW(EXPOSES),
+               NUMBER_ROW(MAY_WRITE),
+               NUMBER_ROW(ONLY_READS),
+               NUMBER_ROW(DL_CUDA),
+               NUMBER_ROW(DL_CUDA_MANAGED),
+               NUMBER_ROW(MOST_ARRAYS),
+               NUMBER_ROW(MOST_EXPOSED),
+               NUMBER_ROW(MOST_COPIED_BYTES),
+               NUMBER_ROW(PROBES),
+               NUMBER_ROW(WORTH_A_COPY),
+               NUMBER_ROW(MOST_NESTED)};
 
 /* Takes over the reference. */
 static bool add(PyObject *module, const char *name, PyObject *object)
@@ -210,7 +256,7 @@ PyMODINIT_FUNC PyInit__core(void) // NOLINT(bugprone-reserved-identifier)
     import_array();
     PyObject *module = PyType_Ready(&SESSION) ? NULL : PyModule_Create(&definition);
     bool sound = module && add(module, "OPERATIONS", list_operations()) &&
-                 add(module, "DTYPES", list_dtypes()) &&
+                 add(module, "ALONGS", list_alongs()) && add(module, "DTYPES", list_dtypes()) &&
                  add(module, "VERSION", PyUnicode_FromString(LANEWISE_VERSION));
     PyTypeObject *const TYPES[] = {&LIBRARY,  &PROGRAM, &FUNCTION, &OPERATOR,
                                    &FALLBACK, &FUSED,   NULL};

@@ -20,6 +20,17 @@ span span_of(const operand *o)
     return s;
 }
 
+void set_shape(lw_shape *shape, int rank, const int64_t *dims)
+{
+    shape->rank = rank;
+    shape->count = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        shape->dims[axis] = dims[axis];
+        if (__builtin_mul_overflow(shape->count, dims[axis], &shape->count))
+            shape->count = INT64_MAX;
+    }
+}
+
 static lw_dtype dtype_of(const PyArray_Descr *descr)
 {
     if (!PyArray_ISNBO(descr->byteorder))

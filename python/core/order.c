@@ -39,7 +39,7 @@ void note_order_of_step(value *v)
     if (long_axes(&v->shape) < 2)
         return;
     bool given = false;
-    for (int a = 0; a < v->program->input_count; a++) {
+    for (int a = 0; !v->program->resets_order && a < v->program->input_count; a++) {
         const value *argument = v->arguments[a];
         if (argument->order == NO_ORDER)
             continue;
@@ -66,6 +66,18 @@ bool keeps_order(const value *argument, const value *step)
         if (step->arguments[a] != argument && step->arguments[a]->order != NO_ORDER)
             return false;
     return step->order == argument->order;
+}
+
+bool is_row_major(const value *v) { return v->order == NO_ORDER || v->order == ROW_MAJOR; }
+
+/* What a reduction leaves follows its argument's order only as the result of a pass. */
+bool must_end_its_pass(const value *step)
+{
+    const program *p = step->program;
+    for (int a = 0; p->resets_order && step->order != NO_ORDER && a < p->input_count; a++)
+        if (p->terminals[p->input_count].sources[a] && !is_row_major(step->arguments[a]))
+            return true;
+    return false;
 }
 
 /* In PyTorch the first argument settles a dispute, and another result may bring other arrays first. */

@@ -66,13 +66,22 @@ static bool ends_here(const pass *p, const value *v)
     return uses == v->uses && v->references == uses + 1;
 }
 
+static bool works_along_axes(const pass *p)
+{
+    for (int i = 0; i < p->step_count; i++)
+        if (!p->steps[i]->program->is_elementwise)
+            return true;
+    return false;
+}
+
 /* A NumPy array that the one result can overwrite, as NumPy's own operators do with a temporary. Fresh
  * memory costs page faults. The pass must be short, since it cannot then be interrupted. */
 static PyObject *spent_array(const pass *p)
 {
     enum { MOST_STEPS = 32 };
     const value *result = p->outputs[0], *spent = NULL;
-    if (p->output_count > 1 || result->library != numpy_library || p->step_count > MOST_STEPS)
+    if (p->output_count > 1 || result->library != numpy_library || works_along_axes(p) ||
+        p->step_count > MOST_STEPS)
         return NULL;
     int64_t cost = 1;
     for (int i = 0; i < p->step_count; i++)

@@ -31,27 +31,51 @@ static bool read_terminal(program *p, int i, PyObject *row)
            (!needs_descr || PyArray_DescrCheck(t->dtype));
 }
 
-/* (operation, dtype, dtype wanted, arguments, constant) */
+static bool read_axes(instruction *step)
+{
+    if (step->axes == Py_None)
+        return true;
+    bool sound = PyTuple_CheckExact(step->axes);
+    step->axis_count = sound ? (int)PyTuple_GET_SIZE(step->axes) : 0;
+    for (int i = 0; sound && i < step->axis_count; i++)
+        sound = PyLong_AsLongLong(PyTuple_GET_ITEM(step->axes, i)) != -1 || !PyErr_Occurred();
+    return sound;
+}
+
+static int cost_of(const instruction *step)
+{
+    enum { TYPICAL_ALONG = 4 };
+    if (step->op < LW_OPS)
+        return LW_OP_INFO[step->op].cost;
+    return step->op >= DO_ALONG ? TYPICAL_ALONG : 1;
+}
+
+/* (operation, dtype, dtype wanted, arguments, constant, axes) */
 static bool read_instruction(program *p, int i, PyObject *row)
 {
     instruction *step = &p->instructions[i];
     PyObject *arguments = NULL, *constant = NULL;
     int type = 0, wanted = 0, *a = step->arguments;
     operand o;
-    if (!PyArg_ParseTuple(row, "iiiO!O", &step->op, &type, &wanted, &PyTuple_Type, &arguments,
-                          &constant) ||
+    if (!PyArg_ParseTuple(row, "iiiO!OO", &step->op, &type, &wanted, &PyTuple_Type, &arguments,
+                          &constant, &step->axes) ||
         !PyArg_ParseTuple(arguments, "|iiii", a, a + 1, a + 2, a + 3) ||
-        !look_closely(constant, &o))
+        !look_closely(constant, &o) || !read_axes(step))
         return false;
     step->type = (lw_dtype)type;
     step->wanted = (lw_dtype)wanted;
     memcpy(step->value, o.value, sizeof step->value);
-    bool sound =
-        o.constant && step->op >= 0 && step->op <= DO_DETACH && is_dtype(type) && is_dtype(wanted);
-    for (int k = 0; k < PyTuple_GET_SIZE(arguments); k++)
+    bool sound = o.constant && step->op >= 0 && step->op < INSTRUCTIONS && is_dtype(type) &&
+                 is_dtype(wanted);
+    step->arity = (int)PyTuple_GET_SIZE(arguments);
+    for (int k = 0; k < step->arity; k++)
         sound &= a[k] >= 0 && a[k] < p->input_count + i;
-    p->cost += sound && step->op < LW_OPS ? LW_OP_INFO[step->op].cost : 1;
-    return sound;
+    if (!sound)
+        return false;
+    p->cost += cost_of(step);
+    p->is_elementwise &= is_elementwise(step);
+    p->resets_order |= is_reduction(step) || (step->op >= DO_ROW_MAJOR && step->op < DO_ALONG);
+    return true;
 }
 
 static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
@@ -70,6 +94,7 @@ static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *
     if (sound) {
         p->style = (style)p->library->style;
         p->has_outs = has_outs;
+        p->is_elementwise = true;
         p->returns_tuple = returns_tuple;
         p->output_count = (int)PyTuple_GET_SIZE(terminals) - p->input_count;
         p->instruction_count = (int)PyTuple_GET_SIZE(instructions);
@@ -120,6 +145,11 @@ static void deallocate(PyObject *self)
     Py_TYPE(self)->tp_free(self);
 }
 
+static bool has_dtype_for(const program *p, int i, const operand *o)
+{
+    return o->type == p->terminals[i].type || is_measured(p, i);
+}
+
 static bool admit(const program *p, int i, PyObject *object, operand *o)
 {
     const terminal *t = &p->terminals[i];
@@ -127,7 +157,7 @@ static bool admit(const program *p, int i, PyObject *object, operand *o)
         return true;
     if (!look_closely(object, o))
         return false;
-    if (o->type != t->type)
+    if (!has_dtype_for(p, i, o))
         return PyErr_Format(PyExc_TypeError, "%s: %s has changed its dtype", p->name, t->name);
     if (i >= p->input_count && (o->constant || !o->writable))
         return PyErr_Format(PyExc_ValueError, "%s: %s is read-only", p->name, t->name);
@@ -167,7 +197,7 @@ static PyObject *run_plainly(PyObject *self, PyObject *const *inputs, Py_ssize_t
     for (int i = 0; plain && i < count; i++) {
         operand *o = &operands[i];
         plain = !p->terminals[i].value ||
-                (look_quickly(inputs[i], o) && o->type == p->terminals[i].type &&
+                (look_quickly(inputs[i], o) && has_dtype_for(p, i, o) &&
                  !(o->requires_grad && torch_affirms(torch.is_grad_enabled, NULL)));
     }
     return plain ? run_program(p, operands, NULL) : Py_NewRef(Py_NotImplemented);

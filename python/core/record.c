@@ -72,6 +72,30 @@ static const lw_shape *broadcast(const lw_shape *shape, const lw_shape *other, l
     return room;
 }
 
+/* The shape of the result, for a program that is not elementwise. */
+static const lw_shape *follow_instructions(const program *p, value *const *arguments,
+                                           lw_shape *room)
+{
+    enum { MOST_INSTRUCTIONS = 16 };
+    lw_shape shapes[MOST_ARGUMENTS + MOST_INSTRUCTIONS];
+    if (p->instruction_count > MOST_INSTRUCTIONS)
+        return NULL;
+    for (int a = 0; a < p->input_count; a++)
+        shapes[a] = arguments[a]->shape;
+    for (int i = 0; i < p->instruction_count; i++) {
+        const instruction *step = &p->instructions[i];
+        lw_shape *shape = &shapes[p->input_count + i];
+        set_shape(shape, 0, NULL);
+        for (int a = 0; a < step->arity; a++)
+            if (!broadcast(shape, &shapes[step->arguments[a]], shape))
+                return NULL;
+        if (!is_elementwise(step) && !shape_after(step, shape))
+            return NULL;
+    }
+    *room = shapes[p->terminals[p->input_count].value];
+    return room;
+}
+
 /* NULL for what the array's library would refuse, or might. */
 static inline const lw_shape *shape_of_step(const program *p, value *const *arguments,
                                             lw_shape *room)
@@ -94,8 +118,9 @@ static inline const lw_shape *shape_of_step(const program *p, value *const *argu
         gpu = v->gpu == LW_ON_HOST ? gpu : v->gpu;
         on_host |= v->gpu == LW_ON_HOST && v->shape.rank;
     }
-    return shape && !(on_host && gpu != LW_ON_HOST) && shape->count < (int64_t)1 << 48 ? shape
-                                                                                       : NULL;
+    if (!shape || (on_host && gpu != LW_ON_HOST) || shape->count >= (int64_t)1 << 48)
+        return NULL;
+    return p->is_elementwise ? shape : follow_instructions(p, arguments, room);
 }
 
 /* Its list has functions of 16-bit floats, and some that take several dtypes. */
@@ -191,14 +216,22 @@ static value *step_for(session *s, program *p, const operand *inputs, bool *at_o
         release(step);
         return NULL;
     }
+    *at_once |= step && must_end_its_pass(step);
     return step;
+}
+
+/* What argmax or any reads is wider or narrower than what it gives. */
+static int size_of_widest(const value *step)
+{
+    const int own = lw_size_of(step->type), read = lw_size_of(step->arguments[0]->type);
+    return step->program->is_elementwise || own > read ? own : read;
 }
 
 static bool is_full(const session *s, const value *latest)
 {
     return s->values > MOST_VALUES || s->arrays > MOST_ARRAYS ||
            (s->bytes_kept > LEAST_BYTES_KEPT &&
-            s->bytes_kept / 2 > latest->shape.count * lw_size_of(latest->type));
+            s->bytes_kept / 2 > latest->extent * size_of_widest(latest));
 }
 
 /* For a stand-in that has just been given a step. */
@@ -270,7 +303,8 @@ static bool can_write(const value *step, PyObject *array, operand *out)
     for (int axis = 0; axis < out->rank; axis++)
         if (out->dims[axis] > 1 && out->strides && !out->strides[axis])
             return false;
-    if (step->library->style == AS_TORCH) /* which resizes an out, where NumPy broadcasts */
+    /* PyTorch resizes an out. NumPy broadcasts to it, but not for a reduction. */
+    if (step->library->style == AS_TORCH || !step->program->is_elementwise)
         return has_shape(&step->shape, out->rank, out->dims);
     set_shape(&shape, out->rank, out->dims);
     return broadcast(&shape, &step->shape, &shape) && has_shape(&shape, out->rank, out->dims);

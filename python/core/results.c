@@ -55,7 +55,7 @@ static void sort_axes(const program *p, const layout *l, const char *sources, co
     }
 }
 
-void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape)
+void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape, lw_axes dropped)
 {
     slot *s = &l->slots[output];
     const char *sources = p->terminals[output].sources;
@@ -80,7 +80,13 @@ void lay_out_result(const program *p, layout *l, int output, const lw_shape *sha
         s->row_major &= order[i] == i;
         stride *= (uint64_t)(shape->dims[axis] ? shape->dims[axis] : 1);
     }
-    lw_view_memory(&s->tensor, p->terminals[output].type, shape->rank, s->dims, s->strides, NULL);
+    int rank = 0;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        s->dims[rank] = s->dims[axis];
+        s->strides[rank] = s->strides[axis];
+        rank += !(dropped >> axis & 1);
+    }
+    lw_view_memory(&s->tensor, p->terminals[output].type, rank, s->dims, s->strides, NULL);
 }
 
 typedef struct {
@@ -167,7 +173,7 @@ static PyObject *model_for(const program *p, const layout *l, const operand *inp
 {
     for (int i = 0; i < p->input_count; i++) {
         const aclTensor *input = &l->slots[i].tensor;
-        if (p->terminals[i].value && !l->slots[i].constant && input->type == t->type &&
+        if (p->terminals[i].value == USED && !l->slots[i].constant && input->type == t->type &&
             lw_same_shape(input, t) &&
             !memcmp(input->strides, t->strides, t->rank * sizeof *t->strides))
             return inputs[i].object;

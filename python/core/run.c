@@ -40,7 +40,7 @@ static bool find_gpu(const program *p, operand *operands, int *gpu)
         *gpu = is_given(p, i) ? operands[i].gpu : LW_ON_HOST;
     for (int i = 0; i < count && *gpu != LW_ON_HOST; i++) {
         operand *o = &operands[i];
-        if (!is_given(p, i) || o->constant || o->gpu == *gpu)
+        if (!is_given(p, i) || is_measured(p, i) || o->constant || o->gpu == *gpu)
             continue;
         if (o->gpu != LW_ON_HOST || o->rank || i >= p->input_count) {
             PyErr_Format(PyExc_ValueError, "%s: %s is on %s, but another argument is on GPU %d",
@@ -100,8 +100,10 @@ static int record_instruction(aclOpExecutor *e, const instruction *step, const i
         arguments[a] = nodes[step->arguments[a]];
     if (step->op == LW_OP_Cast)
         return lw_cast(e, arguments[0], step->type);
-    if (step->op == DO_DETACH)
+    if (step->op == DO_DETACH || step->op == DO_ROW_MAJOR)
         return arguments[0];
+    if (!is_elementwise(step))
+        return record_along(e, step, arguments);
     if (step->op != DO_ROUND_DECIMALS)
         return lw_apply(e, step->op, step->type, step->wanted, arguments);
     int64_t decimals = 0;
@@ -109,38 +111,62 @@ static int record_instruction(aclOpExecutor *e, const instruction *step, const i
     return lw_cast(e, lw_round_to(e, arguments[0], step->type, decimals), step->type);
 }
 
+static int read_input(const program *p, layout *l, const operand *o, int i)
+{
+    aclOpExecutor *e = &l->executor;
+    const terminal *t = &p->terminals[i];
+    fill_slot(e, &l->slots[i], o, t->name);
+    if (is_measured(p, i))
+        return lw_expand(e, lw_constant(e, (char[16]){0}, t->type), o->rank, o->dims);
+    return o->constant ? lw_read_value(e, o->value, o->type, t->name)
+                       : lw_read(e, &l->slots[i].tensor, t->name);
+}
+
+/* The axes that a reduction leaves find their order while they still line up with its input's. */
+static void lay_out_output(const program *p, layout *l, int output)
+{
+    const aclOpExecutor *e = &l->executor;
+    const int value = p->terminals[output].value;
+    const instruction *last =
+        value < p->input_count ? NULL : &p->instructions[value - p->input_count];
+    const bool drops = last && last->op == DO_DROP;
+    const int node = l->nodes[drops ? last->arguments[0] : value];
+    const lw_shape *shape = &e->shapes.at[e->nodes.at[node].shape];
+    lay_out_result(p, l, output, shape, drops ? axes_in(last, shape) : 0);
+}
+
 static bool plan(const program *p, layout *l, const operand *operands)
 {
     aclOpExecutor *e = &l->executor;
     lw_begin_in(e, p->name);
-    for (int i = 0; i < p->input_count; i++) {
-        const operand *o = &operands[i];
-        const char *name = p->terminals[i].name;
-        if (!is_given(p, i))
-            continue;
-        fill_slot(e, &l->slots[i], o, name);
-        l->nodes[i] = o->constant ? lw_read_value(e, o->value, o->type, name)
-                                  : lw_read(e, &l->slots[i].tensor, name);
-    }
+    for (int i = 0; i < p->input_count; i++)
+        if (is_given(p, i))
+            l->nodes[i] = read_input(p, l, &operands[i], i);
     for (int i = 0; i < p->instruction_count && !e->status; i++)
         l->nodes[p->input_count + i] = record_instruction(e, &p->instructions[i], l->nodes);
+    /* The out of a reduction has just its shape. A pass may be an assignment, which broadcasts. */
+    const bool may_spread = p->is_elementwise || p->returns_tuple;
     for (int i = p->input_count; i < p->input_count + p->output_count && !e->status; i++) {
         const int node = l->nodes[p->terminals[i].value];
         if (p->has_outs)
             fill_slot(e, &l->slots[i], &operands[i], p->terminals[i].name);
         else
-            lay_out_result(p, l, i, &e->shapes.at[e->nodes.at[node].shape]);
+            lay_out_output(p, l, i);
         if (!e->status)
-            lw_write(e, node, &l->slots[i].tensor, p->terminals[i].name, true);
+            lw_write(e, node, &l->slots[i].tensor, p->terminals[i].name, may_spread);
     }
     const aclnnStatus status = lw_finish(e, &(uint64_t){0}, &(aclOpExecutor *){NULL});
-    return !status || raise_from_library(status == ACLNN_ERR_PARAM_INVALID ? PyExc_ValueError
-                                                                           : PyExc_MemoryError);
+    if (status && !PyErr_Occurred())
+        raise_from_library(status == ACLNN_ERR_PARAM_INVALID ? PyExc_ValueError
+                                                             : PyExc_MemoryError);
+    return !status;
 }
 
 /* The usual change, from dense arrays of one shape to those of another, needs no new plan. */
 static bool refit(const program *p, layout *l, const operand *operands)
 {
+    if (!p->is_elementwise)
+        return false;
     const operand *model = NULL;
     for (int i = 0; i < p->input_count + p->output_count; i++) {
         const operand *o = &operands[i];
@@ -162,14 +188,16 @@ static bool refit(const program *p, layout *l, const operand *operands)
     for (shape.rank = 0; shape.rank < model->rank; shape.rank++)
         shape.dims[shape.rank] = model->dims[shape.rank];
     for (int i = p->input_count; !p->has_outs && i < p->input_count + p->output_count; i++)
-        lay_out_result(p, l, i, &shape);
+        lay_out_result(p, l, i, &shape, 0);
     return lw_refit(&l->executor);
 }
 
 static bool is_lengthy(const program *p, const layout *l)
 {
     const aclOpExecutor *e = &l->executor;
-    const int64_t count = e->plans.count ? e->plans.at[e->plans.count - 1].count : 0;
+    int64_t count = 0;
+    for (int i = 0; i < e->plans.count; i++)
+        count = e->plans.at[i].count > count ? e->plans.at[i].count : count;
     return l->gpu != LW_ON_HOST || e->watched || count >= LENGTHY || count * p->cost >= LENGTHY;
 }
 

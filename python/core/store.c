@@ -15,6 +15,10 @@ static bool store_views(session *s)
         Py_INCREF(due);
         PyObject *take = Py_NewRef(due->take), *whole = Py_NewRef(due->parent->real);
         PyObject *view = PyObject_CallOneArg(take, whole);
+        /* Autograd must see the view too as an input of what is made from it. */
+        const value *v = due->value;
+        if (view && v && v->requires_grad && v->uses && !turn_into_array(due->value, view))
+            Py_CLEAR(view);
         if (view)
             give_real(due, view);
         Py_DECREF(whole);
@@ -39,10 +43,31 @@ static bool install(value *v, PyObject *array)
     return true;
 }
 
+/* Sees that no step along axes is computed twice. One that lasts joins the values if there is room and
+ * it can, and is otherwise stored first. */
+static bool keep_lasting(value **values, int *count, int room)
+{
+    if (!values[0]->session->has_rows)
+        return true;
+    value *lasting[ROOM_FOR_VALUES];
+    int left = find_lasting(values, *count, lasting);
+    bool done = true;
+    while (left) {
+        value *v = lasting[--left];
+        if (v->role == STEP && *count < room && can_join(values[0], v))
+            (values[(*count)++] = v)->references++;
+        else
+            done = done && store_value(v);
+        release(v);
+    }
+    return done;
+}
+
 /* Takes over the references. There is room for MOST_RESULTS values. */
 static bool store_together(session *s, value **values, int count)
 {
-    PyObject *results = run_pass(s, values, &count, NULL);
+    PyObject *results =
+        keep_lasting(values, &count, MOST_RESULTS) ? run_pass(s, values, &count, NULL) : NULL;
     bool done = results;
     for (int i = 0; done && i < count; i++)
         done = install(values[i], PyTuple_GET_ITEM(results, i));
@@ -213,6 +238,7 @@ bool write_values(session *s, value **values, operand *outs, int count)
         for (int i = 0; done && i < count; i++)
             done = !needs_temporary(values[i], memory[out]) || store_value(values[i]);
     }
+    done = done && keep_lasting(values, &count, 0);
     PyObject *results = done ? run_pass(s, values, &count, outs) : NULL;
     Py_XDECREF(results);
     while (count)

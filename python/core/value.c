@@ -12,17 +12,6 @@ unsigned new_visit(void)
     return last;
 }
 
-void set_shape(lw_shape *shape, int rank, const int64_t *dims)
-{
-    shape->rank = rank;
-    shape->count = 1;
-    for (int axis = 0; axis < rank; axis++) {
-        shape->dims[axis] = dims[axis];
-        if (__builtin_mul_overflow(shape->count, dims[axis], &shape->count))
-            shape->count = INT64_MAX;
-    }
-}
-
 bool has_shape(const lw_shape *shape, int rank, const int64_t *dims)
 {
     bool same = shape->rank == rank;
@@ -299,7 +288,14 @@ value *new_step(session *s, program *p, value *const *arguments, const lw_shape 
     v->shape.count = shape->count;
     for (int axis = 0; axis < shape->rank; axis++)
         v->shape.dims[axis] = shape->dims[axis];
+    v->follows_rows = !p->is_elementwise;
+    v->extent = shape->count;
+    s->has_rows |= v->follows_rows;
     for (int a = 0; a < p->input_count; a++) {
+        const bool is_step = arguments[a]->role == STEP;
+        const int64_t extent = is_step ? arguments[a]->extent : arguments[a]->shape.count;
+        v->follows_rows |= is_step && arguments[a]->follows_rows;
+        v->extent = extent > v->extent ? extent : v->extent;
         start_using(v->arguments[a] = arguments[a]);
         v->gpu = arguments[a]->gpu > v->gpu ? arguments[a]->gpu : v->gpu;
     }

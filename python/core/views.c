@@ -33,6 +33,7 @@ bool is_basic_index(PyObject *key)
 typedef struct {
     int count, arrays;
     int64_t cost;
+    bool is_elementwise;
     value *at[ROOM_FOR_VALUES];
 } walk;
 
@@ -44,6 +45,7 @@ static void walk_from(walk *w, value *v, unsigned visit)
     for (int a = 0; v->role == STEP && a < v->program->input_count; a++)
         walk_from(w, v->arguments[a], visit);
     w->cost += v->role == STEP ? v->program->cost : 0;
+    w->is_elementwise &= v->role != STEP || v->program->is_elementwise;
     w->arrays += v->role != STEP;
     v->place = w->count;
     (w->at[w->count++] = v)->references++;
@@ -61,11 +63,12 @@ static bool start_walk(walk *w, const stand_in *x)
 {
     w->count = w->arrays = 0;
     w->cost = 0;
+    w->is_elementwise = true;
     if (!x || !is_open(x->session) || x->real || x->value->role != STEP ||
         x->value->requires_grad || x->value->shape.count < LEAST_ELEMENTS)
         return false;
     walk_from(w, x->value, new_visit());
-    return x->session->values + w->count <= MOST_VALUES &&
+    return w->is_elementwise && x->session->values + w->count <= MOST_VALUES &&
            x->session->arrays + w->arrays <= MOST_ARRAYS &&
            (!x->value->viewed_before || w->cost <= MOST_REPEATED_COST);
 }
@@ -103,6 +106,16 @@ PyObject *arrays_under(PyObject *module, PyObject *x)
     }
     end_walk(&w);
     return arrays;
+}
+
+/* follows_rows(x): whether x is pending and row-major, and comes from a step along axes. No view can
+ * pass through that, but a change of the axes of length 1 can be a step of its own. */
+PyObject *follows_rows(PyObject *module, PyObject *x)
+{
+    (void)module;
+    const stand_in *s = stand_in_of(x);
+    const value *v = s && !s->real ? s->value : NULL;
+    return PyBool_FromLong(v && v->role == STEP && v->follows_rows && is_row_major(v));
 }
 
 /* replay(x, views): x's steps on these in place of its arrays, or NotImplemented. */

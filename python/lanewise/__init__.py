@@ -1,6 +1,7 @@
-"""Fast, accurate elementwise math for NumPy arrays, PyTorch tensors and other DLPack producers.
+"""Fast, accurate math for NumPy arrays, PyTorch tensors and other DLPack producers.
 
     lanewise.sin(x)                  any operator, with broadcasting and out=
+    lanewise.sum(x, axis=1)          reductions, scans, softmax and norms
     lanewise.fuse(f)                 a whole function as one pass over memory
     lanewise.set_num_threads(n)
 
@@ -8,13 +9,15 @@
 """
 
 from . import _threads  # noqa: F401
+from ._along_functions import ALONG_FUNCTIONS as _ALONG_FUNCTIONS
 from ._core import VERSION as __version__  # noqa: F401
 from ._core import get_isa, get_num_threads, set_num_threads
 from ._functions import FUNCTIONS as _FUNCTIONS
 from ._fuse import fuse
 
-globals().update(_FUNCTIONS)
+globals().update(_FUNCTIONS, **_ALONG_FUNCTIONS)
 
-# As in NumPy, a star import leaves Python's own abs, round, pow and complex alone.
+# A star import leaves Python's own functions alone.
 __all__ = ["fuse", "get_isa", "get_num_threads", "set_num_threads"]
 __all__ += sorted(_FUNCTIONS.keys() - {"abs", "complex", "pow", "round"})
+__all__ += sorted(_ALONG_FUNCTIONS.keys() - {"all", "any", "max", "min", "sum"})

@@ -10,7 +10,7 @@ from ._core import set_num_threads as set_num_threads
 __version__: str
 
 def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Make a function of arrays faster, by running its elementwise steps as one pass."""
+    """Make a function of arrays faster, by running its steps as one pass."""
 
 def sin(x: Any, out: Any = None) -> Any:
     """sin(x), for each element."""
@@ -404,6 +404,63 @@ def relu6(x: Any, out: Any = None) -> Any:
 
 def threshold(x: Any, threshold: Any, value: Any, out: Any = None) -> Any:
     """value where x <= threshold, or else x, for each element."""
+
+def sum(x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: the sum."""
+
+def mean(x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: the mean."""
+
+def prod(x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: the product."""
+
+def max(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: the largest element, or NaN if any is."""
+
+def min(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: the smallest element, or NaN if any is."""
+
+def argmax(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: the index of the first NaN, else of the first largest element."""
+
+def argmin(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: the index of the first NaN, else of the first smallest element."""
+
+def any(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: whether any element is not 0."""
+
+def all(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: whether no element is 0."""
+
+def logsumexp(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> Any:
+    """Over the axes: ln(sum(e^x))."""
+
+def var(x: Any, axis: Any = None, *, dtype: Any = None, ddof: Any = 0, keepdims: Any = False, correction: Any = None, out: Any = None) -> Any:
+    """Over the axes: the sum of abs(x - mean)^2, over n - correction. ddof is another name for correction."""
+
+def std(x: Any, axis: Any = None, *, dtype: Any = None, ddof: Any = 0, keepdims: Any = False, correction: Any = None, out: Any = None) -> Any:
+    """Over the axes: the square root of the variance. ddof is another name for correction."""
+
+def cumsum(x: Any, axis: Any = None, *, dtype: Any = None, out: Any = None) -> Any:
+    """Along the axis, or with None along x flattened: the running sum."""
+
+def cumprod(x: Any, axis: Any = None, *, dtype: Any = None, out: Any = None) -> Any:
+    """Along the axis, or with None along x flattened: the running product."""
+
+def softmax(x: Any, axis: Any = -1, *, dtype: Any = None, out: Any = None) -> Any:
+    """Along the axes: e^x / sum(e^x)."""
+
+def log_softmax(x: Any, axis: Any = -1, *, dtype: Any = None, out: Any = None) -> Any:
+    """Along the axes: x - ln(sum(e^x))."""
+
+def vector_norm(x: Any, axis: Any = None, *, ord: Any = 2, dtype: Any = None, keepdims: Any = False, out: Any = None) -> Any:
+    """sum(abs(x)^ord)^(1/ord), over the axes. ord may be 0 or infinite."""
+
+def layer_norm(x: Any, weight: Any = None, bias: Any = None, eps: Any = 1e-05, *, out: Any = None) -> Any:
+    """(x - mean) / sqrt(var + eps) * weight + bias, along the last axis."""
+
+def rms_norm(x: Any, weight: Any = None, eps: Any = None, *, out: Any = None) -> Any:
+    """x / sqrt(mean(x^2) + eps) * weight, along the last axis. None is float32's or 64's eps."""
 
 arcsin = asin
 arccosh = acosh

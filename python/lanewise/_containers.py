@@ -163,6 +163,7 @@ def _stand_in_class(cls: type) -> type:
         "__getattribute__": _get_attribute,
         "__getattr__": _get_attribute,
         "_lanewise_call": _lanewise_call,
+        "_lanewise_forward": _forward,
     }
     subclass = type(cls.__name__, (cls,), {"__slots__": (), "__module__": cls.__module__})
     for name, member in members.items():  # only now, since xarray inspects each new subclass

@@ -3,14 +3,26 @@ from typing import Any
 
 VERSION: str
 OPERATIONS: list[tuple[int, str, str, str, int, int, str]]
+ALONGS: tuple[tuple[int, str, int, str, int, str], ...]
 DTYPES: tuple[tuple[str, int, int, int, int, int], ...]
 CAST: int
 CONSTANT: int
 ROUND_DECIMALS: int
 DETACH: int
+ROW_MAJOR: int
+DROP: int
+PLACE_UNITS: int
+FLATTEN: int
+FLIP: int
+COUNT: int
+RESHAPE_AS: int
+EXPAND_AS: int
+SUM_AS: int
+MEASURED: int
 HOST: int
 MOST_AXES: int
 RANK_0: int
+FIRST_CONSTANT_KIND: int
 AS_NUMPY: int
 AS_TORCH: int
 AS_ROW_MAJOR: int
@@ -40,7 +52,7 @@ class Program:
         kinds: bytes,
         input_count: int,
         terminals: tuple[tuple[str, int, int, object, bytes], ...],
-        instructions: tuple[tuple[int, int, int, tuple[int, ...], object], ...],
+        instructions: tuple[tuple[int, int, int, tuple[int, ...], object, object], ...],
         library: Library,
         has_outs: bool,
         returns_tuple: bool,
@@ -94,6 +106,7 @@ def new_stand_in_type(has_buffer: bool, /) -> type: ...
 def library_behind(x: object, /) -> Any: ...
 def is_basic_index(key: object, /) -> bool: ...
 def arrays_under(x: object, /) -> list[Any] | None: ...
+def follows_rows(x: object, /) -> bool: ...
 def replay(x: object, views: tuple[object, ...], /) -> Any: ...
 def announce_writes_to(where: str, tensors: tuple[Any, ...], /) -> None: ...
 def mark_view(view: object, parent: object, take: Callable[[Any], Any], /) -> bool: ...

@@ -113,7 +113,7 @@ class Fused(_core.Fused):
 
 
 def fuse(function: Callable[..., Any]) -> Fused:
-    """Make a function of arrays faster, by running its elementwise steps as one pass over memory.
+    """Make a function of arrays faster, by running its steps as one pass over memory.
 
         @lanewise.fuse
         def snake(x, a):
@@ -121,7 +121,7 @@ def fuse(function: Callable[..., Any]) -> Fused:
 
     The fused function does what the plain one does, with Lanewise's rounding, and also takes
     `out=`. The function runs at every call, on stand-ins for its array arguments, which put off
-    each step until its result is needed. Anything else, such as a reduction or a branch on a value,
-    works too, and ends the pass there.
+    each step until its result is needed. Reductions are steps too. Anything else, such as a branch
+    on a value, works too, and ends the pass there.
     """
     return Fused(function)

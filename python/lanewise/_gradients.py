@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from . import _core
+from ._along import emit, rearranged
+from ._along_derivatives import ALONG_RULES, Rows
 from ._bodies import f
 from ._derivatives import AS_WRITTEN, COMPLEX_RULES, RULES
 from ._libraries import ARRAY
-from ._table import F32, OPERATIONS, DType
+from ._table import ALONGS, F32, OPERATIONS, DType
 from ._trace import Input, Step, Trace, Traced
 
 KEYS = {op.number: op.key for op in OPERATIONS.values()}
+ALONG_NAMES = {along.number: along.name for along in ALONGS.values()}
 
 
 def _widened(trace: Trace, x: Traced, dtype: DType) -> Traced:
@@ -22,10 +27,29 @@ def _widened(trace: Trace, x: Traced, dtype: DType) -> Traced:
     return wide
 
 
+def _shaped(op: int, x: Traced, model: Traced) -> Traced:
+    return x.trace.record(Step(op, x.type, x.type, (x.index, model.index)), x.type, ARRAY)
+
+
+def _pull_back_along(trace: Trace, step: Step, g: Traced, y: Traced, x: Traced) -> Traced | None:
+    """For a step that is not elementwise. g has just the shape of y, and the answer that of x."""
+    if step.op == _core.FLIP:
+        return rearranged(_core.FLIP, g, step.axes)
+    if step.op not in ALONG_NAMES:
+        opposite = {_core.SUM_AS: _core.EXPAND_AS, _core.EXPAND_AS: _core.SUM_AS}
+        return _shaped(opposite.get(step.op, _core.RESHAPE_AS), g, x)
+    name, rows = ALONG_NAMES[step.op], Rows(step)
+    x = _widened(trace, x, x.type)
+    if y.type.is_half:
+        y = emit(name, x, step.axes, x.type.part, rows.parameter)
+    part = ALONG_RULES[name](rows, g, _widened(trace, y, y.type), x)
+    return None if part is None else _shaped(_core.EXPAND_AS, part, x)
+
+
 def _pull_back(
     trace: Trace, step: Step, g: Traced, y: Traced, arguments: Sequence[Traced]
 ) -> Sequence[Any]:
-    if step.op == _core.CAST:
+    if step.op in (_core.CAST, _core.ROW_MAJOR):
         return (g,)
     if step.op in (_core.ROUND_DECIMALS, _core.DETACH):
         return (None,)
@@ -45,8 +69,19 @@ def _pull_back(
     return [f.conj(part) for part in parts] if conjugated else parts
 
 
+def _summed(parts: dict[int, Traced], x: Traced) -> Traced:
+    """The whole gradient of x, in x's shape."""
+    return reduce(operator.add, (_shaped(_core.SUM_AS, part, x) for part in parts.values()))
+
+
+def _is_only_array(forward: Trace, place: int) -> bool:
+    """Whether nothing can have broadcast this input."""
+    others = (x for i, x in enumerate(forward.inputs) if i != place and forward.used[i])
+    return forward.is_elementwise and all(x.is_lone for x in others)
+
+
 def _differentiate(
-    forward: Trace, needs: Sequence[bool], given: Sequence[int]
+    forward: Trace, needs: Sequence[bool], given: Sequence[int], sums: bool
 ) -> tuple[Trace | None, list[int]]:
     trace = Trace(f"{forward.name}.backward", forward.library)
     trace.returns_tuple = True
@@ -64,59 +99,77 @@ def _differentiate(
         values[index] = (
             saved[index] if index in saved else trace.record(again, forward.types[index], ARRAY)
         )
-        if forward.types[index].is_float and active.intersection(step.arguments):
+        if forward.types[index].is_float and active.intersection(step.read):
             active.add(index)
 
-    gradients: dict[int, Traced] = {}
+    # A broadcast value's gradient is summed as late as it can be. Until then it is in parts, each
+    # with the shape of the value whose index is its key.
+    gradients: dict[int, dict[int, Traced]] = {}
 
-    def add(index: int, part: Traced | None) -> None:
+    def add(index: int, key: int, part: Traced | None) -> None:
         if part is not None and index in active:
             part = _widened(trace, part, forward.type_of(index))
-            gradients[index] = gradients[index] + part if index in gradients else part
+            parts = gradients.setdefault(index, {})
+            parts[key] = parts[key] + part if key in parts else part
 
     for i in given:
-        add(forward.outputs[i].index, known[count + len(results) + i])
+        add(forward.outputs[i].index, forward.outputs[i].index, known[count + len(results) + i])
     for index, step in reversed(list(enumerate(forward.steps))):
-        if index in gradients:
-            parts = _pull_back(
-                trace, step, gradients[index], values[index], [values[a] for a in step.arguments]
-            )
-            for argument, part in zip(step.arguments, parts, strict=True):
-                add(argument, part)
+        if index not in gradients:
+            continue
+        parts, y, first = gradients[index], values[index], step.arguments[0]
+        if not step.is_elementwise:
+            add(first, first, _pull_back_along(trace, step, _summed(parts, y), y, values[first]))
+            continue
+        ((key, g),) = parts.items() if len(parts) == 1 else [(index, _summed(parts, y))]
+        pulled = _pull_back(trace, step, g, y, [values[a] for a in step.arguments])
+        for argument, part in zip(step.arguments, pulled, strict=True):
+            add(argument, key, part)
 
     served = [i for i in range(count) if ~i in gradients]
     if not served:
         return None, served
-    trace.finish([trace.cast(gradients[~i], forward.inputs[i].type) for i in served])
+    totals = []
+    for i in served:
+        parts = gradients[~i]
+        as_it_is = len(parts) == 1 and (not sums or ~i in parts or _is_only_array(forward, i))
+        total = next(iter(parts.values())) if as_it_is else _summed(parts, values[~i])
+        totals.append(trace.cast(total, forward.inputs[i].type))
+    trace.finish(totals)
     return trace, served
 
 
 def backward_trace(
-    forward: Trace, needs: tuple[bool, ...], given: tuple[int, ...]
+    forward: Trace, needs: tuple[bool, ...], given: tuple[int, ...], sums: bool = True
 ) -> tuple[Trace | None, list[int]]:
     """From the inputs, the results and the results' gradients, of which those in `given` are there,
     to the gradients of the inputs that need one. With it comes the list of the inputs that get
-    one."""
-    if (needs, given) not in forward.gradients:
-        forward.gradients[needs, given] = _differentiate(forward, needs, given)
-    found: tuple[Trace | None, list[int]] = forward.gradients[needs, given]
+    one. For one result of an elementwise trace, the sums down to the inputs' shapes can be left
+    out."""
+    key = needs, given, sums
+    if key not in forward.gradients:
+        forward.gradients[key] = _differentiate(forward, *key)
+    found: tuple[Trace | None, list[int]] = forward.gradients[key]
     return found
 
 
-def needed_for_gradients(forward: Trace, needs: tuple[bool, ...]) -> list[int]:
-    """Which of the inputs and then the results any backward trace reads."""
+def needed_for_gradients(forward: Trace, needs: tuple[bool, ...]) -> tuple[list[int], list[int]]:
+    """Which of the inputs and then the results any backward trace reads, and of which others it
+    may need the shapes."""
     if needs not in forward.gradients:
         backward, _ = backward_trace(forward, needs, tuple(range(len(forward.outputs))))
         count = len(forward.inputs) + len(forward.outputs)
-        forward.gradients[needs] = [i for i in range(count) if backward and backward.used[i]]
-    found: list[int] = forward.gradients[needs]
+        read = [i for i in range(count) if backward and backward.used[i]]
+        measured = backward.measured if backward else []
+        forward.gradients[needs] = read, measured
+    found: tuple[list[int], list[int]] = forward.gradients[needs]
     return found
 
 
 def out_of_reach(forward: Trace) -> list[int]:
     """The inputs whose every way to a result has been detached."""
     if "out of reach" not in forward.gradients:
-        reached = forward.needed_by(forward.outputs, but=_core.DETACH)
+        reached = forward.needed_by((y.index for y in forward.outputs), but=[_core.DETACH])
         forward.gradients["out of reach"] = [
             i for i in range(len(forward.inputs)) if ~i not in reached
         ]

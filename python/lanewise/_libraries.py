@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._table import BF16, DTYPE_NAMED, DTYPES, F32, DType, Operation
+from ._table import BF16, BOOL, DTYPE_NAMED, DTYPES, F32, F64, I64, U64, DType, Operation
 
 NUMBERS = (bool, int, float, complex)
 WEAK, RANK_0, ARRAY = range(3)  # how much say a value has in promotion
@@ -88,6 +88,17 @@ class Library(_core.Library):
             return self.floated(dtype)
         return dtype
 
+    def along_type(self, rule: str, values: Sequence[Typed]) -> DType:
+        """The dtype of a reduction or a scan, by a rule of along.def's."""
+        dtype = values[0].type
+        if rule in ("INDEX", "TRUTH"):
+            return I64 if rule == "INDEX" else BOOL
+        if dtype.is_float or rule == "SAME":
+            return dtype.part if rule == "REAL" else dtype
+        if rule == "SUMMED":
+            return U64 if dtype.is_integer and not dtype.is_signed else I64
+        return F64
+
     def can_cast(self, source: DType, target: DType) -> bool:
         return np.can_cast(self.dtype(source), self.dtype(target), "same_kind")
 
@@ -122,6 +133,10 @@ class Library(_core.Library):
 
     def broadcast(self, x: Any, shape: Sequence[int]) -> Any:
         return np.broadcast_to(x, shape)
+
+    def hollow(self, shape: Sequence[int]) -> Any:
+        """An array of this shape that takes no memory."""
+        return np.ndarray(shape, bool, b"\0", 0, [0] * len(shape))
 
     def differentiator(self, trace: Any) -> Callable[..., Any] | None:
         """What to call with the inputs if one of them needs a gradient; None if none can get
@@ -202,6 +217,16 @@ class Foreign(Library):
 
     def working_type(self, op: Operation, values: Sequence[Typed]) -> DType:
         return self.by_rule(op, values)
+
+    def along_type(self, rule: str, values: Sequence[Typed]) -> DType:
+        dtype, usual = values[0].type, super().along_type(rule, values)
+        if usual in (dtype, dtype.part, BOOL):
+            return usual
+        model = {"SUMMED": "sum", "INDEX": "argmax"}.get(rule, "mean")
+        found = self.ask(
+            lambda xp: getattr(xp, model)(xp.ones(1, dtype=getattr(xp, dtype.name))).dtype
+        )
+        return usual if found is None else found
 
     def stream(self, arrays: Sequence[Any]) -> int:
         """CuPy and others name their current stream in this interface."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._along_operators import numpy_handlers, numpy_operators
 from ._bodies import BODIES
 from ._core import Fallback
 from ._libraries import NUMPY
@@ -30,7 +31,7 @@ def _handlers() -> dict[Any, Any]:
     for name in filter(vars(np).__contains__, (*READERS, "sort", *VIEWS)):
         original = getattr(np, name)
         handlers[original] = viewing(original) if name in VIEWS else Fallback(original, 1)
-    handlers[np.linalg.norm] = Fallback(np.linalg.norm, 1)
+    handlers.update(numpy_handlers())
     handlers[np.dot] = Fallback(np.dot, 2)
     handlers[np.shape] = lambda a: a.shape
     handlers[np.ndim] = lambda a: a.ndim
@@ -56,6 +57,7 @@ def imitate_ndarray() -> None:
     }
     for name, member in {
         **members,
+        **numpy_operators(np.ndarray),
         "__pos__": Operator(operator.pos, BODIES["positive"]),
         "__array_interface__": property(Fallback(_interface, _core.EXPOSES)),
         "__array_priority__": np.empty(0).__array_priority__,

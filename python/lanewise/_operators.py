@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._along import rearranged
 from ._arguments import is_stand_in, library_of
 from ._bodies import BODIES, Body, body_of
 from ._core import ONLY_READS, Fallback
@@ -62,6 +63,9 @@ class Operator(Function, _core.Operator):
             self._ours = Function(self._body, self._body.name)
         return self._ours(*args, **kwargs)
 
+    def _examples(self, library: Library, values: Sequence[Traced]) -> list[Any]:
+        return [library.example(x) for x in values]
+
     def _record(
         self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]
     ) -> Traced:
@@ -75,7 +79,7 @@ class Operator(Function, _core.Operator):
         more = {}
         if outs and not self._in_place:
             more["out"] = library.example(Traced(trace, 0, outs[0].type, result.level))
-        examples = [library.example(x) for x in values]
+        examples = self._examples(library, values)
         try:
             dtype = library.try_out(call.invoke, self._original, examples, **more).dtype
         except Exception as error:
@@ -141,21 +145,62 @@ def _copy(trace: Trace, x: Traced) -> Traced:
 
 
 COPY = body_of(_copy)
+_RESHAPING = ("flatten", "ravel", "reshape", "view")
+
+
+def _place_units(trace: Trace, x: Traced, axes: tuple[int, ...]) -> Traced:
+    return rearranged(_core.PLACE_UNITS, x, axes)
+
+
+class _UnitPlacer(Function):
+    def _is_operand(self, x: Any) -> bool:
+        return type(x) is not tuple
+
+
+_place = _UnitPlacer(body_of(_place_units), "view")
+
+
+def _keeps_sequence(function: Callable[..., Any], args: Sequence[Any]) -> bool:
+    """Whether the view has its elements in their old sequence."""
+    if function is not operator.getitem:
+        return function.__name__ in (*_RESHAPING, "expand_dims", "squeeze", "unsqueeze")
+    keys = args[0] if type(args[0]) is tuple else args
+    return all(key.step is None if type(key) is slice else type(key) is not tuple for key in keys)
+
+
+def _with_other_units(x: Any, take: Callable[[Any], Any]) -> Any:
+    """The view as a step, if it only adds or removes axes of length 1."""
+    library, before = _core.library_behind(x), tuple(x.shape)
+    if not library.is_quick:
+        return NotImplemented
+    after = take(library.hollow(before)).shape
+    if not 0 < len(after) <= _core.MOST_AXES or _long(after) != _long(before):
+        return NotImplemented
+    view = _place(x, tuple(axis for axis, length in enumerate(after) if length == 1))
+    return view if _core.mark_view(view, x, take) else NotImplemented
+
+
+def _long(shape: Sequence[int]) -> list[int]:
+    return [length for length in shape if length != 1]
 
 
 def _view_later(function: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A view of a pending value, as its steps on the same view of the arrays under it."""
-    arrays = _core.arrays_under(x) if _core.is_basic_index((*args, *kwargs.values())) else None
-    if arrays is None:
-        return NotImplemented
-    shape, library = x.shape, _core.library_behind(x)
-    may_copy = function.__name__ in ("flatten", "ravel", "reshape", "view")
-    if may_copy and not all(a.shape == shape and _is_row_major(a) for a in arrays):
+    if not _core.is_basic_index((*args, *kwargs.values())):
         return NotImplemented
 
     def take(whole: Any) -> Any:
         return function(whole, *args, **kwargs)
 
+    if _core.follows_rows(x):
+        return _with_other_units(x, take) if _keeps_sequence(function, args) else NotImplemented
+    arrays = _core.arrays_under(x)
+    if arrays is None:
+        return NotImplemented
+    shape, library = x.shape, _core.library_behind(x)
+    may_copy = function.__name__ in _RESHAPING
+    if may_copy and not all(a.shape == shape and _is_row_major(a) for a in arrays):
+        return NotImplemented
     views = tuple(take(a if a.shape == shape else library.broadcast(a, shape)) for a in arrays)
     view = _core.replay(x, views) if views[0].ndim else NotImplemented
     return view if _core.mark_view(view, x, take) else NotImplemented

@@ -15,6 +15,7 @@ from torch.nn import functional
 from torch.utils._pytree import tree_leaves
 
 from . import _core
+from ._along_torch import torch_handlers
 from ._bodies import BODIES, Body
 from ._core import ONLY_READS, Fallback
 from ._operators import COPY, READERS, VIEWS, Operator, python_operators, viewing
@@ -275,7 +276,7 @@ def _fill_handlers() -> None:
         _handle(name, lambda original: Fallback(original, 1))
     for name in (*VIEWS, "flatten"):
         _handle(name, viewing)
-    for name in ("matmul", "mm", "bmm", "linear", "softmax", "log_softmax", "layer_norm"):
+    for name in ("matmul", "mm", "bmm", "linear", "layer_norm"):
         _handle(name, _reading, torch, torch.Tensor, torch.nn.functional)
     for name in ("data_ptr", "numpy", "__array__", "__dlpack__"):
         _handle(name, lambda original: Fallback(original, _core.EXPOSES))
@@ -287,6 +288,7 @@ def _fill_handlers() -> None:
     for name, dtype in _CONVERSIONS.items():
         _handle(name, partial(_conversion, dtype=dtype), torch.Tensor)
     _handle("detach", lambda original: Fallback(original, 1, if_pending=_detach_later))
+    HANDLERS.update(torch_handlers())
     HANDLERS[torch.Tensor.to] = _to
     HANDLERS[torch.Tensor.__eq__] = HANDLERS[torch.Tensor.eq] = _compare
     HANDLERS[torch.Tensor.device.__get__] = _device

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from . import _core
 
 
@@ -99,3 +101,20 @@ class Operation:
 
 
 OPERATIONS = {row[1]: Operation(*row) for row in _core.OPERATIONS}
+
+
+class Along(NamedTuple):
+    """A row of the library's table of what is done along axes."""
+
+    number: int
+    name: str
+    reduces: int
+    rule: str
+    dtypes: int
+    text: str
+
+    def takes(self, dtype: DType) -> bool:
+        return bool(self.dtypes >> dtype & 1)
+
+
+ALONGS = {row[1]: Along(*row) for row in _core.ALONGS}

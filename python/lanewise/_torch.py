@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import torch
@@ -14,11 +14,12 @@ from torch.utils import _python_dispatch
 
 from . import _core
 from ._gradients import backward_trace, needed_for_gradients, out_of_reach
-from ._libraries import ARRAY, Library, Typed, capsule_of
+from ._libraries import ARRAY, NUMPY, Library, Typed, capsule_of
 from ._table import BOOL, C64, I64, DType, Operation
 from ._trace import Trace
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+MOST_VMAP_LEVELS = 64
 
 
 class GradientError(ValueError, RuntimeError):
@@ -122,6 +123,14 @@ class Torch(Library):
             raise ValueError("an integer cannot be raised to a negative integer power")
         return I64 if dtype == BOOL and op.key == "Square" else dtype
 
+    def along_type(self, rule: str, values: Sequence[Typed]) -> DType:
+        dtype = values[0].type
+        if rule == "TRUTH" and dtype.name == "uint8":
+            return dtype
+        if not dtype.is_float and rule in ("SUMMED", "FLOAT", "REAL"):
+            return I64 if rule == "SUMMED" else self.floated(dtype)
+        return super().along_type(rule, values)
+
     def can_cast(self, source: DType, target: DType) -> bool:
         return bool(torch.can_cast(self.dtype(source), self.dtype(target)))
 
@@ -166,6 +175,9 @@ class Torch(Library):
 
     def broadcast(self, x: Any, shape: Sequence[int]) -> Any:
         return x.expand(shape)
+
+    def hollow(self, shape: Sequence[int]) -> Any:
+        return torch.empty(shape, device="meta")
 
     def allocate(
         self, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, gpu: int
@@ -274,6 +286,37 @@ def _pull_batch_back(
     return [dy.real * a + dy.imag * b for a, b in zip(pull_back(1), pull_back(1j), strict=True)]
 
 
+def _unbatched(dy: Any) -> tuple[Any, Callable[[Any], Any]]:
+    """dy with the axis of one vmap as its first, and how to make such a tensor a batch again."""
+    functorch = torch._C._functorch
+    if functorch.is_batchedtensor(dy):
+        level = functorch.maybe_get_level(dy)
+        rows = functorch.get_unwrapped(dy).movedim(functorch.maybe_get_bdim(dy), 0)
+        return rows, lambda x: functorch._add_batch_dim(x, 0, level)
+    for level in range(1, MOST_VMAP_LEVELS if functorch.is_legacy_batchedtensor(dy) else 0):
+        rows = torch._remove_batch_dim(dy, level, 0, 0)  # which is empty for any other level
+        if len(rows):
+            return rows, lambda x: torch._add_batch_dim(x, 0, level)  # noqa: B023
+    raise GradientError("under the transforms of torch.func, use PyTorch's own reductions")
+
+
+def _pull_each_back(backward: Trace, known: Sequence[Any], grads: Sequence[Any], place: int) -> Any:
+    """The same where the backward mixes elements, one member of the batch at a time."""
+    if not _is_batched(grads[place]):
+        return TORCH.run(backward, [*known, *grads], ())
+    rows, batch = _unbatched(grads[place])
+    pulled = (
+        _pull_each_back(backward, known, [*grads[:place], row, *grads[place + 1 :]], place)
+        for row in rows
+    )
+    return [batch(torch.stack(parts)) for parts in zip(*pulled, strict=True)]
+
+
+@lru_cache(256)
+def _hollow(shape: tuple[int, ...]) -> Any:
+    return NUMPY.hollow(shape)
+
+
 class Differentiable(torch.autograd.Function):  # type: ignore[misc]
     """The backward pass is a trace too. It reads only those inputs and results that it needs."""
 
@@ -281,11 +324,12 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
     def forward(ctx: Any, trace: Trace, *inputs: Any) -> Any:
         results = TORCH.run(trace, inputs, ())
         known = (*inputs, *results) if trace.returns_tuple else (*inputs, results)
-        kept = needed_for_gradients(trace, ctx.needs_input_grad[1:])
+        kept, measured = needed_for_gradients(trace, ctx.needs_input_grad[1:])
         # Autograd cannot tell when a NumPy array or an inference tensor changes, so it gets a copy.
         ctx.others = {i: _copy(known[i]) for i in kept if not _counts_changes(known[i])}
         ctx.save_for_backward(*[known[i] for i in kept if i not in ctx.others])
         ctx.trace, ctx.kept = trace, kept
+        ctx.shapes = {i: _hollow(getattr(known[i], "shape", ())) for i in measured}
         ctx.wanted = {
             i: (x.shape, x.device)
             for i, x in enumerate(inputs)
@@ -299,26 +343,28 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
         trace, needs = ctx.trace, ctx.needs_input_grad[1:]
         # Asking refuses a second backward, which PyTorch allows where nothing was saved.
         saved = iter(ctx.saved_tensors if len(ctx.others) < len(ctx.kept) else ())
-        known = [None] * (len(needs) + len(grads))
+        known = [ctx.shapes.get(i) for i in range(len(needs) + len(grads))]
         for i in ctx.kept:
             known[i] = ctx.others[i] if i in ctx.others else next(saved)
         totals: list[Any] = [None] * len(needs)
         grads = tuple(map(_dense, grads))
-        # Gradients of different shapes must be summed down before they meet. A batch goes alone.
+        # A batch goes alone.
         groups: dict[Any, tuple[int, ...]] = {}
         for i, dy in enumerate(grads):
             if dy is not None:
-                key = i if _is_batched(dy) else dy.shape
+                key = i if _is_batched(dy) else None
                 groups[key] = (*groups.get(key, ()), i)
-        for group in groups.values():
-            backward, served = backward_trace(trace, needs, group)
+        for batch, group in groups.items():
+            by_multiplying = batch is not None and trace.is_elementwise
+            backward, served = backward_trace(trace, needs, group, not by_multiplying)
             if backward is None:
                 continue
-            if _is_batched(grads[group[0]]):
-                parts = _pull_batch_back(backward, known, grads, group[0])
-            else:
-                given = [dy if i in group else None for i, dy in enumerate(grads)]
+            given = [dy if i in group else None for i, dy in enumerate(grads)]
+            if batch is None:
                 parts = TORCH.run(backward, [*known, *given], ())
+            else:
+                pull_back = _pull_batch_back if by_multiplying else _pull_each_back
+                parts = pull_back(backward, known, given, batch)
             for i, part in zip(served, parts, strict=True):
                 shape, device = ctx.wanted[i]
                 if part.shape != shape or part.device != device:

@@ -3,12 +3,26 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from . import _core
 from ._libraries import ARRAY, NUMBERS, RANK_0, WEAK, Library, Typed
-from ._table import BOOL, DTYPES, I64, OPERATIONS, U64, DType, Operation
+from ._table import ALONGS, BOOL, DTYPES, I64, OPERATIONS, U64, DType, Operation
+
+Axes = tuple[int, ...] | None  # as the caller numbers them; None for all
+
+# These need only the shape of their last argument.
+MEASURING = frozenset([_core.COUNT, _core.RESHAPE_AS, _core.EXPAND_AS, _core.SUM_AS])
+REDUCING = frozenset(along.number for along in ALONGS.values() if along.reduces)
+# The memory order of the arrays before these has no say in that of a result.
+RESETTING_ORDER = REDUCING | {
+    _core.ROW_MAJOR,
+    _core.DROP,
+    _core.PLACE_UNITS,
+    _core.FLATTEN,
+    _core.RESHAPE_AS,
+}
 
 
 class Step(NamedTuple):
@@ -17,12 +31,27 @@ class Step(NamedTuple):
     wanted: DType
     arguments: tuple[int, ...]
     constant: object = None
+    axes: Axes = None
+
+    @property
+    def read(self) -> tuple[int, ...]:
+        """The arguments whose elements it needs."""
+        return self.arguments[:-1] if self.op in MEASURING else self.arguments
+
+    @property
+    def is_elementwise(self) -> bool:
+        return self.op <= _core.ROW_MAJOR
 
 
 class Input(NamedTuple):
     name: str
     kind: int
     type: DType
+
+    @property
+    def is_lone(self) -> bool:
+        """Whether it is known to have no axes."""
+        return bool(self.kind & _core.RANK_0) or self.kind >= _core.FIRST_CONSTANT_KIND
 
 
 def _operator(key: str, swapped: bool = False) -> Callable[..., Traced]:
@@ -92,6 +121,8 @@ class Trace:
     program: _core.Program
     outputs: list[Traced]
     used: list[bool]
+    is_elementwise: bool
+    measured: list[int]  # the inputs of which only the shape is needed
 
     def __init__(self, name: str, library: Library) -> None:
         self.name, self.library = name, library
@@ -219,13 +250,25 @@ class Trace:
     def type_of(self, index: int) -> DType:
         return self.inputs[~index].type if index < 0 else self.types[index]
 
-    def needed_by(self, outputs: Sequence[Traced], but: int | None = None) -> set[int]:
-        """With `but`, other than through steps of that operation."""
-        live = {x.index for x in outputs}
+    def needed_by(
+        self, outputs: Iterable[int], but: Container[int] = (), for_shape: bool = False
+    ) -> set[int]:
+        """With `but`, other than through steps of those operations."""
+        live = set(outputs)
         for index in reversed(range(len(self.steps))):
-            if index in live and self.steps[index].op != but:
-                live.update(self.steps[index].arguments)
+            step = self.steps[index]
+            if index in live and step.op not in but:
+                live.update(step.arguments if for_shape else step.read)
         return live
+
+    def sources_of(self, index: int) -> bytes:
+        """For each input, whether it has a say in this result's memory order. What a reduction
+        leaves follows the reduction's input, if that is the last step."""
+        for ops in ([_core.DROP], REDUCING):
+            if index >= 0 and self.steps[index].op in ops:
+                index = self.steps[index].arguments[0]
+        needed = self.needed_by([index], but=RESETTING_ORDER)
+        return bytes(~i in needed for i in range(len(self.inputs)))
 
     def inline(self, other: Trace, arguments: Sequence[Traced]) -> Traced:
         """The other's steps, on these."""
@@ -240,7 +283,8 @@ class Trace:
         for x, out in zip(outputs, outs, strict=False):
             self.check_cast(x.type, out.type)
         self.outputs = [self.cast(x, outs[i].type) if outs else x for i, x in enumerate(outputs)]
-        live = self.needed_by(self.outputs)
+        indices = [x.index for x in self.outputs]
+        read, live = self.needed_by(indices), self.needed_by(indices, for_shape=True)
         kept = sorted(index for index in live if index >= 0)
         places = {~i: i for i in range(len(self.inputs))}
         places.update((index, len(self.inputs) + place) for place, index in enumerate(kept))
@@ -248,16 +292,16 @@ class Trace:
             self.steps[i]._replace(arguments=tuple(places[a] for a in self.steps[i].arguments))
             for i in kept
         ]
-        self.used = [~i in live for i in range(len(self.inputs))]
+        self.is_elementwise = all(step.is_elementwise for step in steps)
+        self.used = [~i in read for i in range(len(self.inputs))]
+        self.measured = [i for i, used in enumerate(self.used) if ~i in live and not used]
         terminals: list[tuple[str, int, int, object, bytes]] = [
-            (x.name, used, x.type, None, b"")
-            for x, used in zip(self.inputs, self.used, strict=True)
+            (x.name, _core.MEASURED if i in self.measured else self.used[i], x.type, None, b"")
+            for i, x in enumerate(self.inputs)
         ]
         for i, x in enumerate(self.outputs):
             name, dtype = (outs[i].name, None) if outs else ("result", x.dtype)
-            needed = self.needed_by([x])
-            sources = bytes(~i in needed for i in range(len(self.inputs)))
-            terminals.append((name, places[x.index], x.type, dtype, sources))
+            terminals.append((name, places[x.index], x.type, dtype, self.sources_of(x.index)))
         self.program = _core.Program(
             self.name,
             bytes(x.kind for x in (*self.inputs, *outs)),

@@ -1,5 +1,6 @@
 """Arrays of any dtype and layout, and how results are compared."""
 
+import lanewise as lw
 import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
@@ -97,3 +98,8 @@ def assert_same_bits(got, expected):
     nan = np.isnan(expected)
     assert (np.isnan(got) == nan).all()
     assert np.asarray(got)[~nan].tobytes() == np.asarray(expected)[~nan].tobytes()
+
+
+def elementwise_names():
+    """Of the package's functions that a star import gives."""
+    return [name for name in lw.__all__ if type(getattr(lw, name)) is type(lw.sin)]

@@ -6,13 +6,14 @@ import lanewise as lw
 import numpy as np
 import pytest
 import torch
+from drawing import elementwise_names
 from torch.autograd import forward_ad, gradcheck, gradgradcheck
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils.flop_counter import FlopCounterMode
 
 FUNCTIONS = {
     f.__name__: f
-    for name in lw.__all__
+    for name in elementwise_names()
     if "out" in inspect.signature(f := getattr(lw, name)).parameters
 }
 del FUNCTIONS["astype"], FUNCTIONS["threshold"]  # whose other arguments are no tensors

@@ -16,6 +16,7 @@ import lanewise as lw
 import numpy as np
 import pytest
 import torch
+from drawing import elementwise_names
 from true_slopes import (
     ANALYTIC,
     COMPLEX_SLOPES,
@@ -231,7 +232,7 @@ def sweep(name, dtype, count, exhaustive=False):
 
 def test_every_differentiable_function_has_an_oracle():
     differentiable = set()
-    for function in (getattr(lw, name) for name in [*lw.__all__, "complex"]):
+    for function in (getattr(lw, name) for name in [*elementwise_names(), "complex"]):
         parameters = inspect.signature(function).parameters
         if "out" in parameters and function not in (lw.astype, lw.where):
             count = sum(p.default is p.empty for p in parameters.values())

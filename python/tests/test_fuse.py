@@ -157,7 +157,7 @@ EVERYDAY = """
     scipy.linalg.solve(x + 9 * np.eye(len(x)), x * 2) + 1
     scipy.special.gamma(x + 3) * 2
     repr(x * 2), f"{(x * 2)[0, 0]:.3f}", (x + 1).tolist()
-    (x - x.mean()) / x.std(axis=0, keepdims=True)
+    (x - np.median(x)) / x.max(axis=0, keepdims=True)
     np.concatenate([x + 1, x * 2]), np.stack(deque([x - 1, x])), np.block([[x, x + 1]])
     np.split(x * 2, 2)[1] + 1, np.linalg.qr(x + 1).R * 2, divmod(x * 2, 0.3)
     [row * 2 for row in x + 1][:2], sum(x * 2), 3.0 in x + 1, list(x[0] * 2)[:2]

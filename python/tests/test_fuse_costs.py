@@ -12,9 +12,9 @@ PASSES = [
     ("t = x * 2; t += 1; t *= y; return t[1:] - t[:-1]", 1),
     ("return x * outside[0] + 1", 1),
     ("return x * outside + 1", 2),
-    ("t = xp.exp(x * y); return t * 2 / (t + 1).sum()", 2),
+    ("t = xp.exp(x * y); return t * 2 / float((t + 1).sum())", 2),
     ("t = xp.exp(x * y); return [float((t * k).sum()) for k in range(5)]", 5),
-    ("return xp.cumsum(x * 2 + 1, 0) * y + 1", 2),
+    ("return xp.roll(x * 2 + 1, 1) * y + 1", 2),
     ("x += x * y * 2", 1),
     ("x[1:] = y[1:] * 2 + x[1:]", 1),
     ("return sum(x * k for k in range(100))", 1),
@@ -70,12 +70,12 @@ def test_memory(python):
                 w = np.ones(x.shape)
                 lw.fuse(lambda x: x * w)(x)
         assert growth(closing) < 90
-        assert growth(lambda: lw.fuse(lambda x: np.cumsum(x) * 2 + x)(x)) < 48
+        assert growth(lambda: lw.fuse(lambda x: x.copy() * 2 + x)(x)) < 48
 
         def gathering(x):
             total = 0
             for _ in range(14):
-                total = total + np.cumsum(x)
+                total = total + x.copy()
             return total
         assert growth(lambda: lw.fuse(gathering)(x)) < 6 * 40 + 8
         """)

@@ -9,12 +9,20 @@ import lanewise as lw
 import ml_dtypes
 import numpy as np
 import pytest
-from drawing import DTYPES, arrays, assert_close, assert_same_bits, operands, order_of
+from drawing import (
+    DTYPES,
+    arrays,
+    assert_close,
+    assert_same_bits,
+    elementwise_names,
+    operands,
+    order_of,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 SHARED = sorted(
-    {getattr(lw, name).__name__ for name in lw.__all__ if hasattr(np, name)} - {"astype"}
+    {getattr(lw, name).__name__ for name in elementwise_names() if hasattr(np, name)} - {"astype"}
 )
 INEXACT = {
     *"sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1".split()

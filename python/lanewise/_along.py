@@ -1,0 +1,271 @@
+"""What the reductions, scans and norms record."""
+
+from __future__ import annotations
+
+import inspect
+import operator
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+from . import _core
+from ._bodies import Body, body_of
+from ._libraries import ARRAY
+from ._table import ALONGS, BOOL, F32, F64, Along, DType
+from ._trace import Axes, Step, Trace, Traced
+
+
+class AlongBody(Body):
+    """Its function has keywords of its own."""
+
+    @property
+    def signature(self) -> inspect.Signature:
+        _, *parameters = inspect.signature(self.function).parameters.values()
+        return inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+
+    def bind(self, where: str, args: Any, kwargs: Any) -> inspect.BoundArguments:
+        try:
+            bound = self.signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{where}: {error}") from None
+        bound.apply_defaults()
+        return bound
+
+    def record(self, trace: Trace, /, *args: Any, **kwargs: Any) -> Traced:
+        bound = self.bind(trace.name, args, kwargs)
+        return trace.lift(self.function(trace, *bound.args, **bound.kwargs))
+
+
+def along_body(function: Callable[..., Any]) -> AlongBody:
+    return AlongBody(*body_of(function))
+
+
+def option(
+    trace: Trace, name: str, given: Any, convert: Callable[[Any], Any], accepted: str
+) -> Any:
+    """The trace then holds only for this value of it."""
+    value = given.pinned() if isinstance(given, Traced) else given
+    try:
+        return convert(value)
+    except (TypeError, ValueError):
+        raise TypeError(f"{trace.name}: {name} is {value!r}; accepted: {accepted}") from None
+
+
+def _axis(given: Any) -> int:
+    if isinstance(given, bool) or not isinstance(given, Integral) or abs(int(given)) >> 63:
+        raise TypeError
+    return int(given)
+
+
+def _real(given: Any) -> float:
+    if isinstance(given, str) or given != given:
+        raise TypeError
+    return float(given)
+
+
+def _flag(given: Any) -> bool:
+    return bool(given if given in (False, True) else operator.index(given))
+
+
+def one_axis(trace: Trace, axis: Any) -> tuple[int, ...]:
+    return (option(trace, "axis", axis, _axis, "an int"),)
+
+
+def axes_of(trace: Trace, axis: Any) -> Axes:
+    def convert(given: Any) -> Axes:
+        if given is None:
+            return None
+        return tuple(map(_axis, given if isinstance(given, tuple) else [given]))
+
+    axes: Axes = option(trace, "axis", axis, convert, "an int, a tuple of ints or None")
+    return axes
+
+
+def real_of(trace: Trace, name: str, given: Any) -> float:
+    number: float = option(trace, name, given, _real, "a real number")
+    return number
+
+
+def rearranged(op: int, x: Traced, axes: Axes = None) -> Traced:
+    return x.trace.record(Step(op, x.type, x.type, (x.index,), None, axes), x.type, ARRAY)
+
+
+def emit(name: str, x: Traced, axes: Axes, dtype: DType, parameter: float = 0) -> Traced:
+    """A row of the table, with its axes kept and its result rounded once to this dtype."""
+    step = Step(ALONGS[name].number, x.type, dtype, (x.index,), float(parameter), axes)
+    return x.trace.record(step, dtype, ARRAY)
+
+
+def _result_type(trace: Trace, along: Along, x: Traced) -> DType:
+    if not along.takes(x.type):
+        raise TypeError(f"{trace.name}: x has dtype {x.dtype}; accepted: any but a complex one")
+    return trace.ask(trace.library.along_type, [x], along.rule)
+
+
+def apply(
+    trace: Trace, name: str, x: Any, axes: Axes, parameter: float = 0, dtype: Any = None
+) -> Traced:
+    """In the dtype that the library would choose. As in NumPy, a dtype that is given is that of
+    the elements too."""
+    along, x = ALONGS[name], trace.lift(x)
+    if x.is_weak:
+        x = trace.cast(x, trace.ask(trace.library.promote, [x]))
+    if dtype is None:
+        result = _result_type(trace, along, x)
+    else:
+        x = trace.cast(x, trace.library.type_of(dtype))
+        if along.rule != "SUMMED" and not x.type.is_float:
+            raise TypeError(f"{trace.name}: dtype is {x.dtype}; accepted: a floating dtype")
+        result = x.type if along.rule == "SUMMED" else _result_type(trace, along, x)
+    if result.is_float and not x.type.is_float:
+        x = trace.cast(x, F64)
+    out = trace.wanted
+    if out is not None and out.is_float and result.is_float and dtype is None:
+        trace.check_cast(result, out)
+        result = out if result.is_complex else out.part
+    if along.rule == "TRUTH":
+        return trace.cast(emit(name, x, axes, BOOL), result)
+    return emit(name, x, axes, result, parameter)
+
+
+def reduce(
+    trace: Trace,
+    name: str,
+    x: Any,
+    axis: Any,
+    keepdims: Any,
+    parameter: float = 0,
+    dtype: Any = None,
+) -> Traced:
+    axes = axes_of(trace, axis)
+    y = apply(trace, name, x, axes, parameter, dtype)
+    if not option(trace, "keepdims", keepdims, _flag, "a bool"):
+        y = rearranged(_core.DROP, y, axes)
+    is_row_major = not trace.library.follows_numpy or ALONGS[name].rule == "INDEX"
+    return rearranged(_core.ROW_MAJOR, y) if is_row_major else y
+
+
+def scan(trace: Trace, name: str, x: Any, axis: Any, dtype: Any) -> Traced:
+    if axis is None:
+        return rearranged(_core.FLATTEN, apply(trace, name, x, None, dtype=dtype))
+    return apply(trace, name, x, one_axis(trace, axis), dtype=dtype)
+
+
+def normalise(trace: Trace, name: str, x: Any, axes: Axes, weight: Any, bias: Any, eps: Any) -> Any:
+    """The weight and the bias go on before the one rounding to a 16-bit dtype."""
+    x = trace.lift(x)
+    given = [x, *(trace.lift(t) for t in (weight, bias) if t is not None)]
+    joint = Traced(trace, x.index, trace.ask(trace.library.promote, given), ARRAY)
+    if joint.type.is_complex:
+        raise TypeError(f"{trace.name}: an argument is complex; accepted: real ones")
+    result = _result_type(trace, ALONGS[name], joint)
+    wanted = trace.wanted if trace.wanted is not None and trace.wanted.is_real else result
+    working = F64 if F64 in (result, wanted) else F32
+    machine_eps = 2.0**-52 if result == F64 else 2.0**-23
+    eps = machine_eps if eps is None else real_of(trace, "eps", eps)
+    if eps < 0:
+        raise ValueError(f"{trace.name}: eps is {eps}; accepted: 0 or more")
+    y = emit(name, x if x.type.is_float else trace.cast(x, F64), axes, working, eps)
+    if len(given) > 1:
+        key = ("" if weight is None else "Mul") + ("" if bias is None else "Add")
+        y = trace.emit(key, working, y, *given[1:])
+    return trace.cast(y, wanted)
+
+
+ALONG_BODIES: dict[str, AlongBody] = {}
+
+
+def _define(function: Callable[..., Any], name: str | None = None, text: str = "") -> None:
+    """With a name, for that row of the table, whose own text goes into this one."""
+    body = along_body(function)
+    if name is not None:
+        body = body._replace(name=name, text=text.format(ALONGS[name].text))
+    ALONG_BODIES[body.name] = body
+
+
+def _define_total(name: str) -> None:
+    def total(
+        trace: Trace, x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False
+    ) -> Any:
+        return reduce(trace, name, x, axis, keepdims, dtype=dtype)
+
+    _define(total, name, "Over the axes: {}.")
+
+
+def _define_plain(name: str) -> None:
+    def plain(trace: Trace, x: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
+        return reduce(trace, name, x, axis, keepdims)
+
+    _define(plain, name, "Over the axes: {}.")
+
+
+def _define_spread(name: str) -> None:
+    def spread(
+        trace: Trace,
+        x: Any,
+        axis: Any = None,
+        *,
+        dtype: Any = None,
+        ddof: Any = 0,
+        keepdims: Any = False,
+        correction: Any = None,
+    ) -> Any:
+        lost = real_of(trace, "ddof", ddof)
+        if correction is not None:
+            if lost:
+                raise ValueError(f"{trace.name}: ddof and correction are both given; give one")
+            lost = real_of(trace, "correction", correction)
+        return reduce(trace, name, x, axis, keepdims, lost, dtype)
+
+    _define(spread, name, "Over the axes: {}. ddof is another name for correction.")
+
+
+def _define_scan(name: str) -> None:
+    def running(trace: Trace, x: Any, axis: Any = None, *, dtype: Any = None) -> Any:
+        return scan(trace, name, x, axis, dtype)
+
+    _define(running, name, "Along the axis, or with None along x flattened: {}.")
+
+
+def _define_shares(name: str) -> None:
+    def shares(trace: Trace, x: Any, axis: Any = -1, *, dtype: Any = None) -> Any:
+        return apply(trace, name, x, axes_of(trace, axis), dtype=dtype)
+
+    _define(shares, name, "Along the axes: {}.")
+
+
+for _definer, _names in (
+    (_define_total, "sum mean prod"),
+    (_define_plain, "max min argmax argmin any all logsumexp"),
+    (_define_spread, "var std"),
+    (_define_scan, "cumsum cumprod"),
+    (_define_shares, "softmax log_softmax"),
+):
+    for _name in _names.split():
+        _definer(_name)
+
+
+@_define
+def _vector_norm(
+    trace: Trace,
+    x: Any,
+    axis: Any = None,
+    *,
+    ord: Any = 2,
+    dtype: Any = None,
+    keepdims: Any = False,
+) -> Any:
+    """sum(abs(x)^ord)^(1/ord), over the axes. ord may be 0 or infinite."""
+    return reduce(trace, "vector_norm", x, axis, keepdims, real_of(trace, "ord", ord), dtype)
+
+
+@_define
+def _layer_norm(trace: Trace, x: Any, weight: Any = None, bias: Any = None, eps: Any = 1e-5) -> Any:
+    """(x - mean) / sqrt(var + eps) * weight + bias, along the last axis."""
+    return normalise(trace, "standardize", x, (-1,), weight, bias, real_of(trace, "eps", eps))
+
+
+@_define
+def _rms_norm(trace: Trace, x: Any, weight: Any = None, eps: Any = None) -> Any:
+    """x / sqrt(mean(x^2) + eps) * weight, along the last axis. None is float32's or 64's eps."""
+    return normalise(trace, "rms_normalize", x, (-1,), weight, None, eps)
