@@ -164,9 +164,13 @@ static int refuse_empty_rows(const lw_rows_call *call, lw_along_op op)
     int axis = 0;
     while (!(call->axes >> axis & 1) || shape->dims[axis])
         axis++;
-    return LW_REFUSE(call->e, "axis %d of shape %s has length 0, and there is no %s of nothing%s",
-                     axis, lw_text_of_shape(call->e, call->e->nodes.at[call->x].shape).text,
-                     LW_ALONG_INFO[op].name, op == LW_VectorNorm ? " for a negative order" : "");
+    const lw_node *x = &call->e->nodes.at[call->x];
+    const bool is_named = !x->arity && call->e->ports.at[x->port].handle;
+    return LW_REFUSE(
+        call->e, "%s is empty: axis %d of shape %s has length 0, and there is no %s of nothing%s",
+        is_named ? call->e->ports.at[x->port].name : "the input", axis,
+        lw_text_of_shape(call->e, x->shape).text, LW_ALONG_INFO[op].name,
+        op == LW_VectorNorm ? " for a negative order" : "");
 }
 
 static int fold_nothing(const lw_rows_call *call, lw_along_op op)
