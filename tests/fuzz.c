@@ -136,7 +136,10 @@ static void describe_tensor(aclTensor **tensor)
     const bool plain = format == ACL_FORMAT_ND;
     high = !plain && count > high ? count : high;
     high = !plain && storage[0] > high ? storage[0] : high;
-    char *data = memory_for(offset + low, offset + high, (int64_t)aclDataTypeSize(type));
+    /* With strides of 0, a few bytes could keep a reduction busy for years. */
+    char *data = count > MOST_BYTES
+                     ? NULL
+                     : memory_for(offset + low, offset + high, (int64_t)aclDataTypeSize(type));
     const uint64_t storage_rank = byte() & 1 ? 4 : 1;
     if (*tensor && rank && byte() < 32) {
         if (!checked(aclInitTensor(*tensor, dims, rank, type, strides, offset, format, storage,
@@ -178,23 +181,62 @@ static void keep(aclOpExecutor *e)
         launch(slot);
 }
 
+static aclIntArray *any_array(void)
+{
+    int64_t items[MOST_RANK];
+    const unsigned how = byte(), count = byte() % (how < 240 ? 3 : MOST_RANK + 1);
+    for (unsigned i = 0; i < count; i++)
+        items[i] = how & 1 ? odd_number() : (int64_t)i - count;
+    if (how & 2 && count <= s.rank) /* a normalizedShape */
+        memcpy(items, s.dims + s.rank - count, count * sizeof *items);
+    return how == 255 ? NULL : aclCreateIntArray(items, count);
+}
+
+static aclBoolArray *any_mask(void)
+{
+    const unsigned bits = byte();
+    const bool items[] = {bits & 1, bits & 2, bits & 4, bits & 8};
+    return bits == 255 ? NULL : aclCreateBoolArray(items, bits < 224 ? 3 : bits % 5);
+}
+
+static argument any_argument(const char *role)
+{
+    static char *const STRINGS[] = {"none", "tanh", "", NULL};
+    if (has_word(role, "LW_NUMBER"))
+        return (argument){.number = byte() == 255 ? __builtin_nan("") : (double)odd_number() / 4};
+    if (has_word(role, "LW_NAMES_DTYPE") && byte() < 224)
+        return (argument){.integer = any_dtype()};
+    if (has_word(role, "LW_WHOLE"))
+        return (argument){.integer = odd_number()};
+    if (has_word(role, "LW_ARRAY"))
+        return (argument){.array = any_array()};
+    if (has_word(role, "LW_OUTPUT_MASK"))
+        return (argument){.mask = any_mask()};
+    if (has_word(role, "LW_STRING"))
+        return (argument){.string = STRINGS[byte() % COUNT(STRINGS)]};
+    if (has_word(role, "LW_OPTIONAL") && byte() & 1)
+        return (argument){NULL};
+    if (has_word(role, "LW_SCALAR_HANDLE"))
+        return (argument){.scalar = s.scalars[byte() % SLOTS]};
+    return (argument){.tensor = s.tensors[byte() % SLOTS]};
+}
+
 static void call_entry_point(void)
 {
     const unsigned low = byte(), high = byte();
     const entry *row = &ENTRIES[(high << 8 | low) % ENTRY_COUNT];
-    argument arguments[MOST_PARAMETERS];
-    for (int i = 0; i < row->count; i++) {
-        if (strstr(row->roles[i], "LW_NUMBER"))
-            arguments[i].number = byte() == 255 ? __builtin_nan("") : (double)odd_number() / 4;
-        else if (strstr(row->roles[i], "LW_WHOLE"))
-            arguments[i].integer = odd_number();
-        else if (strstr(row->roles[i], "LW_SCALAR_HANDLE"))
-            arguments[i].scalar = s.scalars[byte() % SLOTS];
-        else
-            arguments[i].tensor = s.tensors[byte() % SLOTS];
-    }
+    argument arguments[MOST_PARAMETERS] = {{NULL}};
+    for (int i = 0; i < row->count; i++)
+        arguments[i] = any_argument(row->roles[i]);
     aclOpExecutor *e = NULL;
-    if (!checked(row->prepare(arguments, &(uint64_t){0}, &e)))
+    const bool refused = checked(row->prepare(arguments, &(uint64_t){0}, &e));
+    for (int i = 0; i < row->count; i++) {
+        if (has_word(row->roles[i], "LW_ARRAY"))
+            aclDestroyIntArray(arguments[i].array);
+        if (has_word(row->roles[i], "LW_OUTPUT_MASK"))
+            aclDestroyBoolArray(arguments[i].mask);
+    }
+    if (!refused)
         keep(e);
 }
 

@@ -1,4 +1,5 @@
-/* Every entry point, with every dtype that it lists, against support/reference.c. */
+/* The entry points, with every dtype that they list, against support/reference.c; and all of them with
+ * null arguments. */
 #include <ctype.h>
 
 #include "support/oracle.h"
@@ -46,7 +47,7 @@ static bool has_role(const trial *t, int i, const char *role)
 
 static bool is_tensor(const trial *t, int i)
 {
-    return has_role(t, i, "LW_READ") || has_role(t, i, "LW_WRITTEN");
+    return has_role(t, i, "LW_READ") || has_role(t, i, "LW_WRITTEN") || has_role(t, i, "LW_UNUSED");
 }
 
 static trial trial_of(const entry *e)
@@ -73,6 +74,12 @@ static void make_argument(generator *g, trial *t, int i)
             put(t->types[i], bytes, 0, (number){1, 0});
         t->constants[i] = get(t->types[i], bytes, 0);
         t->arguments[i].scalar = aclCreateScalar(bytes, FORMATS[t->types[i]].acl);
+    } else if (has_role(t, i, "LW_ARRAY")) {
+        t->arguments[i].array = aclCreateIntArray(NULL, 0);
+    } else if (has_role(t, i, "LW_OUTPUT_MASK")) {
+        t->arguments[i].mask = aclCreateBoolArray((bool[]){true, true, true}, 3);
+    } else if (has_role(t, i, "LW_STRING")) {
+        t->arguments[i].string = "none";
     } else if (has_role(t, i, "LW_NUMBER")) {
         t->types[i] = T_F64;
         t->constants[i].re = t->arguments[i].number = (float)(random_unit(g) * 2);
@@ -92,6 +99,10 @@ static void end_trial(trial *t)
             drop(&t->views[i]);
         else if (has_role(t, i, "LW_SCALAR_HANDLE"))
             aclDestroyScalar(t->arguments[i].scalar);
+        else if (has_role(t, i, "LW_ARRAY"))
+            aclDestroyIntArray(t->arguments[i].array);
+        else if (has_role(t, i, "LW_OUTPUT_MASK"))
+            aclDestroyBoolArray(t->arguments[i].mask);
     }
 }
 
@@ -221,6 +232,8 @@ TEST(each_listed_dtype_gives_the_reference_and_no_other_is_taken)
 {
     generator g = {1};
     for (const entry *e = ENTRIES; e < ENTRIES + ENTRY_COUNT; e++) {
+        if (!has_reference(e))
+            continue;
         trial t = trial_of(e);
         for (int type = 0; type < TYPES; type++) {
             int accepted = 0;
@@ -247,6 +260,8 @@ TEST(mixed_dtypes_promote)
     generator g = {2};
     int accepted = 0;
     for (const entry *e = ENTRIES; e < ENTRIES + ENTRY_COUNT; e++) {
+        if (!has_reference(e))
+            continue;
         trial t = trial_of(e);
         for (int round = 0; round < 15 * ROUNDS; round++) {
             for (int i = 0; i < e->count; i++)

@@ -16,7 +16,8 @@ enum {
     CASTS_FROM_SELF = 1 << 6,
     BF16_OUT = 1 << 7, /* the exceptions to the 910's having no bf16 */
     BF16_ANYWHERE = 1 << 8,
-    EXACT_RANK = 1 << 9 /* LONE_OUT does not hold */
+    EXACT_RANK = 1 << 9, /* LONE_OUT does not hold */
+    OUTPUTS_IN_T = 1 << 10
 };
 
 /* A row covers the in-place form too. */
@@ -53,6 +54,15 @@ static const struct row {
     {"Clamp", LW_910B, .limits = CASTS_FROM_SELF},
     {"ClampMin", LW_910B, .limits = CASTS_FROM_SELF},
     {"ClampMax", LW_910B, .limits = CASTS_FROM_SELF},
+    {"ThresholdBackward", OLDER, .lacking = LW_SET(I64)},
+    {"ReduceNansum", LW_950, .lacking = LW_ALL & ~LW_REALS},
+    {"ReduceLogSum", LW_910B, .lacking = LW_SET(BF16)},
+    {"MaxDim", OLDER, .lacking = LW_SET(I32)},
+    {"MinDim", OLDER, .lacking = LW_SET(I32)},
+    {"ArgMax", OLDER, .lacking = LW_SET(U16)},
+    {"VarMean", LW_910B, .lacking = LW_SET(BF16)},
+    {"StdMeanCorrection", LW_910B, .limits = OUTPUTS_IN_T},
+    {"BatchNormStats", LW_910B, .lacking = LW_SET(BF16)},
 };
 
 static const struct row *row_for(const lw_entry *entry)
@@ -70,7 +80,7 @@ static const struct row *row_for(const lw_entry *entry)
 lw_dtypes lw_chip_lacks(const lw_call *call, int parameter)
 {
     const struct row *r = row_for(call->entry);
-    const unsigned role = call->entry->roles[parameter];
+    const unsigned role = lw_role_at(call, parameter);
     const bool has_bf16 = lw_settings.chip != LW_910 || r->limits & BF16_ANYWHERE ||
                           (r->limits & BF16_OUT && !(role & LW_READ));
     lw_dtypes lacking = role & LW_READ ? r->lacking : 0;
@@ -90,7 +100,7 @@ static void check_rank(const lw_call *call)
     if (out->rank != rank)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s has shape %s; accepted on %s: rank %d, as the inputs broadcast to",
-                  call->entry->names[call->written], lw_shape_text(out->dims, out->rank).text,
+                  lw_name_at(call, call->written), lw_shape_text(out->dims, out->rank).text,
                   lw_settings.soc_name, (int)rank);
 }
 
@@ -101,14 +111,14 @@ static void check_format(const lw_call *call, unsigned limits, int parameter)
     if (limits & PLAIN_ONLY && t->blocked && !excused)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s has the blocked format %s; accepted on %s: ND and the other plain formats",
-                  call->entry->names[parameter], lw_acl_format_text(t->format).text,
+                  lw_name_at(call, parameter), lw_acl_format_text(t->format).text,
                   lw_settings.soc_name);
     if (limits & SAME_LABELS && t->format != first->format)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s has format %s; accepted on %s: %s, the format of %s",
-                  call->entry->names[parameter], lw_acl_format_text(t->format).text,
+                  lw_name_at(call, parameter), lw_acl_format_text(t->format).text,
                   lw_settings.soc_name, lw_acl_format_text(first->format).text,
-                  call->entry->names[0]);
+                  lw_name_at(call, 0));
 }
 
 void lw_check_chip(const lw_call *call)
@@ -129,6 +139,8 @@ void lw_check_chip(const lw_call *call)
             call, call->written,
             call->entry->out &
                 lw_castable_from(r->limits & CASTS_FROM_T ? call->type : lw_dtype_at(call, 0)));
+    for (int i = call->written; r->limits & OUTPUTS_IN_T && i < call->entry->count; i++)
+        lw_accepts(call, i, 1U << call->type);
     for (int i = 0; r->limits & PLAIN_ONLY && i < call->entry->count; i++)
         check_format(call, r->limits, i);
 }

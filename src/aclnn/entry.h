@@ -2,9 +2,9 @@
 #ifndef LW_ACLNN_ENTRY_H
 #define LW_ACLNN_ENTRY_H
 
-#include "l0/executor.h"
+#include "l0/along.h"
 
-enum { LW_MAX_PARAMETERS = 6 };
+enum { LW_MAX_PARAMETERS = 16, LW_USUAL_MAX_RANK = 8 };
 
 /* What T, the dtype of the computation, is, and what the output may be: see docs/operators.md. */
 typedef enum {
@@ -13,6 +13,7 @@ typedef enum {
     LW_RULE_FLOAT_EXACT,
     LW_RULE_FLOAT_ANY,
     LW_RULE_SAME,
+    LW_RULE_SAME_IN,
     LW_RULE_PROMOTE,
     LW_RULE_PROMOTE_FLOAT,
     LW_RULE_COMPARE,
@@ -20,10 +21,11 @@ typedef enum {
     LW_RULE_LOGICAL,
     LW_RULE_TO_REAL,
     LW_RULE_TO_COMPLEX,
-    LW_RULE_CONVERT
+    LW_RULE_CONVERT,
+    LW_RULE_NAMED
 } lw_rule;
 
-/* Roles. */
+/* Roles, which parameters.h explains. */
 enum {
     LW_READ = 1 << 0,
     LW_WRITTEN = 1 << 1,
@@ -33,7 +35,17 @@ enum {
     LW_PROMOTED = 1 << 5,
     LW_UNLISTED = 1 << 6,
     LW_OPTIONAL = 1 << 7,
-    LW_TENSOR = LW_READ | LW_WRITTEN
+    LW_SINGLE = 1 << 8,
+    LW_UNUSED = 1 << 9,
+    LW_STRING = 1 << 10,
+    LW_ARRAY = 1 << 11,
+    LW_OUTPUT_MASK = 1 << 12,
+    LW_NAMES_AXES = 1 << 13,
+    LW_KEEPS_AXES = 1 << 14,
+    LW_NO_OP = 1 << 15,
+    LW_NAMES_DTYPE = 1 << 16,
+    LW_TENSOR = LW_READ | LW_WRITTEN,
+    LW_BY_VALUE = LW_NUMBER | LW_WHOLE
 };
 
 /* Options. cmake/generate.cmake has the wording of each for the reference. */
@@ -55,44 +67,67 @@ enum {
     ELSE_F32 = 1 << 14,      /* the output is f32 where the rule's dtype is not listed */
     I64_IN_F64 = 1 << 15,    /* T is f64 for an i64 input */
     LONE_OUT = 1 << 16,      /* for the output, the shapes [] and [1] are alike */
-    EXACT_OUT = 1 << 17      /* the output has dtype T */
+    EXACT_OUT = 1 << 17,     /* the output has dtype T */
+    ONE_BOUND = 1 << 18,     /* the second and third parameters may not both be NULL */
+
+    /* With one of these the tensors may differ in shape, and none is blocked. The recipe checks the
+     * inputs' shapes, and each output must have that of its result. */
+    EXACT_SHAPE = 1 << 19,
+    LOOSE_SHAPE =
+        1 << 20,          /* but shapes of one element are alike, and with an empty input all are */
+    LATE_SHAPE = 1 << 21, /* the same, and a wrong one gives ACLNN_ERR_INNER_NULLPTR */
+    EXACT_IF_LISTED = 1 << 22, /* but a list of axes that is not empty makes the check exact */
+    SHAPE_CHECKS = EXACT_SHAPE | LOOSE_SHAPE | LATE_SHAPE
 };
 
 typedef union {
     const aclTensor *tensor;
     const aclScalar *scalar;
+    const aclIntArray *array;
+    const aclBoolArray *mask;
+    const char *string;
+    const void *pointer; /* any of those */
     double number;
     int64_t integer;
 } lw_argument;
+
+typedef struct {
+    const char *name;
+    unsigned role;
+    lw_dtypes dtypes; /* if not 0, these stand for the entry's */
+} lw_parameter;
 
 typedef struct lw_call lw_call;
 
 typedef struct {
     const char *name;
-    lw_op op;
-    int (*recipe)(lw_call *call); /* records the result; if NULL, that is op on the arguments */
+    const lw_parameter *parameters;
+    int count;
+    lw_op op; /* LW_OP_Cast if the row names none */
+    lw_along_op along;
     lw_rule rule;
+    int (*recipe)(lw_call *call); /* records the result; if NULL, that is op on the arguments */
     lw_dtypes in, out;
     unsigned options;
-    int count;
-    unsigned char roles[LW_MAX_PARAMETERS];
-    const char *names[LW_MAX_PARAMETERS];
 } lw_entry;
 
 struct lw_call {
     const lw_entry *entry;
-    const lw_argument *arguments;
+    lw_argument *arguments;
     aclOpExecutor *e;
-    int written;                   /* the output's place among the parameters */
-    lw_dtype type, out_type;       /* T, and the output's */
-    int values[LW_MAX_PARAMETERS]; /* a node for each parameter that is read, or LW_NONE */
+    int first, written;      /* the places of the first tensor and of the first output */
+    lw_dtype type, out_type; /* T, and that output's */
+    unsigned shape_check;    /* the entry's, unless the recipe changes it */
+    lw_axes axes;            /* what the call runs along */
+    bool keeps_axes, no_op;
+    int *values; /* for each parameter, the node that it gives or receives, or LW_NONE */
 };
 
 /* Phase one of every entry point. */
-aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint64_t *workspaceSize,
+aclnnStatus lw_prepare(const lw_entry *entry, lw_argument *arguments, uint64_t *workspaceSize,
                        aclOpExecutor **executor);
 
-/* Finds T, and checks the output's dtype against it. */
+/* rules.c. Finds T, and checks the outputs' dtypes against it. */
 aclnnStatus lw_settle_dtypes(lw_call *call);
 
 /* chips.c: the dtypes that the chip of LANEWISE_SOC refuses here, those that it takes beyond the
@@ -106,12 +141,52 @@ bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set);
 /* Refuses the call unless the dtype it computes in is in the set. */
 bool lw_has_common_dtype(const lw_call *call, lw_dtypes set);
 
+/* shapes.c. Each of these refuses the call, with a message, if it answers no. */
+bool lw_has_shape(const lw_call *call, int parameter, int rank, const int64_t *dims);
+bool lw_has_shape_of(const lw_call *call, int parameter, int model);
+bool lw_has_rank(const lw_call *call, int parameter, int least, int most);
+bool lw_has_format_of(const lw_call *call, int parameter, int model);
+/* Checks a tensor's rank and format and, unless that is left to the recipe, its shape. */
+void lw_check_layout(const lw_call *call, int parameter);
+/* Writes each output, after the call's shape check. */
+void lw_write_outputs(const lw_call *call);
+
+/* axes.c. Sets what the call runs along, from its parameters. */
+void lw_read_axes(lw_call *call);
+/* The elements in each row of the first tensor, or INT64_MAX if they are more. */
+int64_t lw_row_length(const lw_call *call);
+/* lw_along over the call's axes. Reduced ones are dropped unless the call keeps them. */
+int lw_along_axes(const lw_call *call, lw_along_op op, int x, double parameter, lw_dtype type);
+/* The same on the first tensor, for an output of indices, whose dtype must hold them all. */
+int lw_indices(const lw_call *call, lw_along_op op, int output);
+/* The recipe of an ALONG row. */
+int lw_along_recipe(lw_call *call);
+
+static inline const char *lw_name_at(const lw_call *call, int parameter)
+{
+    return call->entry->parameters[parameter].name;
+}
+
+static inline unsigned lw_role_at(const lw_call *call, int parameter)
+{
+    return call->entry->parameters[parameter].role;
+}
+
+/* The first parameter that has one of the roles, or LW_NONE. */
+static inline int lw_find_role(const lw_entry *entry, unsigned roles)
+{
+    for (int i = 0; i < entry->count; i++)
+        if (entry->parameters[i].role & roles)
+            return i;
+    return LW_NONE;
+}
+
 /* Of a handle that is not NULL. */
 static inline lw_dtype lw_dtype_at(const lw_call *call, int parameter)
 {
     const lw_argument *a = &call->arguments[parameter];
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that lw_prepare checked
-    return call->entry->roles[parameter] & LW_TENSOR ? a->tensor->type : a->scalar->type;
+    return lw_role_at(call, parameter) & LW_TENSOR ? a->tensor->type : a->scalar->type;
 }
 
 #endif

@@ -1,9 +1,8 @@
 /* Phase one: check the arguments against the entry's row, and record the operation. */
 #include <inttypes.h>
 
-#include "aclnn/recipe.h"
-
-enum { USUAL_MAX_RANK = 8 };
+#include "aclnn/entry.h"
+#include "runtime/log.h"
 
 /* Whether the call is a bare operation on plain tensors that every rule and option accepts. If so,
  * lists them with the output last. */
@@ -11,89 +10,118 @@ static inline bool is_straight(const lw_entry *entry, const lw_argument *argumen
                                const aclTensor **tensors, const char **names)
 {
     const lw_op_info *info = &LW_OP_INFO[entry->op];
-    int written = entry->roles[0] & LW_WRITTEN ? 0 : info->arity;
-    if (entry->recipe || entry->options & SWAPPED || entry->count != info->arity + !!written ||
-        !(entry->roles[written] & LW_WRITTEN))
+    int written = entry->parameters[0].role & LW_WRITTEN ? 0 : info->arity;
+    if (entry->op == LW_OP_Cast || entry->options & SWAPPED ||
+        entry->count != info->arity + !!written || !(entry->parameters[written].role & LW_WRITTEN))
         return false;
     const aclTensor *out = tensors[info->arity] = arguments[written].tensor;
-    names[info->arity] = entry->names[written];
+    names[info->arity] = entry->parameters[written].name;
     lw_dtypes types = entry->in & info->kernels;
     for (int i = 0; i < info->arity; i++) {
         const aclTensor *t = tensors[i] = arguments[i].tensor;
-        if (!(entry->roles[i] & LW_READ) || !t || !out || !lw_same_shape(t, out) ||
+        if (!(entry->parameters[i].role & LW_READ) || !t || !out || !lw_same_shape(t, out) ||
             t->format != out->format)
             return false;
-        names[i] = entry->names[i];
+        names[i] = entry->parameters[i].name;
         types &= t->plain;
     }
-    return types && out->rank <= USUAL_MAX_RANK &&
+    return types && out->rank <= LW_USUAL_MAX_RANK &&
            out->plain & entry->out & 1U << lw_result_of(info->rule, tensors[0]->type);
 }
 
-static aclnnStatus check_nulls(const lw_entry *entry, const lw_argument *arguments)
+static aclnnStatus refuse_null(const lw_entry *entry, int parameter)
 {
-    int optional = 0, absent = 0;
+    return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, entry->name, "%s is NULL",
+                   entry->parameters[parameter].name);
+}
+
+/* Checks the outputs that the mask asks for, and makes the others NULL. */
+static aclnnStatus apply_mask(const lw_entry *entry, lw_argument *arguments, int mask)
+{
+    uint64_t length = 0, outputs = 0;
+    const bool *wanted = lw_items_of(arguments[mask].mask, &length);
     for (int i = 0; i < entry->count; i++) {
-        bool null = entry->roles[i] & (LW_TENSOR | LW_SCALAR_HANDLE) && !arguments[i].tensor;
-        if (null && !(entry->roles[i] & LW_OPTIONAL))
-            return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, entry->name, "%s is NULL", entry->names[i]);
-        optional += !!(entry->roles[i] & LW_OPTIONAL);
-        absent += null;
-        if (absent > 1 && absent == optional)
-            return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, entry->name, "%s and %s are both NULL",
-                           entry->names[i - 1], entry->names[i]);
+        if (!(entry->parameters[i].role & LW_WRITTEN))
+            continue;
+        const bool listed = outputs < length;
+        if (listed && !wanted[outputs])
+            arguments[i].tensor = NULL;
+        else if (listed && !arguments[i].tensor)
+            return refuse_null(entry, i);
+        outputs++;
     }
+    if (length != outputs)
+        return LW_FAIL(ACLNN_ERR_PARAM_INVALID, entry->name,
+                       "%s has %" PRIu64 " values; accepted: %" PRIu64 ", one for each output",
+                       entry->parameters[mask].name, length, outputs);
     return ACLNN_SUCCESS;
 }
 
-static void check_layout(const lw_call *call, int i, int first)
+static aclnnStatus check_nulls(const lw_entry *entry, lw_argument *arguments)
 {
-    const lw_entry *entry = call->entry;
-    const aclTensor *t = call->arguments[i].tensor, *model = call->arguments[first].tensor;
-    const char *name = entry->names[i];
-    int max_rank = entry->options & ANY_RANK || (entry->options & ANY_DENSE_RANK && t->dense)
-                       ? LW_MAX_RANK
-                       : USUAL_MAX_RANK;
-    if (t->rank > (uint64_t)max_rank)
-        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has rank %" PRIu64 "; accepted: 0 to %d",
-                  name, t->rank, max_rank);
-    if (t->blocked && entry->options & NO_BLOCKED)
-        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "%s has the blocked format %s; accepted: ND and the other plain formats", name,
-                  lw_acl_format_text(t->format).text);
-    if (entry->options & ONE_FORMAT && t->format != model->format)
-        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "%s has format %s; accepted: %s, the format of %s", name,
-                  lw_acl_format_text(t->format).text, lw_acl_format_text(model->format).text,
-                  entry->names[first]);
-    if (!(entry->options & (BROADCAST | SPREAD)) && !lw_same_shape(t, model))
-        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "%s has shape %s; accepted: %s, the shape of %s", name,
-                  lw_shape_text(t->dims, t->rank).text,
-                  lw_shape_text(model->dims, model->rank).text, entry->names[first]);
+    unsigned roles = 0;
+    for (int i = 0; i < entry->count; i++) {
+        const unsigned role = entry->parameters[i].role;
+        if (!(role & (LW_BY_VALUE | LW_OPTIONAL)) && !arguments[i].pointer)
+            return refuse_null(entry, i);
+        roles |= role;
+    }
+    if (entry->options & ONE_BOUND && !arguments[1].pointer && !arguments[2].pointer)
+        return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, entry->name, "%s and %s are both NULL",
+                       entry->parameters[1].name, entry->parameters[2].name);
+    if (roles & LW_OUTPUT_MASK)
+        return apply_mask(entry, arguments, lw_find_role(entry, LW_OUTPUT_MASK));
+    return ACLNN_SUCCESS;
 }
 
-/* Records each argument, and returns the shape that the input tensors broadcast to, if any. */
-static int read_arguments(lw_call *call)
+/* Shows the log, the trace and the dump an argument that is no part of the graph. */
+__attribute__((cold)) static void report_attribute(const lw_call *call, int i)
+{
+    const lw_argument *a = &call->arguments[i];
+    const char *name = lw_name_at(call, i);
+    const unsigned role = lw_role_at(call, i);
+    if (role & LW_WHOLE)
+        lw_read_value(call->e, &a->integer, LW_I64, name);
+    if (role & LW_STRING)
+        lw_log(LW_INFO, "%s: %s is \"%.64s\"", call->entry->name, name, a->string);
+    uint64_t length = 0;
+    const int64_t *items = role & LW_ARRAY ? lw_items_of(a->array, &length) : NULL;
+    for (uint64_t k = 0; k < length && k < LW_MAX_RANK; k++)
+        lw_read_value(call->e, &items[k], LW_I64, name);
+}
+
+/* The node of an argument that is not a tensor, if it has one. */
+static int read_attribute(const lw_call *call, int i)
+{
+    const lw_argument *a = &call->arguments[i];
+    const unsigned role = lw_role_at(call, i);
+    if (role & LW_NUMBER)
+        return lw_read_value(call->e, &a->number, LW_F64, lw_name_at(call, i));
+    if (role & LW_SCALAR_HANDLE && a->scalar) {
+        const int node = lw_read_scalar(call->e, a->scalar, lw_name_at(call, i));
+        return role & LW_SINGLE ? lw_cast(call->e, node, LW_F32) : node;
+    }
+    if (call->e->watched & LW_WATCH_REPORTS)
+        report_attribute(call, i);
+    return LW_NONE;
+}
+
+/* Records each argument. Returns the shape that the input tensors broadcast to, if they must. */
+static int read_arguments(const lw_call *call)
 {
     aclOpExecutor *e = call->e;
-    int shape = LW_NONE, first = LW_NONE;
+    const bool must_broadcast = !call->shape_check || call->entry->options & BROADCAST;
+    int shape = LW_NONE;
     for (int i = 0; i < call->entry->count && !e->status; i++) {
-        const lw_argument *a = &call->arguments[i];
-        const char *name = call->entry->names[i];
-        unsigned role = call->entry->roles[i];
-        call->values[i] = LW_NONE;
-        if (role & LW_NUMBER)
-            call->values[i] = lw_read_value(e, &a->number, LW_F64, name);
-        else if (role & LW_WHOLE && e->watched & LW_WATCH_REPORTS)
-            lw_read_value(e, &a->integer, LW_I64, name);
-        else if (role & LW_SCALAR_HANDLE && a->scalar)
-            call->values[i] = lw_read_scalar(e, a->scalar, name);
-        if (!(role & LW_TENSOR) || !a->tensor)
+        const char *name = lw_name_at(call, i);
+        const unsigned role = lw_role_at(call, i);
+        call->values[i] = role & LW_TENSOR ? LW_NONE : read_attribute(call, i);
+        if (!(role & LW_TENSOR) || !call->arguments[i].tensor)
             continue;
-        first = first == LW_NONE ? i : first;
-        check_layout(call, i, first);
-        if (!(role & LW_READ) || (call->values[i] = lw_read(e, a->tensor, name)) == LW_NONE)
+        lw_check_layout(call, i);
+        if (role & LW_READ)
+            call->values[i] = lw_read(e, call->arguments[i].tensor, name);
+        if (call->values[i] == LW_NONE || !must_broadcast)
             continue;
         int own = e->nodes.at[call->values[i]].shape,
             joint = shape == LW_NONE ? own : lw_broadcast(e, shape, own);
@@ -105,16 +133,21 @@ static int read_arguments(lw_call *call)
     return shape;
 }
 
-static int record_result(lw_call *call)
+static int apply_op(const lw_call *call)
 {
     const lw_entry *entry = call->entry;
-    if (entry->recipe)
-        return entry->recipe(call);
     int inputs[LW_MAX_PARAMETERS], count = 0;
     for (int i = 0; i < entry->count; i++)
         if (call->values[i] != LW_NONE)
             inputs[count++ ^ !!(entry->options & SWAPPED)] = call->values[i];
     return lw_apply(call->e, entry->op, call->type, call->out_type, inputs);
+}
+
+static int record_result(lw_call *call)
+{
+    if (call->e->status)
+        return LW_NONE;
+    return call->entry->recipe ? call->entry->recipe(call) : apply_op(call);
 }
 
 /* Whether the inputs' joint shape and the output's are each [] or [1]. */
@@ -123,35 +156,56 @@ static bool are_lone(const lw_shape *inputs, const aclTensor *out)
     return inputs->rank <= 1 && inputs->count == 1 && out->rank <= 1 && out->count == 1;
 }
 
+/* `shape` is the inputs' joint one. */
+static void record_elementwise(lw_call *call, int shape)
+{
+    aclOpExecutor *e = call->e;
+    const unsigned options = call->entry->options;
+    const aclTensor *out = call->arguments[call->written].tensor;
+    const char *name = lw_name_at(call, call->written);
+    int result = record_result(call);
+    const bool lone = options & LONE_OUT && !e->status && are_lone(&e->shapes.at[shape], out);
+    if (lone)
+        result = lw_reshape(e, result, 0, NULL);
+    const int written = lw_write(e, result, out, name, true);
+    if (!e->status && options & BROADCAST && written != shape && !lone)
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s, but the inputs broadcast to %s",
+                  name, lw_text_of_shape(e, written).text, lw_text_of_shape(e, shape).text);
+}
+
+static void record_shaped(lw_call *call)
+{
+    lw_read_axes(call);
+    call->values[call->written] = record_result(call);
+    lw_write_outputs(call);
+}
+
 __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *entry,
-                                                                const lw_argument *arguments,
+                                                                lw_argument *arguments,
                                                                 uint64_t *workspaceSize,
                                                                 aclOpExecutor **executor)
 {
     LW_TRY(check_nulls(entry, arguments));
-    lw_call call = {.entry = entry, .arguments = arguments};
-    while (!(entry->roles[call.written] & LW_WRITTEN))
-        call.written++;
+    int values[LW_MAX_PARAMETERS];
+    lw_call call = {.entry = entry,
+                    .arguments = arguments,
+                    .first = lw_find_role(entry, LW_TENSOR),
+                    .written = lw_find_role(entry, LW_WRITTEN),
+                    .shape_check = entry->options & SHAPE_CHECKS,
+                    .values = values};
     const aclTensor *out = arguments[call.written].tensor;
-    call.out_type = out->type;
+    call.out_type = out ? out->type : LW_NO_DTYPE;
     LW_TRY(lw_begin(entry->name, &call.e));
 
-    aclOpExecutor *e = call.e;
-    int shape = lw_settle_dtypes(&call) ? LW_NONE : read_arguments(&call);
-    int result = e->status ? LW_NONE : record_result(&call);
-    const bool lone =
-        entry->options & LONE_OUT && !e->status && are_lone(&e->shapes.at[shape], out);
-    if (lone)
-        result = lw_without_axes(&call, result);
-    int written = lw_write(e, result, out, entry->names[call.written], true);
-    if (!e->status && entry->options & BROADCAST && written != shape && !lone)
-        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s, but the inputs broadcast to %s",
-                  entry->names[call.written], lw_text_of_shape(e, written).text,
-                  lw_text_of_shape(e, shape).text);
-    return lw_finish(e, workspaceSize, executor);
+    const int shape = lw_settle_dtypes(&call) ? LW_NONE : read_arguments(&call);
+    if (!call.e->status && call.shape_check)
+        record_shaped(&call);
+    else if (!call.e->status)
+        record_elementwise(&call, shape);
+    return lw_finish(call.e, workspaceSize, executor);
 }
 
-aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint64_t *workspaceSize,
+aclnnStatus lw_prepare(const lw_entry *entry, lw_argument *arguments, uint64_t *workspaceSize,
                        aclOpExecutor **executor)
 {
     LW_NEED_IN(entry->name, ACLNN_ERR_PARAM_NULLPTR, workspaceSize);

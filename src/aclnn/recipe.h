@@ -1,8 +1,11 @@
 /* What recipes are written with. A recipe serves an entry point that is more than one operation on its
  * arguments. It makes any checks of its own, records the result, and returns its node. Parameters go by
- * their place in the row. */
+ * their place in the row. With several outputs it returns the first one's node, and sets the RESULT of
+ * each other. An output whose node is LW_NONE is one that the recipe has dealt with itself. */
 #ifndef LW_ACLNN_RECIPE_H
 #define LW_ACLNN_RECIPE_H
+
+#include <string.h>
 
 #include "aclnn/entry.h"
 
@@ -10,6 +13,8 @@
 #define IN_TYPE(type, Name, ...) lw_apply(call->e, LW_OP_##Name, type, type, (int[]){__VA_ARGS__})
 #define DO(Name, ...) IN_TYPE(call->type, Name, __VA_ARGS__)
 #define VALUE(parameter) call->values[parameter]
+#define RESULT(parameter) call->values[parameter]
+#define TENSOR(parameter) call->arguments[parameter].tensor
 #define REFUSE(...) LW_REFUSE(call->e, __VA_ARGS__)
 
 static inline int whole(const lw_call *call, int64_t value)
@@ -28,15 +33,19 @@ static inline bool holds(const lw_call *call, int truth)
     return truth != LW_NONE && call->e->ports.at[call->e->nodes.at[truth].port].constant[0];
 }
 
-/* Gives a value of one element the shape [], so that it fits any output. */
-static inline int lw_without_axes(const lw_call *call, int node)
+/* A constant's value. The conversion is folded, and so leaves the caller's floating-point state alone. */
+static inline double number_in(const lw_call *call, int constant)
 {
-    const int constant = whole(call, 0);
-    if (call->e->status)
-        return LW_NONE;
-    lw_node *nodes = call->e->nodes.at;
-    nodes[node].shape = nodes[node].core = nodes[constant].shape;
-    return node;
+    double value = 0;
+    const int wide = lw_cast(call->e, constant, LW_F64);
+    if (wide != LW_NONE)
+        memcpy(&value, call->e->ports.at[call->e->nodes.at[wide].port].constant, sizeof value);
+    return value;
+}
+
+static inline lw_text shape_text_at(const lw_call *call, int parameter)
+{
+    return lw_shape_text(TENSOR(parameter)->dims, TENSOR(parameter)->rank);
 }
 
 static inline lw_dtype at_least_f32(lw_dtype type)

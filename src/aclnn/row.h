@@ -28,39 +28,34 @@ enum {
     ALL = LW_ALL
 };
 
-/* A row's two ways to say what it computes. */
-#define OP(Name) LW_OP_##Name, NULL
-#define BY(recipe) LW_OP_Cast, recipe
+/* A row's ways to say what it computes. */
+#define OP(Name) .op = LW_OP_##Name
+#define BY(function) .recipe = function
+#define OP_BY(Name, function) OP(Name), BY(function)
+#define ALONG(Name) ALONG_BY(Name, lw_along_recipe)
+#define ALONG_BY(Name, function) .along = LW_##Name, BY(function)
 
 #define DECLARE(parameter) DECLARE_ parameter
-#define DECLARE_(type, name, role, member) type name
-#define ROLE(parameter) ROLE_ parameter
-#define ROLE_(type, name, role, member) role
-#define NAME(parameter) NAME_ parameter
-#define NAME_(type, name, role, member) #name
-#define TYPE_OF_tensor const aclTensor *
-#define TYPE_OF_scalar const aclScalar *
-#define TYPE_OF_number double
-#define TYPE_OF_integer int64_t
+#define DECLARE_(type, name, role, member, dtypes) type name
+#define DESCRIBE(parameter) DESCRIBE_ parameter
+#define DESCRIBE_(type, name, role, member, dtypes) \
+    {                                               \
+#name, role, dtypes                         \
+    }
 #define PASS(parameter) PASS_ parameter
-#define PASS_(type, name, role, member)    \
-    {                                      \
-        .member = (TYPE_OF_##member)(name) \
+#define PASS_(type, name, role, member, dtypes)               \
+    {                                                         \
+        .member = (__typeof__((lw_argument){0}.member))(name) \
     }
 
-#define LW_ENTRY(Name, header, list, doc, op, rule, reads, writes, options)                       \
+#define LW_ENTRY(Name, header, list, doc, how, RULE, reads, writes, flags)                        \
     aclnnStatus aclnn##Name##GetWorkspaceSize(LW_EACH(DECLARE, list), uint64_t *workspaceSize,    \
                                               aclOpExecutor **executor)                           \
     {                                                                                             \
-        static const lw_entry ENTRY = {__func__,                                                  \
-                                       op,                                                        \
-                                       LW_RULE_##rule,                                            \
-                                       reads,                                                     \
-                                       writes,                                                    \
-                                       options,                                                   \
-                                       LW_LENGTH list,                                            \
-                                       {LW_EACH(ROLE, list)},                                     \
-                                       {LW_EACH(NAME, list)}};                                    \
+        static const lw_parameter PARAMETERS[] = {LW_EACH(DESCRIBE, list)};                       \
+        static const lw_entry ENTRY = {                                                           \
+            __func__,    PARAMETERS,    LW_LENGTH list,  how, .rule = LW_RULE_##RULE,             \
+            .in = reads, .out = writes, .options = flags};                                        \
         return lw_prepare(&ENTRY, (lw_argument[]){LW_EACH(PASS, list)}, workspaceSize, executor); \
     }                                                                                             \
     aclnnStatus aclnn##Name(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,     \

@@ -1,4 +1,6 @@
 /* The dtype rules of the entry points. */
+#include <inttypes.h>
+
 #include "aclnn/entry.h"
 
 static lw_text accepted(const lw_call *call)
@@ -15,22 +17,22 @@ bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set)
         return true;
     const lw_argument *a = &call->arguments[parameter];
     aclDataType given =
-        call->entry->roles[parameter] & LW_TENSOR ? a->tensor->acl_type : a->scalar->acl_type;
+        lw_role_at(call, parameter) & LW_TENSOR ? a->tensor->acl_type : a->scalar->acl_type;
     lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has dtype %s; %s: %s",
-              call->entry->names[parameter], lw_acl_dtype_text(given).text, accepted(call).text,
+              lw_name_at(call, parameter), lw_acl_dtype_text(given).text, accepted(call).text,
               set ? lw_dtypes_text(set).text : "none, with inputs of these dtypes");
     return false;
 }
 
 static bool takes_part(const lw_call *call, int i)
 {
-    return call->entry->roles[i] & LW_PROMOTED && call->arguments[i].tensor;
+    return lw_role_at(call, i) & LW_PROMOTED && call->arguments[i].tensor;
 }
 
 static bool is_weak(const lw_call *call, int i)
 {
     const lw_entry *entry = call->entry;
-    if (entry->roles[i] & LW_SCALAR_HANDLE)
+    if (entry->parameters[i].role & LW_SCALAR_HANDLE)
         return !(entry->options & STRONG_SCALAR);
     /* These entries have two inputs, which come first. */
     return entry->options & WEAK_RANK_0 && call->arguments[i].tensor->rank == 0 &&
@@ -61,9 +63,8 @@ static lw_dtype common_dtype(const lw_call *call, bool alike)
             lw_dtype joint = type == LW_NO_DTYPE ? lw_dtype_at(call, i) : joined(call, type, i);
             if (joint == LW_NO_DTYPE) {
                 lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                          "%s has dtype %s, which has no common dtype with %s",
-                          call->entry->names[i], lw_dtype_name(lw_dtype_at(call, i)),
-                          lw_dtype_name(type));
+                          "%s has dtype %s, which has no common dtype with %s", lw_name_at(call, i),
+                          lw_dtype_name(lw_dtype_at(call, i)), lw_dtype_name(type));
                 return type;
             }
             type = joint;
@@ -72,7 +73,36 @@ static lw_dtype common_dtype(const lw_call *call, bool alike)
     return type;
 }
 
-static lw_dtype floated(lw_dtype type) { return lw_is(type, LW_FLOATS) ? type : LW_F32; }
+static lw_dtype floated(lw_dtype type) { return lw_precision_for(type, type); }
+
+static lw_text named_text(int64_t named)
+{
+    return named == (int32_t)named ? lw_acl_dtype_text((aclDataType)named)
+                                   : lw_format("%" PRId64, named);
+}
+
+/* What the entry's DTYPE parameter names, which must be in the set. */
+static lw_dtype named_dtype(const lw_call *call, lw_dtypes set)
+{
+    const int i = lw_find_role(call->entry, LW_NAMES_DTYPE);
+    const int64_t named = call->arguments[i].integer;
+    for (lw_dtype type = 0; type < LW_DTYPES; type++)
+        if (lw_is(type, set) && named == lw_dtype_to_acl(type))
+            return type;
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s is %s; accepted: %s", lw_name_at(call, i),
+              named_text(named).text, lw_dtypes_text(set).text);
+    return LW_NO_DTYPE;
+}
+
+static void check_names_output(const lw_call *call, int i)
+{
+    const int64_t named = call->arguments[i].integer;
+    const bool absent = lw_role_at(call, i) & LW_OPTIONAL && named == ACL_DT_UNDEFINED;
+    if (!absent && named != lw_dtype_to_acl(call->out_type))
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s is %s; accepted: %s, the dtype of %s",
+                  lw_name_at(call, i), named_text(named).text, lw_dtype_name(call->out_type),
+                  lw_name_at(call, call->written));
+}
 
 /* Sets T, and returns what the rule allows the output to be. */
 static lw_dtypes follow_rule(lw_call *call)
@@ -98,12 +128,14 @@ static lw_dtypes follow_rule(lw_call *call)
     case LW_RULE_FLOAT_EXACT: call->type = floated(type); return 1U << call->type;
     case LW_RULE_SAME: return 1U << type;
     case LW_RULE_PROMOTE_FLOAT:
-        /* Division is arithmetic; a function has the precision of its output too. */
-        call->type = call->entry->op == LW_OP_Div || !lw_is(call->out_type, LW_FLOATS)
-                         ? floated(type)
-                         : lw_precision_for(type, call->out_type);
+        call->type = lw_is_function(call->entry->op) && lw_is(call->out_type, LW_FLOATS)
+                         ? lw_precision_for(type, call->out_type)
+                         : floated(type);
         return call->entry->options & ANY_OUT ? LW_ALL : lw_castable_from(call->type);
     case LW_RULE_PROMOTE: return call->entry->options & ANY_OUT ? LW_ALL : lw_castable_from(type);
+    case LW_RULE_NAMED:
+        call->type = named_dtype(call, call->entry->in & lw_castable_from(type));
+        return lw_castable_from(call->type);
     case LW_RULE_TO_REAL: return 1U << lw_part_of(type);
     case LW_RULE_TO_COMPLEX:
         return lw_is(type, LW_HALVES) ? 0 : 1U << lw_result_of(LW_BY_TO_COMPLEX, type);
@@ -121,7 +153,11 @@ bool lw_has_common_dtype(const lw_call *call, lw_dtypes set)
 
 static lw_dtypes listed_for(const lw_entry *entry, int parameter)
 {
-    const unsigned role = entry->roles[parameter];
+    const unsigned role = entry->parameters[parameter].role;
+    if (entry->parameters[parameter].dtypes)
+        return entry->parameters[parameter].dtypes;
+    if (role & LW_SINGLE)
+        return LW_ALL & ~LW_COMPLEXES;
     if (role & LW_SCALAR_HANDLE)
         return entry->options & SCALAR_LISTED ? entry->in : LW_ALL;
     if (role & LW_UNLISTED)
@@ -135,7 +171,7 @@ aclnnStatus lw_settle_dtypes(lw_call *call)
     const lw_dtypes extra = call->e->watched & LW_WATCH_SOC ? lw_chip_adds(entry) : 0;
     for (int i = 0; i < entry->count; i++) {
         const bool given =
-            entry->roles[i] & (LW_TENSOR | LW_SCALAR_HANDLE) && call->arguments[i].tensor;
+            entry->parameters[i].role & (LW_TENSOR | LW_SCALAR_HANDLE) && call->arguments[i].tensor;
         if (given && !lw_accepts(call, i, listed_for(entry, i) | extra))
             return call->e->status;
     }
@@ -144,7 +180,13 @@ aclnnStatus lw_settle_dtypes(lw_call *call)
         outputs &= 1U << call->type;
     if (entry->options & ELSE_F32 && !outputs)
         outputs = LW_SET(F32);
-    lw_accepts(call, call->written, outputs);
+    for (int i = 0; i < entry->count; i++) {
+        const lw_parameter *p = &entry->parameters[i];
+        if (p->role & LW_WRITTEN && !p->dtypes && call->arguments[i].tensor)
+            lw_accepts(call, i, outputs);
+        if (p->role & LW_NAMES_DTYPE && entry->rule == LW_RULE_CONVERT)
+            check_names_output(call, i);
+    }
     if (entry->options & T_LISTED)
         lw_has_common_dtype(call, entry->in);
     if (call->e->watched & LW_WATCH_SOC && !call->e->status)

@@ -84,6 +84,13 @@ SEQUENCE(BoolArray, bool, (void)0)
 SEQUENCE(TensorList, const aclTensor *, EACH_MEMBER(aclDestroyTensor))
 SEQUENCE(ScalarList, const aclScalar *, EACH_MEMBER(aclDestroyScalar))
 
+const void *lw_items_of(const void *array, uint64_t *count)
+{
+    const sequence *s = array;
+    *count = s ? s->size : 0;
+    return s ? s->items : NULL;
+}
+
 aclTensor *lw_list_member(const aclTensorList *list, uint64_t index)
 {
     const sequence *s = (const sequence *)list;

@@ -64,6 +64,9 @@ void lw_drop_reference(aclTensor *t);
 /* Refuses a tensor that is NULL or known to be destroyed. */
 aclnnStatus lw_need_tensor(const char *where, const aclTensor *t, const char *name);
 
+/* The items of an aclIntArray or any other array. NULL counts as an empty one. */
+const void *lw_items_of(const void *array, uint64_t *count);
+
 /* NULL if the list has no such member. */
 aclTensor *lw_list_member(const aclTensorList *list, uint64_t index);
 

@@ -7,9 +7,9 @@
 
 /* An argument's place is its parameter's place in the row. */
 #define PLACE(parameter) PLACE_ parameter
-#define PLACE_(type, name, role, member) place_of_##name
+#define PLACE_(type, name, role, member, dtypes) place_of_##name
 #define TAKE(parameter) TAKE_ parameter
-#define TAKE_(type, name, role, member) (type) arguments[place_of_##name].member
+#define TAKE_(type, name, role, member, dtypes) (type) arguments[place_of_##name].member
 #define LW_ENTRY(Name, header, list, ...)                                          \
     static aclnnStatus prepare_##Name(const argument *arguments, uint64_t *size,   \
                                       aclOpExecutor **executor)                    \
@@ -22,21 +22,21 @@
 
 const entry ENTRIES[] = {
 #define NAME(parameter) NAME_ parameter
-#define NAME_(type, name, role, member) #name
+#define NAME_(type, name, role, member, dtypes) #name
 #define ROLE(parameter) ROLE_ parameter
-#define ROLE_(type, name, role, member) #role
+#define ROLE_(type, name, role, member, dtypes) #role
 #define LW_ENTRY(Name, header, list, doc, how, rule, reads, writes, options) \
-    {                                                                        \
-        #Name,                                                               \
-        prepare_##Name,                                                      \
-        aclnn##Name,                                                         \
-        #rule,                                                               \
-        #reads,                                                              \
-        #writes,                                                             \
-        #options,                                                            \
-        LW_LENGTH list,                                                      \
-        {LW_EACH(NAME, list)},                                               \
-        {LW_EACH(ROLE, list)}},
+    {#Name,                                                                  \
+     prepare_##Name,                                                         \
+     aclnn##Name,                                                            \
+     __FILE__,                                                               \
+     #rule,                                                                  \
+     #reads,                                                                 \
+     #writes,                                                                \
+     #options,                                                               \
+     LW_LENGTH list,                                                         \
+     {LW_EACH(NAME, list)},                                                  \
+     {LW_EACH(ROLE, list)}},
 #include "aclnn/entries.def"
 };
 const size_t ENTRY_COUNT = sizeof ENTRIES / sizeof ENTRIES[0];
@@ -47,6 +47,16 @@ bool has_word(const char *list, const char *word)
         if ((at == list || at[-1] == ' ') && (at[strlen(word)] == ' ' || !at[strlen(word)]))
             return true;
     return false;
+}
+
+bool has_reference(const entry *e)
+{
+    const char *const judged_by_pytorch[] = {"/activations.def", "/reductions.def", "/scans.def",
+                                             "/norms.def"};
+    for (size_t i = 0; i < sizeof judged_by_pytorch / sizeof *judged_by_pytorch; i++)
+        if (!strcmp(strrchr(e->file, '/'), judged_by_pytorch[i]))
+            return false;
+    return true;
 }
 
 const entry *entry_named(const char *name)

@@ -5,12 +5,12 @@
 #include "aclnnop/aclnn_ops_math.h"
 
 typedef union {
-    void *tensor, *scalar;
+    void *tensor, *scalar, *array, *mask, *string;
     double number;
     int64_t integer;
 } argument;
 
-enum { MOST_PARAMETERS = 6 };
+enum { MOST_PARAMETERS = 16 };
 
 typedef struct {
     const char *name; /* without "aclnn" */
@@ -19,7 +19,7 @@ typedef struct {
                           aclrtStream stream);
 
     /* The row's own words. */
-    const char *rule, *in, *out, *options;
+    const char *file, *rule, *in, *out, *options;
     int count;
     const char *names[MOST_PARAMETERS], *roles[MOST_PARAMETERS];
 
@@ -30,6 +30,9 @@ bool has_word(const char *list, const char *word);
 
 extern const entry ENTRIES[];
 extern const size_t ENTRY_COUNT;
+
+/* Whether reference.c or functions.c knows its result. python/tests/test_entries.py has the others'. */
+bool has_reference(const entry *e);
 
 const entry *entry_named(const char *name); /* or NULL */
 

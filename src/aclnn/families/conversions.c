@@ -1,5 +1,4 @@
 /* Complex numbers, casts, copies and fills. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "aclnn/recipe.h"
@@ -16,17 +15,6 @@ static int angle(lw_call *call)
 
 /* Writing converts, so a cast, a copy and the real part need no operation. */
 static int first_value(lw_call *call) { return VALUE(0); }
-
-static int cast_to_named(lw_call *call)
-{
-    const int64_t named = call->arguments[1].integer;
-    if (named == lw_dtype_to_acl(call->out_type))
-        return VALUE(0);
-    const lw_text given = named == (int32_t)named ? lw_acl_dtype_text((aclDataType)named)
-                                                  : lw_format("%" PRId64, named);
-    return REFUSE("%s is %s; accepted: %s, the dtype of %s", call->entry->names[1], given.text,
-                  lw_dtype_name(call->out_type), call->entry->names[call->written]);
-}
 
 static int cast_listed_pair(lw_call *call)
 {
@@ -46,7 +34,7 @@ static int copy_source(lw_call *call) { return VALUE(1); }
 
 static int fill_with(lw_call *call)
 {
-    if (call->entry->roles[1] & LW_SCALAR_HANDLE) {
+    if (lw_role_at(call, 1) & LW_SCALAR_HANDLE) {
         if (lw_promote(call->type, lw_dtype_at(call, 1)) == LW_NO_DTYPE)
             return REFUSE("value has dtype %s, which has no common dtype with %s",
                           lw_dtype_name(lw_dtype_at(call, 1)), lw_dtype_name(call->type));
@@ -56,7 +44,7 @@ static int fill_with(lw_call *call)
     if (value->rank > 1 || value->count != 1)
         return REFUSE("value has shape %s; accepted: [] and [1]",
                       lw_shape_text(value->dims, value->rank).text);
-    return lw_without_axes(call, VALUE(1));
+    return lw_reshape(call->e, VALUE(1), 0, NULL);
 }
 
 static int zeros(lw_call *call) { return whole(call, 0); }

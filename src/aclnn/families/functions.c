@@ -9,9 +9,9 @@ static int power(lw_call *call)
         return LW_NONE;
     lw_dtype joint = lw_promote(lw_dtype_at(call, 0), lw_dtype_at(call, 1));
     if (joint == LW_NO_DTYPE)
-        return REFUSE("%s has dtype %s, which has no common dtype with %s", call->entry->names[1],
+        return REFUSE("%s has dtype %s, which has no common dtype with %s", lw_name_at(call, 1),
                       lw_dtype_name(lw_dtype_at(call, 1)), lw_dtype_name(lw_dtype_at(call, 0)));
-    if (call->entry->roles[1] & LW_SCALAR_HANDLE && lw_is(call->type, LW_INTEGERS)) {
+    if (lw_role_at(call, 1) & LW_SCALAR_HANDLE && lw_is(call->type, LW_INTEGERS)) {
         bool fits =
             holds(call, IN_TYPE(LW_I64, Eq, lw_cast(call->e, VALUE(1), call->type), VALUE(1)));
         if (!fits || holds(call, DO(Lt, VALUE(1), whole(call, 0))))

@@ -41,7 +41,7 @@ static int logical_xor(lw_call *call)
 {
     for (int i = 0; i < 2; i++)
         if (lw_is(lw_dtype_at(call, i), LW_COMPLEXES) && call->arguments[i].tensor->rank > 7)
-            return REFUSE("%s is complex and has rank 8; accepted: 0 to 7", call->entry->names[i]);
+            return REFUSE("%s is complex and has rank 8; accepted: 0 to 7", lw_name_at(call, i));
     return DO(LogicalXor, VALUE(0), VALUE(1));
 }
 

@@ -15,7 +15,7 @@ static int choose_by_last(lw_call *call)
 
 static int masked_fill(lw_call *call)
 {
-    const aclTensor *value = call->entry->roles[2] & LW_READ ? call->arguments[2].tensor : NULL;
+    const aclTensor *value = lw_role_at(call, 2) & LW_READ ? call->arguments[2].tensor : NULL;
     if (value && value->rank)
         return REFUSE("value has shape %s; accepted: []",
                       lw_shape_text(value->dims, value->rank).text);
@@ -26,7 +26,7 @@ static int masked_fill(lw_call *call)
 static int bound(const lw_call *call, int parameter)
 {
     int bits = 8 * lw_size_of(call->type), value = VALUE(parameter);
-    if (value == LW_NONE || !(call->entry->roles[parameter] & LW_SCALAR_HANDLE) ||
+    if (value == LW_NONE || !(lw_role_at(call, parameter) & LW_SCALAR_HANDLE) ||
         !lw_is(call->type, LW_INTEGERS))
         return value;
     int64_t high = (int64_t)(UINT64_MAX >> (64 - bits + lw_is(call->type, LW_SIGNED)));

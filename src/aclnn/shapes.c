@@ -1,0 +1,109 @@
+/* The checks of shapes and formats. */
+#include <inttypes.h>
+
+#include "aclnn/entry.h"
+
+static lw_text text_of(const aclTensor *t) { return lw_shape_text(t->dims, t->rank); }
+
+static bool is_shaped(const aclTensor *t, int rank, const int64_t *dims)
+{
+    bool same = t->rank == (uint64_t)rank;
+    for (int axis = 0; same && axis < rank; axis++)
+        same = t->dims[axis] == dims[axis];
+    return same;
+}
+
+bool lw_has_shape(const lw_call *call, int parameter, int rank, const int64_t *dims)
+{
+    const aclTensor *t = call->arguments[parameter].tensor;
+    if (is_shaped(t, rank, dims))
+        return true;
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s; accepted: %s",
+              lw_name_at(call, parameter), text_of(t).text,
+              lw_shape_text(dims, (uint64_t)rank).text);
+    return false;
+}
+
+bool lw_has_shape_of(const lw_call *call, int parameter, int model)
+{
+    const aclTensor *t = call->arguments[parameter].tensor, *other = call->arguments[model].tensor;
+    if (lw_same_shape(t, other))
+        return true;
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s; accepted: %s, the shape of %s",
+              lw_name_at(call, parameter), text_of(t).text, text_of(other).text,
+              lw_name_at(call, model));
+    return false;
+}
+
+bool lw_has_rank(const lw_call *call, int parameter, int least, int most)
+{
+    const uint64_t rank = call->arguments[parameter].tensor->rank;
+    if (rank >= (uint64_t)least && rank <= (uint64_t)most)
+        return true;
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has rank %" PRIu64 "; accepted: %d%s",
+              lw_name_at(call, parameter), rank, least,
+              most > least ? lw_format(" to %d", most).text : "");
+    return false;
+}
+
+bool lw_has_format_of(const lw_call *call, int parameter, int model)
+{
+    const aclFormat format = call->arguments[parameter].tensor->format,
+                    wanted = call->arguments[model].tensor->format;
+    if (format == wanted)
+        return true;
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has format %s; accepted: %s, the format of %s",
+              lw_name_at(call, parameter), lw_acl_format_text(format).text,
+              lw_acl_format_text(wanted).text, lw_name_at(call, model));
+    return false;
+}
+
+void lw_check_layout(const lw_call *call, int parameter)
+{
+    const unsigned options = call->entry->options;
+    const aclTensor *t = call->arguments[parameter].tensor;
+    if (t->rank > LW_USUAL_MAX_RANK) {
+        const bool any_rank = options & ANY_RANK || (options & ANY_DENSE_RANK && t->dense);
+        lw_has_rank(call, parameter, 0, any_rank ? LW_MAX_RANK : LW_USUAL_MAX_RANK);
+    }
+    if (t->blocked && options & (NO_BLOCKED | SHAPE_CHECKS))
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "%s has the blocked format %s; accepted: ND and the other plain formats",
+                  lw_name_at(call, parameter), lw_acl_format_text(t->format).text);
+    if (options & ONE_FORMAT)
+        lw_has_format_of(call, parameter, call->first);
+    if (!(options & (BROADCAST | SPREAD | SHAPE_CHECKS)) && parameter != call->first)
+        lw_has_shape_of(call, parameter, call->first);
+}
+
+/* The result, in a shape that spreads to the output's if the call's shape check lets them differ. */
+static int fitted(const lw_call *call, int output)
+{
+    aclOpExecutor *e = call->e;
+    const aclTensor *out = call->arguments[output].tensor;
+    const int node = call->values[output], number = e->nodes.at[node].shape;
+    const lw_shape *shape = &e->shapes.at[number];
+    if (is_shaped(out, shape->rank, shape->dims))
+        return node;
+    if (call->shape_check != EXACT_SHAPE) {
+        const bool empty_input = call->arguments[call->first].tensor->count == 0;
+        if (shape->count == 1 && (out->count == 1 || empty_input))
+            return lw_reshape(e, node, 0, NULL);
+        if (empty_input && out->count == 0)
+            return lw_constant(e, &(bool){false}, LW_BOOL);
+    }
+    lw_refuse(e,
+              call->shape_check == LATE_SHAPE ? ACLNN_ERR_INNER_NULLPTR : ACLNN_ERR_PARAM_INVALID,
+              "%s has shape %s, but the result has shape %s", lw_name_at(call, output),
+              text_of(out).text, lw_text_of_shape(e, number).text);
+    return LW_NONE;
+}
+
+void lw_write_outputs(const lw_call *call)
+{
+    for (int i = 0; i < call->entry->count && !call->e->status; i++)
+        if (lw_role_at(call, i) & LW_WRITTEN && call->arguments[i].tensor &&
+            call->values[i] != LW_NONE)
+            lw_write(call->e, fitted(call, i), call->arguments[i].tensor, lw_name_at(call, i),
+                     true);
+}
