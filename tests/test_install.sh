@@ -44,12 +44,11 @@ for compiler in "${compilers[@]}"; do
 done
 
 echo "CANN's other names for headers"
-for pair in aclnn_ops_math:Sin aclnn_log_add_exp:LogAddExp level2/aclnn_log_add_exp:LogAddExp \
+for pair in aclnn_ops_math:Sin aclnn_all:All aclnn_log_add_exp:LogAddExp level2/aclnn_log_add_exp:LogAddExp \
     aclnn_is_pos_inf:IsPosInf aclnn_is_neg_inf:IsNegInf aclnn_exp_masked_scale:MaskedScale; do
     printf '#include "aclnnop/%s.h"\nint size = sizeof &aclnn%s;\n' "${pair%:*}" "${pair#*:}" |
         cc -fsyntax-only "${includes[@]}" -x c -
 done
-[ ! -e "$prefix/include/aclnnop/aclnn_all.h" ] # in CANN, the All reduction
 
 echo "The headers, the exported symbols and the tables agree"
 nm -D --defined-only "$prefix/lib64/liblanewise.so" | awk '{print $3}' | sort >exported

@@ -1,4 +1,6 @@
 /* Allocation, copies and fills. */
+#include "runtime/memory.h"
+
 #include <search.h>
 #include <stdlib.h>
 
@@ -131,6 +133,16 @@ aclError aclrtFreeHost(void *hostPtr)
 {
     LW_ACL_NEED(hostPtr);
     return release(__func__, hostPtr, true);
+}
+
+bool lw_leaves_allocation(const char *address, int64_t low, int64_t high)
+{
+    lw_lock();
+    block **found = tfind(&(block){.address = (char *)address, .size = 1}, &blocks, by_address);
+    const int64_t place = found ? address - (*found)->address : 0;
+    const bool leaves = found && (place + low < 0 || place + high > (int64_t)(*found)->size);
+    lw_unlock();
+    return leaves;
 }
 
 aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total)
