@@ -3,6 +3,14 @@
 
 // NOLINTBEGIN(misc-no-recursion): a graph has fewer than ROOM_FOR_VALUES steps
 
+/* Autograd must see a view too as an input of what is made from it. */
+static bool join_autograd(stand_in *x, PyObject *view)
+{
+    if (!x->value || !x->value->requires_grad)
+        return true;
+    return refuse_lost_gradient(x) && (!x->value->uses || turn_into_array(x->value, view));
+}
+
 /* Gives the pending views of stored arrays their real arrays. */
 static bool store_views(session *s)
 {
@@ -15,9 +23,7 @@ static bool store_views(session *s)
         Py_INCREF(due);
         PyObject *take = Py_NewRef(due->take), *whole = Py_NewRef(due->parent->real);
         PyObject *view = PyObject_CallOneArg(take, whole);
-        /* Autograd must see the view too as an input of what is made from it. */
-        const value *v = due->value;
-        if (view && v && v->requires_grad && v->uses && !turn_into_array(due->value, view))
+        if (view && !join_autograd(due, view))
             Py_CLEAR(view);
         if (view)
             give_real(due, view);

@@ -138,6 +138,10 @@ class Library(_core.Library):
         """An array of this shape that takes no memory."""
         return np.ndarray(shape, bool, b"\0", 0, [0] * len(shape))
 
+    def for_later(self, take: Callable[[Any], Any], x: Any) -> Callable[[Any], Any] | None:
+        """What will take the view of pending x that `take` would now; None if nothing can."""
+        return take if self.is_quick else None
+
     def differentiator(self, trace: Any) -> Callable[..., Any] | None:
         """What to call with the inputs if one of them needs a gradient; None if none can get
         one."""

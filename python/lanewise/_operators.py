@@ -171,13 +171,14 @@ def _keeps_sequence(function: Callable[..., Any], args: Sequence[Any]) -> bool:
 def _with_other_units(x: Any, take: Callable[[Any], Any]) -> Any:
     """The view as a step, if it only adds or removes axes of length 1."""
     library, before = _core.library_behind(x), tuple(x.shape)
-    if not library.is_quick:
+    later = library.for_later(take, x)
+    if later is None:
         return NotImplemented
     after = take(library.hollow(before)).shape
     if not 0 < len(after) <= _core.MOST_AXES or _long(after) != _long(before):
         return NotImplemented
     view = _place(x, tuple(axis for axis, length in enumerate(after) if length == 1))
-    return view if _core.mark_view(view, x, take) else NotImplemented
+    return view if _core.mark_view(view, x, later) else NotImplemented
 
 
 def _long(shape: Sequence[int]) -> list[int]:

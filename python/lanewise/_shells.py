@@ -19,7 +19,7 @@ from ._along_torch import torch_handlers
 from ._bodies import BODIES, Body
 from ._core import ONLY_READS, Fallback
 from ._operators import COPY, READERS, VIEWS, Operator, python_operators, viewing
-from ._torch import TORCH
+from ._torch import TORCH, with_gradients
 
 HANDLERS: dict[Any, Callable[..., Any]] = {}  # by PyTorch's function or method
 
@@ -110,10 +110,9 @@ def _is_hollow(shell: Shell) -> bool:
 
 
 def _alias_of(real: Any) -> Any:
-    if not real.requires_grad or torch.is_grad_enabled():
+    if not real.requires_grad:
         return real.as_subclass(torch.Tensor)
-    with torch.inference_mode(False), torch.enable_grad():
-        return real.as_subclass(torch.Tensor)
+    return with_gradients(real.as_subclass, torch.Tensor)
 
 
 def new_alias(stand_in: Any, real: Any) -> Any:

@@ -57,6 +57,13 @@ def _saving_with(hooks: Any) -> Iterator[None]:
         yield
 
 
+def with_gradients(function: Callable[..., Any], *args: Any) -> Any:
+    if torch.is_grad_enabled():
+        return function(*args)
+    with torch.inference_mode(False), torch.enable_grad():
+        return function(*args)
+
+
 def _tell_the_extension() -> bool:
     """Gives whether PyTorch has DLPack's exchange interface, which makes its tensors quick."""
     return _core.use_torch(
@@ -179,6 +186,11 @@ class Torch(Library):
     def hollow(self, shape: Sequence[int]) -> Any:
         return torch.empty(shape, device="meta")
 
+    def for_later(self, take: Callable[[Any], Any], x: Any) -> Callable[[Any], Any] | None:
+        if not x._stand_in._will_require_grad:
+            return take
+        return partial(with_gradients, take) if torch.is_grad_enabled() else None
+
     def allocate(
         self, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, gpu: int
     ) -> tuple[Any, Any]:
@@ -237,8 +249,7 @@ class Torch(Library):
             with torch.inference_mode(mode), torch.no_grad():
                 return self.run(trace, inputs, outs)
         if not torch.is_grad_enabled():
-            with torch.inference_mode(False), torch.enable_grad():
-                return self.run_pass(trace, inputs, outs, *modes)
+            return with_gradients(self.run_pass, trace, inputs, outs, *modes)
         if _saving_hooks() not in (hooks, None):
             with _saving_with(hooks):
                 return self.run_pass(trace, inputs, outs, *modes)

@@ -124,10 +124,13 @@ def test_a_view_of_a_reduction_shares_its_memory(xp):
         assert got.tolist() == expected.tolist()
 
 
-def test_autograd_sees_a_view_that_has_a_name():
+@pytest.mark.parametrize("is_read", [False, True])
+def test_autograd_sees_a_view_that_has_a_name(is_read):
     def f(x):
         column = x.sum(1)[:, None]
-        return torch.autograd.grad((x * column).sum(), column)[0]
+        with torch.no_grad():
+            assert not is_read or column.tolist()
+        return torch.autograd.grad((x * column).sum(), (column, x))
 
     x = torch.randn(4, 3, requires_grad=True)
     torch.testing.assert_close(lw.fuse(f)(x), f(x))

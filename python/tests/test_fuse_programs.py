@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 BINARY = [operator.add, operator.sub, operator.mul, operator.truediv, lw.maximum, lw.atan2]
+ALONG = [lw.sum, lw.min, lw.cumsum, lw.softmax, lw.logsumexp]
 IN_PLACE = [operator.iadd, operator.isub, operator.imul]
 KEYS = [np.s_[::-1], np.s_[1:], np.s_[:-1], np.s_[0], np.s_[None], np.s_[..., 1:], np.s_[..., ::2]]
 
@@ -57,6 +58,13 @@ def act(world, action, a, b, k):
         case 18:
             with torch.no_grad():
                 return a * b
+        case 19 | 20:
+            return ALONG[k % len(ALONG)](a, -(k % 2))
+        case 21:
+            return b - library.amax(a, k % 2 - 1, keepdims=k % 3 > 0)
+        case 22:
+            column = lw.mean(a, -1)[..., None]
+            return b * column if k % 2 else column
     return None
 
 
@@ -96,7 +104,7 @@ def outcome(fuse, library, actions, n, has_gradients=False):
 
 
 ACTIONS = st.lists(
-    st.tuples(*(st.integers(0, top) for top in (18, 3, 3, 20)), st.booleans()), max_size=25
+    st.tuples(*(st.integers(0, top) for top in (22, 3, 3, 20)), st.booleans()), max_size=25
 )
 
 
@@ -159,6 +167,7 @@ def test_memory_order_agrees(library, data):
         values = [x * 1 for x in values[:1]] + list(values[1:])
         for i, j, in_place in steps:
             a, b = values[-1 - i % len(values)], values[-1 - j % len(values)]
+            b = [b, b, b.sum(j % rank, keepdims=True), b.cumsum(0)][(i + j) % 4]
             fits = np.broadcast_shapes(a.shape, b.shape) == tuple(a.shape)
             values.append(operator.iadd(a, b) if in_place and fits else a + b)
         return values[-1]
