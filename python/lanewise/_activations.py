@@ -38,12 +38,17 @@ def _real(trace: Trace, x: Any) -> Traced:
     return value
 
 
+def _described(given: Any) -> str:
+    if not isinstance(given, Traced):
+        return repr(given)
+    return "an array" if given.number is None else repr(given.number)
+
+
 def _parameter(trace: Trace, name: str, given: Any) -> Traced:
     """A real number. It has no gradient, and no say in the result's dtype."""
     number = given.number if isinstance(given, Traced) else given
     if number is None or isinstance(number, str) or trace.lift(given).type.is_complex:
-        what = "an array" if number is None and given is not None else repr(number)
-        raise TypeError(f"{trace.name}: {name} is {what}; accepted: a real number")
+        raise TypeError(f"{trace.name}: {name} is {_described(given)}; accepted: a real number")
     value = trace.lift(given)
     return value if value.is_weak else trace.lift(value.pinned().item())  # NumPy's scalar
 
@@ -57,6 +62,13 @@ def _apply(trace: Trace, key: str, x: Any, *parameters: Any) -> Traced:
     return trace.emit(key, dtype, x, *map(trace.lift, parameters))
 
 
+def _held(trace: Trace, x: Any, low: Any, high: Any) -> Traced:
+    """A float keeps its dtype, which NumPy's clip would not do for bfloat16."""
+    x = _real(trace, x)
+    y: Traced = f.clip(x, low, high)
+    return trace.cast(y, x.type) if x.type.is_float else y
+
+
 @_activation("LeakyRelu")
 def _leaky_relu(trace: Trace, x: Any, negative_slope: Any = 0.01) -> Any:
     """x if that is positive, or else negative_slope * x, for each element."""
@@ -67,8 +79,8 @@ def _leaky_relu(trace: Trace, x: Any, negative_slope: Any = 0.01) -> Any:
 def _gelu(trace: Trace, x: Any, approximate: Any = "none") -> Any:
     """x * (1 + erf(x / sqrt(2))) / 2 for each element, or with "tanh" that approximation of it."""
     if not isinstance(approximate, str) or approximate not in ("none", "tanh"):
-        given = approximate.number if isinstance(approximate, Traced) else approximate
-        raise ValueError(f'{trace.name}: approximate is {given!r}; accepted: "none" or "tanh"')
+        given = _described(approximate)
+        raise ValueError(f'{trace.name}: approximate is {given}; accepted: "none" or "tanh"')
     return f.gelu_tanh(trace.lift(x)) if approximate == "tanh" else f.gelu(trace.lift(x))
 
 
@@ -122,13 +134,13 @@ def _hardtanh(trace: Trace, x: Any, min_val: Any = -1, max_val: Any = 1) -> Any:
         raise ValueError(
             f"{trace.name}: min_val is {low.number}; accepted: at most max_val, {high.number}"
         )
-    return f.clip(_real(trace, x), low, high)
+    return _held(trace, x, low, high)
 
 
 @_activation()
 def _relu6(trace: Trace, x: Any) -> Any:
     """x held between 0 and 6, for each element."""
-    return f.clip(_real(trace, x), 0, 6)
+    return _held(trace, x, 0, 6)
 
 
 @_activation()
@@ -137,4 +149,5 @@ def _threshold(trace: Trace, x: Any, threshold: Any, value: Any) -> Any:
     x = _real(trace, x)
     compared = trace.cast(x, F32) if x.type.is_half else x
     below = compared <= _parameter(trace, "threshold", threshold)
-    return f.where(below, _parameter(trace, "value", value), x)
+    y = f.where(below, _parameter(trace, "value", value), x)
+    return trace.cast(y, x.type) if x.type.is_float else y

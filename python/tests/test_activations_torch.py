@@ -6,6 +6,7 @@ import pickle
 
 import dask.array as da
 import lanewise as lw
+import ml_dtypes
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,6 +63,8 @@ def test_f16_keeps_its_dtype_and_the_parameters_precision(name, parameters):
     for got in (np.asarray(getattr(lw, name)(a, **parameters)) for a in (x, x.numpy())):
         assert got.dtype == np.float16
         assert (abs(got - expected) <= 0.501 * np.spacing(abs(got)).astype(float)).all()
+    bf16 = x.numpy().astype(ml_dtypes.bfloat16)
+    assert getattr(lw, name)(bf16, **parameters).dtype == bf16.dtype
 
 
 @EACH_CALL
@@ -136,6 +139,7 @@ def test_each_call_reads_its_own_parameters():
     [
         (lambda x: lw.gelu(x, "erf"), ValueError, "gelu: approximate is 'erf'.*tanh"),
         (lambda x: lw.gelu(x, True), ValueError, "gelu: approximate is True"),
+        (lambda x: lw.gelu(x, x), ValueError, "gelu: approximate is an array"),
         (lambda x: lw.celu(x, 0), ValueError, "celu: alpha is 0"),
         (lambda x: lw.hardtanh(x, 2, 1), ValueError, "hardtanh: min_val is 2"),
         (lambda x: lw.softplus(x, x), TypeError, "softplus: beta is an array"),
