@@ -1,7 +1,10 @@
 /* Lets a host compiler build a kernel, and runs its grid one thread after another. */
 #include <math.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 
 #undef INFINITY
 #undef NAN
@@ -28,7 +31,6 @@ static inline float as_on_gpu(float x) { return x == x ? x : __builtin_nanf("0x3
 static struct {
     unsigned x;
 } blockIdx, threadIdx, blockDim;
-static unsigned started;
 static void (*run_thread)(void);
 
 static inline unsigned __umulhi(unsigned a, unsigned b)
@@ -44,16 +46,67 @@ template <class T> static inline T __ldg(const T *address) { return *address; }
 
 static inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
 
-/* The next thread runs inside this one's wait, so all arrive before any goes on. That serves for a
- * kernel with one barrier. */
+/* A thread that waits at a barrier keeps its own stack, and the block goes on to its next thread. These
+ * jumps, unlike swapcontext, make no system call. */
+enum { MOST_THREADS = 1024, STACK_BYTES = 256 << 10 };
+static void *scheduler[5], *waiting[MOST_THREADS][5];
+static unsigned arrived;             /* at the barrier */
+static bool has_barriers, has_stack; /* a block with no barriers runs on the caller's stack */
+
+static __noinline__ void jump_to(void **place) { __builtin_longjmp(place, 1); }
+
+static __noinline__ void switch_to(void **from, void **to)
+{
+    if (!__builtin_setjmp(from))
+        jump_to(to);
+}
+
 static inline void __syncthreads(void)
 {
-    const unsigned self = threadIdx.x;
-    if (started < blockDim.x) {
-        threadIdx.x = started++;
-        run_thread();
-    }
-    threadIdx.x = self;
+    if (!has_stack) /* the block's first thread ended without reaching it */
+        abort();
+    has_barriers = true;
+    arrived++;
+    switch_to(waiting[threadIdx.x], scheduler);
+}
+
+static void serve_blocks(void)
+{
+    for (;; run_thread())
+        switch_to(waiting[threadIdx.x], scheduler);
+}
+
+static __noinline__ void create_thread(char *stack)
+{
+    ucontext_t context;
+    getcontext(&context);
+    context.uc_stack.ss_sp = stack;
+    context.uc_stack.ss_size = STACK_BYTES;
+    context.uc_link = NULL;
+    makecontext(&context, serve_blocks, 0);
+    if (!__builtin_setjmp(scheduler))
+        setcontext(&context);
+}
+
+/* Runs each thread up to its next barrier, which all must reach or none. Blocks take their threads in
+ * rising and falling order by turns, so that a missing barrier shows. */
+static void emulate_block(void)
+{
+    has_barriers = false;
+    has_stack = true;
+    do {
+        arrived = 0;
+        for (unsigned turn = 0; turn < blockDim.x; turn++) {
+            threadIdx.x = blockIdx.x % 2 ? blockDim.x - 1 - turn : turn;
+            if (has_stack)
+                switch_to(scheduler, waiting[threadIdx.x]);
+            else
+                run_thread();
+            has_stack = has_barriers;
+        }
+    } while (arrived == blockDim.x);
+    if (arrived)
+        abort();
 }
 
 #include "kernel.cu"
@@ -77,7 +130,15 @@ extern "C" void run_grid(unsigned blocks, unsigned threads, const void *argument
     given = argument;
     run_thread = [] { call_with(lanewise, given); };
     blockDim.x = threads;
+    const size_t size = (size_t)threads * STACK_BYTES;
+    char *stacks = (char *)mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (stacks == MAP_FAILED || threads > MOST_THREADS)
+        abort();
+    madvise(stacks, size, MADV_NOHUGEPAGE);
+    for (threadIdx.x = 0; threadIdx.x < threads; threadIdx.x++)
+        create_thread(stacks + (size_t)threadIdx.x * STACK_BYTES);
     for (blockIdx.x = blocks; blockIdx.x-- > 0;)
-        for (started = 0; started < threads; run_thread())
-            threadIdx.x = started++;
+        emulate_block();
+    munmap(stacks, size);
 }
