@@ -8,7 +8,10 @@
 
 #define HEADERS(X) \
     X(prelude)     \
-    X(grid) X(casts) X(32) X(64) X(BOOL) X(U8) X(I8) X(U16) X(I16) X(U32) X(I32) X(U64) X(I64)
+    X(kernel)      \
+    X(grid)        \
+    X(rows)        \
+    X(folding) X(casts) X(32) X(64) X(BOOL) X(U8) X(I8) X(U16) X(I16) X(U32) X(I32) X(U64) X(I64)
 
 #define EMBED(name)                                                                  \
     extern const char lw_cuda_##name##_text[] __attribute__((visibility("hidden"))); \

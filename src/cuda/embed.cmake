@@ -14,7 +14,7 @@ function(embed name source)
   set(embedded ${embedded} ${folder}/${name}.cuh PARENT_SCOPE)
 endfunction()
 
-foreach(name prelude grid)
+foreach(name prelude kernel grid rows folding)
   configure_file(${device}/${name}.cuh ${folder}/${name}.cuh COPYONLY)
   list(APPEND embedded ${folder}/${name}.cuh)
 endforeach()

@@ -14,6 +14,16 @@ enum {
     LEAST_TURNED = 12 /* along both axes; a smaller tile would leave most threads idle */
 };
 
+/* For plans of rows. */
+enum {
+    MOST_ROW_CHUNKS = 8,
+    MOST_ROW_BYTES = 64,      /* that a thread loads for one slice */
+    ENOUGH_THREADS = 1 << 17, /* half of what an H100 holds */
+    LEAST_CREWS_ACROSS = 8,   /* in a block, so that its loads of f32 use whole 32-byte sectors */
+    LONGEST_UNSPLIT = 2 * LW_BLOCK, /* a shorter row does not repay more launches */
+    MOST_SPANS = 1024 /* of a row, where the order leaves a choice: one thread joins them all */
+};
+
 static int64_t ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 static bool is_aligned(const lw_plan *plan, const lw_operand *o, int from_axis, int size)
@@ -72,17 +82,23 @@ static int tile_for(const lw_plan *plan)
     return large && turned_bytes <= 4 ? 64 : turned_bytes <= SHARED_BYTES / (32 * 36) ? 32 : 0;
 }
 
-lw_form lw_form_of(const lw_plan *plan)
+static int cost_of(const lw_plan *plan)
 {
-    int cost = 0, widest = 1, read = 0;
+    int cost = lw_operands_in(plan);
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
         cost += lw_cost_of_step(s);
+    return cost;
+}
+
+static lw_form form_of_map(const lw_plan *plan)
+{
+    const int cost = cost_of(plan);
+    int widest = 1, read = 0;
     for (int i = 0; i < lw_operands_in(plan); i++) {
         const int size = plan->operands[i].strides[0] ? lw_size_of(plan->operands[i].type) : 0;
         widest = size > widest ? size : widest;
         read += i < plan->input_count ? size : 0;
     }
-    cost += lw_operands_in(plan);
     lw_form form = {.rank = plan->rank,
                     .chunks = 1,
                     .tile = tile_for(plan),
@@ -103,6 +119,97 @@ lw_form lw_form_of(const lw_plan *plan)
     return form;
 }
 
+static int64_t rows_of(const lw_plan *plan) { return plan->count / plan->length; }
+
+/* As many as registers and the size of the code allow. */
+static int most_row_chunks(const lw_plan *plan)
+{
+    int bytes = 0;
+    for (const lw_operand *o = plan->operands; o < plan->operands + plan->input_count; o++)
+        bytes += o->constant || o->per_row ? 0 : lw_size_of(o->type);
+    int cost = lw_operands_in(plan);
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
+        bytes = lw_size_of(s->type) > bytes ? lw_size_of(s->type) : bytes;
+        const bool unrolled = lw_is_fold(s) ? s->op == LW_OP_Reduce : !s->per_row;
+        cost += unrolled ? lw_cost_of_step(s) : 0;
+    }
+    int chunks = MOST_ROW_CHUNKS;
+    while (chunks > 1 && (chunks * bytes > MOST_ROW_BYTES || chunks * cost > MOST_INLINED_COST))
+        chunks /= 2;
+    return chunks;
+}
+
+static int64_t span_length_of(const lw_plan *plan, const lw_form *form)
+{
+    if (!form->split)
+        return plan->length;
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
+        if (s->op == LW_OP_Reduce && lw_is_ordered(s))
+            return LW_BLOCK;
+    return LW_BLOCK * ceiling_of(plan->length, (int64_t)LW_BLOCK * MOST_SPANS);
+}
+
+static int64_t spans_of(const lw_plan *plan, const lw_form *form)
+{
+    return ceiling_of(plan->length, span_length_of(plan, form));
+}
+
+/* The least crew has a thread for each strand, and a whole group in its slice. A larger one passes an
+ * ordered fold's elements through shared memory. That pays if the GPU would not be full, or if rows
+ * are read again: the fewer are under way, the more of them the caches still hold. */
+static void size_crew(const lw_plan *plan, lw_form *form)
+{
+    while (form->chunks > 1 && LW_STRANDS * form->chunks / 2 >= plan->length)
+        form->chunks /= 2;
+    const int most = form->across ? LW_BLOCK_THREADS / LEAST_CREWS_ACROSS : LW_BLOCK_THREADS;
+    form->split = plan->length > LONGEST_UNSPLIT && rows_of(plan) < ENOUGH_THREADS / most;
+    const int64_t crews = rows_of(plan) * spans_of(plan, form);
+    const bool rereads = !form->split && !form->across && lw_revisits_rows(plan);
+    /* A row keeps two slices at least, so that little of the last one is wasted. */
+    const int64_t useful = plan->length / 2 / form->chunks;
+    form->crew = LW_STRANDS * form->chunks < LW_GROUP ? LW_GROUP / form->chunks : LW_STRANDS;
+    while (form->crew < most && form->crew <= useful / 2 &&
+           (rereads || crews < ENOUGH_THREADS / form->crew))
+        form->crew *= 2;
+}
+
+static lw_form form_of_rows(const lw_plan *plan)
+{
+    lw_form form = {.rank = plan->rank,
+                    .width = 1,
+                    .chunks = most_row_chunks(plan),
+                    .wide = needs_wide_indices(plan),
+                    .outlined = cost_of(plan) > MOST_INLINED_COST,
+                    .crew = 1,
+                    .across = lw_rows_lie_across(plan),
+                    .short_rows = plan->length <= LW_SHORT_ROW};
+    if (!form.short_rows) {
+        size_crew(plan, &form);
+        return form;
+    }
+    while (form.crew * form.chunks < (int)plan->length)
+        form.crew *= 2;
+    form.chunks = (int)ceiling_of(plan->length, form.crew);
+    return form;
+}
+
+lw_form lw_form_of(const lw_plan *plan)
+{
+    return plan->kind == LW_ROWS ? form_of_rows(plan) : form_of_map(plan);
+}
+
+size_t lw_scratch_bytes(const lw_plan *plan, const lw_form *form)
+{
+    int64_t partials = 0;
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
+        if (s->op == LW_OP_Scan && lw_is_ordered(s))
+            partials += ceiling_of(plan->length, LW_GROUP);
+        else if (lw_is_fold(s))
+            partials += spans_of(plan, form);
+    }
+    return (size_t)(partials * rows_of(plan) * LW_PARTIAL_BYTES);
+}
+
 /* n / count is (mulhi(n, magic) + n) >> shift, for n below half the index's range. */
 static uint64_t *pack_axis(uint64_t *words, int64_t count, int bits)
 {
@@ -114,7 +221,20 @@ static uint64_t *pack_axis(uint64_t *words, int64_t count, int bits)
     return words;
 }
 
-int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, uint64_t *words)
+static void pack_operands(const lw_plan *plan, uint64_t *at)
+{
+    for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++) {
+        at[0] = (uintptr_t)o->data;
+        at[1] = 0;
+        if (o->constant)
+            memcpy(at, o->data, (size_t)lw_size_of(o->type));
+        at += 2;
+        for (int axis = 0; axis < plan->rank; axis++)
+            *at++ = (uint64_t)o->strides[axis];
+    }
+}
+
+static int64_t pack_map(const lw_plan *plan, const lw_form *form, uint64_t *words)
 {
     uint64_t *at = words + 3;
     int64_t pieces = 1; /* whole chunks, or tiles */
@@ -129,15 +249,28 @@ int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, uint64_t *wo
     words[0] = (uint64_t)pieces;
     words[1] = (uint64_t)plan->dims[0];
     words[2] = (uint64_t)(plan->rank > 1 ? plan->dims[1] : 1);
-    for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++) {
-        at[0] = (uintptr_t)o->data;
-        at[1] = 0;
-        if (o->constant)
-            memcpy(at, o->data, (size_t)lw_size_of(o->type));
-        at += 2;
-        for (int axis = 0; axis < plan->rank; axis++)
-            *at++ = (uint64_t)o->strides[axis];
-    }
+    pack_operands(plan, at);
     return form->tile ? pieces
                       : ceiling_of(pieces ? pieces : 1, (int64_t)LW_BLOCK_THREADS * form->chunks);
+}
+
+static int64_t pack_rows(const lw_plan *plan, const lw_form *form, lw_turn turn, uint64_t *at)
+{
+    const int64_t rows = rows_of(plan), spans = spans_of(plan, form);
+    *at++ = (uint64_t)rows;
+    *at++ = (uint64_t)plan->length;
+    *at++ = (uint64_t)span_length_of(plan, form);
+    *at++ = (uint64_t)spans;
+    *at++ = (uint64_t)ceiling_of(plan->length, LW_GROUP);
+    *at++ = (uint64_t)turn.number;
+    *at++ = (uintptr_t)turn.scratch;
+    for (int axis = 0; axis < plan->rank; axis++)
+        at = pack_axis(at, plan->dims[axis], form->wide ? 64 : 32);
+    pack_operands(plan, at);
+    return turn.number % 2 ? rows : ceiling_of(rows * spans, LW_BLOCK_THREADS / form->crew);
+}
+
+int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, lw_turn turn, uint64_t *words)
+{
+    return plan->kind == LW_ROWS ? pack_rows(plan, form, turn, words) : pack_map(plan, form, words);
 }

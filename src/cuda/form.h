@@ -7,7 +7,7 @@
 
 #include "runtime/backend.h"
 
-/* How a thread gets at an operand. grid.cuh goes by these names. */
+/* How a thread gets at an operand. kernel.cuh goes by these names. */
 #define LW_ACCESSES(X)                                                 \
     X(CONSTANT) /* in the arguments */                                 \
     X(COUNTED)  /* every value of its dtype in turn, from no memory */ \
@@ -19,8 +19,15 @@
 #define LW_ACCESS_ENUMERATOR(name) LW_AS_##name,
 typedef enum { LW_ACCESSES(LW_ACCESS_ENUMERATOR) } lw_cuda_access;
 
-enum { LW_BLOCK_THREADS = 256, LW_MOST_ARGUMENT_BYTES = 4096 };
+enum { LW_BLOCK_THREADS = 256, LW_MOST_ARGUMENT_BYTES = 4096, LW_PARTIAL_BYTES = 16 };
 
+/* In a plan of rows, a *crew* of threads goes along a row, a *slice* of crew * chunks elements at a time.
+ * One such trip is a *sweep*. A step that needs a Reduce's result waits for the next sweep, which
+ * computes again whatever it needs of the earlier ones.
+ *
+ * Rows that are too few to fill the GPU are *split* into *spans*, with a crew for each. Then sweep k is
+ * launch 2k, which saves its folds' partials in scratch memory, and launch 2k + 1 joins them. A Scan's
+ * result then waits for the next sweep too. */
 typedef struct {
     int rank;
     int width;    /* elements in a chunk: a thread's run along axis 0 */
@@ -29,19 +36,42 @@ typedef struct {
     int wide;     /* whether indices need 64 bits */
     int outlined; /* whether the plan is so long that its steps are calls */
     int counting; /* whether the input that varies is COUNTED */
+    /* The rest is 0 in a map. */
+    int crew;       /* threads; a power of two */
+    int across;     /* whether neighbouring threads take neighbouring rows */
+    int short_rows; /* whether a row has at most LW_SHORT_ROW elements, and so is one slice */
+    int split;
 } lw_form;
+
+/* Which of a split form's launches this is. All zeros for any other form. */
+typedef struct {
+    int number;
+    void *scratch;
+} lw_turn;
 
 lw_form lw_form_of(const lw_plan *plan);
 lw_cuda_access lw_access_to(const lw_plan *plan, const lw_form *form, int operand);
 
-/* The arguments are 64-bit words, laid out as `arguments` in grid.cuh. */
+/* Whether a fold's bits depend on the order of its elements. */
+static inline bool lw_is_ordered(const lw_step *fold)
+{
+    const bool chooses = fold->fold == LW_FOLD_Max || fold->fold == LW_FOLD_Min ||
+                         fold->fold == LW_FOLD_ArgMax || fold->fold == LW_FOLD_ArgMin;
+    return lw_is(fold->type, LW_FLOATS) && !chooses;
+}
+
+/* For a split form. */
+size_t lw_scratch_bytes(const lw_plan *plan, const lw_form *form);
+
+/* The arguments are 64-bit words, laid out as `arguments` in kernel.cuh. */
 static inline size_t lw_argument_words(const lw_plan *plan)
 {
-    return 3 + 3 * (size_t)plan->rank + (size_t)lw_operands_in(plan) * (2 + (size_t)plan->rank);
+    return (plan->kind == LW_ROWS ? 7 : 3) + 3 * (size_t)plan->rank +
+           (size_t)lw_operands_in(plan) * (2 + (size_t)plan->rank);
 }
 
 /* Fills them in, and returns the number of blocks. */
-int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, uint64_t *words);
+int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, lw_turn turn, uint64_t *words);
 
 /* source.c. A plan with no steps looks its first input up in the table that its second points to.
  * The caller frees the text; NULL if there is no memory. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cuda/flow.h"
 #include "cuda/form.h"
 #include "cuda/gpu.h"
 #include "runtime/log.h"
@@ -16,25 +17,32 @@ typedef struct lw_compiled {
 
 static size_t key_words(const lw_plan *plan)
 {
-    return 2 + (size_t)lw_operands_in(plan) + 2 * (size_t)plan->step_count;
+    return 3 + (size_t)lw_operands_in(plan) + 2 * (size_t)plan->step_count;
 }
 
 /* Returns its hash. */
 static uint64_t write_key(const lw_plan *plan, const lw_form *f, uint64_t *key)
 {
+    const bool rows = plan->kind == LW_ROWS;
     uint64_t *at = key;
     *at++ = (uint64_t)(f->rank | f->width << 8 | f->chunks << 14 | f->tile << 20 | f->wide << 28 |
                        f->outlined << 29);
+    *at++ = (uint64_t)(plan->row_rank | f->crew << 8 | f->across << 20 | f->short_rows << 21 |
+                       f->split << 22);
     *at++ = (uint64_t)plan->input_count << 32 | (uint64_t)plan->output_count;
     for (int i = 0; i < lw_operands_in(plan); i++)
-        *at++ = plan->operands[i].type << 8 | lw_access_to(plan, f, i);
+        *at++ = (uint64_t)(rows && plan->operands[i].per_row) << 16 | plan->operands[i].type << 8 |
+                lw_access_to(plan, f, i);
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
         uint64_t values[LW_MAX_ARITY] = {0};
         for (int a = 0; a < LW_OP_INFO[s->op].arity; a++)
             values[a] = (uint64_t)s->arguments[a];
+        if (lw_is_fold(s)) /* which has two arguments at most */
+            values[3] = s->fold;
         *at++ =
             s->op | s->type << 12 | s->result << 18 | (uint64_t)s->target << 24 | values[0] << 44;
-        *at++ = values[1] | values[2] << 20 | values[3] << 40;
+        *at++ =
+            values[1] | values[2] << 20 | values[3] << 40 | (uint64_t)(rows && s->per_row) << 60;
     }
     uint64_t hash = 0;
     while (at > key)
@@ -98,11 +106,12 @@ static aclError start(const lw_queue *q, CUfunction function, int64_t blocks, vo
 }
 
 /* `words` has room for the key, and then for the arguments in its place. */
-static aclError launch(const lw_queue *q, const lw_plan *plan, const lw_form *form, uint64_t *words)
+static aclError launch(const lw_queue *q, const lw_plan *plan, const lw_form *form, lw_turn turn,
+                       uint64_t *words)
 {
     CUfunction function = NULL;
     LW_TRY(find_kernel(q, plan, form, words, &function));
-    const int64_t blocks = lw_pack_arguments(plan, form, words);
+    const int64_t blocks = lw_pack_arguments(plan, form, turn, words);
     const size_t size = lw_argument_words(plan) * sizeof *words;
     if (size <= LW_MOST_ARGUMENT_BYTES)
         return start(q, function, blocks, words);
@@ -116,22 +125,59 @@ static aclError launch(const lw_queue *q, const lw_plan *plan, const lw_form *fo
     return status;
 }
 
-aclError lw_launch_form(const lw_queue *q, const lw_plan *plan, const lw_form *form)
+static aclError launch_once(const lw_queue *q, const lw_plan *plan, const lw_form *form,
+                            lw_turn turn)
 {
     uint64_t few[LW_MOST_ARGUMENT_BYTES / sizeof(uint64_t)];
     const size_t size =
         sizeof *few *
         (key_words(plan) > lw_argument_words(plan) ? key_words(plan) : lw_argument_words(plan));
     uint64_t *words = size <= sizeof few ? few : malloc(size);
-    aclError status =
-        words ? LW_IN_CONTEXT(q, launch(q, plan, form, words)) : lw_lack_memory(q->where, size);
+    aclError status = words ? LW_IN_CONTEXT(q, launch(q, plan, form, turn, words))
+                            : lw_lack_memory(q->where, size);
     if (words != few)
         free(words);
     return status;
 }
 
+/* The last join is needed only for the outputs that have a value for each row. */
+static aclError count_launches(const lw_queue *q, const lw_plan *plan, const lw_form *form,
+                               int *count)
+{
+    lw_flow *flow = lw_flow_of(plan, form);
+    if (!flow)
+        return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where,
+                       "out of memory for the kernel's steps");
+    bool joins_last = false;
+    for (int i = plan->input_count; i < lw_operands_in(plan); i++)
+        joins_last |= flow->values[i].per_row;
+    *count = 2 * flow->sweeps - !joins_last;
+    free(flow);
+    return ACL_SUCCESS;
+}
+
+aclError lw_launch_form(const lw_queue *q, const lw_plan *plan, const lw_form *form)
+{
+    lw_turn next = {0, NULL};
+    if (!form->split)
+        return launch_once(q, plan, form, next);
+    int count = 0;
+    LW_TRY(count_launches(q, plan, form, &count));
+    LW_TRY(q->device->allocate(q, lw_scratch_bytes(plan, form), LW_SCRATCH, &next.scratch));
+    aclError status = ACL_SUCCESS;
+    for (; !status && next.number < count; next.number++)
+        status = launch_once(q, plan, form, next);
+    q->device->release(q, next.scratch, LW_SCRATCH);
+    return status;
+}
+
 lw_text lw_describe_form(const lw_form *f)
 {
+    if (f->crew)
+        return lw_format("a CUDA kernel of rank %d with %d-bit indices, in crews of %d threads %s "
+                         "%s rows, %d elements for each thread",
+                         f->rank, f->wide ? 64 : 32, f->crew, f->across ? "across" : "along",
+                         f->split ? "split" : "whole", f->chunks);
     return lw_format(
         "a CUDA kernel of rank %d with %d-bit indices, in %s", f->rank, f->wide ? 64 : 32,
         f->tile ? lw_format("shared-memory tiles of %d by %d", f->tile, f->tile).text

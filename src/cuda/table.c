@@ -47,7 +47,7 @@ static int64_t values_of(const lw_operand *key) { return (int64_t)1 << 8 * lw_si
 
 bool lw_is_tabulated(const lw_plan *plan)
 {
-    if (plan->count < LEAST_ELEMENTS || plan->output_count > 1 ||
+    if (plan->kind != LW_MAP || plan->count < LEAST_ELEMENTS || plan->output_count > 1 ||
         lw_operands_in(plan) > MOST_OPERANDS)
         return false;
     const lw_operand *key = key_of(plan);

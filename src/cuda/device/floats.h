@@ -1,5 +1,5 @@
-/* A step for each row of ops.def and each float dtype that it has. The build preprocesses this into
- * 32.cuh and 64.cuh. */
+/* A step for each row of ops.def, and a fold for each row of folds.def, in each float dtype that it
+ * has. The build preprocesses this into 32.cuh and 64.cuh. */
 #include "math/macros.h"
 #define UNIT LW_JOIN(lanes_, LANE_BITS)
 
@@ -18,6 +18,7 @@ INLINE vf redone_in_f64(wide_op op, vf x)
 }
 #endif
 
+#include "math/folds.h"
 #include "math/forms.h"
 
 INLINE vcomplex lanes_of(F16 x) { return {casts::widened(x), 0}; }
@@ -80,3 +81,32 @@ INLINE BF16 signed_bits(F16 x) { return {x.bits}; }
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
     FORMS(STEP, STEP_BY_PARTS, Name, name, 0, rule, real, complex)
 #include "math/ops.def"
+
+/* folding.cuh says what a fold is. */
+#define FOLD(Name, name, type, paired)                                                          \
+    struct Name##_of_##type {                                                                   \
+        typedef UNIT::partial partial;                                                          \
+        INLINE partial start() { return UNIT::name##_start(); }                                 \
+        INLINE partial join(partial p, partial q) { return UNIT::name##_join(p, q, paired); }   \
+        template <class T> INLINE partial take(partial p, T x, F64 index, F64 centre)           \
+        {                                                                                       \
+            return UNIT::name##_take(p, {UNIT::lanes_of(x), (UNIT::vf)index, (UNIT::vf)centre}, \
+                                     paired);                                                   \
+        }                                                                                       \
+        template <class T> INLINE T finish(as<T> out, partial p, F64 length)                    \
+        {                                                                                       \
+            return UNIT::result_of(                                                             \
+                out, UNIT::as_complex(UNIT::name##_finish(p, (UNIT::vf)length, paired)));       \
+        }                                                                                       \
+    };
+#define IF_YES(yes, no) yes
+#define IF_NO(yes, no) no
+#if LANE_BITS == 32
+#define LW_FOLD(Name, name, scans, integers, widens, cost) \
+    IF_##widens(, FOLD(Name, name, F32, false))
+#else
+#define LW_FOLD(Name, name, scans, integers, widens, cost) \
+    FOLD(Name, name, F64, true) IF_##widens(FOLD(Name, name, F32, false), )
+FOLD(Prod, complex_prod, C128, true)
+#endif
+#include "math/folds.def"

@@ -1,32 +1,5 @@
-/* The loops of every kernel. source.c defines the form (see form.h) before this, and the plan's
- * steps after it. INPUTS and OUTPUTS list X(number, dtype, access). */
-#if INDEX_BITS == 32
-typedef int32_t index_type;
-#define HIGH_HALF_OF_PRODUCT(a, b) __umulhi((uint32_t)(a), (uint32_t)(b))
-#else
-typedef int64_t index_type;
-#define HIGH_HALF_OF_PRODUCT(a, b) __umul64hi((uint64_t)(a), (uint64_t)(b))
-#endif
-
-struct operand {
-    union {
-        char *data;
-        uint64_t constant[2];
-    };
-    int64_t strides[RANK]; /* in bytes */
-};
-
-struct arguments {
-    int64_t pieces; /* whole chunks, or tiles */
-    int64_t columns, rows;
-    struct {
-        uint64_t count, magic, shift; /* the pieces along this axis, and how to divide by that */
-    } axes[RANK];
-    operand operands[OPERANDS];
-};
-
-enum access { CONSTANT, COUNTED, RUN, SAME, STRIDED, LOOSE, TURNED };
-
+/* The loops of a map. source.c defines the plan's steps after this. INPUTS and OUTPUTS list
+ * X(number, dtype, access). */
 #define MEMBER(number, T, how) T v##number;
 struct inputs {
     INPUTS(MEMBER)
@@ -61,18 +34,12 @@ template <int N> INLINE void compute_all(const inputs *in, outputs *out)
     }
 }
 
-struct place {
-    index_type at[RANK]; /* in elements */
-};
-
 INLINE place place_of(const arguments &a, index_type piece)
 {
     place p;
     UNROLLED
     for (int axis = 0; axis < RANK - 1; axis++) {
-        const index_type rest =
-            (index_type)((HIGH_HALF_OF_PRODUCT(piece, a.axes[axis].magic) + piece) >>
-                         (int)a.axes[axis].shift);
+        const index_type rest = divided(a, piece, axis);
         p.at[axis] = piece - rest * (index_type)a.axes[axis].count;
         piece = rest;
     }
@@ -81,88 +48,6 @@ INLINE place place_of(const arguments &a, index_type piece)
     if (TILE)
         p.at[RANK > 1] *= TILE;
     return p;
-}
-
-template <class T, access how> INLINE char *address_of(const operand &o, const place &p)
-{
-    index_type offset =
-        how == SAME ? 0 : p.at[0] * (index_type)(how == RUN ? sizeof(T) : o.strides[0]);
-    UNROLLED
-    for (int axis = 1; axis < RANK; axis++)
-        offset += p.at[axis] * (index_type)o.strides[axis];
-    return o.data + offset;
-}
-
-/* So many bytes, as the widest words that they allow. */
-template <int SIZE> struct alignas(SIZE) block_of {
-    uint32_t words[SIZE / 4];
-};
-template <> struct block_of<2> {
-    uint16_t word;
-};
-template <> struct block_of<1> {
-    uint8_t word;
-};
-
-template <class T> INLINE T element_from(const void *bytes)
-{
-    T x;
-    memcpy(&x, bytes, sizeof x);
-    return x;
-}
-template <> __forceinline__ BOOL element_from<BOOL>(const void *bytes)
-{
-    return *(const uint8_t *)bytes != 0;
-}
-
-template <class T, access how, int N> INLINE void load(const operand &o, const place &p, T *x)
-{
-    if (how == CONSTANT) {
-        const uint64_t words[] = {o.constant[0], o.constant[1]};
-        UNROLLED
-        for (int i = 0; i < N; i++)
-            x[i] = element_from<T>(words);
-        return;
-    }
-    if (how == COUNTED) {
-        UNROLLED
-        for (int i = 0; i < N; i++) {
-            const uint64_t words[] = {(uint64_t)(p.at[0] + i), 0};
-            x[i] = element_from<T>(words);
-        }
-        return;
-    }
-    const char *from = address_of<T, how>(o, p);
-    const int AT_ONCE = how == RUN ? N : 1;
-    UNROLLED
-    for (int i = 0; i < N; i += AT_ONCE, from += how == SAME ? 0 : (index_type)o.strides[0]) {
-        block_of<AT_ONCE * sizeof(T)> bytes;
-        if (how == LOOSE)
-            memcpy(&bytes, from, sizeof bytes);
-        else
-            bytes = *(const block_of<sizeof bytes> *)from;
-        UNROLLED
-        for (int j = 0; j < AT_ONCE; j++)
-            x[i + j] = element_from<T>((const char *)&bytes + j * sizeof(T));
-    }
-}
-
-template <class T, access how, int N>
-INLINE void store(const operand &o, const place &p, const T *y)
-{
-    char *to = address_of<T, how>(o, p);
-    const int AT_ONCE = how == RUN ? N : 1;
-    UNROLLED
-    for (int i = 0; i < N; i += AT_ONCE, to += (index_type)o.strides[0]) {
-        block_of<AT_ONCE * sizeof(T)> bytes;
-        UNROLLED
-        for (int j = 0; j < AT_ONCE; j++)
-            memcpy((char *)&bytes + j * sizeof(T), &y[i + j], sizeof(T));
-        if (how == LOOSE)
-            memcpy(to, &bytes, sizeof bytes);
-        else
-            *(block_of<sizeof bytes> *)to = bytes;
-    }
 }
 
 /* All but the turned inputs, of N elements in a row. */
@@ -286,12 +171,4 @@ INLINE void run_block(const arguments &a)
     }
 }
 
-#endif
-
-#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
-
-#if INDIRECT
-KERNEL lanewise(const arguments *a) { run_block(*a); }
-#else
-KERNEL lanewise(const __grid_constant__ arguments a) { run_block(a); }
 #endif
