@@ -84,6 +84,31 @@ def compounds(dtype: Any) -> dict[str, Case]:
     }
 
 
+def along_rows(dtype: Any) -> dict[str, Case]:
+    x = random(dtype)
+    flat = x.view(-1)
+
+    def rows_of(length: int) -> Any:
+        return flat[: flat.numel() // length * length].view(-1, length)
+
+    def case(name: str, theirs: Any, given: Any, axis: int) -> Case:
+        ours = partial(getattr(lanewise, name), given, axis=axis)
+        return ours, partial(theirs, given, axis), given.nbytes + ours().nbytes
+
+    layouts = {f"rows of {n:,}": (rows_of(n), 1) for n in (5, 400, 5000)}
+    layouts["columns"] = x, 0
+    peers = {"sum": torch.sum, "max": torch.amax, "var": partial(torch.var, correction=0)}
+    peers |= {"cumsum": torch.cumsum, "softmax": torch.softmax}
+    cases = {
+        f"{name}, {layout}": case(name, theirs, *where)
+        for name, theirs in peers.items()
+        for layout, where in layouts.items()
+    }
+    for name in ("sum", "max"):
+        cases[f"{name}, one row"] = case(name, peers[name], flat.view(1, -1), 1)
+    return cases
+
+
 def report(cases_for: Callable[[Any], dict[str, Case]]) -> str:
     columns = []
     for dtype in DTYPES.values():
@@ -134,8 +159,9 @@ def main() -> None:
         f"A copy moves {1 / copy:.0f} GB/s. The first kernel took {first - start:.2f} s to "
         f"compile, and the next {time.perf_counter() - first:.2f} s.\n"
     )
-    for section in (partial(report, functions), partial(report, compounds), launches):
-        print(section(), flush=True)
+    for cases_for in (functions, compounds, along_rows):
+        print(report(cases_for), flush=True)
+    print(launches())
 
 
 if __name__ == "__main__":

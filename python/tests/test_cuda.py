@@ -27,6 +27,9 @@ def test_arrays_run_on_their_own_stream(python):
         assert gpu.driver.fake_pending_work() == 1
         assert (y.get() == lw.sin(host) * 0.5 + 2).all()
 
+        assert (lw.sum(x, axis=0).get() == lw.sum(host, axis=0)).all()
+        assert (lw.softmax(x, axis=1).get() == lw.softmax(host, axis=1)).all()
+
         assert (lw.add(x, np.array(2, "f4")).get() == host + 2).all()
         assert lw.negative(x, out=x) is x and (x.get() == -host).all()
         with pytest.raises(ValueError, match="b is on the CPU, but another argument is on GPU 0"):
@@ -59,6 +62,20 @@ def test_pytorch_gets_the_cpus_bits(dtype):
             and y.stride() == x.stride()
             and torch.equal(y.cpu(), snake(x, a, torch.tensor(2.0)))
         )
+
+
+@needs_gpu
+@pytest.mark.parametrize("shape", [(100_000, 5), (300, 5000), (3, 300_000)], ids=str)
+def test_rows_and_their_gradients_are_the_cpus(shape):
+    def results(x):
+        x.requires_grad_()
+        for function in (lw.sum, lw.var, lw.cumsum, lw.softmax):
+            for axis in (0, 1):
+                y = function(x, axis=axis)
+                yield y.detach().cpu(), torch.autograd.grad(y, x, y.detach())[0].cpu()
+
+    x = torch.randn(shape)
+    torch.testing.assert_close(list(results(x.cuda())), list(results(x)), rtol=0, atol=0)
 
 
 @needs_gpu

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "fake_driver.h"
+#include "lanewise/l0.h"
 #include "support/apart.h"
 
 enum { N = 1000, BYTES = N * sizeof(float) };
@@ -201,6 +202,37 @@ APART(failures_give_their_cause)
                    "CUDA_ERROR_ILLEGAL_ADDRESS", "LANEWISE_CHECK");
 }
 
+/* Into the first element, from a view of the others that is long enough to be split. */
+static int sum_long_row(void)
+{
+    const int64_t stored = N, side = N / 2;
+    aclTensor *row = aclCreateTensor((int64_t[]){side, side}, 2, ACL_FLOAT, (int64_t[]){1, 1}, 1,
+                                     ACL_FORMAT_ND, &stored, 1, device);
+    aclTensor *sum =
+        aclCreateTensor(NULL, 0, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, &stored, 1, device);
+    aclOpExecutor *e = lwBegin();
+    lwViewCopy(lwSum(lwContiguous(e, row), lwAllAxes(), false), sum);
+    assert_ok(lwFinish(e, &(uint64_t){0}, &e));
+    const int status = lwRun(NULL, 0, e, stream);
+    assert_ok(aclDestroyTensor(row) || aclDestroyTensor(sum));
+    return status;
+}
+
+APART(split_rows_give_their_scratch_back)
+{
+    assert_ok(set_up(1) || sum_long_row() || aclrtSynchronizeStream(stream));
+    assert_int_equal(fake_calls("cuLaunchKernel"), 2);
+    assert_ok(aclrtMemcpy(host, BYTES, device, BYTES, ACL_MEMCPY_DEFAULT));
+    assert_true(host[0] == 0.75F * N * N);
+    const int objects = fake_objects();
+    for (int launch = 0; launch < 2; launch++) {
+        fake_fail("cuLaunchKernel", launch, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+        assert_refused(sum_long_row(), ACLNN_ERR_RUNTIME_ERROR, "cuLaunchKernel gave");
+        assert_ok(aclrtSynchronizeStream(stream));
+        assert_int_equal(fake_objects(), objects);
+    }
+}
+
 static int failing_turn;
 
 /* The overlap makes the operator take scratch memory. */
@@ -264,4 +296,5 @@ MAIN(RUN(the_cpu_never_touches_cuda), RUN(gpus_follow_the_cpu),
      RUN(only_what_acl_promises_to_wait_for_is_waited_for), RUN(events_order_streams_and_devices),
      RUN(kernels_are_kept_by_structure), RUN(a_driver_that_does_not_start_leaves_the_cpu),
      RUN(a_missing_nvrtc_is_named), RUN(nvrtc_off_the_path_needs_its_builtins),
-     RUN(failures_give_their_cause), RUN(any_driver_call_may_fail), RUN(the_checker_works_on_a_gpu))
+     RUN(failures_give_their_cause), RUN(split_rows_give_their_scratch_back),
+     RUN(any_driver_call_may_fail), RUN(the_checker_works_on_a_gpu))

@@ -2,6 +2,7 @@
  * second argument is a pattern of tests to skip. Linked with the library's objects. */
 #include "cuda/form.h"
 #include "l0/executor.h"
+#include "support/along.h"
 #include "support/operations.h"
 #include "support/testing.h"
 
@@ -177,6 +178,97 @@ TEST(tables_are_filled_and_read_in_registers)
     aclDestroyAclOpExecutor(lw_handle_of(e));
 }
 
+static bool has_fold(lw_op op, lw_fold fold, lw_dtype type)
+{
+    const lw_fold_info *info = &LW_FOLD_INFO[fold];
+    lw_dtypes types = LW_SET(F32) | LW_SET(F64);
+    types |= info->integers ? LW_INTEGERS | LW_SET(BOOL) : 0;
+    types |= fold == LW_FOLD_Prod ? LW_SET(C128) : 0;
+    return lw_is(type, types) && (op == LW_OP_Reduce || info->scans);
+}
+
+/* One plan with all the dtype's folds, each to an output of its own. */
+static void compile_every_fold(lw_dtype type, int64_t rows, int64_t length)
+{
+    enum { INPUTS = 2, MOST_STEPS = 2 * LW_FOLDS };
+    const int64_t size = lw_size_of(type);
+    lw_operand operands[INPUTS + MOST_STEPS] = {
+        {.type = type, .strides = {size, size * length}},
+        {.type = LW_F64, .constant = true, .per_row = true}};
+    lw_step steps[MOST_STEPS];
+    int count = 0;
+    for (lw_op op = LW_OP_Reduce; op <= LW_OP_Scan; op++) {
+        for (lw_fold fold = 0; fold < LW_FOLDS; fold++) {
+            if (!has_fold(op, fold, type))
+                continue;
+            const lw_dtype result = lw_result_of_fold(op, fold, type);
+            const bool per_row = op == LW_OP_Reduce;
+            const int64_t along = per_row ? 0 : lw_size_of(result);
+            operands[INPUTS + count] =
+                (lw_operand){.type = result, .per_row = per_row, .strides = {along, 16 * length}};
+            steps[count] =
+                (lw_step){op, type, result, INPUTS + count, {0, 1}, fold, per_row, false};
+            count++;
+        }
+    }
+    lw_plan plan;
+    lw_make_plan(&plan, LW_ROWS, rows * length, operands, INPUTS, count, steps, count, 0);
+    lw_set_axes(&plan, 2, 1, (int64_t[]){length, rows});
+    built.form = lw_form_of(&plan);
+    compile_form(architecture, &plan);
+}
+
+/* The dtypes take the forms in turn. */
+TEST(folds_compile_for_every_dtype)
+{
+    const int64_t shapes[][2] = {{1 << 20, 400}, {2, 1 << 20}, {1 << 20, 20}};
+    for (lw_dtype type = 0; type < LW_DTYPES; type++) {
+        if (!has_fold(LW_OP_Reduce, LW_FOLD_Prod, type))
+            continue;
+        compile_every_fold(type, shapes[type % 3][0], shapes[type % 3][1]);
+        assert_int_equal(built.form.split, type % 3 == 1);
+    }
+}
+
+/* A matrix's rows, or with `across` its columns. */
+static void compile_along(int op, int type, int64_t rows, int64_t length, bool across)
+{
+    static _Alignas(16) char nowhere[2][16];
+    const int64_t stored = (int64_t)1 << 40, strides[] = {across ? 1 : length, across ? rows : 1};
+    const view in = {.type = type, .stored = stored, .data = nowhere[0]};
+    const view out = {.type = type, .stored = stored, .data = nowhere[1]};
+    aclOpExecutor *e = lwBegin();
+    lwValue x = lwContiguous(e, tensor(view_into(&in, SHAPE(rows, length), strides, 0)));
+    lwValue y = lwCast(ALONGS[op].apply(x, lwAxis(1), false, 1), FORMATS[type].acl);
+    lwViewCopy(y, tensor(ALONGS[op].reduces ? view_into(&out, SHAPE(rows), (int64_t[]){1}, 0)
+                                            : view_into(&out, SHAPE(rows, length), strides, 0)));
+    compile_for(architecture, finished(e));
+    assert_false(built.form.outlined);
+    assert_in_registers(ALONGS[op].name, type);
+}
+
+TEST(every_family_of_rows_stays_in_registers)
+{
+    const struct {
+        int64_t rows, length;
+        bool across, split;
+        int crew; /* of a sum */
+    } forms[] = {{1 << 24, 5, false, false, 1},    {1 << 22, 32, false, false, 4},
+                 {1 << 20, 400, false, false, 16}, {1 << 14, 1 << 10, true, false, 16},
+                 {64, 5000, false, false, 256},    {4, 1 << 15, false, true, 256},
+                 {3, 1 << 24, true, true, 16},     {1, (int64_t)1 << 33, false, true, 16}};
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        const int ops[] = {ALONG_CumSum, i % 2 ? ALONG_Standardize : ALONG_Softmax, ALONG_Sum};
+        for (size_t k = 0; k < COUNT(ops); k++)
+            compile_along(ops[k], T_F32, forms[i].rows, forms[i].length, forms[i].across);
+        assert_int_equal(built.form.crew, forms[i].crew);
+        assert_int_equal(built.form.across, forms[i].across);
+        assert_int_equal(built.form.split, forms[i].split);
+    }
+    for (int type = T_F16; type <= T_F64; type++)
+        compile_along(ALONG_Softmax, type, 1 << 14, 5000, false);
+}
+
 /* An architecture that NVRTC does not know gets PTX, which can be read. */
 static void compile_to_ptx(aclOpExecutor *e) { compile_for(architecture + 2, e); }
 
@@ -232,10 +324,14 @@ int main(int argc, char **argv)
     architecture = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 90;
     if (argc > 2)
         cmocka_set_skip_filter(argv[2]);
-    const struct CMUnitTest tests[] = {
-        RUN(every_family_for_every_dtype),   RUN(every_step_for_every_dtype),
-        RUN(hot_paths_stay_in_registers),    RUN(tables_are_filled_and_read_in_registers),
-        RUN(the_code_is_as_intended),        RUN(truth_values_are_not_combined_as_predicates),
-        RUN(no_copy_of_a_sign_is_recognised)};
+    const struct CMUnitTest tests[] = {RUN(every_family_for_every_dtype),
+                                       RUN(every_step_for_every_dtype),
+                                       RUN(hot_paths_stay_in_registers),
+                                       RUN(tables_are_filled_and_read_in_registers),
+                                       RUN(the_code_is_as_intended),
+                                       RUN(truth_values_are_not_combined_as_predicates),
+                                       RUN(no_copy_of_a_sign_is_recognised),
+                                       RUN(folds_compile_for_every_dtype),
+                                       RUN(every_family_of_rows_stays_in_registers)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
