@@ -262,17 +262,8 @@ class Torch(Library):
 TORCH = Torch(_core.AS_TORCH, _tell_the_extension(), torch.Tensor)
 
 
-def _counts_changes(x: Any) -> bool:
-    return isinstance(x, torch.Tensor) and not x.is_inference()
-
-
 def _copy(x: Any) -> Any:
     return x.clone() if isinstance(x, torch.Tensor) else copy(x)
-
-
-def _dense(x: Any) -> Any:
-    """The product has values of its own. to_dense loses a lone one that is broadcast."""
-    return x if x is None or x.layout == torch.strided else (x * 1).to_dense()
 
 
 def _is_batched(x: Any) -> bool:
@@ -280,7 +271,7 @@ def _is_batched(x: Any) -> bool:
     return bool(functorch.is_legacy_batchedtensor(x) or functorch.is_functorch_wrapped_tensor(x))
 
 
-def _pull_batch_back(
+def _multiply_back(
     backward: Trace, known: Sequence[Any], grads: Sequence[Any], place: int
 ) -> list[Any]:
     """For the gradients of the result at this place. A batch has no memory to read. But the
@@ -323,9 +314,37 @@ def _pull_each_back(backward: Trace, known: Sequence[Any], grads: Sequence[Any],
     return [batch(torch.stack(parts)) for parts in zip(*pulled, strict=True)]
 
 
+def _pull_batch_back(trace: Trace, needs: Any, known: Sequence[Any], dy: Any, place: int) -> Any:
+    backward, served = backward_trace(trace, needs, (place,), not trace.is_elementwise)
+    if backward is None:
+        return []
+    grads = [dy if i == place else None for i in range(len(trace.outputs))]
+    pull_back = _multiply_back if trace.is_elementwise else _pull_each_back
+    return zip(served, pull_back(backward, known, grads, place), strict=True)
+
+
 @lru_cache(256)
 def _hollow(shape: tuple[int, ...]) -> Any:
     return NUMPY.hollow(shape)
+
+
+def _pull_back(trace: Trace, needs: Any, known: list[Any], grads: Sequence[Any]) -> list[Any]:
+    """Pairs of an input's place and a part of its gradient. A batch goes alone."""
+    pairs: list[Any] = []
+    plain, given = [], []
+    for i, dy in enumerate(grads):
+        if dy is not None and dy.layout != torch.strided:
+            dy = (dy * 1).to_dense()  # to_dense alone loses a lone value that is broadcast
+        if dy is not None and _is_batched(dy):
+            pairs += _pull_batch_back(trace, needs, known, dy, i)
+            dy = None
+        if dy is not None:
+            given.append(i)
+        plain.append(dy)
+    backward, served = backward_trace(trace, needs, tuple(given))
+    if backward is not None:
+        pairs += zip(served, TORCH.run(backward, known + plain, ()), strict=True)
+    return pairs
 
 
 class Differentiable(torch.autograd.Function):  # type: ignore[misc]
@@ -334,58 +353,44 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, trace: Trace, *inputs: Any) -> Any:
         results = TORCH.run(trace, inputs, ())
-        known = (*inputs, *results) if trace.returns_tuple else (*inputs, results)
-        kept, measured = needed_for_gradients(trace, ctx.needs_input_grad[1:])
-        # Autograd cannot tell when a NumPy array or an inference tensor changes, so it gets a copy.
-        ctx.others = {i: _copy(known[i]) for i in kept if not _counts_changes(known[i])}
-        ctx.save_for_backward(*[known[i] for i in kept if i not in ctx.others])
-        ctx.trace, ctx.kept = trace, kept
-        ctx.shapes = {i: _hollow(getattr(known[i], "shape", ())) for i in measured}
-        ctx.wanted = {
-            i: (x.shape, x.device)
-            for i, x in enumerate(inputs)
-            if ctx.needs_input_grad[i + 1] and trace.used[i]
-        }
+        everything = (*inputs, *results) if trace.returns_tuple else (*inputs, results)
+        needs = ctx.needs_input_grad[1:]
+        read, measured = needed_for_gradients(trace, needs)
+        known: list[Any] = [None] * len(everything)
+        saved, wanted = {}, {}
+        for i in read:
+            x = everything[i]
+            if isinstance(x, torch.Tensor) and not x.is_inference():
+                saved[i] = x
+            else:  # autograd cannot tell when a NumPy array or an inference tensor changes
+                known[i] = _copy(x)
+        for i in measured:
+            known[i] = _hollow(getattr(everything[i], "shape", ()))
+        for i, x in enumerate(inputs):
+            if needs[i] and trace.used[i]:
+                wanted[i] = x.shape, x.device
+        ctx.save_for_backward(*saved.values())
+        ctx.notes = trace, needs, known, tuple(saved), wanted
         ctx.set_materialize_grads(False)
         return results
 
     @staticmethod
     def _backward(ctx: Any, *grads: Any) -> Any:
-        trace, needs = ctx.trace, ctx.needs_input_grad[1:]
-        # Asking refuses a second backward, which PyTorch allows where nothing was saved.
-        saved = iter(ctx.saved_tensors if len(ctx.others) < len(ctx.kept) else ())
-        known = [ctx.shapes.get(i) for i in range(len(needs) + len(grads))]
-        for i in ctx.kept:
-            known[i] = ctx.others[i] if i in ctx.others else next(saved)
+        trace, needs, known, places, wanted = ctx.notes
+        if places:  # asking refuses a second backward, which PyTorch allows if nothing was saved
+            known = known.copy()
+            for i, x in zip(places, ctx.saved_tensors, strict=True):
+                known[i] = x
         totals: list[Any] = [None] * len(needs)
-        grads = tuple(map(_dense, grads))
-        # A batch goes alone.
-        groups: dict[Any, tuple[int, ...]] = {}
-        for i, dy in enumerate(grads):
-            if dy is not None:
-                key = i if _is_batched(dy) else None
-                groups[key] = (*groups.get(key, ()), i)
-        for batch, group in groups.items():
-            by_multiplying = batch is not None and trace.is_elementwise
-            backward, served = backward_trace(trace, needs, group, not by_multiplying)
-            if backward is None:
-                continue
-            given = [dy if i in group else None for i, dy in enumerate(grads)]
-            if batch is None:
-                parts = TORCH.run(backward, [*known, *given], ())
-            else:
-                pull_back = _pull_batch_back if by_multiplying else _pull_each_back
-                parts = pull_back(backward, known, given, batch)
-            for i, part in zip(served, parts, strict=True):
-                shape, device = ctx.wanted[i]
-                if part.shape != shape or part.device != device:
-                    part = part.sum_to_size(shape).to(device)
-                totals[i] = part if totals[i] is None else totals[i] + part
-        for i, (shape, device) in ctx.wanted.items():
-            if totals[i] is None and groups:
-                totals[i] = torch.zeros(
-                    shape, dtype=TORCH.dtype(trace.inputs[i].type), device=device
-                )
+        for i, part in _pull_back(trace, needs, known, grads):
+            shape, device = wanted[i]
+            if part.shape != shape or part.device != device:
+                part = part.sum_to_size(shape).to(device)
+            totals[i] = part if totals[i] is None else totals[i] + part
+        for i, (shape, device) in wanted.items():
+            if totals[i] is None and any(dy is not None for dy in grads):
+                dtype = TORCH.dtype(trace.inputs[i].type)
+                totals[i] = torch.zeros(shape, dtype=dtype, device=device)
         return None, *totals
 
     backward = staticmethod(partial(_core.uncompiled, _backward))
