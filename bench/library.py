@@ -92,6 +92,13 @@ def streaming_copy(x: Array, y: Array, threads: int) -> Contender:
     )
 
 
+def streaming_read(x: Array, threads: int) -> Contender:
+    size = c_int64(x.data.nbytes)
+    return lambda times: check(
+        loops.repeat_copy(None, x.address, size, c_int(threads), c_int64(times))
+    )
+
+
 class Value(ctypes.Structure):
     """An lwValue."""
 

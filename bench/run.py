@@ -19,6 +19,7 @@ import library
 import numpy as np
 import package
 import peers
+import rows
 import sizes
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -66,6 +67,10 @@ SECTIONS: dict[str, Callable[[], str]] = {
         chains.chains,
         package.python_calls,
         package.python_chains,
+        rows.rows,
+        rows.rows_memory,
+        rows.activations,
+        rows.training,
         fusing.python_fusing,
         containers.python_containers,
         package.python_neighbours,

@@ -69,6 +69,35 @@ typedef struct {
     int64_t size, times;
 } copy_job;
 
+/* Several streams at once, each read ahead, which is the fastest way that we know to read. */
+#if defined(__x86_64__)
+__attribute__((target_clones("avx512f", "avx2", "default")))
+#endif
+static uint64_t
+read_lines(const char *from, int64_t size)
+{
+    typedef uint64_t line __attribute__((vector_size(64), aligned(1)));
+    enum { STREAMS = 2, AHEAD = 48 };
+    const int64_t count = size / 64 / STREAMS;
+    line seen = {0};
+    for (const line *at = (const line *)from; at < (const line *)from + count; at++) {
+        for (int64_t stream = 0; stream < STREAMS; stream++) {
+            __builtin_prefetch(at + stream * count + AHEAD);
+            seen |= at[stream * count];
+        }
+    }
+    return seen[0] | seen[1] | seen[2] | seen[3] | seen[4] | seen[5] | seen[6] | seen[7];
+}
+
+static void *read_part(void *argument)
+{
+    const copy_job *job = argument;
+    volatile uint64_t seen = 0;
+    for (int64_t round = 0; round < job->times; round++)
+        seen |= read_lines(job->from, job->size);
+    return NULL;
+}
+
 static void *copy_part(void *argument)
 {
     const copy_job *job = argument;
@@ -83,19 +112,20 @@ static void *copy_part(void *argument)
     return NULL;
 }
 
-/* A copy with streaming stores between aligned arrays: the speed of memory. */
+/* A copy with streaming stores between aligned arrays: the speed of memory. With no `to`, it only reads. */
 int repeat_copy(char *to, const char *from, int64_t size, int threads,
                 int64_t times) // NOLINT(readability-non-const-parameter)
 {
     pthread_t ids[1024];
     copy_job jobs[1024];
     int64_t part = size / threads / 64 * 64;
+    void *(*work)(void *) = to ? copy_part : read_part;
     int started = 1;
     for (int i = 1; i < threads; i++)
-        jobs[i] = (copy_job){to + i * part, from + i * part, part, times};
-    while (started < threads && !pthread_create(&ids[started], NULL, copy_part, &jobs[started]))
+        jobs[i] = (copy_job){to ? to + i * part : NULL, from + i * part, part, times};
+    while (started < threads && !pthread_create(&ids[started], NULL, work, &jobs[started]))
         started++;
-    copy_part(&(copy_job){to, from, part, times});
+    work(&(copy_job){to, from, part, times});
     for (int i = 1; i < started; i++)
         pthread_join(ids[i], NULL);
     return started < threads;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/along.h"
 #include "support/isas.h"
 #include "support/operations.h"
 #include "support/views.h"
@@ -28,6 +29,22 @@ static uint64_t hash_of(const view *v)
     return hash.state;
 }
 
+static bool print_result(const char *name, lwValue result, int given, shape s)
+{
+    aclOpExecutor *e = result.executor;
+    int type = type_of(result);
+    if (type == TYPES) /* the operation does not take this dtype */
+        return !aclDestroyAclOpExecutor(e);
+    view y = dense_view(type, s);
+    lwViewCopy(result, y.tensor);
+    uint64_t size = 0;
+    bool ran = !lwFinish(e, &size, &e) && !lwRun(NULL, size, e, NULL);
+    printf("%s %s %s %016llx\n", name, FORMATS[given].name, FORMATS[type].name,
+           (unsigned long long)hash_of(&y));
+    drop(&y);
+    return ran;
+}
+
 /* Applies the operation, or with none converts to `target`. */
 static bool print_digest(const char *name, lwValue (*apply)(const lwValue *), const view *inputs,
                          int target)
@@ -36,17 +53,30 @@ static bool print_digest(const char *name, lwValue (*apply)(const lwValue *), co
     lwValue x[4];
     for (int a = 0; a < 4; a++)
         x[a] = lwContiguous(e, inputs[a].tensor);
-    lwValue result = apply ? apply(x) : lwCast(x[0], FORMATS[target].acl);
-    int type = type_of(result);
-    if (type == TYPES) /* the operation does not take this dtype */
-        return !aclDestroyAclOpExecutor(e);
-    view y = dense_view(type, inputs[0].shape);
-    lwViewCopy(result, y.tensor);
-    uint64_t size = 0;
-    bool ran = !lwFinish(e, &size, &e) && !lwRun(NULL, size, e, NULL);
-    printf("%s %s %s %016llx\n", name, FORMATS[inputs[0].type].name, FORMATS[type].name,
-           (unsigned long long)hash_of(&y));
-    drop(&y);
+    return print_result(name, apply ? apply(x) : lwCast(x[0], FORMATS[target].acl), inputs[0].type,
+                        inputs[0].shape);
+}
+
+/* Short rows, long ones and columns. Only the second half of the input has no NaN to hide the order. */
+static bool print_digests_along(const view *input)
+{
+    const struct {
+        shape shape;
+        int axis;
+    } cuts[] = {{{2, {1000, 5}}, 1}, {{2, {2, 5000}}, 1}, {{2, {250, 40}}, 0}, {{2, {400, 50}}, 1}};
+    bool ran = true;
+    for (size_t c = 0; c < COUNT(cuts); c++) {
+        const shape whole = cuts[c].shape;
+        shape reduced = whole;
+        reduced.dims[cuts[c].axis] = 1;
+        view x = view_into(input, whole, (int64_t[]){whole.dims[1], 1}, LENGTH - count_of(whole));
+        for (const struct along *op = ALONGS; op < ALONGS + ALONG_COUNT; op++) {
+            const lwValue y = op->apply(lwContiguous(lwBegin(), x.tensor), lwAxis(cuts[c].axis),
+                                        true, c % 2 ? 2 : 0.75);
+            ran &= print_result(op->name, y, x.type, op->reduces ? reduced : whole);
+        }
+        drop(&x);
+    }
     return ran;
 }
 
@@ -69,6 +99,8 @@ static bool print_digests(void)
             ran &= print_digest(OPERATIONS[op].name, OPERATIONS[op].apply, inputs, 0);
         for (int target = 0; target < TYPES; target++)
             ran &= print_digest("Cast", NULL, inputs, target);
+
+        ran &= print_digests_along(&inputs[0]);
 
         view square = view_into(&inputs[0], SHAPE(131, 151), (int64_t[]){1, 131}, 0);
         ran &= print_digest("Transpose", NULL, (view[]){square, square, square, square}, type);

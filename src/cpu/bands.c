@@ -87,17 +87,16 @@ static void cut_across(lw_banding *b, int64_t bytes)
         b->revisits ? length : at_most(length, rounded_down(room / b->band_rows, FEWEST_LINES));
 }
 
-/* Spans, if the steps allow them, or else more bands. */
+/* Legs, if the steps allow them, or else more bands. */
 static void spread_over_threads(lw_banding *b, bool scans)
 {
-    enum { ITEMS_A_THREAD = 4, LEAST_SPAN = 1 << 16 };
+    enum { ITEMS_A_THREAD = 4, LEAST_LEG = 1 << 16 };
     const int64_t length = b->plan->length, wanted = (int64_t)ITEMS_A_THREAD * lw_settings.threads;
     if (ceiling_of(b->row_count, b->band_rows) >= wanted)
         return;
     if (!b->revisits && !scans && length > LW_BLOCK)
-        b->span_length = rounded_down(LEAST_SPAN / b->band_rows, LW_BLOCK);
-    const int64_t bands =
-        ceiling_of(wanted / 2, length / b->span_length + (length < b->span_length));
+        b->leg_length = rounded_down(LEAST_LEG / b->band_rows, LW_BLOCK);
+    const int64_t bands = ceiling_of(wanted / 2, length / b->leg_length + (length < b->leg_length));
     if (wanted > ITEMS_A_THREAD)
         b->band_rows = at_most(b->band_rows, at_least(ceiling_of(b->row_count, bands),
                                                       b->across ? LW_FEWEST_ACROSS : 1));
@@ -112,7 +111,7 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
                       .revisits = lw_revisits_rows(plan),
                       .near = lw_is_near(plan),
                       .row_count = plan->count / plan->length,
-                      .span_length = plan->length,
+                      .leg_length = plan->length,
                       .nanoseconds = lw_estimate_nanoseconds(plan, kernels)};
     b->across = goes_across(plan, b->row_count, scans);
     b->narrow = b->across && b->row_count < LW_NARROW;
@@ -134,6 +133,6 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
     if (b->across)
         b->band_rows = at_most(ceiling_of(b->band_rows, 16) * 16, b->row_count);
     b->band_count = ceiling_of(b->row_count, b->band_rows);
-    b->span_count = ceiling_of(plan->length, b->span_length);
+    b->leg_count = ceiling_of(plan->length, b->leg_length);
     b->streaming = !b->across && lw_should_stream(plan);
 }

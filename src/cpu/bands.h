@@ -1,6 +1,6 @@
 /* How a plan of rows is cut up. A *band* is some rows that are worked on together. A *tile* is a piece of
  * each row of a band, or all of them if the plan revisits its rows. If the bands are too few for the
- * threads, each is cut into *spans* of whole blocks, whose partials are joined afterwards. */
+ * threads, each is cut into *legs* of whole blocks, whose partials are joined afterwards. */
 #ifndef LW_CPU_BANDS_H
 #define LW_CPU_BANDS_H
 
@@ -13,11 +13,11 @@ enum { LW_NARROW = 32 };
 typedef struct {
     const lw_plan *plan;
     const lw_kernels *kernels;
-    bool across;     /* a tile's lines run from row to row, not along the rows */
-    bool narrow;     /* and are short. They then lie end to end, and are taken LW_STRANDS at a time */
+    bool across; /* a tile's lines run from row to row, not along the rows */
+    bool narrow; /* and are short. They then lie end to end, and are taken LW_STRANDS at a time */
     bool revisits, near, streaming;
     int64_t row_count, band_rows, band_count;
-    int64_t tile_length, span_length, span_count;
+    int64_t tile_length, leg_length, leg_count;
     int64_t nanoseconds;
 } lw_banding;
 
@@ -34,7 +34,8 @@ bool lw_is_always_direct(const lw_banding *b, int operand);
 /* gather.c. Where this tile of the operand lies, if it can be worked on there; else NULL. */
 char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range rows, int64_t *pitch);
 /* Copies a tile between the operand and a dense buffer. */
-void lw_exchange_tile(const lw_banding *b, const lw_operand *o, lw_range along, lw_range rows, char *buffer, bool inwards);
+void lw_exchange_tile(const lw_banding *b, const lw_operand *o, lw_range along, lw_range rows,
+                      char *buffer, bool inwards);
 
 /* rows.c. False, with nothing written, if there is no memory. */
 bool lw_run_rows(const lw_plan *plan, const lw_kernels *kernels);

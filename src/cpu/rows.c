@@ -160,13 +160,13 @@ static fold_state state_of(const tile *t, const lw_stage *stage)
 
 static int64_t blocks_in(const lw_plan *plan) { return (plan->length + LW_BLOCK - 1) / LW_BLOCK; }
 
-/* Where a span leaves the partials of a block. */
+/* Where a leg leaves the partials of a block. */
 static lw_partials shared_partials(const tile *t, const lw_stage *stage, int64_t block)
 {
     const lw_job *job = t->job;
     const int64_t number =
         (t->band * job->fold_count + stage->fold_number) * blocks_in(t->banding->plan) + block;
-    return planes_at(job->spans_partials + (size_t)number * 2 * job->plane, job->plane);
+    return planes_at(job->legs_partials + (size_t)number * 2 * job->plane, job->plane);
 }
 
 static lw_lines lines_of(const tile *t, const lw_step *s)
@@ -274,7 +274,7 @@ static void reduce_tile(const tile *t, const lw_stage *stage)
         const int64_t block = in.first / LW_BLOCK,
                       block_end = at_most((block + 1) * LW_BLOCK, b->plan->length);
         lw_partials partials = block ? state.block : state.total;
-        if (b->span_count > 1)
+        if (b->leg_count > 1)
             partials = shared_partials(t, stage, block);
         count = at_most(block_end, end) - in.first;
         in.data = corner + (in.first - t->along.first) * step;
@@ -285,7 +285,7 @@ static void reduce_tile(const tile *t, const lw_stage *stage)
             in.width = count;
             stage->folder->along(partials, &in);
         }
-        if (block && block_end <= end && b->span_count == 1)
+        if (block && block_end <= end && b->leg_count == 1)
             stage->folder->join(state.total, partials, t->rows.count);
     }
 }
@@ -312,7 +312,7 @@ static void run_tile(tile *t)
 {
     const lw_job *job = t->job;
     const bool ends_rows =
-        t->banding->span_count == 1 && t->along.first + t->along.count == t->banding->plan->length;
+        t->banding->leg_count == 1 && t->along.first + t->along.count == t->banding->plan->length;
     start_tile(t);
     for (const lw_stage *stage = job->stages; stage < job->stages + job->stage_count; stage++) {
         if (stage->steps->late && !ends_rows)
@@ -330,7 +330,7 @@ static void run_tile(tile *t)
     finish_tile(t);
 }
 
-static void run_spans(const void *shared, lw_seat *seat)
+static void run_legs(const void *shared, lw_seat *seat)
 {
     tile t;
     if (!start_thread(&t, shared))
@@ -338,14 +338,14 @@ static void run_spans(const void *shared, lw_seat *seat)
     const lw_banding *b = t.banding;
     for (int64_t next = 0, last = 0; lw_claim(seat, &next, &last);) {
         for (; next < last; next++) {
-            const int64_t first = next % b->span_count * b->span_length,
-                          end = at_most(first + b->span_length, b->plan->length);
-            start_band(&t, next / b->span_count);
+            const int64_t first = next % b->leg_count * b->leg_length,
+                          end = at_most(first + b->leg_length, b->plan->length);
+            start_band(&t, next / b->leg_count);
             for (t.along.first = first; t.along.first < end; t.along.first += t.along.count) {
                 t.along.count = at_most(b->tile_length, end - t.along.first);
                 run_tile(&t);
             }
-            if (b->span_count == 1)
+            if (b->leg_count == 1)
                 finish_band(&t);
         }
     }
@@ -353,8 +353,8 @@ static void run_spans(const void *shared, lw_seat *seat)
         b->kernels->end_streaming();
 }
 
-/* Joins what the spans left, in the order of the blocks, and runs the steps for each row. */
-static void join_spans(tile *t, int64_t band)
+/* Joins what the legs left, in the order of the blocks, and runs the steps for each row. */
+static void join_legs(tile *t, int64_t band)
 {
     const lw_job *job = t->job;
     start_band(t, band);
@@ -379,19 +379,18 @@ static bool run_job(lw_job *job)
     tile t;
     if (!start_thread(&t, job)) /* a worker may do without, but the caller must be able to finish */
         return false;
-    job->spans_partials = NULL;
-    if (b->span_count > 1) {
-        job->spans_partials = aligned_alloc(
+    job->legs_partials = NULL;
+    if (b->leg_count > 1) {
+        job->legs_partials = aligned_alloc(
             LINE, (size_t)(b->band_count * job->fold_count * blocks_in(b->plan)) * 2 * job->plane);
-        if (!job->spans_partials)
+        if (!job->legs_partials)
             return false;
     }
-    lw_share(b->band_count * b->span_count, b->nanoseconds, run_spans, job);
-    if (b->span_count > 1 &&
-        start_thread(&t, job)) /* afresh, since the job used the same scratch */
+    lw_share(b->band_count * b->leg_count, b->nanoseconds, run_legs, job);
+    if (b->leg_count > 1 && start_thread(&t, job)) /* afresh, since the job used the same scratch */
         for (int64_t band = 0; band < b->band_count; band++)
-            join_spans(&t, band);
-    free(job->spans_partials);
+            join_legs(&t, band);
+    free(job->legs_partials);
     return true;
 }
 
@@ -418,5 +417,5 @@ lw_text lw_describe_rows(const lw_plan *plan, const lw_kernels *kernels)
     return lw_format("%s kernels, %s rows, in tiles of %lld rows by %lld elements%s",
                      LW_ISA_NAMES[kernels->isa], b.across ? "across" : "along",
                      (long long)b.band_rows, (long long)b.tile_length,
-                     b.span_count > 1 ? ", with long rows shared out" : "");
+                     b.leg_count > 1 ? ", with long rows shared out" : "");
 }

@@ -31,15 +31,18 @@ typedef struct {
     size_t plane, strand_plane;
     /* Places in a thread's scratch, which starts with its tables of addresses and pitches. */
     size_t folds_place, spare_place, routine_place, scratch_size;
-    char *spans_partials; /* by band, fold and block, if there are spans */
+    char *legs_partials; /* by band, fold and block, if there are legs */
 } lw_job;
 
 /* The bytes that lw_prepare_stages needs. */
 size_t lw_stages_size(const lw_plan *plan);
-/* Fills in all of the job but for its banding, which is given, and spans_partials. */
+/* Fills in all of the job but for its banding, which is given, and legs_partials. */
 void lw_prepare_stages(lw_job *job, char *memory);
 
 /* A fold has the partials of whole rows, of a block, and of strands. A scan uses the first two. */
-static inline size_t lw_fold_size(const lw_job *job) { return 4 * job->plane + 2 * job->strand_plane; }
+static inline size_t lw_fold_size(const lw_job *job)
+{
+    return 4 * job->plane + 2 * job->strand_plane;
+}
 
 #endif
