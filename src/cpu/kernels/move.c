@@ -61,41 +61,90 @@ INLINE void fill_row(char *to, const char *from, int64_t count, int size)
     store(to + last, x);
 }
 
-/* `to` is contiguous along its rows, and `from` across them. */
-INLINE void transpose(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
-{
-    int64_t across = 0, down = 0;
 #if LANES_ARE_VECTORS
-    /* Each 16 bytes of n vectors hold an n by n square, which log n rounds of zips transpose. */
-    const int n = 16 / size, block = (int)sizeof(vf) / size;
-    across = width - width % block;
-    down = height - height % n;
-    for (int64_t column = 0; column < across; column += block) {
-        for (int64_t row = 0; row < down; row += n) {
-            vu x[16], zipped[16];
-            UNROLLED
-            for (int i = 0; i < n; i++)
-                x[i] = load_rows(from_item(from, column + i, row).data, n * from.step);
-            UNROLLED
-            for (int round = 0; round < __builtin_ctz((unsigned)n); round++) {
-                UNROLLED
-                for (ptrdiff_t i = 0; i < n / 2; i++)
-                    zip(x[i], x[i + n / 2], size, &zipped[2 * i], &zipped[2 * i + 1]);
-                UNROLLED
-                for (int i = 0; i < n; i++)
-                    x[i] = zipped[i];
+/* Each 16 bytes of n vectors hold an n by n square, which log n rounds of zips transpose. */
+INLINE void transpose_squares(vu *x, int size)
+{
+    const int n = 16 / size;
+    vu zipped[16];
+    UNROLLED
+    for (int round = 0; round < __builtin_ctz((unsigned)n); round++) {
+        UNROLLED
+        for (ptrdiff_t i = 0; i < n / 2; i++)
+            zip(x[i], x[i + n / 2], size, &zipped[2 * i], &zipped[2 * i + 1]);
+        UNROLLED
+        for (int i = 0; i < n; i++)
+            x[i] = zipped[i];
+    }
+}
+
+/* One vector from each of `some` rows of `wide`, and 16 bytes from each of as many columns of `tall`. */
+INLINE void turn_block(lw_rows wide, lw_rows tall, int64_t some, int size, bool into_wide)
+{
+    const int n = 16 / size;
+    vu x[16];
+    UNROLLED
+    for (int i = 0; i < n; i++)
+        x[i] = into_wide ? load_rows(from_item(tall, i, 0).data, n * tall.step)
+                         : bits_of(load(from_item(wide, 0, i < some ? i : 0).data));
+    transpose_squares(x, size);
+    if (into_wide) {
+        UNROLLED
+        for (int i = 0; i < n; i++)
+            if (i < some)
+                store(from_item(wide, 0, i).data, from_bits(x[i]));
+        return;
+    }
+    UNROLLED
+    for (ptrdiff_t square = 0; square < (ptrdiff_t)sizeof(vf) / 16; square++) {
+        UNROLLED
+        for (int i = 0; i < n; i++)
+            memcpy(from_item(tall, square * n + i, 0).data, (const char *)&x[i] + 16 * square, 16);
+    }
+}
+#endif
+
+/* `wide` is contiguous along its rows, and `tall` down its columns. Blocks at the edges overlap the ones
+ * before. Columns under 16 bytes must lie end to end: each access then runs on into the next column, and
+ * the last columns are left for the plain loop. */
+INLINE void transpose(lw_rows wide, lw_rows tall, int64_t width, int64_t height, int size,
+                      bool into_wide)
+{
+    int64_t done = 0;
+#if LANES_ARE_VECTORS
+    const int64_t n = 16 / size, block = (int64_t)sizeof(vf) / size, some = height < n ? height : n;
+    const int64_t reach = height < n ? width - n : width;
+    const bool is_short =
+        tall.step == height * size && tall.step <= 4 * LINE; /* and so one stream */
+    if (reach >= block && (height >= n || tall.step == height * size)) {
+        for (; done < reach; done = done + block < reach ? done + block : reach) {
+            const int64_t column = done + block <= reach ? done : reach - block;
+            for (int64_t at = 0; is_short && at < block * tall.step; at += LINE)
+                read_ahead(from_item(tall, column, 0).data + at);
+            for (int64_t next = 0; next < height; next += n) {
+                const int64_t row = next + some <= height ? next : height - some;
+                turn_block(from_item(wide, column, row), from_item(tall, column, row), some, size,
+                           into_wide);
             }
-            UNROLLED
-            for (int i = 0; i < n; i++)
-                store(from_item(to, column, row + i).data, from_bits(x[i]));
         }
     }
 #endif
-    if (across < width)
-        move_each(turned(from_item(to, across, 0)), turned(from_item(from, across, 0)), height,
-                  width - across, size);
-    if (down < height)
-        move_each(from_item(to, 0, down), from_item(from, 0, down), across, height - down, size);
+    const lw_rows rest_of_wide = from_item(wide, done, 0), rest_of_tall = from_item(tall, done, 0);
+    const lw_rows to = into_wide ? rest_of_wide : rest_of_tall,
+                  from = into_wide ? rest_of_tall : rest_of_wide;
+    if (width - done < height)
+        move_each(turned(to), turned(from), height, width - done, size);
+    else
+        move_each(to, from, width - done, height, size);
+}
+
+/* `to` is contiguous along its rows, and `from` across them. The longer way is taken in whole vectors. */
+INLINE void move_turning(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
+{
+    if (width * size < (int64_t)sizeof(vf) && width < height)
+        transpose(turned(from), turned(to), height, width, size, false);
+    else
+        transpose(to, from, width, height, size, true);
 }
 
 /* A column repeated across a few dense columns, as in a broadcast over colour channels. */
@@ -118,8 +167,21 @@ INLINE bool repeat_items(lw_rows to, lw_rows from, int64_t width, int64_t height
         statement;                                    \
     }
 
+INLINE bool turns(lw_rows to, lw_rows from, int64_t height, int size)
+{
+    return to.step == size && from.pitch == size && from.step != size && from.step != 0 &&
+           height > 1;
+}
+
 INLINE void move_rows(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
 {
+    if (height > 1 && turns(turned(to), turned(from), width, size)) {
+        const int64_t columns = width;
+        to = turned(to);
+        from = turned(from);
+        width = height;
+        height = columns;
+    }
     if (repeat_items(to, from, width, height, size))
         return;
     if (from.pitch == 0 && height > 2 && to.step == size && to.pitch == width * size) {
@@ -127,13 +189,12 @@ INLINE void move_rows(lw_rows to, lw_rows from, int64_t width, int64_t height, i
         move_each(to, from, width, 1, size);
         for (int64_t done = to.pitch, all = height * to.pitch; done < all; done *= 2)
             memcpy(to.data + done, to.data, (size_t)(done < all - done ? done : all - done));
+    } else if (turns(to, from, height, size)) {
+        move_turning(to, from, width, height, size);
     } else if (width < 8 && height > width && width * size < (int64_t)sizeof(vf)) {
         move_each(turned(to), turned(from), height, width, size);
     } else if (to.step != size) {
-        if (to.pitch == size && from.step == size)
-            transpose(turned(to), turned(from), height, width, size);
-        else
-            move_each(to, from, width, height, size);
+        move_each(to, from, width, height, size);
     } else if (from.step == size && width * size >= (int64_t)sizeof(vf)) {
         EACH_ROW(copy_row(t, f, width * size))
     } else if (from.step == 0) {
@@ -142,8 +203,6 @@ INLINE void move_rows(lw_rows to, lw_rows from, int64_t width, int64_t height, i
         EACH_ROW(move_items(t, 1, f, 2, width, 1, size))
     } else if (from.step == -size) {
         EACH_ROW(move_items(t, 1, f, -1, width, 1, size))
-    } else if (from.pitch == size) {
-        transpose(to, from, width, height, size);
     } else {
         move_each(to, from, width, height, size);
     }
