@@ -5,12 +5,15 @@
 #include "cpu/tiling.h"
 
 enum {
-    TILE_BYTES =
-        32 << 10, /* for all of a tile's values, if they are to stay in the first-level cache */
+    /* For all of a tile's values. Each stage has a fixed cost, so a plan that revisits does better with
+     * more rows than the first-level cache holds. */
+    TILE_BYTES = 32 << 10,
+    REVISITED_TILE_BYTES = 128 << 10,
     LARGE_TILE_BYTES = 256 << 10,
     MOST_HELD_BYTES = 256 << 10, /* of values for each row, and of partials */
     MOST_BAND_ROWS = 1024,
-    WORTH_SHARING = 20000 /* nanoseconds */
+    LEAST_STREAMED = 2048, /* elements in a row, whose ends are written as parts of lines */
+    WORTH_SHARING = 20000  /* nanoseconds */
 };
 
 static int64_t ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -30,12 +33,13 @@ static int count_steps(const lw_plan *plan, lw_op op)
  * after another, so its lines have to be long. */
 static bool goes_across(const lw_plan *plan, int64_t row_count, bool scans)
 {
-    enum { SHORT_SCAN = 128, LONG_LINE = 16 };
+    enum { SHORT_SCAN = 2048, LONG_LINE = 16 };
     if (plan->length <= LW_SHORT_ROW)
         return true;
     if (scans && row_count < LONG_LINE)
         return false;
-    return lw_rows_lie_across(plan) || (scans && plan->length <= SHORT_SCAN);
+    return lw_rows_lie_across(plan) ||
+           (scans && plan->length <= SHORT_SCAN && !lw_revisits_rows(plan));
 }
 
 /* The bytes that pass through the cache more than once, for each element of a tile. */
@@ -62,12 +66,18 @@ static bool is_turned(const lw_plan *plan, int first, int end)
     return turned;
 }
 
+static int64_t tile_bytes(const lw_banding *b)
+{
+    return b->revisits ? REVISITED_TILE_BYTES : TILE_BYTES;
+}
+
 static void cut_along(lw_banding *b, int64_t bytes)
 {
     enum { TURNED_ROWS = 16 }; /* a line's worth */
     const lw_plan *plan = b->plan;
     const int64_t large = LARGE_TILE_BYTES / at_least(bytes, 4);
-    const int64_t room = bytes && !is_turned(plan, 1, plan->row_rank) ? TILE_BYTES / bytes : large;
+    const int64_t room =
+        bytes && !is_turned(plan, 1, plan->row_rank) ? tile_bytes(b) / bytes : large;
     b->tile_length =
         b->revisits ? plan->length : at_most(plan->length, rounded_down(room, LW_BLOCK));
     b->band_rows = room / b->tile_length;
@@ -75,14 +85,18 @@ static void cut_along(lw_banding *b, int64_t bytes)
         b->band_rows = at_least(b->band_rows, at_most(TURNED_ROWS, large / b->tile_length));
 }
 
+/* Where steps run, lines are either long enough for a loop of their own, or narrow. */
 static void cut_across(lw_banding *b, int64_t bytes)
 {
-    enum { FEWEST_LINES = 64, DIRECT_LINES = 128 };
+    enum { FEWEST_LINES = 64, DIRECT_LINES = 512, LONG_LINE = 256 };
     const int64_t length = b->plan->length,
-                  room = bytes ? TILE_BYTES / bytes : (int64_t)DIRECT_LINES * MOST_BAND_ROWS;
+                  room = bytes ? tile_bytes(b) / bytes : (int64_t)DIRECT_LINES * MOST_BAND_ROWS;
     const int64_t lines =
         b->revisits ? length : at_most(length, bytes ? FEWEST_LINES : DIRECT_LINES);
-    b->band_rows = at_most(rounded_down(room / lines, LW_FEWEST_ACROSS), b->row_count);
+    const bool may_be_long = bytes * lines * LONG_LINE <= LARGE_TILE_BYTES;
+    b->band_rows =
+        at_most(at_least(rounded_down(room / lines, LW_FEWEST_ACROSS), may_be_long ? LONG_LINE : 0),
+                b->row_count);
     b->tile_length =
         b->revisits ? length : at_most(length, rounded_down(room / b->band_rows, FEWEST_LINES));
 }
@@ -114,7 +128,7 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
                       .leg_length = plan->length,
                       .nanoseconds = lw_estimate_nanoseconds(plan, kernels)};
     b->across = goes_across(plan, b->row_count, scans);
-    b->narrow = b->across && b->row_count < LW_NARROW;
+    b->narrow = b->across && b->row_count <= LW_NARROW;
     if (b->across)
         cut_across(b, bytes_reused(b));
     else
@@ -132,7 +146,8 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
     b->band_rows = ceiling_of(b->row_count, ceiling_of(b->row_count, b->band_rows));
     if (b->across)
         b->band_rows = at_most(ceiling_of(b->band_rows, 16) * 16, b->row_count);
+    b->narrow = b->across && b->band_rows <= LW_NARROW && (b->narrow || b->revisits);
     b->band_count = ceiling_of(b->row_count, b->band_rows);
     b->leg_count = ceiling_of(plan->length, b->leg_length);
-    b->streaming = !b->across && lw_should_stream(plan);
+    b->streaming = !b->across && plan->length >= LEAST_STREAMED && lw_should_stream(plan);
 }

@@ -7,8 +7,8 @@
 #include "cpu/kernels.h"
 #include "plan/text.h"
 
-/* Lines of fewer elements are too short for a loop of their own. */
-enum { LW_NARROW = 32 };
+/* Lines of up to so many elements are too short for a loop of their own. */
+enum { LW_NARROW = LW_FEWEST_ACROSS };
 
 typedef struct {
     const lw_plan *plan;

@@ -10,12 +10,13 @@ typedef struct {
     char *a, *b;
 } lw_partials;
 
-/* Lines of contiguous elements. Along a row, each line is a piece of one row. Across, each line has one
+/* Lines of contiguous elements. Along, each line is a piece of its own row, or if there is a stride, all are pieces of one. Across, each line has one
  * element of each of `width` rows. */
 typedef struct {
     const char *data;
     int64_t pitch, width, height;
-    int64_t first, stride; /* the index in its row of the first element, and across, from line to line */
+    int64_t first,
+        stride; /* the first element's index in its row, and how that grows from line to line */
     const double *offsets; /* across: what to add to the index in each column, or NULL */
     const char *centres;   /* of Squares: an f64 for each row, and a line to spare */
     bool fresh;            /* across: the partials start here */
@@ -34,7 +35,8 @@ typedef struct {
     /* The first index is a multiple of LW_BLOCK along, and any across. The states last from call to
      * call. Along, only the carries are used. */
     void (*scan_along)(char *out, int64_t pitch, lw_partials carries, const lw_lines *in);
-    void (*scan_across)(char *out, int64_t pitch, lw_partials carries, lw_partials groups, const lw_lines *in);
+    void (*scan_across)(char *out, int64_t pitch, lw_partials carries, lw_partials groups,
+                        const lw_lines *in);
 } lw_folder;
 
 #endif

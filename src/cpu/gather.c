@@ -55,6 +55,8 @@ char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range ro
 bool lw_is_always_direct(const lw_banding *b, int operand)
 {
     int64_t pitch = 0;
+    if (b->narrow && b->band_count > 1)
+        return false;
     return lw_find_tile(b, operand, (lw_range){0, b->plan->length}, (lw_range){0, b->row_count},
                         &pitch);
 }

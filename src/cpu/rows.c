@@ -150,6 +150,12 @@ static lw_partials moved(lw_partials p, int64_t bytes)
     return (lw_partials){p.a + bytes, p.b + bytes};
 }
 
+static void copy_partials(lw_partials to, lw_partials from, int64_t bytes)
+{
+    memcpy(to.a, from.a, (size_t)bytes);
+    memcpy(to.b, from.b, (size_t)bytes);
+}
+
 static fold_state state_of(const tile *t, const lw_stage *stage)
 {
     const lw_job *job = t->job;
@@ -160,13 +166,17 @@ static fold_state state_of(const tile *t, const lw_stage *stage)
 
 static int64_t blocks_in(const lw_plan *plan) { return (plan->length + LW_BLOCK - 1) / LW_BLOCK; }
 
-/* Where a leg leaves the partials of a block. */
-static lw_partials shared_partials(const tile *t, const lw_stage *stage, int64_t block)
+/* Where a block's partials go: to be joined now, or if the row has legs, after all of them. */
+static lw_partials partials_of_block(const tile *t, const lw_stage *stage, int64_t block)
 {
     const lw_job *job = t->job;
-    const int64_t number =
-        (t->band * job->fold_count + stage->fold_number) * blocks_in(t->banding->plan) + block;
-    return planes_at(job->legs_partials + (size_t)number * 2 * job->plane, job->plane);
+    if (t->banding->leg_count == 1)
+        return block ? state_of(t, stage).block : state_of(t, stage).total;
+    char *first = job->legs_partials +
+                  (size_t)(t->band * job->fold_count + stage->fold_number) * 2 * job->legs_plane;
+    const int64_t spacing =
+        t->banding->across ? (int64_t)job->plane : t->banding->band_rows * stage->folder->size;
+    return moved(planes_at(first, job->legs_plane), block * spacing);
 }
 
 static lw_lines lines_of(const tile *t, const lw_step *s)
@@ -177,7 +187,7 @@ static lw_lines lines_of(const tile *t, const lw_step *s)
                       .width = t->width,
                       .height = t->height,
                       .first = t->along.first,
-                      .stride = 1,
+                      .stride = t->banding->across,
                       .far = !t->banding->near && !t->job->values[x].buffered};
 }
 
@@ -256,37 +266,62 @@ static void take_across(const tile *t, const lw_stage *stage, lw_partials block,
         return;
     for (int64_t half = LW_STRANDS / 2 * spacing; half >= spacing; half /= 2)
         folder->join(strands, moved(strands, half * folder->size), half);
-    memcpy(block.a, strands.a, (size_t)(t->width * folder->size));
-    memcpy(block.b, strands.b, (size_t)(t->width * folder->size));
+    copy_partials(block, strands, t->width * folder->size);
+}
+
+/* The whole blocks of a lone row are the lines of one call. Returns their elements. */
+static int64_t take_blocks(const tile *t, const lw_stage *stage, lw_lines in)
+{
+    const lw_folder *folder = stage->folder;
+    const fold_state state = state_of(t, stage);
+    const int64_t first = in.first / LW_BLOCK;
+    const bool has_legs = t->banding->leg_count > 1;
+    in.height = at_most((t->along.first + t->along.count - in.first) / LW_BLOCK, LW_BLOCKS_AT_ONCE);
+    in.width = in.stride = LW_BLOCK;
+    in.pitch = (int64_t)LW_BLOCK * lw_size_of(stage->steps->type);
+    const lw_partials partials = has_legs ? partials_of_block(t, stage, first) : state.block;
+    folder->along(partials, &in);
+    if (!has_legs && first == 0)
+        copy_partials(state.total, partials, folder->size);
+    for (int64_t k = first == 0; !has_legs && k < in.height; k++)
+        folder->join(state.total, moved(partials, k * folder->size), 1);
+    return in.height * LW_BLOCK;
+}
+
+/* Takes what the tile has of one block of each row. Returns the elements of each. */
+static int64_t take_block(const tile *t, const lw_stage *stage, lw_lines in)
+{
+    const lw_banding *b = t->banding;
+    const int64_t block = in.first / LW_BLOCK, end = t->along.first + t->along.count;
+    const int64_t block_end = at_most((block + 1) * LW_BLOCK, b->plan->length),
+                  count = at_most(block_end, end) - in.first;
+    const lw_partials partials = partials_of_block(t, stage, block);
+    if (b->across) {
+        in.height = count;
+        take_across(t, stage, partials, in, block_end <= end);
+    } else {
+        in.width = count;
+        stage->folder->along(partials, &in);
+    }
+    if (block && block_end <= end && b->leg_count == 1)
+        stage->folder->join(state_of(t, stage).total, partials, t->rows.count);
+    return count;
 }
 
 static void reduce_tile(const tile *t, const lw_stage *stage)
 {
     const lw_banding *b = t->banding;
     const lw_step *s = stage->steps;
-    const fold_state state = state_of(t, stage);
     lw_lines in = lines_of(t, s);
     in.centres = s->fold == LW_FOLD_Squares ? centres_of(t, s) : NULL;
     const char *const corner = in.data;
     const int64_t end = t->along.first + t->along.count,
                   step = b->across ? in.pitch : lw_size_of(s->type);
-    for (int64_t count = 0; in.first < end; in.first += count) {
-        const int64_t block = in.first / LW_BLOCK,
-                      block_end = at_most((block + 1) * LW_BLOCK, b->plan->length);
-        lw_partials partials = block ? state.block : state.total;
-        if (b->leg_count > 1)
-            partials = shared_partials(t, stage, block);
-        count = at_most(block_end, end) - in.first;
+    while (in.first < end) {
+        const bool has_blocks =
+            !b->across && b->band_rows == 1 && end - in.first >= (int64_t)2 * LW_BLOCK;
         in.data = corner + (in.first - t->along.first) * step;
-        if (b->across) {
-            in.height = count;
-            take_across(t, stage, partials, in, block_end <= end);
-        } else {
-            in.width = count;
-            stage->folder->along(partials, &in);
-        }
-        if (block && block_end <= end && b->leg_count == 1)
-            stage->folder->join(state.total, partials, t->rows.count);
+        in.first += has_blocks ? take_blocks(t, stage, in) : take_block(t, stage, in);
     }
 }
 
@@ -365,9 +400,10 @@ static void join_legs(tile *t, int64_t band)
             run_steps(t, stage);
             continue;
         }
-        const lw_partials total = shared_partials(t, stage, 0);
+        const lw_partials total = state_of(t, stage).total;
+        copy_partials(total, partials_of_block(t, stage, 0), t->rows.count * stage->folder->size);
         for (int64_t block = 1; block < blocks_in(t->banding->plan); block++)
-            stage->folder->join(total, shared_partials(t, stage, block), t->rows.count);
+            stage->folder->join(total, partials_of_block(t, stage, block), t->rows.count);
         finish_rows(t, stage, total);
     }
     finish_band(t);
@@ -381,8 +417,10 @@ static bool run_job(lw_job *job)
         return false;
     job->legs_partials = NULL;
     if (b->leg_count > 1) {
-        job->legs_partials = aligned_alloc(
-            LINE, (size_t)(b->band_count * job->fold_count * blocks_in(b->plan)) * 2 * job->plane);
+        const size_t spacing = b->across ? job->plane : (size_t)b->band_rows * sizeof(double);
+        job->legs_plane = lw_whole_lines((size_t)blocks_in(b->plan) * spacing) + LINE;
+        job->legs_partials =
+            aligned_alloc(LINE, (size_t)(b->band_count * job->fold_count) * 2 * job->legs_plane);
         if (!job->legs_partials)
             return false;
     }

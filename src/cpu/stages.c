@@ -56,6 +56,22 @@ static void describe_values(lw_job *job)
     }
 }
 
+/* Whether the step at `first` would be the first to touch the operand's tile. */
+static bool comes_from_afar(const lw_job *job, const lw_step *first, int operand)
+{
+    const lw_plan *plan = job->banding.plan;
+    const lw_operand *o = &plan->operands[operand];
+    if (o->per_row || job->values[operand].buffered)
+        return false;
+    if (operand >= plan->input_count)
+        return !o->reread;
+    bool is_new = plan->rank == plan->row_rank || o->strides[plan->row_rank];
+    for (const lw_step *s = plan->steps; is_new && s < first; s++)
+        for (int a = 0; a < LW_OP_INFO[s->op].arity; a++)
+            is_new &= s->arguments[a] != operand;
+    return is_new;
+}
+
 static void find_roles(const lw_job *job, const lw_stage *stage, const bool *live, lw_role *roles)
 {
     const lw_banding *b = &job->banding;
@@ -63,9 +79,7 @@ static void find_roles(const lw_job *job, const lw_stage *stage, const bool *liv
     for (int i = 0; i < job->value_count; i++) {
         const lw_value *v = &job->values[i];
         const bool is_uniform = v->constant || (v->per_row && !per_row && !b->across);
-        bool is_far = i < lw_operands_in(b->plan) && !v->buffered && !v->per_row;
-        if (is_far && i >= b->plan->input_count)
-            is_far = !b->plan->operands[i].reread;
+        const bool is_far = i < lw_operands_in(b->plan) && comes_from_afar(job, stage->steps, i);
         roles[i] = (lw_role)((is_uniform ? LW_UNIFORM : 0) | (live[i] ? LW_KEPT : 0) |
                              (is_far ? LW_FAR : 0));
     }
@@ -100,7 +114,7 @@ static void lay_out_scratch(lw_job *job, size_t routine_scratch)
     const lw_banding *b = &job->banding;
     const size_t rows = (size_t)b->band_rows, repeated_rows = b->narrow ? LW_STRANDS * rows : rows;
     const bool has_strands = b->across && b->plan->length > LW_SHORT_ROW;
-    job->plane = lw_whole_lines(rows * sizeof(double));
+    job->plane = lw_whole_lines((rows == 1 ? LW_BLOCKS_AT_ONCE : rows) * sizeof(double));
     job->strand_plane = has_strands ? LW_STRANDS * job->plane + LINE : 0;
     size_t used = 0;
     take(&used, (size_t)job->value_count * 2 * (sizeof(char *) + sizeof(int64_t)));
@@ -108,7 +122,7 @@ static void lay_out_scratch(lw_job *job, size_t routine_scratch)
         const size_t count = v->per_row ? repeated_rows + LINE / 4 : rows * (size_t)b->tile_length;
         v->place = take(&used, v->buffered ? count * (size_t)v->size : 0);
     }
-    job->folds_place = take(&used, (size_t)job->fold_count * lw_fold_size(job));
+    job->folds_place = take(&used, (size_t)job->fold_count * lw_fold_size(job) + LINE);
     job->spare_place = take(&used, repeated_rows * sizeof(double) + LINE);
     job->routine_place = take(&used, routine_scratch);
     job->scratch_size = used;

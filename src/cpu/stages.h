@@ -6,6 +6,8 @@
 #include "cpu/bands.h"
 #include "cpu/routine.h"
 
+enum { LW_BLOCKS_AT_ONCE = 16 }; /* of a lone row */
+
 typedef struct {
     const lw_step *steps;
     int step_count;
@@ -32,11 +34,12 @@ typedef struct {
     /* Places in a thread's scratch, which starts with its tables of addresses and pitches. */
     size_t folds_place, spare_place, routine_place, scratch_size;
     char *legs_partials; /* by band, fold and block, if there are legs */
+    size_t legs_plane;
 } lw_job;
 
 /* The bytes that lw_prepare_stages needs. */
 size_t lw_stages_size(const lw_plan *plan);
-/* Fills in all of the job but for its banding, which is given, and legs_partials. */
+/* Fills in all of the job but for its banding, which is given, and what is for legs. */
 void lw_prepare_stages(lw_job *job, char *memory);
 
 /* A fold has the partials of whole rows, of a block, and of strands. A scan uses the first two. */

@@ -96,11 +96,12 @@ static exponentials exponentials_of(const lw_rows_call *call)
     return (exponentials){x, peak, STEP(ExpDiff, call->real, x, peak)};
 }
 
-/* The largest terms are 1. They are summed apart, since the logarithm may be nothing but the others. */
+/* The largest terms are 1. They are counted apart, since the logarithm may be nothing but the others. */
 static int log_of_sum(const lw_rows_call *call, int terms)
 {
-    const int ones = lw_reduce(call, LW_FOLD_Sum, STEP(Floor, call->real, terms));
     const int others = lw_reduce(call, LW_FOLD_Sum, STEP(Frac, call->real, terms));
+    const int ones =
+        STEP(Round, LW_F64, STEP(Sub, LW_F64, lw_reduce(call, LW_FOLD_Sum, terms), others));
     return STEP(Log1p, LW_F64, STEP(Add, LW_F64, STEP(Sub, LW_F64, ones, NUMBER(1)), others));
 }
 

@@ -60,12 +60,15 @@ INLINE vcomplex max_finish(partial p, NO_LENGTH, EITHER_WAY) { return only_real(
 /* If paired, b gathers the rounding errors of a. */
 INLINE partial sum_start(void) { return (partial){splat(0), splat(0)}; }
 
+/* a - b, on the multipliers. Some processors have those apart from their adders, and the bits are the same. */
+INLINE vf less_aside(vf a, vf b) { return LANES_ARE_VECTORS ? mad(b, splat(-1), a) : a - b; }
+
 INLINE partial plus(partial p, vf x, bool paired)
 {
     if (!paired)
         return (partial){p.a + x, p.b};
-    const pair sum = exact_sum(p.a, x);
-    return (partial){sum.hi, p.b + sum.lo};
+    const vf sum = p.a + x, from_x = less_aside(sum, p.a), from_a = less_aside(sum, from_x);
+    return (partial){sum, p.b + (less_aside(p.a, from_a) + less_aside(x, from_x))};
 }
 
 INLINE partial sum_take(partial p, term t, bool paired) { return plus(p, t.x.re, paired); }
@@ -103,7 +106,7 @@ INLINE vcomplex squares_finish(partial p, vf length, bool paired)
 
 INLINE partial squares_take(partial p, term t, bool paired)
 {
-    const vf distance = t.x.re - t.centre;
+    const vf distance = less_aside(t.x.re, t.centre);
     return plus(p, distance * distance, paired);
 }
 
@@ -125,6 +128,19 @@ INLINE partial prod_take(partial p, term t, bool paired)
     const vm tiny = lt(magnitude(t.x.re), splat(0x1p-900));
     return rescaled(p.a * (t.x.re * pick(tiny, splat(0x1p200), splat(1))),
                     p.b - pick(tiny, splat(200), splat(0)));
+}
+
+/* The hurried copy of a run of prod_take, which rescales only at the end. Meanwhile b is the least magnitude.
+ * The bits are the same unless some product was not a normal number. */
+INLINE partial hurried_prod_take(partial p, term t, EITHER_WAY)
+{
+    const vf product = p.a * t.x.re;
+    return (partial){product, lesser(magnitude(product), p.b)};
+}
+
+INLINE bool left_the_range(partial p)
+{
+    return any(either(is_abnormal(magnitude(p.a)), le(p.b, splat(LEAST_NORMAL))));
 }
 
 INLINE partial prod_join(partial p, partial q, EITHER_WAY)
