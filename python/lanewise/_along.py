@@ -112,8 +112,12 @@ def apply(
         x = trace.cast(x, trace.ask(trace.library.promote, [x]))
     if dtype is None:
         result = _result_type(trace, along, x)
+    elif isinstance(dtype, Traced):
+        raise TypeError(f"{trace.name}: dtype is an array or a number; accepted: a dtype")
     else:
-        x = trace.cast(x, trace.library.type_of(dtype))
+        was_complex, x = x.type.is_complex, trace.cast(x, trace.library.type_of(dtype))
+        if was_complex and not x.type.is_complex:
+            raise TypeError(f"{trace.name}: dtype is {x.dtype}, but x is complex")
         if along.rule != "SUMMED" and not x.type.is_float:
             raise TypeError(f"{trace.name}: dtype is {x.dtype}; accepted: a floating dtype")
         result = x.type if along.rule == "SUMMED" else _result_type(trace, along, x)

@@ -188,6 +188,10 @@ def test_dtype_and_out():
         lw.mean([1, 2], out=np.zeros((), int))
     with pytest.raises(TypeError, match="dtype is int64"):
         lw.mean([1, 2], dtype=int)
+    with pytest.raises(TypeError, match="x is complex"):
+        lw.var([1j, 2], dtype=float)
+    with pytest.raises(TypeError, match="accepted: a dtype"):
+        lw.sum([1.5], dtype=3)
     x = np.arange(9.0).reshape(3, 3)
     expected = x.cumsum(0)
     assert (lw.cumsum(x, 0, out=x.T) == expected).all()
