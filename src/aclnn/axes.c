@@ -53,12 +53,7 @@ void lw_read_axes(lw_call *call)
 
 int64_t lw_row_length(const lw_call *call)
 {
-    const aclTensor *x = call->arguments[call->first].tensor;
-    int64_t length = 1;
-    for (uint64_t axis = 0; axis < x->rank; axis++)
-        if (call->axes >> axis & 1 && __builtin_mul_overflow(length, x->dims[axis], &length))
-            length = INT64_MAX;
-    return length;
+    return lw_length_along(lw_shape_of(call->e, call->values[call->first]), call->axes);
 }
 
 int lw_along_axes(const lw_call *call, lw_along_op op, int x, double parameter, lw_dtype type)

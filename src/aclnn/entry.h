@@ -141,7 +141,9 @@ bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set);
 /* Refuses the call unless the dtype it computes in is in the set. */
 bool lw_has_common_dtype(const lw_call *call, lw_dtypes set);
 
-/* shapes.c. Each of these refuses the call, with a message, if it answers no. */
+/* shapes.c */
+lw_text lw_shape_text_at(const lw_call *call, int parameter);
+/* Each of these refuses the call, with a message, if it answers no. */
 bool lw_has_shape(const lw_call *call, int parameter, int rank, const int64_t *dims);
 bool lw_has_shape_of(const lw_call *call, int parameter, int model);
 bool lw_has_rank(const lw_call *call, int parameter, int least, int most);

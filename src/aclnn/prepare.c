@@ -10,19 +10,20 @@ static inline bool is_straight(const lw_entry *entry, const lw_argument *argumen
                                const aclTensor **tensors, const char **names)
 {
     const lw_op_info *info = &LW_OP_INFO[entry->op];
-    int written = entry->parameters[0].role & LW_WRITTEN ? 0 : info->arity;
+    const lw_parameter *parameters = entry->parameters;
+    int written = parameters[0].role & LW_WRITTEN ? 0 : info->arity;
     if (entry->op == LW_OP_Cast || entry->options & SWAPPED ||
-        entry->count != info->arity + !!written || !(entry->parameters[written].role & LW_WRITTEN))
+        entry->count != info->arity + !!written || !(parameters[written].role & LW_WRITTEN))
         return false;
     const aclTensor *out = tensors[info->arity] = arguments[written].tensor;
-    names[info->arity] = entry->parameters[written].name;
+    names[info->arity] = parameters[written].name;
     lw_dtypes types = entry->in & info->kernels;
     for (int i = 0; i < info->arity; i++) {
         const aclTensor *t = tensors[i] = arguments[i].tensor;
-        if (!(entry->parameters[i].role & LW_READ) || !t || !out || !lw_same_shape(t, out) ||
+        if (!(parameters[i].role & LW_READ) || !t || !out || !lw_same_shape(t, out) ||
             t->format != out->format)
             return false;
-        names[i] = entry->parameters[i].name;
+        names[i] = parameters[i].name;
         types &= t->plain;
     }
     return types && out->rank <= LW_USUAL_MAX_RANK &&

@@ -43,11 +43,6 @@ static inline double number_in(const lw_call *call, int constant)
     return value;
 }
 
-static inline lw_text shape_text_at(const lw_call *call, int parameter)
-{
-    return lw_shape_text(TENSOR(parameter)->dims, TENSOR(parameter)->rank);
-}
-
 static inline lw_dtype at_least_f32(lw_dtype type)
 {
     return lw_is(type, LW_HALVES) ? LW_F32 : type;

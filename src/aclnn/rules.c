@@ -9,18 +9,25 @@ static lw_text accepted(const lw_call *call)
                                            : lw_format("accepted");
 }
 
-bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set)
+__attribute__((cold, noinline)) static void refuse_dtype(const lw_call *call, int parameter,
+                                                         lw_dtypes set)
 {
-    if (call->e->watched & LW_WATCH_SOC)
-        set &= ~lw_chip_lacks(call, parameter);
-    if (lw_is(lw_dtype_at(call, parameter), set))
-        return true;
     const lw_argument *a = &call->arguments[parameter];
     aclDataType given =
         lw_role_at(call, parameter) & LW_TENSOR ? a->tensor->acl_type : a->scalar->acl_type;
     lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has dtype %s; %s: %s",
               lw_name_at(call, parameter), lw_acl_dtype_text(given).text, accepted(call).text,
               set ? lw_dtypes_text(set).text : "none, with inputs of these dtypes");
+}
+
+/* Inline within this file, which every call with a recipe passes through. */
+inline bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set)
+{
+    if (call->e->watched & LW_WATCH_SOC)
+        set &= ~lw_chip_lacks(call, parameter);
+    if (lw_is(lw_dtype_at(call, parameter), set))
+        return true;
+    refuse_dtype(call, parameter, set);
     return false;
 }
 
@@ -94,8 +101,12 @@ static lw_dtype named_dtype(const lw_call *call, lw_dtypes set)
     return LW_NO_DTYPE;
 }
 
-static void check_names_output(const lw_call *call, int i)
+/* A DTYPE parameter, if the entry has one, must name the output's dtype. */
+static void check_names_output(const lw_call *call)
 {
+    const int i = lw_find_role(call->entry, LW_NAMES_DTYPE);
+    if (i == LW_NONE)
+        return;
     const int64_t named = call->arguments[i].integer;
     const bool absent = lw_role_at(call, i) & LW_OPTIONAL && named == ACL_DT_UNDEFINED;
     if (!absent && named != lw_dtype_to_acl(call->out_type))
@@ -180,13 +191,13 @@ aclnnStatus lw_settle_dtypes(lw_call *call)
         outputs &= 1U << call->type;
     if (entry->options & ELSE_F32 && !outputs)
         outputs = LW_SET(F32);
-    for (int i = 0; i < entry->count; i++) {
+    for (int i = call->written; i < entry->count; i++) {
         const lw_parameter *p = &entry->parameters[i];
         if (p->role & LW_WRITTEN && !p->dtypes && call->arguments[i].tensor)
             lw_accepts(call, i, outputs);
-        if (p->role & LW_NAMES_DTYPE && entry->rule == LW_RULE_CONVERT)
-            check_names_output(call, i);
     }
+    if (entry->rule == LW_RULE_CONVERT)
+        check_names_output(call);
     if (entry->options & T_LISTED)
         lw_has_common_dtype(call, entry->in);
     if (call->e->watched & LW_WATCH_SOC && !call->e->status)

@@ -3,7 +3,11 @@
 
 #include "aclnn/entry.h"
 
-static lw_text text_of(const aclTensor *t) { return lw_shape_text(t->dims, t->rank); }
+lw_text lw_shape_text_at(const lw_call *call, int parameter)
+{
+    const aclTensor *t = call->arguments[parameter].tensor;
+    return lw_shape_text(t->dims, t->rank);
+}
 
 static bool is_shaped(const aclTensor *t, int rank, const int64_t *dims)
 {
@@ -19,20 +23,26 @@ bool lw_has_shape(const lw_call *call, int parameter, int rank, const int64_t *d
     if (is_shaped(t, rank, dims))
         return true;
     lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s; accepted: %s",
-              lw_name_at(call, parameter), text_of(t).text,
+              lw_name_at(call, parameter), lw_shape_text_at(call, parameter).text,
               lw_shape_text(dims, (uint64_t)rank).text);
     return false;
 }
 
+__attribute__((cold, noinline)) static void refuse_unlike(const lw_call *call, int parameter,
+                                                          int model)
+{
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s; accepted: %s, the shape of %s",
+              lw_name_at(call, parameter), lw_shape_text_at(call, parameter).text,
+              lw_shape_text_at(call, model).text, lw_name_at(call, model));
+}
+
 bool lw_has_shape_of(const lw_call *call, int parameter, int model)
 {
-    const aclTensor *t = call->arguments[parameter].tensor, *other = call->arguments[model].tensor;
-    if (lw_same_shape(t, other))
-        return true;
-    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has shape %s; accepted: %s, the shape of %s",
-              lw_name_at(call, parameter), text_of(t).text, text_of(other).text,
-              lw_name_at(call, model));
-    return false;
+    const bool same =
+        lw_same_shape(call->arguments[parameter].tensor, call->arguments[model].tensor);
+    if (!same)
+        refuse_unlike(call, parameter, model);
+    return same;
 }
 
 bool lw_has_rank(const lw_call *call, int parameter, int least, int most)
@@ -58,20 +68,26 @@ bool lw_has_format_of(const lw_call *call, int parameter, int model)
     return false;
 }
 
-void lw_check_layout(const lw_call *call, int parameter)
+__attribute__((noinline)) static void check_rank_and_format(const lw_call *call, int parameter)
 {
     const unsigned options = call->entry->options;
     const aclTensor *t = call->arguments[parameter].tensor;
-    if (t->rank > LW_USUAL_MAX_RANK) {
-        const bool any_rank = options & ANY_RANK || (options & ANY_DENSE_RANK && t->dense);
-        lw_has_rank(call, parameter, 0, any_rank ? LW_MAX_RANK : LW_USUAL_MAX_RANK);
-    }
+    const bool any_rank = options & ANY_RANK || (options & ANY_DENSE_RANK && t->dense);
+    lw_has_rank(call, parameter, 0, any_rank ? LW_MAX_RANK : LW_USUAL_MAX_RANK);
     if (t->blocked && options & (NO_BLOCKED | SHAPE_CHECKS))
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s has the blocked format %s; accepted: ND and the other plain formats",
                   lw_name_at(call, parameter), lw_acl_format_text(t->format).text);
     if (options & ONE_FORMAT)
         lw_has_format_of(call, parameter, call->first);
+}
+
+void lw_check_layout(const lw_call *call, int parameter)
+{
+    const unsigned options = call->entry->options;
+    const aclTensor *t = call->arguments[parameter].tensor;
+    if (t->rank > LW_USUAL_MAX_RANK || t->blocked || options & ONE_FORMAT)
+        check_rank_and_format(call, parameter);
     if (!(options & (BROADCAST | SPREAD | SHAPE_CHECKS)) && parameter != call->first)
         lw_has_shape_of(call, parameter, call->first);
 }
@@ -81,8 +97,8 @@ static int fitted(const lw_call *call, int output)
 {
     aclOpExecutor *e = call->e;
     const aclTensor *out = call->arguments[output].tensor;
-    const int node = call->values[output], number = e->nodes.at[node].shape;
-    const lw_shape *shape = &e->shapes.at[number];
+    const int node = call->values[output];
+    const lw_shape *shape = lw_shape_of(e, node);
     if (is_shaped(out, shape->rank, shape->dims))
         return node;
     if (call->shape_check != EXACT_SHAPE) {
@@ -92,10 +108,10 @@ static int fitted(const lw_call *call, int output)
         if (empty_input && out->count == 0)
             return lw_constant(e, &(bool){false}, LW_BOOL);
     }
-    lw_refuse(e,
-              call->shape_check == LATE_SHAPE ? ACLNN_ERR_INNER_NULLPTR : ACLNN_ERR_PARAM_INVALID,
-              "%s has shape %s, but the result has shape %s", lw_name_at(call, output),
-              text_of(out).text, lw_text_of_shape(e, number).text);
+    lw_refuse(
+        e, call->shape_check == LATE_SHAPE ? ACLNN_ERR_INNER_NULLPTR : ACLNN_ERR_PARAM_INVALID,
+        "%s has shape %s, but the result has shape %s", lw_name_at(call, output),
+        lw_shape_text_at(call, output).text, lw_text_of_shape(e, e->nodes.at[node].shape).text);
     return LW_NONE;
 }
 

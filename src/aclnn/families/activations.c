@@ -226,7 +226,8 @@ static int half_of(const lw_call *call, int which)
     const int64_t length = lw_row_length(call);
     if (length % 2)
         return REFUSE("%s has shape %s; accepted: an even length along dim %" PRId64,
-                      lw_name_at(call, 0), shape_text_at(call, 0).text, call->arguments[1].integer);
+                      lw_name_at(call, 0), lw_shape_text_at(call, 0).text,
+                      call->arguments[1].integer);
     return lw_slice(call->e, VALUE(0), __builtin_ctz(call->axes), which * length / 2, length / 2,
                     1);
 }

@@ -52,7 +52,7 @@ static bool normalise_over(lw_call *call, int parameter, uint64_t count, const i
                   lw_name_at(call, parameter),
                   lw_role_at(call, parameter) & LW_ARRAY ? "is" : "has shape",
                   lw_shape_text(dims, count).text, lw_name_at(call, 0),
-                  shape_text_at(call, 0).text);
+                  lw_shape_text_at(call, 0).text);
         return false;
     }
     call->axes = ((1U << count) - 1) << (x->rank - count);
@@ -89,17 +89,13 @@ static bool accepts_gamma(lw_call *call, int gamma)
 static bool has_one_for_each_row(const lw_call *call, int parameter, int64_t *dims)
 {
     const aclTensor *x = TENSOR(0);
-    int64_t rows = 1;
-    for (uint64_t axis = 0; axis < x->rank; axis++) {
+    for (uint64_t axis = 0; axis < x->rank; axis++)
         dims[axis] = call->axes >> axis & 1 ? 1 : x->dims[axis];
-        if (__builtin_mul_overflow(rows, dims[axis], &rows))
-            rows = INT64_MAX;
-    }
-    if (TENSOR(parameter)->count == rows)
+    if (TENSOR(parameter)->count == lw_length_along(lw_shape_of(call->e, VALUE(0)), ~call->axes))
         return true;
     lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
               "%s has shape %s; accepted: %s, or any other with as many elements",
-              lw_name_at(call, parameter), shape_text_at(call, parameter).text,
+              lw_name_at(call, parameter), lw_shape_text_at(call, parameter).text,
               lw_shape_text(dims, x->rank).text);
     return false;
 }

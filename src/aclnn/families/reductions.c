@@ -94,7 +94,7 @@ static int divergence(lw_call *call)
         call->shape_check = EXACT_SHAPE;
         return terms;
     }
-    const lw_shape *shape = &call->e->shapes.at[call->e->nodes.at[terms].shape];
+    const lw_shape *shape = lw_shape_of(call->e, terms);
     const int64_t batch = shape->rank ? shape->dims[0] : 1;
     call->axes = lw_all_axes(call->e, terms);
     const int all = lw_along_axes(call, reduction == MEAN ? LW_Mean : LW_Sum, terms, 0, LW_F64);
@@ -164,7 +164,7 @@ static int both_extremes_of_listed(lw_call *call)
     if (listed != 1 && !TENSOR(0)->count)
         return REFUSE(
             "self has shape %s; accepted unless dim lists one axis: one that is not empty",
-            shape_text_at(call, 0).text);
+            lw_shape_text_at(call, 0).text);
     if (!listed)
         call->axes = 0;
     return both_extremes(call);
@@ -210,7 +210,7 @@ static int channel_statistics(lw_call *call)
         return LW_NONE;
     if (!TENSOR(0)->dims[1])
         return REFUSE("input has shape %s; accepted: at least one channel, along axis 1",
-                      shape_text_at(call, 0).text);
+                      lw_shape_text_at(call, 0).text);
     call->axes &= ~(1U << 1);
     RESULT(3) = lw_along_axes(call, LW_InverseStd, VALUE(0), call->arguments[1].number, LW_F32);
     return TENSOR(0)->count ? lw_along_axes(call, LW_Mean, VALUE(0), 0, LW_F32)
