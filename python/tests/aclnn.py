@@ -126,11 +126,10 @@ class View:
     def is_untouched(self):
         return torch.equal(self.memory.read(), self.initial)
 
-    def move(self):
-        """To a new block with the first contents. Returns the old one."""
-        old, self.memory = self.memory, Memory(self.initial)
-        check(lib.aclSetRawTensorAddr(self.handle, self.memory.address))
-        return old
+    def move(self, executor, index):
+        """To a new block, which has the first contents."""
+        self.memory = Memory(self.initial)
+        check(lib.aclSetTensorAddr(executor, c_uint64(index), self.handle, self.memory.address))
 
     def __del__(self):
         lib.aclDestroyTensor(self.handle)

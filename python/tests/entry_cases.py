@@ -43,6 +43,7 @@ class Axes(list):
 
 
 def wide(x):
+    x = x.contiguous()  # where PyTorch sums best
     if x.dtype.is_complex:
         return x.to(torch.complex128)
     return x.to(f64 if x.dtype.is_floating_point else i64)

@@ -119,9 +119,10 @@ def assert_refused(name, arguments, *words, status=INVALID):
     assert all(view.is_untouched() for view in views if isinstance(view, View))
 
 
-def declaration_of(name):
-    """The names of the entry's parameters, from its header."""
-    return re.findall(r"(\w+),", re.search(rf"aclnn{name}GetWorkspaceSize\(([^)]*)", HEADERS)[1])
+def parameters_of(name):
+    """The type and name of each, from the entry's header."""
+    declared = re.search(rf"aclnn{name}GetWorkspaceSize\(([^)]*)", HEADERS)[1]
+    return re.findall(r"(\w+) \*?(\w+),", declared)[:-1]
 
 
 def test_every_entry_of_these_families_has_a_case():
@@ -163,14 +164,16 @@ def test_an_output_may_be_an_input(name):
 def test_a_repeatable_executor_follows_its_tensors(name):
     for d, arguments in drawn(name, 3):
         views = [on_device(a, d) for a in arguments]
+        kinds = zip(views, parameters_of(name), strict=True)
+        tensors = [view for view, (kind, _) in kinds if kind == "aclTensor"]
         executor = prepare(name, *views)
         check(lib.aclSetAclOpExecutorRepeatable(executor))
         for _ in range(2):
             launch(name, executor)
             assert_results(arguments, views)
-            for view in views:
-                if isinstance(view, View):
-                    view.move()
+            for index, view in enumerate(tensors):
+                if view:
+                    view.move(executor, index)
         check(lib.aclDestroyAclOpExecutor(executor))
 
 
@@ -191,7 +194,7 @@ def test_no_other_dtype_is_taken(name):
 
 @each_entry
 def test_a_wrong_shape_or_axis_is_named(name):
-    names = declaration_of(name)
+    names = [parameter for _, parameter in parameters_of(name)]
     for _, arguments in drawn(name, 5):
         x = next(a for a in arguments if isinstance(a, torch.Tensor | Out))
         x = x.initial if isinstance(x, Out) else x

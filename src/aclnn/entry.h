@@ -113,7 +113,7 @@ typedef struct {
 
 struct lw_call {
     const lw_entry *entry;
-    lw_argument *arguments;
+    const lw_argument *arguments;
     aclOpExecutor *e;
     int first, written;      /* the places of the first tensor and of the first output */
     lw_dtype type, out_type; /* T, and that output's */
@@ -124,7 +124,7 @@ struct lw_call {
 };
 
 /* Phase one of every entry point. */
-aclnnStatus lw_prepare(const lw_entry *entry, lw_argument *arguments, uint64_t *workspaceSize,
+aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint64_t *workspaceSize,
                        aclOpExecutor **executor);
 
 /* rules.c. Finds T, and checks the outputs' dtypes against it. */

@@ -1,5 +1,6 @@
 /* Phase one: check the arguments against the entry's row, and record the operation. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "aclnn/entry.h"
 #include "runtime/log.h"
@@ -36,11 +37,14 @@ static aclnnStatus refuse_null(const lw_entry *entry, int parameter)
                    entry->parameters[parameter].name);
 }
 
-/* Checks the outputs that the mask asks for, and makes the others NULL. */
-static aclnnStatus apply_mask(const lw_entry *entry, lw_argument *arguments, int mask)
+/* Copies the arguments, with NULL for each output that the mask does not ask for. */
+static aclnnStatus apply_mask(const lw_entry *entry, const lw_argument *given,
+                              lw_argument *arguments)
 {
+    const int mask = lw_find_role(entry, LW_OUTPUT_MASK);
     uint64_t length = 0, outputs = 0;
-    const bool *wanted = lw_items_of(arguments[mask].mask, &length);
+    const bool *wanted = lw_items_of(given[mask].mask, &length);
+    memcpy(arguments, given, (size_t)entry->count * sizeof *given);
     for (int i = 0; i < entry->count; i++) {
         if (!(entry->parameters[i].role & LW_WRITTEN))
             continue;
@@ -58,20 +62,18 @@ static aclnnStatus apply_mask(const lw_entry *entry, lw_argument *arguments, int
     return ACLNN_SUCCESS;
 }
 
-static aclnnStatus check_nulls(const lw_entry *entry, lw_argument *arguments)
+/* Gathers the parameters' roles on the way. */
+static aclnnStatus check_nulls(const lw_entry *entry, const lw_argument *arguments, unsigned *roles)
 {
-    unsigned roles = 0;
     for (int i = 0; i < entry->count; i++) {
         const unsigned role = entry->parameters[i].role;
         if (!(role & (LW_BY_VALUE | LW_OPTIONAL)) && !arguments[i].pointer)
             return refuse_null(entry, i);
-        roles |= role;
+        *roles |= role;
     }
     if (entry->options & ONE_BOUND && !arguments[1].pointer && !arguments[2].pointer)
         return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, entry->name, "%s and %s are both NULL",
                        entry->parameters[1].name, entry->parameters[2].name);
-    if (roles & LW_OUTPUT_MASK)
-        return apply_mask(entry, arguments, lw_find_role(entry, LW_OUTPUT_MASK));
     return ACLNN_SUCCESS;
 }
 
@@ -181,12 +183,26 @@ static void record_shaped(lw_call *call)
     lw_write_outputs(call);
 }
 
+static void pass_over_idle_tensors(const lw_call *call, const lw_argument *given)
+{
+    for (int i = 0; i < call->entry->count; i++) {
+        const unsigned role = lw_role_at(call, i);
+        if (role & LW_UNUSED || (role & LW_TENSOR && !call->arguments[i].tensor))
+            lw_pass_over(call->e, given[i].tensor, lw_name_at(call, i));
+    }
+}
+
 __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *entry,
-                                                                lw_argument *arguments,
+                                                                const lw_argument *given,
                                                                 uint64_t *workspaceSize,
                                                                 aclOpExecutor **executor)
 {
-    LW_TRY(check_nulls(entry, arguments));
+    unsigned roles = 0;
+    lw_argument masked[LW_MAX_PARAMETERS];
+    LW_TRY(check_nulls(entry, given, &roles));
+    if (roles & LW_OUTPUT_MASK)
+        LW_TRY(apply_mask(entry, given, masked));
+    const lw_argument *arguments = roles & LW_OUTPUT_MASK ? masked : given;
     int values[LW_MAX_PARAMETERS];
     lw_call call = {.entry = entry,
                     .arguments = arguments,
@@ -203,10 +219,12 @@ __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *
         record_shaped(&call);
     else if (!call.e->status)
         record_elementwise(&call, shape);
+    if (roles & (LW_UNUSED | LW_OPTIONAL))
+        pass_over_idle_tensors(&call, given);
     return lw_finish(call.e, workspaceSize, executor);
 }
 
-aclnnStatus lw_prepare(const lw_entry *entry, lw_argument *arguments, uint64_t *workspaceSize,
+aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint64_t *workspaceSize,
                        aclOpExecutor **executor)
 {
     LW_NEED_IN(entry->name, ACLNN_ERR_PARAM_NULLPTR, workspaceSize);

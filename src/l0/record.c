@@ -166,6 +166,24 @@ int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name)
     return e->status ? LW_NONE : node;
 }
 
+void lw_pass_over(aclOpExecutor *e, const aclTensor *tensor, const char *name)
+{
+    e->tensor_count++;
+    if (e->status || !tensor)
+        return;
+    if (tensor->flaw == LW_DESTROYED) {
+        refuse_tensor(e, tensor, name);
+        return;
+    }
+    lw_port *port = add_port(e, LW_INPUT, LW_BOOL, lw_shape_number(e, NULL, 0));
+    if (port) {
+        port->handle = (aclTensor *)tensor;
+        port->name = name;
+        port->data = NULL;
+        port->low = port->high = 0;
+    }
+}
+
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type)
 {
     if (e->status)
