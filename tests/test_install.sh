@@ -53,7 +53,7 @@ done
 echo "The headers, the exported symbols and the tables agree"
 nm -D --defined-only "$prefix/lib64/liblanewise.so" | awk '{print $3}' | sort >exported
 find "$prefix/include" -name '*.h' -printf '#include "%p"\n' | cc -E -P "${includes[@]}" -x c - |
-    grep -oE '\b([aA]cl|lw)[A-Za-z0-9]*\(' | tr -d '(' | sort -u >declared
+    grep -v '^static inline' | grep -oE '\b([aA]cl|lw)[A-Za-z0-9]*\(' | tr -d '(' | sort -u >declared
 diff declared exported
 {
     sed -nE 's/^LW_ENTRY\((\w+),.*/aclnn\1\naclnn\1GetWorkspaceSize/p' "$source"/src/aclnn/families/*.def
