@@ -1,32 +1,12 @@
-/* The CPU as device 0, and the choice of instruction set. */
+/* The CPU as device 0. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "cpu/cpu.h"
-#include "cpu/kernels.h"
 #include "cpu/pool.h"
-#include "lanewise/lanewise.h"
 #include "runtime/error.h"
 #include "runtime/host.h"
-
-static const lw_kernels *widest_up_to[LW_ISAS];
-
-const lw_kernels *lw_chosen_kernels(void)
-{
-    return widest_up_to[atomic_load_explicit(&lw_settings.isa_cap, memory_order_relaxed)];
-}
-
-const char *lwGetIsa(void)
-{
-    return lw_need_settings(__func__) ? NULL : LW_ISA_NAMES[lw_chosen_kernels()->isa];
-}
-
-static void offer(const lw_kernels *kernels)
-{
-    for (lw_isa cap = kernels->isa; cap < LW_ISAS; cap++)
-        widest_up_to[cap] = kernels;
-}
 
 static aclError allocate(const lw_queue *q, size_t size, lw_memory kind, void **memory)
 {
@@ -69,18 +49,6 @@ static aclError fill(const lw_queue *q, void *to, int byte, size_t size)
 
 __attribute__((constructor)) static void register_cpu(void)
 {
-    offer(&lw_kernels_scalar);
-#if defined(__x86_64__) && !defined(ONLY_SCALAR)
-    __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) { /* all such have F16C */
-        offer(&lw_kernels_avx2);
-        if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
-            offer(&lw_kernels_avx512);
-    }
-#elif defined(__aarch64__) && !defined(ONLY_SCALAR)
-    offer(&lw_kernels_neon);
-#endif
     static const lw_device CPU = {"LanewiseCPU",   NULL,           allocate, release,
                                   memory_info,     copy,           fill,     lw_cpu_run,
                                   lw_cpu_describe, lw_threads_used};

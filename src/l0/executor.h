@@ -111,8 +111,8 @@ struct aclOpExecutor {
     int call_number;     /* and at L0 its place in the chain */
     unsigned watched;    /* the modes that were on when it began */
     bool repeatable, on_heap;
- bool uses_axes; /* for a view or a fold, so that the graph holds for these shapes alone */
-    lw_era era; /* at the end of phase one */
+    bool uses_axes; /* for a view or a fold, so that the graph holds for these shapes alone */
+    lw_era era;     /* at the end of phase one */
 
     bool apart; /* the operands have their addresses, and no overlap needs a copy */
     int tensor_count, output_count;
@@ -213,7 +213,8 @@ int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);
 /* For the files that build on it: lw_record with no regard for views; a node like the model, or its
  * twin if there is one; the port of a tensor to be written; and a window on a port. */
-int lw_record_as_given(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int *arguments);
+int lw_record_as_given(aclOpExecutor *e, lw_op op, lw_dtype result, int arity,
+                       const int *arguments);
 int lw_add_node(aclOpExecutor *e, const lw_node *model);
 int lw_open_output(aclOpExecutor *e, const aclTensor *tensor, const char *name);
 int lw_add_window(aclOpExecutor *e, int port, int shape, int64_t offset, const int64_t *strides);
@@ -299,7 +300,5 @@ lw_region lw_region_of(const aclOpExecutor *e, const lw_port *port, int64_t *str
 /* launch.c. Phase two of every operator. */
 aclnnStatus lw_launch(const char *where, const void *workspace, uint64_t workspace_size,
                       aclOpExecutor *handle, aclrtStream stream);
-/* The rest of it, once the ports have their addresses. */
-aclnnStatus lw_run_bound(const lw_queue *q, aclOpExecutor *e);
 
 #endif

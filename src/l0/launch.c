@@ -4,6 +4,8 @@
 
 #include "l0/reports.h"
 #include "runtime/checker.h"
+#include "runtime/host.h"
+#include "runtime/log.h"
 
 static inline aclnnStatus bind_ports(const char *where, aclOpExecutor *e)
 {
@@ -35,7 +37,8 @@ __attribute__((noinline)) static relation relate(const aclOpExecutor *e, const l
                                                  const lw_port *b)
 {
     bool aligned = a->data + a->first == b->data + b->first &&
-                   lw_size_of(a->type) == lw_size_of(b->type) && a->shape == b->shape && !a->has_windows && !b->has_windows;
+                   lw_size_of(a->type) == lw_size_of(b->type) && a->shape == b->shape &&
+                   !a->has_windows && !b->has_windows;
     if (a->dense && b->dense)
         return aligned ? IDENTICAL : TANGLED;
     int64_t a_strides[LW_MAX_RANK], b_strides[LW_MAX_RANK];
@@ -122,7 +125,8 @@ __attribute__((cold)) static aclError run_plans_on_copies(const lw_queue *q, acl
     return status;
 }
 
-aclnnStatus lw_run_bound(const lw_queue *q, aclOpExecutor *e)
+/* The rest of phase two, once the ports have their addresses. */
+static aclnnStatus run_bound(const lw_queue *q, aclOpExecutor *e)
 {
     bool dangers = false;
     void *temporaries = NULL;
@@ -140,13 +144,43 @@ aclnnStatus lw_run_bound(const lw_queue *q, aclOpExecutor *e)
     return status ? ACLNN_ERR_RUNTIME_ERROR : ACLNN_SUCCESS;
 }
 
+__attribute__((noinline)) static aclnnStatus run_and_report(const lw_queue *q, aclOpExecutor *e,
+                                                            const lw_handle *stream)
+{
+    static _Atomic uint64_t calls;
+    const uint64_t call = ++calls;
+    const unsigned modes = lw_watching(e->watched);
+    lw_log(LW_INFO, "%s: phase two of executor %p, call %" PRIu64 ", on %s of %s", q->where,
+           (void *)lw_handle_of(e), call, lw_handle_text(stream, LW_STREAM).text, q->device->name);
+    if (modes & LW_WATCH_DUMP)
+        lw_dump(q, e, call, false);
+    if (modes & LW_WATCH_TRACE && lw_drain(q))
+        return ACLNN_ERR_RUNTIME_ERROR;
+    if (q->device->threads_used)
+        q->device->threads_used();
+
+    const int64_t start = lw_nanoseconds();
+    LW_TRY(run_bound(q, e));
+    if (modes & LW_WATCH_TRACE) {
+        if (lw_drain(q))
+            return ACLNN_ERR_RUNTIME_ERROR;
+        lw_trace(q, e, stream, start, lw_nanoseconds() - start);
+    }
+    for (int i = 0; lw_logs(LW_INFO) && i < e->plans.count; i++)
+        lw_log(LW_INFO, "%s: plan %d ran with %s", q->where, i + 1,
+               q->device->describe(&e->plans.at[i]).text);
+    if (modes & LW_WATCH_DUMP)
+        lw_dump(q, e, call, true);
+    return ACLNN_SUCCESS;
+}
+
 __attribute__((noinline)) static aclnnStatus bind_and_run(const lw_queue *q, aclOpExecutor *e,
                                                           lw_handle *stream)
 {
     LW_TRY(bind_ports(q->where, e));
     if (e->watched & LW_WATCH_CHECK && lw_checker->admit(q->where, e, stream))
         return ACLNN_ERR_RUNTIME_ERROR;
-    return e->watched & LW_WATCH_REPORTS ? lw_run_and_report(q, e, stream) : lw_run_bound(q, e);
+    return e->watched & LW_WATCH_REPORTS ? run_and_report(q, e, stream) : run_bound(q, e);
 }
 
 static inline aclnnStatus run(const char *where, aclOpExecutor *e, aclrtStream stream)

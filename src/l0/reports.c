@@ -1,4 +1,4 @@
-/* The log of both phases, and the run that the trace and the dump surround. */
+/* The log of phase one. */
 #include "l0/reports.h"
 
 #include <inttypes.h>
@@ -7,7 +7,6 @@
 
 #include "cpu/cpu.h"
 #include "runtime/fp_state.h"
-#include "runtime/host.h"
 #include "runtime/log.h"
 
 static lw_text value_text(const lw_port *constant)
@@ -98,33 +97,4 @@ lw_text lw_plain_name(const char *name)
         if (!((*c | 32) >= 'a' && (*c | 32) <= 'z') && !(*c >= '0' && *c <= '9') && *c != '.')
             *c = '_';
     return plain;
-}
-
-aclnnStatus lw_run_and_report(const lw_queue *q, aclOpExecutor *e, const lw_handle *stream)
-{
-    static _Atomic uint64_t calls;
-    const uint64_t call = ++calls;
-    const unsigned modes = lw_watching(e->watched);
-    lw_log(LW_INFO, "%s: phase two of executor %p, call %" PRIu64 ", on %s of %s", q->where,
-           (void *)lw_handle_of(e), call, lw_handle_text(stream, LW_STREAM).text, q->device->name);
-    if (modes & LW_WATCH_DUMP)
-        lw_dump(q, e, call, false);
-    if (modes & LW_WATCH_TRACE && lw_drain(q))
-        return ACLNN_ERR_RUNTIME_ERROR;
-    if (q->device->threads_used)
-        q->device->threads_used();
-
-    const int64_t start = lw_nanoseconds();
-    LW_TRY(lw_run_bound(q, e));
-    if (modes & LW_WATCH_TRACE) {
-        if (lw_drain(q))
-            return ACLNN_ERR_RUNTIME_ERROR;
-        lw_trace(q, e, stream, start, lw_nanoseconds() - start);
-    }
-    for (int i = 0; lw_logs(LW_INFO) && i < e->plans.count; i++)
-        lw_log(LW_INFO, "%s: plan %d ran with %s", q->where, i + 1,
-               q->device->describe(&e->plans.at[i]).text);
-    if (modes & LW_WATCH_DUMP)
-        lw_dump(q, e, call, true);
-    return ACLNN_SUCCESS;
 }

@@ -8,7 +8,6 @@
 void lw_mention_port(aclOpExecutor *e, const char *name, int port, int shape,
                      const aclTensor *tensor);
 void lw_log_plans(const aclOpExecutor *e);
-aclnnStatus lw_run_and_report(const lw_queue *q, aclOpExecutor *e, const lw_handle *stream);
 
 /* The name, as letters, digits, '.' and '_' alone, so that it is safe in a file's name or in JSON. */
 lw_text lw_plain_name(const char *name);
