@@ -18,14 +18,14 @@ typedef struct {
     int64_t first,
         stride; /* the first element's index in its row, and how that grows from line to line */
     const double *offsets; /* across: what to add to the index in each column, or NULL */
-    const char *centres;   /* of Squares: an f64 for each row, and a line to spare */
-    bool fresh;            /* across: the partials start here */
-    bool far;              /* the elements may be in memory, and so are read ahead */
+    const char *scales,
+        *centres; /* of a fold that deviates: an f64 for each row, and a line more */
+    bool fresh;   /* across: the partials start here */
+    bool far;     /* the elements may be in memory, and so are read ahead */
 } lw_lines;
 
 typedef struct {
     int size;
-    bool is_exact; /* in any order, so that it needs no strands */
     /* Gives a partial for each line, which is at most a block. */
     void (*along)(lw_partials to, const lw_lines *in);
     /* Takes each line in turn into the partials. There may be no lines. */

@@ -191,17 +191,17 @@ static lw_lines lines_of(const tile *t, const lw_step *s)
                       .far = !t->banding->near && !t->job->values[x].buffered};
 }
 
-/* A centre for each row, or for each column of LW_STRANDS narrow lines. */
-static const char *centres_of(const tile *t, const lw_step *s)
+/* A scale or a centre for each row, or for each column of LW_STRANDS narrow lines. */
+static const char *parameter_of(const tile *t, const lw_step *s, int position)
 {
-    const int centre = s->arguments[1];
-    const bool constant = t->job->values[centre].constant;
-    char *centres = constant ? t->scratch + t->job->spare_place : t->data[centre];
+    const int value = s->arguments[position];
+    const bool constant = t->job->values[value].constant;
+    char *each = constant ? t->scratch + t->job->spare_places[position - 1] : t->data[value];
     for (int64_t row = 0; constant && row < t->rows.count; row++)
-        memcpy(centres + row * (int64_t)sizeof(double), t->data[centre], sizeof(double));
+        memcpy(each + row * (int64_t)sizeof(double), t->data[value], sizeof(double));
     if (t->banding->narrow)
-        repeat_line(centres, t->width * (int64_t)sizeof(double));
-    return centres;
+        repeat_line(each, t->width * (int64_t)sizeof(double));
+    return each;
 }
 
 /* LW_STRANDS narrow lines, end to end, have one element of each strand of each row. */
@@ -210,7 +210,7 @@ static void take_narrow_lines(const tile *t, const lw_stage *stage, lw_partials 
 {
     const int64_t rest = in.height % LW_STRANDS;
     if (stage->steps->fold == LW_FOLD_ArgMax || stage->steps->fold == LW_FOLD_ArgMin) {
-        double *offsets = (double *)(t->scratch + t->job->spare_place);
+        double *offsets = (double *)(t->scratch + t->job->spare_places[0]);
         for (int strand = 0; strand < LW_STRANDS; strand++)
             for (int64_t row = 0; row < t->width; row++)
                 offsets[strand * t->width + row] = strand;
@@ -252,7 +252,7 @@ static void take_across(const tile *t, const lw_stage *stage, lw_partials block,
     const lw_folder *folder = stage->folder;
     const bool narrow = t->banding->narrow;
     in.fresh = in.first % LW_BLOCK == 0;
-    if (t->banding->plan->length <= LW_SHORT_ROW || (folder->is_exact && !narrow)) {
+    if (t->banding->plan->length <= LW_SHORT_ROW || (!lw_is_ordered(stage->steps) && !narrow)) {
         folder->across(block, &in);
         return;
     }
@@ -313,7 +313,10 @@ static void reduce_tile(const tile *t, const lw_stage *stage)
     const lw_banding *b = t->banding;
     const lw_step *s = stage->steps;
     lw_lines in = lines_of(t, s);
-    in.centres = s->fold == LW_FOLD_Squares ? centres_of(t, s) : NULL;
+    if (LW_FOLD_INFO[s->fold].deviates) {
+        in.scales = s->type == LW_F64 ? parameter_of(t, s, 1) : NULL;
+        in.centres = parameter_of(t, s, 2);
+    }
     const char *const corner = in.data;
     const int64_t end = t->along.first + t->along.count,
                   step = b->across ? in.pitch : lw_size_of(s->type);

@@ -123,7 +123,8 @@ static void lay_out_scratch(lw_job *job, size_t routine_scratch)
         v->place = take(&used, v->buffered ? count * (size_t)v->size : 0);
     }
     job->folds_place = take(&used, (size_t)job->fold_count * lw_fold_size(job) + LINE);
-    job->spare_place = take(&used, repeated_rows * sizeof(double) + LINE);
+    for (int i = 0; i < 2; i++)
+        job->spare_places[i] = take(&used, repeated_rows * sizeof(double) + LINE);
     job->routine_place = take(&used, routine_scratch);
     job->scratch_size = used;
 }

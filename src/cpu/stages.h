@@ -32,7 +32,7 @@ typedef struct {
     /* Bytes: of one part of a band's partials, and of its strands'. */
     size_t plane, strand_plane;
     /* Places in a thread's scratch, which starts with its tables of addresses and pitches. */
-    size_t folds_place, spare_place, routine_place, scratch_size;
+    size_t folds_place, spare_places[2], routine_place, scratch_size;
     char *legs_partials; /* by band, fold and block, if there are legs */
     size_t legs_plane;
 } lw_job;

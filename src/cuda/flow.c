@@ -10,7 +10,7 @@ static lw_flow_value value_of(const lw_step *s, const lw_form *form, const lw_fl
 {
     lw_flow_value v = {.source_count = LW_OP_INFO[s->op].arity,
                        .per_row = form->crew && s->per_row};
-    if (s->op == LW_OP_Reduce && s->fold != LW_FOLD_Squares)
+    if (s->op == LW_OP_Reduce && !LW_FOLD_INFO[s->fold].deviates)
         v.source_count = 1;
     for (int a = 0; a < v.source_count; a++) {
         v.sources[a] = latest[s->arguments[a]];

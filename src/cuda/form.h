@@ -52,14 +52,6 @@ typedef struct {
 lw_form lw_form_of(const lw_plan *plan);
 lw_cuda_access lw_access_to(const lw_plan *plan, const lw_form *form, int operand);
 
-/* Whether a fold's bits depend on the order of its elements. */
-static inline bool lw_is_ordered(const lw_step *fold)
-{
-    const bool chooses = fold->fold == LW_FOLD_Max || fold->fold == LW_FOLD_Min ||
-                         fold->fold == LW_FOLD_ArgMax || fold->fold == LW_FOLD_ArgMin;
-    return lw_is(fold->type, LW_FLOATS) && !chooses;
-}
-
 /* For a split form. */
 size_t lw_scratch_bytes(const lw_plan *plan, const lw_form *form);
 

@@ -37,7 +37,7 @@ static uint64_t write_key(const lw_plan *plan, const lw_form *f, uint64_t *key)
         uint64_t values[LW_MAX_ARITY] = {0};
         for (int a = 0; a < LW_OP_INFO[s->op].arity; a++)
             values[a] = (uint64_t)s->arguments[a];
-        if (lw_is_fold(s)) /* which has two arguments at most */
+        if (lw_is_fold(s)) /* which has three arguments at most */
             values[3] = s->fold;
         *at++ =
             s->op | s->type << 12 | s->result << 18 | (uint64_t)s->target << 24 | values[0] << 44;

@@ -6,46 +6,47 @@
 
 #include "l0/rows.h"
 
-/* For each row, in f64, but for the elements. The deviations are elements - centre. */
+/* For each row, in f64, but for the elements. The deviations are elements*scale - centre - error. */
 typedef struct {
-    int scale; /* what x was multiplied by; LW_NONE for f32 */
-    int elements, centre;
+    int elements;
+    int scale, error; /* LW_NONE for f32 */
+    int centre;
     int squares; /* the sum of the deviations', over both parts of a complex x */
 } moments;
 
 /* Brings each row's largest magnitude, or the root of eps if that is larger, near to 1. */
 static int scale_of(const lw_rows_call *call, int parts, double eps)
 {
-    int sizes = STEP(Abs, LW_F64, lw_part(call, 0));
+    int peak = lw_reduce(call, LW_FOLD_Peak, lw_part(call, 0));
     if (parts > 1)
-        sizes = STEP(Maximum, LW_F64, sizes, STEP(Abs, LW_F64, lw_part(call, 1)));
-    const int peak = lw_reduce(call, LW_FOLD_Max, sizes);
-    return STEP(UnitScale, LW_F64,
-                eps > 0 ? STEP(Maximum, LW_F64, peak, STEP(Sqrt, LW_F64, NUMBER(eps))) : peak);
+        peak = STEP(Maximum, LW_F64, peak, lw_reduce(call, LW_FOLD_Peak, lw_part(call, 1)));
+    if (eps > 0)
+        peak = STEP(Maximum, LW_F64, peak, STEP(Sqrt, LW_F64, NUMBER(eps)));
+    return STEP(UnitScale, LW_F64, peak);
 }
 
 static moments moments_of_part(const lw_rows_call *call, int part, int scale, bool centred)
 {
-    moments m = {scale, lw_part(call, part), NUMBER(0), LW_NONE};
-    if (scale != LW_NONE)
-        m.elements = STEP(Mul, LW_F64, m.elements, scale);
-    if (centred)
-        m.centre = lw_reduce(call, LW_FOLD_Mean, m.elements);
-    if (!centred || scale == LW_NONE) {
-        m.squares = lw_sum_squares(call, m.elements, m.centre);
+    moments m = {lw_part(call, part), scale, LW_NONE, NUMBER(0), LW_NONE};
+    if (scale == LW_NONE) {
+        m.centre = centred ? lw_reduce(call, LW_FOLD_Mean, m.elements) : m.centre;
+        m.squares = lw_reduce_deviations(call, LW_FOLD_Squares, m.elements, NUMBER(1), m.centre);
         return m;
     }
-    /* The mean of what is left is the rounding error of the first. It matters, and stands out from the
-     * errors of the subtractions, only where the mean outweighs the deviations. No element is nearer to
-     * the true mean than the rounded one is, so correcting the squares takes off at most half. */
-    const int length = NUMBER((double)call->length),
-              weight = STEP(Mul, LW_F64, STEP(Square, LW_F64, m.centre), length);
-    m.elements = STEP(Sub, LW_F64, m.elements, m.centre);
-    const int squares = lw_sum_squares(call, m.elements, NUMBER(0)),
-              error = lw_reduce(call, LW_FOLD_Mean, m.elements);
-    m.centre = STEP(Where, LW_F64, STEP(Lt, LW_F64, squares, weight), error, NUMBER(0));
-    m.squares = STEP(MulAdd, LW_F64, STEP(Mul, LW_F64, m.centre, STEP(Neg, LW_F64, length)),
-                     m.centre, squares);
+    if (centred)
+        m.centre = lw_reduce_deviations(call, LW_FOLD_Offset, m.elements, scale, m.centre);
+    m.squares = lw_reduce_deviations(call, LW_FOLD_Squares, m.elements, scale, m.centre);
+    if (!centred)
+        return m;
+    /* The mean of the deviations is the rounding error of the centre. It matters, and stands out from the
+     * errors of the subtractions, only where the centre outweighs them. No element is nearer to the true
+     * mean than the rounded one is, so correcting the squares takes off at most half. */
+    const int offset = lw_reduce_deviations(call, LW_FOLD_Offset, m.elements, scale, m.centre);
+    const int length = NUMBER((double)call->length);
+    const int weight = STEP(Mul, LW_F64, STEP(Square, LW_F64, m.centre), length);
+    m.error = STEP(Where, LW_F64, STEP(Lt, LW_F64, m.squares, weight), offset, NUMBER(0));
+    const int total = STEP(Mul, LW_F64, m.error, STEP(Neg, LW_F64, length));
+    m.squares = STEP(MulAdd, LW_F64, total, m.error, m.squares);
     return m;
 }
 
@@ -108,6 +109,8 @@ int lw_vector_norm(const lw_rows_call *call)
         return lw_reduce(call, LW_FOLD_Sum, lw_cast(call->e, call->x, LW_BOOL));
     if (order != 1 && !isinf(order))
         return norm_of_any_order(call);
+    if (order > 1 && !lw_is(call->given, LW_COMPLEXES))
+        return lw_reduce(call, LW_FOLD_Peak, lw_part(call, 0));
     const lw_dtype type = lw_is(call->given, LW_COMPLEXES) ? LW_C128 : call->real;
     const lw_fold extreme = order > 0 ? LW_FOLD_Max : LW_FOLD_Min;
     return lw_reduce(call, order == 1 ? LW_FOLD_Sum : extreme, STEP(Abs, type, call->x));
@@ -153,7 +156,8 @@ int lw_normalise(const lw_rows_call *call, bool centred, bool only_factor)
     if (only_factor)
         return factor;
     if (!centred)
-        return STEP(Mul, LW_F64, m.elements, factor);
-    return STEP(MulAdd, LW_F64, m.elements, factor,
-                STEP(Mul, LW_F64, STEP(Neg, LW_F64, m.centre), factor));
+        return STEP(Mul, LW_F64, STEP(Mul, LW_F64, m.elements, m.scale), factor);
+    const int first = STEP(Neg, LW_F64, m.centre),
+              second = STEP(Mul, LW_F64, STEP(Neg, LW_F64, m.error), factor);
+    return STEP(MulAdd, LW_F64, STEP(MulAdd, LW_F64, m.elements, m.scale, first), factor, second);
 }

@@ -23,7 +23,7 @@ int lw_fill_rows(const lw_rows_call *call, double value, bool whole)
     return lw_reshape(e, lw_expand(e, NUMBER(value), 1, &shape.count), shape.rank, shape.dims);
 }
 
-static int add_fold(const lw_rows_call *call, lw_op op, lw_fold fold, int x, int centre)
+static int add_fold(const lw_rows_call *call, lw_op op, lw_fold fold, int x, int scale, int centre)
 {
     aclOpExecutor *e = call->e;
     const int whole = e->nodes.at[x].shape;
@@ -37,7 +37,8 @@ static int add_fold(const lw_rows_call *call, lw_op op, lw_fold fold, int x, int
                                      .shape = shape,
                                      .core = shape,
                                      .arity = LW_OP_INFO[op].arity,
-                                     .arguments = {x, centre == LW_NONE ? x : centre},
+                                     .arguments = {x, scale == LW_NONE ? x : scale,
+                                                   centre == LW_NONE ? x : centre},
                                      .view = LW_NONE,
                                      .fold = fold,
                                      .along = call->axes});
@@ -48,9 +49,11 @@ static int fold_rows(const lw_rows_call *call, lw_op op, lw_fold fold, int x)
     if (call->e->status)
         return LW_NONE;
     if (call->axes)
-        return add_fold(call, op, fold, x, LW_NONE);
+        return add_fold(call, op, fold, x, LW_NONE, LW_NONE);
     if (fold == LW_FOLD_ArgMax || fold == LW_FOLD_ArgMin)
         return lw_fill_rows(call, 0, true);
+    if (fold == LW_FOLD_Peak)
+        return STEP(Abs, call->e->nodes.at[x].type, x);
     return lw_cast(call->e, x, lw_result_of_fold(op, fold, call->e->nodes.at[x].type));
 }
 
@@ -64,9 +67,10 @@ int lw_scan(const lw_rows_call *call, lw_fold fold, int x)
     return fold_rows(call, LW_OP_Scan, fold, x);
 }
 
-int lw_sum_squares(const lw_rows_call *call, int x, int centre)
+int lw_reduce_deviations(const lw_rows_call *call, lw_fold fold, int x, int scale, int centre)
 {
-    if (!call->axes || call->e->status)
-        return STEP(Square, LW_F64, STEP(Sub, LW_F64, x, centre));
-    return add_fold(call, LW_OP_Reduce, LW_FOLD_Squares, x, centre);
+    if (call->axes && !call->e->status)
+        return add_fold(call, LW_OP_Reduce, fold, x, scale, centre);
+    const int deviation = STEP(MulAdd, LW_F64, x, scale, STEP(Neg, LW_F64, centre));
+    return fold == LW_FOLD_Squares ? STEP(Square, LW_F64, deviation) : deviation;
 }

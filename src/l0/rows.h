@@ -15,17 +15,21 @@ typedef struct {
     double parameter;
 } lw_rows_call;
 
-/* rows.c. x has a dtype that the fold takes, and `centre` is for LW_FOLD_Squares alone. */
+/* rows.c. x has a dtype that the fold takes. The scale is 1 for f32. */
 int lw_reduce(const lw_rows_call *call, lw_fold fold, int x);
-int lw_sum_squares(const lw_rows_call *call, int x, int centre);
+int lw_reduce_deviations(const lw_rows_call *call, lw_fold fold, int x, int scale, int centre);
 int lw_scan(const lw_rows_call *call, lw_fold fold, int x);
 /* The value for each row, or with `whole` for each element, where all are the same. */
 int lw_fill_rows(const lw_rows_call *call, double value, bool whole);
 
-static inline int lw_number(aclOpExecutor *e, double value) { return lw_constant(e, &value, LW_F64); }
+static inline int lw_number(aclOpExecutor *e, double value)
+{
+    return lw_constant(e, &value, LW_F64);
+}
 
 /* An operation, with its arguments converted to this dtype. It needs a variable `call`. */
-#define STEP(Name, type, ...) lw_step_in(call->e, LW_OP_##Name, type, (int[LW_MAX_ARITY]){__VA_ARGS__})
+#define STEP(Name, type, ...) \
+    lw_step_in(call->e, LW_OP_##Name, type, (int[LW_MAX_ARITY]){__VA_ARGS__})
 #define NUMBER(value) lw_number(call->e, value)
 int lw_step_in(aclOpExecutor *e, lw_op op, lw_dtype type, const int *arguments);
 

@@ -11,7 +11,7 @@
  *            fresh partial. An element's result is the finished join of the carry with that partial
  *            as it then stands. The carry starts fresh, and is joined with each whole group in turn.
  *
- * Max and Min are exact in any order, and are the only folds that 32-bit lanes have. The others see
+ * Max, Min and Peak are exact in any order, and are the only folds that 32-bit lanes have. The others see
  * f32 widened to f64, or if `paired` see f64, whose sums they keep in two parts. */
 #ifndef LW_MATH_FOLDS_H
 #define LW_MATH_FOLDS_H
@@ -27,7 +27,7 @@ typedef struct {
 /* An element, and what a fold may need to know of it. */
 typedef struct {
     vcomplex x;
-    vf index, centre;
+    vf index, scale, centre;
 } term;
 
 #define EITHER_WAY bool paired __attribute__((unused))
@@ -54,6 +54,18 @@ INLINE partial max_take(partial p, term t, EITHER_WAY)
 }
 INLINE partial max_join(partial p, partial q, bool paired) { return min_join(p, q, paired); }
 INLINE vcomplex max_finish(partial p, NO_LENGTH, EITHER_WAY) { return only_real(-p.a); }
+
+INLINE partial peak_start(void) { return min_start(); }
+INLINE partial peak_join(partial p, partial q, bool paired) { return min_join(p, q, paired); }
+INLINE vcomplex peak_finish(partial p, vf length, bool paired)
+{
+    return max_finish(p, length, paired);
+}
+
+INLINE partial peak_take(partial p, term t, EITHER_WAY)
+{
+    return (partial){minimum_real(p.a, from_bits(bits_of(t.x.re) | SIGN_BIT), NULL), p.b};
+}
 
 #if LANE_BITS == 64
 
@@ -97,6 +109,22 @@ INLINE vcomplex mean_finish(partial p, vf length, bool paired)
     return only_real(pick(is_finite(rest), quotient + rest / length, p.a / length));
 }
 
+INLINE vf deviation(term t, bool paired)
+{
+    return paired ? mad(t.x.re, t.scale, -t.centre) : less_aside(t.x.re, t.centre);
+}
+
+INLINE partial offset_start(void) { return sum_start(); }
+INLINE partial offset_take(partial p, term t, bool paired)
+{
+    return plus(p, deviation(t, paired), paired);
+}
+INLINE partial offset_join(partial p, partial q, bool paired) { return sum_join(p, q, paired); }
+INLINE vcomplex offset_finish(partial p, vf length, bool paired)
+{
+    return mean_finish(p, length, paired);
+}
+
 INLINE partial squares_start(void) { return sum_start(); }
 INLINE partial squares_join(partial p, partial q, bool paired) { return sum_join(p, q, paired); }
 INLINE vcomplex squares_finish(partial p, vf length, bool paired)
@@ -106,7 +134,7 @@ INLINE vcomplex squares_finish(partial p, vf length, bool paired)
 
 INLINE partial squares_take(partial p, term t, bool paired)
 {
-    const vf distance = less_aside(t.x.re, t.centre);
+    const vf distance = deviation(t, paired);
     return plus(p, distance * distance, paired);
 }
 

@@ -51,7 +51,7 @@ extern const lw_op_info LW_OP_INFO[LW_OPS];
 
 typedef struct {
     const char *name;
-    bool scans, integers, widens;
+    bool scans, integers, widens, rounds, deviates;
     int cost;
 } lw_fold_info;
 extern const lw_fold_info LW_FOLD_INFO[LW_FOLDS];

@@ -90,9 +90,9 @@ static bool needs_order(const lw_plan *plan)
 {
     bool needs = false;
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
-        const bool exact =
-            s->fold == LW_FOLD_Max || s->fold == LW_FOLD_Min || !lw_is(s->type, LW_FLOATS);
-        needs |= s->op == LW_OP_Scan || (s->op == LW_OP_Reduce && !exact);
+        const bool gives_index = s->fold == LW_FOLD_ArgMax || s->fold == LW_FOLD_ArgMin;
+        needs |=
+            s->op == LW_OP_Scan || (s->op == LW_OP_Reduce && (gives_index || lw_is_ordered(s)));
     }
     return needs;
 }

@@ -23,7 +23,7 @@
 const lw_op_info LW_OP_INFO[LW_OPS] = {
     [LW_OP_Cast] = {"Cast", LW_BY_EXACT, 1, 1, 0},
     [LW_OP_CastToOdd] = {"CastToOdd", LW_BY_EXACT, 1, 2, 0},
-    [LW_OP_Reduce] = {"Reduce", LW_BY_EXACT, 2, 1, 0},
+    [LW_OP_Reduce] = {"Reduce", LW_BY_EXACT, 3, 1, 0},
     [LW_OP_Scan] = {"Scan", LW_BY_EXACT, 1, 4, 0},
 #define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, ...) \
     [LW_OP_##Name] = {#Name, LW_BY_##rule, LW_LENGTH parameters, cost,         \
@@ -37,7 +37,7 @@ const lw_op_info LW_OP_INFO[LW_OPS] = {
 const lw_fold_info LW_FOLD_INFO[LW_FOLDS] = {
 #define YES true
 #define NO false
-#define LW_FOLD(Name, name, scans, integers, widens, cost) {#Name, scans, integers, widens, cost},
+#define LW_FOLD(Name, name, ...) {#Name, __VA_ARGS__},
 #include "math/folds.def"
 };
 

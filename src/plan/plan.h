@@ -52,8 +52,8 @@ typedef struct {
  * In a plan of rows, the first row_rank axes run along a row, in logical order with the last first,
  * and the others from row to row. A row has at least two elements. A step with a value for each row
  * is a Reduce, or has only such arguments. Any other step may have both sorts, and repeats the one
- * along the row. A Reduce's second argument is the centre of LW_FOLD_Squares, an f64 for each row;
- * other folds ignore it. If a late step needs whole rows again, the plan *revisits* them, and the
+ * along the row. A Reduce's other two arguments are the scale and the centre of a fold that deviates, each
+ * an f64 for each row; other folds ignore them. If a late step needs whole rows again, the plan *revisits* them, and the
  * planner has seen to it that they fit the cache. */
 typedef enum { LW_MAP, LW_ROWS } lw_plan_kind;
 
@@ -116,6 +116,12 @@ static inline lw_step lw_copying_step(lw_dtype type, int target, int source)
 static inline bool lw_is_fold(const lw_step *step)
 {
     return step->op == LW_OP_Reduce || step->op == LW_OP_Scan;
+}
+
+/* Whether a fold's bits depend on the order of its elements. */
+static inline bool lw_is_ordered(const lw_step *fold)
+{
+    return LW_FOLD_INFO[fold->fold].rounds && lw_is(fold->type, LW_FLOATS);
 }
 
 /* rows.c */

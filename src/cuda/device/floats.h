@@ -83,29 +83,30 @@ INLINE BF16 signed_bits(F16 x) { return {x.bits}; }
 #include "math/ops.def"
 
 /* folding.cuh says what a fold is. */
-#define FOLD(Name, name, type, paired)                                                          \
-    struct Name##_of_##type {                                                                   \
-        typedef UNIT::partial partial;                                                          \
-        INLINE partial start() { return UNIT::name##_start(); }                                 \
-        INLINE partial join(partial p, partial q) { return UNIT::name##_join(p, q, paired); }   \
-        template <class T> INLINE partial take(partial p, T x, F64 index, F64 centre)           \
-        {                                                                                       \
-            return UNIT::name##_take(p, {UNIT::lanes_of(x), (UNIT::vf)index, (UNIT::vf)centre}, \
-                                     paired);                                                   \
-        }                                                                                       \
-        template <class T> INLINE T finish(as<T> out, partial p, F64 length)                    \
-        {                                                                                       \
-            return UNIT::result_of(                                                             \
-                out, UNIT::as_complex(UNIT::name##_finish(p, (UNIT::vf)length, paired)));       \
-        }                                                                                       \
+#define FOLD(Name, name, type, paired)                                                           \
+    struct Name##_of_##type {                                                                    \
+        typedef UNIT::partial partial;                                                           \
+        INLINE partial start() { return UNIT::name##_start(); }                                  \
+        INLINE partial join(partial p, partial q) { return UNIT::name##_join(p, q, paired); }    \
+        template <class T> INLINE partial take(partial p, T x, F64 index, F64 scale, F64 centre) \
+        {                                                                                        \
+            return UNIT::name##_take(                                                            \
+                p, {UNIT::lanes_of(x), (UNIT::vf)index, (UNIT::vf)scale, (UNIT::vf)centre},      \
+                paired);                                                                         \
+        }                                                                                        \
+        template <class T> INLINE T finish(as<T> out, partial p, F64 length)                     \
+        {                                                                                        \
+            return UNIT::result_of(                                                              \
+                out, UNIT::as_complex(UNIT::name##_finish(p, (UNIT::vf)length, paired)));        \
+        }                                                                                        \
     };
 #define IF_YES(yes, no) yes
 #define IF_NO(yes, no) no
 #if LANE_BITS == 32
-#define LW_FOLD(Name, name, scans, integers, widens, cost) \
+#define LW_FOLD(Name, name, scans, integers, widens, ...) \
     IF_##widens(, FOLD(Name, name, F32, false))
 #else
-#define LW_FOLD(Name, name, scans, integers, widens, cost) \
+#define LW_FOLD(Name, name, scans, integers, widens, ...) \
     FOLD(Name, name, F64, true) IF_##widens(FOLD(Name, name, F32, false), )
 FOLD(Prod, complex_prod, C128, true)
 #endif

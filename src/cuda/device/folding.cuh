@@ -11,12 +11,12 @@ template <class T> struct integer_fold {
     static const T LOWEST = SIGNED ? (T)(-HIGHEST - 1) : (T)0;
     INLINE T finish(as<T>, partial p, F64) { return (T)p; }
 };
-#define INTEGER_FOLD(Name, identity, joined)                                            \
-    template <class T> struct Name##_of_integers : integer_fold<T> {                    \
-        typedef typename integer_fold<T>::partial partial;                              \
-        INLINE partial start() { return identity; }                                     \
-        INLINE partial join(partial p, partial q) { return (partial)(joined); }         \
-        INLINE partial take(partial p, T x, F64, F64) { return join(p, as_number(x)); } \
+#define INTEGER_FOLD(Name, identity, joined)                                                 \
+    template <class T> struct Name##_of_integers : integer_fold<T> {                         \
+        typedef typename integer_fold<T>::partial partial;                                   \
+        INLINE partial start() { return identity; }                                          \
+        INLINE partial join(partial p, partial q) { return (partial)(joined); }              \
+        INLINE partial take(partial p, T x, F64, F64, F64) { return join(p, as_number(x)); } \
     };
 INTEGER_FOLD(Sum, 0, (uint64_t)p + (uint64_t)q)
 INTEGER_FOLD(Prod, 1, (uint64_t)p *(uint64_t)q)
@@ -102,14 +102,16 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
 
     /* Takes a slice into the strands: from registers if each member keeps one, else from shared memory. */
     template <class In>
-    __forceinline__ void reduce(index_type done, const In &x, values<F64, 1> centre = {})
+    __forceinline__ void reduce(index_type done, const In &x, values<F64, 1> scale = {},
+                                values<F64, 1> centre = {})
     {
         if (KEEPERS == CREW) {
             UNROLLED
             for (int k = 0; k < CHUNKS; k++) {
                 const index_type index = index_of(w, done, own(w, k));
                 if (exists(w, index))
-                    strand = Fold::take(strand, (T)as_number(x[k]), (F64)index, centre[0]);
+                    strand =
+                        Fold::take(strand, (T)as_number(x[k]), (F64)index, scale[0], centre[0]);
             }
         } else {
             stage<T>(w, x);
@@ -118,7 +120,7 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
             _Pragma("unroll 4") for (int i = w.member; w.member < KEEPERS && i < count;
                                      i += KEEPERS) strand =
                 Fold::take(strand, staged<T>(w.crew * SLICE + i), (F64)index_of(w, done, i),
-                           centre[0]);
+                           scale[0], centre[0]);
         }
         const bool last = SHORT_ROWS || done + SLICE >= (index_type)w.a.span_length;
         if (last || (ORDERED && (done + SLICE) % BLOCK == 0)) {
@@ -142,7 +144,7 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
         if (threadIdx.x < CREWS * GROUPS) {
             partial p = Fold::start();
             _Pragma("unroll 4") for (int i = 0; i < GROUP_LENGTH; i++) p =
-                Fold::take(p, staged<T>((int)threadIdx.x * GROUP_LENGTH + i), 0, 0);
+                Fold::take(p, staged<T>((int)threadIdx.x * GROUP_LENGTH + i), 0, 0, 0);
             held()[threadIdx.x] = p;
         }
         __syncthreads();
@@ -177,7 +179,7 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
             _Pragma("unroll 4") for (int i = 0; i < GROUP_LENGTH; i++)
             {
                 T &element = staged<T>((int)threadIdx.x * GROUP_LENGTH + i);
-                p = Fold::take(p, element, 0, 0);
+                p = Fold::take(p, element, 0, 0, 0);
                 element = Fold::finish(as<T>(), Fold::join(carry, p), 0);
             }
         }
