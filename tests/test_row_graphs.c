@@ -1,5 +1,6 @@
 /* Graphs with folds and views: neither layout, batch, threads, instruction set nor fusion changes a bit,
  * and they take as few passes as they can. Linked with the library's objects. */
+#include "cpu/stages.h"
 #include "l0/executor.h"
 #include "support/along.h"
 #include "support/operations.h"
@@ -364,6 +365,48 @@ TEST(longer_rows_keep_only_their_results)
     drop(&x);
 }
 
+static size_t scratch_of(const lw_plan *plan)
+{
+    lw_job job;
+    char *memory = aligned_alloc(LINE, lw_stages_size(plan));
+    lw_choose_banding(&job.banding, plan, lw_chosen_kernels());
+    lw_prepare_stages(&job, memory);
+    free(memory);
+    return job.scratch_size;
+}
+
+TEST(scratch_stays_under_a_mebibyte)
+{
+    generator g = {9};
+    use_widest_isa();
+    for (int trial = 0; trial < 4000; trial++) {
+        const int64_t rows = 1 + random_below(&g, (int64_t)1 << random_below(&g, 14)),
+                      length = 2 + random_below(&g, (int64_t)1 << random_below(&g, 20));
+        const int64_t step = 1 + random_below(&g, 2),
+                      *strides = trial % 2 ? (int64_t[]){step, rows * step}
+                                           : (int64_t[]){length * step, step};
+        const struct along *op = &ALONGS[random_below(&g, ALONG_COUNT)];
+        const view nowhere = {.type = T_F16 + (int)random_below(&g, 4), .stored = (int64_t)1 << 40};
+        view x = view_into(&nowhere, SHAPE(rows, length), strides, 0);
+        aclOpExecutor *handle = lwBegin();
+        const lwValue result = op->apply(lwContiguous(handle, x.tensor), lwAxis(1), true, 2);
+        view y = view_into(&(view){.type = type_of(result), .stored = nowhere.stored},
+                           SHAPE(rows, op->reduces ? 1 : length), strides, 0);
+        lwViewCopy(result, y.tensor);
+        assert_ok(lwFinish(handle, &(uint64_t){0}, &handle));
+        const aclOpExecutor *e = lw_executor_of(handle);
+        for (lw_plan *plan = e->plans.at; plan < e->plans.at + e->plans.count; plan++) {
+            for (int i = 0; i < lw_operands_in(plan); i++)
+                plan->operands[i].data = (char *)&g; /* never followed */
+            if (plan->kind == LW_ROWS && scratch_of(plan) >= 1 << 20)
+                fail_msg("%s of %lld rows of %lld takes %zu bytes", op->name, (long long)rows,
+                         (long long)length, scratch_of(plan));
+        }
+        assert_ok(aclDestroyAclOpExecutor(handle));
+        DROP(&x, &y);
+    }
+}
+
 TEST(views_of_steps_cost_no_pass)
 {
     view x = dense_view(T_F32, SHAPE(30, 40));
@@ -379,4 +422,5 @@ TEST(views_of_steps_cost_no_pass)
 
 MAIN_ACROSS_ISAS(RUN(fused_graphs_give_the_bits_of_their_steps),
                  RUN(rows_of_any_length_lie_either_way), RUN(rows_that_fit_the_cache_are_read_once),
-                 RUN(longer_rows_keep_only_their_results), RUN(views_of_steps_cost_no_pass))
+                 RUN(longer_rows_keep_only_their_results), RUN(scratch_stays_under_a_mebibyte),
+                 RUN(views_of_steps_cost_no_pass))

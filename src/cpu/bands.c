@@ -42,6 +42,14 @@ static bool goes_across(const lw_plan *plan, int64_t row_count, bool scans)
            (scans && plan->length <= SHORT_SCAN && !lw_revisits_rows(plan));
 }
 
+bool lw_varies_by_row(const lw_plan *plan, int operand)
+{
+    bool varies = plan->rank == plan->row_rank;
+    for (int axis = plan->row_rank; axis < plan->rank; axis++)
+        varies |= plan->operands[operand].strides[axis] != 0;
+    return varies;
+}
+
 /* The bytes that pass through the cache more than once, for each element of a tile. */
 static int64_t bytes_reused(const lw_banding *b)
 {
@@ -51,7 +59,8 @@ static int64_t bytes_reused(const lw_banding *b)
         steps += !s->per_row || s->op == LW_OP_Reduce;
     int64_t bytes = lw_bytes_in_registers(plan);
     for (int i = 0; i < lw_operands_in(plan); i++)
-        if (!plan->operands[i].per_row && (steps > 1 || !lw_is_always_direct(b, i)))
+        if (!plan->operands[i].per_row && lw_varies_by_row(plan, i) &&
+            (steps > 1 || !lw_is_always_direct(b, i)))
             bytes += lw_size_of(plan->operands[i].type);
     return bytes;
 }

@@ -28,10 +28,12 @@ typedef struct {
 
 /* bands.c */
 void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *kernels);
-/* Whether every tile of the operand can be worked on where it lies. */
-bool lw_is_always_direct(const lw_banding *b, int operand);
+/* If not, as a weight does not, it stays in the cache from band to band. */
+bool lw_varies_by_row(const lw_plan *plan, int operand);
 
-/* gather.c. Where this tile of the operand lies, if it can be worked on there; else NULL. */
+/* gather.c. Whether every tile of the operand can be worked on where it lies. */
+bool lw_is_always_direct(const lw_banding *b, int operand);
+/* Where this tile of the operand lies, if it can be worked on there; else NULL. */
 char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range rows, int64_t *pitch);
 /* Copies a tile between the operand and a dense buffer. */
 void lw_exchange_tile(const lw_banding *b, const lw_operand *o, lw_range along, lw_range rows,

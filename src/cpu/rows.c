@@ -70,14 +70,18 @@ static void start_tile(tile *t)
         const lw_value *v = &t->job->values[i];
         if (v->per_row)
             continue;
-        t->data[i] = i < lw_operands_in(b->plan)
-                         ? lw_find_tile(b, i, t->along, t->rows, &t->pitches[i])
-                         : NULL;
+        const lw_operand *o = i < lw_operands_in(b->plan) ? &b->plan->operands[i] : NULL;
+        if (o && v->per_line) {
+            t->pitches[i] = o->strides[0];
+            t->data[i] = o->data + t->along.first * o->strides[0];
+            continue;
+        }
+        t->data[i] = o ? lw_find_tile(b, i, t->along, t->rows, &t->pitches[i]) : NULL;
         if (!t->data[i]) {
             t->data[i] = t->scratch + v->place;
             t->pitches[i] = t->width * v->size;
             if (i < b->plan->input_count)
-                lw_exchange_tile(b, &b->plan->operands[i], t->along, t->rows, t->data[i], true);
+                lw_exchange_tile(b, o, t->along, t->rows, t->data[i], true);
         }
         t->dense &= t->pitches[i] == t->width * v->size;
     }
@@ -126,7 +130,7 @@ static void run_steps(const tile *t, const lw_stage *stage)
     char *scratch = t->scratch + t->job->routine_place;
     if (stage->steps->per_row)
         lw_run_routine(stage->routine, t->data, NULL, (size_t)t->rows.count, 1, LW_NEAR, scratch);
-    else if (t->dense && !stage->repeats_rows)
+    else if (t->dense && !stage->goes_by_lines)
         lw_run_routine(stage->routine, t->data, NULL, (size_t)(t->width * t->height), 1, mode,
                        scratch);
     else if (b->narrow)

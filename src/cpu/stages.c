@@ -42,6 +42,20 @@ size_t lw_stages_size(const lw_plan *plan)
     return size;
 }
 
+/* As a weight has along the rows. A fold needs whole lines. */
+static bool is_per_line(const lw_banding *b, int operand)
+{
+    const lw_plan *plan = b->plan;
+    const lw_operand *o = &plan->operands[operand];
+    bool is = b->across && !b->narrow && operand < plan->input_count && !o->per_row;
+    for (int axis = 1; is && axis < plan->rank; axis++)
+        is = o->strides[axis] ==
+             (axis < plan->row_rank ? o->strides[axis - 1] * plan->dims[axis - 1] : 0);
+    for (const lw_step *s = plan->steps; is && s < plan->steps + plan->step_count; s++)
+        is = !lw_is_fold(s) || s->arguments[0] != operand;
+    return is;
+}
+
 static void describe_values(lw_job *job)
 {
     const lw_plan *plan = job->banding.plan;
@@ -49,11 +63,17 @@ static void describe_values(lw_job *job)
         job->values[s->target] = (lw_value){.size = lw_size_of(s->result), .per_row = s->per_row};
     for (int i = 0; i < lw_operands_in(plan); i++) {
         const lw_operand *o = &plan->operands[i];
-        job->values[i] =
-            (lw_value){.size = lw_size_of(o->type), .per_row = o->per_row, .constant = o->constant};
-        job->values[i].buffered =
-            o->per_row ? !o->constant : !lw_is_always_direct(&job->banding, i);
+        lw_value *v = &job->values[i];
+        *v = (lw_value){.size = lw_size_of(o->type),
+                        .per_row = o->per_row,
+                        .constant = o->constant,
+                        .per_line = is_per_line(&job->banding, i)};
+        v->buffered =
+            o->per_row ? !o->constant : !v->per_line && !lw_is_always_direct(&job->banding, i);
     }
+    for (const lw_step *s = plan->steps + plan->step_count - 1; s >= plan->steps; s--)
+        for (int a = 0; a < LW_OP_INFO[s->op].arity; a++)
+            job->values[s->arguments[a]].first_reader = s;
 }
 
 /* Whether the step at `first` would be the first to touch the operand's tile. */
@@ -65,11 +85,7 @@ static bool comes_from_afar(const lw_job *job, const lw_step *first, int operand
         return false;
     if (operand >= plan->input_count)
         return !o->reread;
-    bool is_new = plan->rank == plan->row_rank || o->strides[plan->row_rank];
-    for (const lw_step *s = plan->steps; is_new && s < first; s++)
-        for (int a = 0; a < LW_OP_INFO[s->op].arity; a++)
-            is_new &= s->arguments[a] != operand;
-    return is_new;
+    return job->values[operand].first_reader >= first && lw_varies_by_row(plan, operand);
 }
 
 static void find_roles(const lw_job *job, const lw_stage *stage, const bool *live, lw_role *roles)
@@ -78,7 +94,8 @@ static void find_roles(const lw_job *job, const lw_stage *stage, const bool *liv
     const bool per_row = stage->steps->per_row;
     for (int i = 0; i < job->value_count; i++) {
         const lw_value *v = &job->values[i];
-        const bool is_uniform = v->constant || (v->per_row && !per_row && !b->across);
+        const bool is_uniform =
+            v->constant || v->per_line || (v->per_row && !per_row && !b->across);
         const bool is_far = i < lw_operands_in(b->plan) && comes_from_afar(job, stage->steps, i);
         roles[i] = (lw_role)((is_uniform ? LW_UNIFORM : 0) | (live[i] ? LW_KEPT : 0) |
                              (is_far ? LW_FAR : 0));
@@ -97,7 +114,8 @@ static void step_back_over(lw_job *job, lw_stage *stage, bool *live)
         for (int a = 0; a < LW_OP_INFO[s->op].arity; a++) {
             const lw_value *argument = &job->values[s->arguments[a]];
             live[s->arguments[a]] = true;
-            stage->repeats_rows |= !s->per_row && argument->per_row && !argument->constant;
+            stage->goes_by_lines |=
+                argument->per_line || (argument->per_row && !argument->constant);
         }
     }
 }

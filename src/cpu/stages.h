@@ -12,7 +12,7 @@ typedef struct {
     const lw_step *steps;
     int step_count;
     const lw_routine *routine; /* NULL for a fold */
-    bool repeats_rows;         /* it spreads values for each row along them */
+    bool goes_by_lines;        /* it has arguments for each row, or for each line */
     const lw_folder *folder;
     int fold_number;
 } lw_stage;
@@ -20,8 +20,10 @@ typedef struct {
 typedef struct {
     int size; /* of an element */
     bool per_row, constant;
+    bool per_line; /* an input that has one element for each of the lines across */
     bool buffered; /* it may need memory of a thread's own */
     size_t place;  /* of that, in the thread's scratch */
+    const lw_step *first_reader;
 } lw_value;
 
 typedef struct {
