@@ -25,19 +25,19 @@ CHAINS = {
 SHAPE = (8191, 4099)
 
 
-class Traced:
+class Drafted:
     """Records Python's operators as L0 calls."""
 
     def __init__(self, value: Value) -> None:
         self.value = value
 
-    def apply(self, name: str, *operands: "Traced | float") -> "Traced":
+    def apply(self, name: str, *operands: "Drafted | float") -> "Drafted":
         chain = ctypes.c_void_p(self.value.executor)
         values = [
-            o.value if isinstance(o, Traced) else record("Float", chain, ctypes.c_double(o))
+            o.value if isinstance(o, Drafted) else record("Float", chain, ctypes.c_double(o))
             for o in operands
         ]
-        return Traced(record(name, *values))
+        return Drafted(record(name, *values))
 
 
 for method, l0_name in {
@@ -47,9 +47,9 @@ for method, l0_name in {
     "truediv": "Div",
     "gt": "Gt",
 }.items():
-    setattr(Traced, f"__{method}__", lambda a, b, name=l0_name: a.apply(name, a, b))
-    setattr(Traced, f"__r{method}__", lambda a, b, name=l0_name: a.apply(name, b, a))
-TRACED = SimpleNamespace(
+    setattr(Drafted, f"__{method}__", lambda a, b, name=l0_name: a.apply(name, a, b))
+    setattr(Drafted, f"__r{method}__", lambda a, b, name=l0_name: a.apply(name, b, a))
+DRAFTED = SimpleNamespace(
     **{
         name: lambda *x, name=name: x[0].apply(name.capitalize(), *x)
         for name in ("sin", "sinh", "where")
@@ -66,13 +66,13 @@ def function_of(text: str, library: Any) -> Callable[..., Any]:
 
 
 def ours(text: str, inputs: list[Array], out: Array, threads: int) -> Contender:
-    function, handles, result = function_of(text, TRACED), [tensor(x) for x in inputs], tensor(out)
+    function, handles, result = function_of(text, DRAFTED), [tensor(x) for x in inputs], tensor(out)
 
     def call() -> None:
         lib.lwSetThreads(threads)
         chain, size = ctypes.c_void_p(lib.lwBegin()), ctypes.c_uint64()
         lib.lwViewCopy(
-            function(*(Traced(record("Contiguous", chain, h)) for h in handles)).value, result
+            function(*(Drafted(record("Contiguous", chain, h)) for h in handles)).value, result
         )
         check(
             lib.lwFinish(chain, ctypes.byref(size), ctypes.byref(chain))

@@ -1,4 +1,4 @@
-/* lanewise._core, lower half: runs the programs that the package's traces make, on arrays. */
+/* lanewise._core, lower half: runs the programs that the package's drafts make, on arrays. */
 #ifndef LW_PYTHON_CORE_H
 #define LW_PYTHON_CORE_H
 
@@ -151,7 +151,7 @@ typedef struct {
 typedef struct {
     PyObject ob_base;
     const char *name;
-    PyObject *texts, *kinds, *trace, *default_dtype, *differentiate;
+    PyObject *texts, *kinds, *draft, *default_dtype, *differentiate;
     library *library;
     style style;
     bool has_outs, returns_tuple;

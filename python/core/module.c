@@ -1,4 +1,4 @@
-/* The module: the operator table, the settings, and what a trace asks of L0. */
+/* The module: the operator table, the settings, and what a draft asks of L0. */
 #define IMPORTS_NUMPY
 #include "fuse.h"
 

@@ -241,7 +241,7 @@ static PyObject *run_on(const pass *p, program *whole, operand *operands)
         return run_program(whole, operands, NULL);
     }
     return PyObject_CallMethod(
-        (PyObject *)whole->library, "run_pass", "ONNiiO", whole->trace,
+        (PyObject *)whole->library, "run_pass", "ONNiiO", whole->draft,
         objects_of(operands, p->input_count), objects_of(outs, out_count), requires_grad,
         first->is_inference, first->session->saving_hooks ? first->session->saving_hooks : Py_None);
 }

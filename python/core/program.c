@@ -1,4 +1,4 @@
-/* Program: a finished trace, for arguments of certain kinds. */
+/* Program: a finished draft, for arguments of certain kinds. */
 #include "core.h"
 
 #include "acl/acl_rt.h"
@@ -89,7 +89,7 @@ static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *
     p->texts = Py_NewRef(arguments); /* which owns all that is borrowed below */
     bool sound = PyArg_ParseTuple(arguments, "sSiO!O!O!ppOOO", &p->name, &p->kinds, &p->input_count,
                                   &PyTuple_Type, &terminals, &PyTuple_Type, &instructions, &LIBRARY,
-                                  &p->library, &has_outs, &returns_tuple, &p->trace,
+                                  &p->library, &has_outs, &returns_tuple, &p->draft,
                                   &p->default_dtype, &p->differentiate);
     if (sound) {
         p->style = (style)p->library->style;
@@ -216,7 +216,7 @@ PyTypeObject PROGRAM = {
     .tp_traverse = traverse,
     .tp_dealloc = deallocate,
     .tp_methods = METHODS,
-    .tp_members = (PyMemberDef[]){{"trace", T_OBJECT, offsetof(program, trace), READONLY, NULL},
+    .tp_members = (PyMemberDef[]){{"draft", T_OBJECT, offsetof(program, draft), READONLY, NULL},
                                   {NULL, 0, 0, 0, NULL}},
 };
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from . import _core
 from ._bodies import Body, body_of
+from ._draft import Axes, Draft, Drafted, Step
 from ._libraries import ARRAY
 from ._table import ALONGS, BOOL, F32, F64, Along, DType
-from ._trace import Axes, Step, Trace, Traced
 
 
 class AlongBody(Body):
@@ -31,9 +31,9 @@ class AlongBody(Body):
         bound.apply_defaults()
         return bound
 
-    def record(self, trace: Trace, /, *args: Any, **kwargs: Any) -> Traced:
-        bound = self.bind(trace.name, args, kwargs)
-        return trace.lift(self.function(trace, *bound.args, **bound.kwargs))
+    def record(self, draft: Draft, /, *args: Any, **kwargs: Any) -> Drafted:
+        bound = self.bind(draft.name, args, kwargs)
+        return draft.lift(self.function(draft, *bound.args, **bound.kwargs))
 
 
 def along_body(function: Callable[..., Any]) -> AlongBody:
@@ -41,14 +41,14 @@ def along_body(function: Callable[..., Any]) -> AlongBody:
 
 
 def option(
-    trace: Trace, name: str, given: Any, convert: Callable[[Any], Any], accepted: str
+    draft: Draft, name: str, given: Any, convert: Callable[[Any], Any], accepted: str
 ) -> Any:
-    """The trace then holds only for this value of it."""
-    value = given.pinned() if isinstance(given, Traced) else given
+    """The draft then holds only for this value of it."""
+    value = given.pinned() if isinstance(given, Drafted) else given
     try:
         return convert(value)
     except (TypeError, ValueError):
-        raise TypeError(f"{trace.name}: {name} is {value!r}; accepted: {accepted}") from None
+        raise TypeError(f"{draft.name}: {name} is {value!r}; accepted: {accepted}") from None
 
 
 def _axis(given: Any) -> int:
@@ -67,113 +67,113 @@ def _flag(given: Any) -> bool:
     return bool(given if given in (False, True) else operator.index(given))
 
 
-def one_axis(trace: Trace, axis: Any) -> tuple[int, ...]:
-    return (option(trace, "axis", axis, _axis, "an int"),)
+def one_axis(draft: Draft, axis: Any) -> tuple[int, ...]:
+    return (option(draft, "axis", axis, _axis, "an int"),)
 
 
-def axes_of(trace: Trace, axis: Any) -> Axes:
+def axes_of(draft: Draft, axis: Any) -> Axes:
     def convert(given: Any) -> Axes:
         if given is None:
             return None
         return tuple(map(_axis, given if isinstance(given, tuple) else [given]))
 
-    axes: Axes = option(trace, "axis", axis, convert, "an int, a tuple of ints or None")
+    axes: Axes = option(draft, "axis", axis, convert, "an int, a tuple of ints or None")
     return axes
 
 
-def real_of(trace: Trace, name: str, given: Any) -> float:
-    number: float = option(trace, name, given, _real, "a real number")
+def real_of(draft: Draft, name: str, given: Any) -> float:
+    number: float = option(draft, name, given, _real, "a real number")
     return number
 
 
-def rearranged(op: int, x: Traced, axes: Axes = None) -> Traced:
-    return x.trace.record(Step(op, x.type, x.type, (x.index,), None, axes), x.type, ARRAY)
+def rearranged(op: int, x: Drafted, axes: Axes = None) -> Drafted:
+    return x.draft.record(Step(op, x.type, x.type, (x.index,), None, axes), x.type, ARRAY)
 
 
-def emit(name: str, x: Traced, axes: Axes, dtype: DType, parameter: float = 0) -> Traced:
+def emit(name: str, x: Drafted, axes: Axes, dtype: DType, parameter: float = 0) -> Drafted:
     """A row of the table, with its axes kept and its result rounded once to this dtype."""
     step = Step(ALONGS[name].number, x.type, dtype, (x.index,), float(parameter), axes)
-    return x.trace.record(step, dtype, ARRAY)
+    return x.draft.record(step, dtype, ARRAY)
 
 
-def _result_type(trace: Trace, along: Along, x: Traced) -> DType:
+def _result_type(draft: Draft, along: Along, x: Drafted) -> DType:
     if not along.takes(x.type):
-        raise TypeError(f"{trace.name}: x has dtype {x.dtype}; accepted: any but a complex one")
-    return trace.ask(trace.library.along_type, [x], along.rule)
+        raise TypeError(f"{draft.name}: x has dtype {x.dtype}; accepted: any but a complex one")
+    return draft.ask(draft.library.along_type, [x], along.rule)
 
 
 def apply(
-    trace: Trace, name: str, x: Any, axes: Axes, parameter: float = 0, dtype: Any = None
-) -> Traced:
+    draft: Draft, name: str, x: Any, axes: Axes, parameter: float = 0, dtype: Any = None
+) -> Drafted:
     """In the dtype that the library would choose. As in NumPy, a dtype that is given is that of
     the elements too."""
-    along, x = ALONGS[name], trace.lift(x)
+    along, x = ALONGS[name], draft.lift(x)
     if x.is_weak:
-        x = trace.cast(x, trace.ask(trace.library.promote, [x]))
+        x = draft.cast(x, draft.ask(draft.library.promote, [x]))
     if dtype is None:
-        result = _result_type(trace, along, x)
-    elif isinstance(dtype, Traced):
-        raise TypeError(f"{trace.name}: dtype is an array or a number; accepted: a dtype")
+        result = _result_type(draft, along, x)
+    elif isinstance(dtype, Drafted):
+        raise TypeError(f"{draft.name}: dtype is an array or a number; accepted: a dtype")
     else:
-        was_complex, x = x.type.is_complex, trace.cast(x, trace.library.type_of(dtype))
+        was_complex, x = x.type.is_complex, draft.cast(x, draft.library.type_of(dtype))
         if was_complex and not x.type.is_complex:
-            raise TypeError(f"{trace.name}: dtype is {x.dtype}, but x is complex")
+            raise TypeError(f"{draft.name}: dtype is {x.dtype}, but x is complex")
         if along.rule != "SUMMED" and not x.type.is_float:
-            raise TypeError(f"{trace.name}: dtype is {x.dtype}; accepted: a floating dtype")
-        result = x.type if along.rule == "SUMMED" else _result_type(trace, along, x)
+            raise TypeError(f"{draft.name}: dtype is {x.dtype}; accepted: a floating dtype")
+        result = x.type if along.rule == "SUMMED" else _result_type(draft, along, x)
     if result.is_float and not x.type.is_float:
-        x = trace.cast(x, F64)
-    out = trace.wanted
+        x = draft.cast(x, F64)
+    out = draft.wanted
     if out is not None and out.is_float and result.is_float and dtype is None:
-        trace.check_cast(result, out)
+        draft.check_cast(result, out)
         result = out if result.is_complex else out.part
     if along.rule == "TRUTH":
-        return trace.cast(emit(name, x, axes, BOOL), result)
+        return draft.cast(emit(name, x, axes, BOOL), result)
     return emit(name, x, axes, result, parameter)
 
 
 def reduce(
-    trace: Trace,
+    draft: Draft,
     name: str,
     x: Any,
     axis: Any,
     keepdims: Any,
     parameter: float = 0,
     dtype: Any = None,
-) -> Traced:
-    axes = axes_of(trace, axis)
-    y = apply(trace, name, x, axes, parameter, dtype)
-    if not option(trace, "keepdims", keepdims, _flag, "a bool"):
+) -> Drafted:
+    axes = axes_of(draft, axis)
+    y = apply(draft, name, x, axes, parameter, dtype)
+    if not option(draft, "keepdims", keepdims, _flag, "a bool"):
         y = rearranged(_core.DROP, y, axes)
-    is_row_major = not trace.library.follows_numpy or ALONGS[name].rule == "INDEX"
+    is_row_major = not draft.library.follows_numpy or ALONGS[name].rule == "INDEX"
     return rearranged(_core.ROW_MAJOR, y) if is_row_major else y
 
 
-def scan(trace: Trace, name: str, x: Any, axis: Any, dtype: Any) -> Traced:
+def scan(draft: Draft, name: str, x: Any, axis: Any, dtype: Any) -> Drafted:
     if axis is None:
-        return rearranged(_core.FLATTEN, apply(trace, name, x, None, dtype=dtype))
-    return apply(trace, name, x, one_axis(trace, axis), dtype=dtype)
+        return rearranged(_core.FLATTEN, apply(draft, name, x, None, dtype=dtype))
+    return apply(draft, name, x, one_axis(draft, axis), dtype=dtype)
 
 
-def normalise(trace: Trace, name: str, x: Any, axes: Axes, weight: Any, bias: Any, eps: Any) -> Any:
+def normalise(draft: Draft, name: str, x: Any, axes: Axes, weight: Any, bias: Any, eps: Any) -> Any:
     """The weight and the bias go on before the one rounding to a 16-bit dtype."""
-    x = trace.lift(x)
-    given = [x, *(trace.lift(t) for t in (weight, bias) if t is not None)]
-    joint = Traced(trace, x.index, trace.ask(trace.library.promote, given), ARRAY)
+    x = draft.lift(x)
+    given = [x, *(draft.lift(t) for t in (weight, bias) if t is not None)]
+    joint = Drafted(draft, x.index, draft.ask(draft.library.promote, given), ARRAY)
     if joint.type.is_complex:
-        raise TypeError(f"{trace.name}: an argument is complex; accepted: real ones")
-    result = _result_type(trace, ALONGS[name], joint)
-    wanted = trace.wanted if trace.wanted is not None and trace.wanted.is_real else result
+        raise TypeError(f"{draft.name}: an argument is complex; accepted: real ones")
+    result = _result_type(draft, ALONGS[name], joint)
+    wanted = draft.wanted if draft.wanted is not None and draft.wanted.is_real else result
     working = F64 if F64 in (result, wanted) else F32
     machine_eps = 2.0**-52 if result == F64 else 2.0**-23
-    eps = machine_eps if eps is None else real_of(trace, "eps", eps)
+    eps = machine_eps if eps is None else real_of(draft, "eps", eps)
     if eps < 0:
-        raise ValueError(f"{trace.name}: eps is {eps}; accepted: 0 or more")
-    y = emit(name, x if x.type.is_float else trace.cast(x, F64), axes, working, eps)
+        raise ValueError(f"{draft.name}: eps is {eps}; accepted: 0 or more")
+    y = emit(name, x if x.type.is_float else draft.cast(x, F64), axes, working, eps)
     if len(given) > 1:
         key = ("" if weight is None else "Mul") + ("" if bias is None else "Add")
-        y = trace.emit(key, working, y, *given[1:])
-    return trace.cast(y, wanted)
+        y = draft.emit(key, working, y, *given[1:])
+    return draft.cast(y, wanted)
 
 
 ALONG_BODIES: dict[str, AlongBody] = {}
@@ -189,23 +189,23 @@ def _define(function: Callable[..., Any], name: str | None = None, text: str = "
 
 def _define_total(name: str) -> None:
     def total(
-        trace: Trace, x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False
+        draft: Draft, x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False
     ) -> Any:
-        return reduce(trace, name, x, axis, keepdims, dtype=dtype)
+        return reduce(draft, name, x, axis, keepdims, dtype=dtype)
 
     _define(total, name, "Over the axes: {}.")
 
 
 def _define_plain(name: str) -> None:
-    def plain(trace: Trace, x: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
-        return reduce(trace, name, x, axis, keepdims)
+    def plain(draft: Draft, x: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
+        return reduce(draft, name, x, axis, keepdims)
 
     _define(plain, name, "Over the axes: {}.")
 
 
 def _define_spread(name: str) -> None:
     def spread(
-        trace: Trace,
+        draft: Draft,
         x: Any,
         axis: Any = None,
         *,
@@ -214,26 +214,26 @@ def _define_spread(name: str) -> None:
         keepdims: Any = False,
         correction: Any = None,
     ) -> Any:
-        lost = real_of(trace, "ddof", ddof)
+        lost = real_of(draft, "ddof", ddof)
         if correction is not None:
             if lost:
-                raise ValueError(f"{trace.name}: ddof and correction are both given; give one")
-            lost = real_of(trace, "correction", correction)
-        return reduce(trace, name, x, axis, keepdims, lost, dtype)
+                raise ValueError(f"{draft.name}: ddof and correction are both given; give one")
+            lost = real_of(draft, "correction", correction)
+        return reduce(draft, name, x, axis, keepdims, lost, dtype)
 
     _define(spread, name, "Over the axes: {}. ddof is another name for correction.")
 
 
 def _define_scan(name: str) -> None:
-    def running(trace: Trace, x: Any, axis: Any = None, *, dtype: Any = None) -> Any:
-        return scan(trace, name, x, axis, dtype)
+    def running(draft: Draft, x: Any, axis: Any = None, *, dtype: Any = None) -> Any:
+        return scan(draft, name, x, axis, dtype)
 
     _define(running, name, "Along the axis, or with None along x flattened: {}.")
 
 
 def _define_shares(name: str) -> None:
-    def shares(trace: Trace, x: Any, axis: Any = -1, *, dtype: Any = None) -> Any:
-        return apply(trace, name, x, axes_of(trace, axis), dtype=dtype)
+    def shares(draft: Draft, x: Any, axis: Any = -1, *, dtype: Any = None) -> Any:
+        return apply(draft, name, x, axes_of(draft, axis), dtype=dtype)
 
     _define(shares, name, "Along the axes: {}.")
 
@@ -251,7 +251,7 @@ for _definer, _names in (
 
 @_define
 def _vector_norm(
-    trace: Trace,
+    draft: Draft,
     x: Any,
     axis: Any = None,
     *,
@@ -260,16 +260,16 @@ def _vector_norm(
     keepdims: Any = False,
 ) -> Any:
     """sum(abs(x)^ord)^(1/ord), over the axes. ord may be 0 or infinite."""
-    return reduce(trace, "vector_norm", x, axis, keepdims, real_of(trace, "ord", ord), dtype)
+    return reduce(draft, "vector_norm", x, axis, keepdims, real_of(draft, "ord", ord), dtype)
 
 
 @_define
-def _layer_norm(trace: Trace, x: Any, weight: Any = None, bias: Any = None, eps: Any = 1e-5) -> Any:
+def _layer_norm(draft: Draft, x: Any, weight: Any = None, bias: Any = None, eps: Any = 1e-5) -> Any:
     """(x - mean) / sqrt(var + eps) * weight + bias, along the last axis."""
-    return normalise(trace, "standardize", x, (-1,), weight, bias, real_of(trace, "eps", eps))
+    return normalise(draft, "standardize", x, (-1,), weight, bias, real_of(draft, "eps", eps))
 
 
 @_define
-def _rms_norm(trace: Trace, x: Any, weight: Any = None, eps: Any = None) -> Any:
+def _rms_norm(draft: Draft, x: Any, weight: Any = None, eps: Any = None) -> Any:
     """x / sqrt(mean(x^2) + eps) * weight, along the last axis. None is float32's or 64's eps."""
-    return normalise(trace, "rms_normalize", x, (-1,), weight, None, eps)
+    return normalise(draft, "rms_normalize", x, (-1,), weight, None, eps)

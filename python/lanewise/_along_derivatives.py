@@ -13,9 +13,9 @@ from typing import Any
 from . import _core
 from ._along import emit, rearranged
 from ._bodies import f
+from ._draft import Drafted, Step
 from ._libraries import ARRAY
 from ._table import DTYPE_NAMED, F64, I64
-from ._trace import Step, Traced
 
 Rule = Callable[..., Any]
 
@@ -31,26 +31,26 @@ class Rows:
         self.axes = step.axes
         self.parameter: Any = step.constant
 
-    def __getattr__(self, name: str) -> Callable[..., Traced]:
+    def __getattr__(self, name: str) -> Callable[..., Drafted]:
         return lambda x, parameter=0: emit(name, x, self.axes, x.type, parameter)
 
-    def length(self, x: Traced, less: float = 0) -> Traced:
+    def length(self, x: Drafted, less: float = 0) -> Drafted:
         step = Step(_core.COUNT, F64, F64, (x.index,), None, self.axes)
-        count = x.trace.record(step, F64, ARRAY)
-        return x.trace.cast(f.maximum(count - less, 0), x.type.part)
+        count = x.draft.record(step, F64, ARRAY)
+        return x.draft.cast(f.maximum(count - less, 0), x.type.part)
 
-    def count(self, mask: Traced, like: Traced) -> Traced:
-        return mask.trace.cast(emit("sum", mask, self.axes, I64), like.type.part)
+    def count(self, mask: Drafted, like: Drafted) -> Drafted:
+        return mask.draft.cast(emit("sum", mask, self.axes, I64), like.type.part)
 
-    def nth(self, mask: Traced, n: int) -> Any:
+    def nth(self, mask: Drafted, n: int) -> Any:
         """Where a row is true for the nth time."""
         return mask & (emit("cumsum", mask, self.axes, I64) == n)
 
-    def sum_from_here(self, x: Traced) -> Traced:
+    def sum_from_here(self, x: Drafted) -> Drafted:
         flipped = rearranged(_core.FLIP, x, self.axes)
         return rearranged(_core.FLIP, self.cumsum(flipped), self.axes)
 
-    def centred(self, x: Traced) -> Traced:
+    def centred(self, x: Drafted) -> Drafted:
         """The second mean is what the first lost to rounding."""
         near = x - self.mean(x)
         return near - self.mean(near)
@@ -59,8 +59,8 @@ class Rows:
 def _product(rows: Rows, g: Any, x: Any, fold: Rule, gather: Rule) -> Any:
     """An element that is not 0 divides the products that it is in. A row's first two zeros are left
     out of them instead. A later one has neither a slope nor a curvature."""
-    trace, wide = x.trace, DTYPE_NAMED["complex128"] if x.type.is_complex else F64
-    g, x = trace.cast(g, wide), trace.cast(x, wide)
+    draft, wide = x.draft, DTYPE_NAMED["complex128"] if x.type.is_complex else F64
+    g, x = draft.cast(g, wide), draft.cast(x, wide)
 
     def pulled(factors: Any) -> Any:
         return gather(g * f.conj(fold(factors)))

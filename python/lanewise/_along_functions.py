@@ -11,9 +11,9 @@ import numpy as np
 
 from ._along import ALONG_BODIES, AlongBody
 from ._arguments import is_stand_in, takes_over
+from ._draft import Draft, Drafted, Input
 from ._functions import Builtin, Call
 from ._kinds import DASK_ARRAY, kind_of
-from ._trace import Input, Trace, Traced
 
 ARRAYS = ("x", "weight", "bias")  # the parameters that take one
 _NOWHERE = 1000  # among the arguments: out is only a keyword
@@ -24,7 +24,7 @@ x may be an array of NumPy, PyTorch or any DLPack producer, a Dask array or a li
 
 
 def is_option(x: Any) -> bool:
-    """Numbers are operands, whose values a trace is pinned to. These count by identity."""
+    """Numbers are operands, whose values a draft is pinned to. These count by identity."""
     is_dtype = isinstance(x, type | np.dtype) or type(x).__name__ == "dtype"
     return x is None or is_dtype or isinstance(x, str | tuple)
 
@@ -93,16 +93,16 @@ class AlongFunction(Builtin):
 
         return call_on_dask(self, self._where, arguments)
 
-    def _dress(self, trace: Trace, given: Sequence[Any], result: Any, outs: Sequence[Any]) -> Any:
+    def _dress(self, draft: Draft, given: Sequence[Any], result: Any, outs: Sequence[Any]) -> Any:
         if outs and result is not outs[0]:  # which has another byte order
             np.copyto(outs[0], result)
         return outs[0] if outs else result
 
     def _record(
-        self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]
-    ) -> Traced:
-        trace.wanted = outs[0].type if outs else None
-        result: Traced = call.invoke(lambda *a, **k: self._body.record(trace, *a, **k), values)
+        self, draft: Draft, call: Call, values: Sequence[Drafted], outs: Sequence[Input]
+    ) -> Drafted:
+        draft.wanted = outs[0].type if outs else None
+        result: Drafted = call.invoke(lambda *a, **k: self._body.record(draft, *a, **k), values)
         return result
 
 

@@ -11,16 +11,16 @@ from ._along import ALONG_BODIES, along_body
 from ._along_functions import is_option
 from ._arguments import library_of
 from ._core import Fallback
+from ._draft import Draft, Drafted, Input
 from ._functions import Call
 from ._libraries import ARRAY, NUMPY, Library
 from ._operators import Operator
-from ._trace import Input, Trace, Traced
 
 EXAMPLE_RANK = 8  # a call that names a later axis is not recorded
 
 
 class AlongOperator(Operator):
-    """The function gets the trace and then the original's arguments, by the same names."""
+    """The function gets the draft and then the original's arguments, by the same names."""
 
     def __init__(
         self, original: Callable[..., Any], function: Callable[..., Any], home: Library
@@ -39,10 +39,10 @@ class AlongOperator(Operator):
             return self(*map(_frozen, args), **{name: _frozen(x) for name, x in kwargs.items()})
         return super(Operator, self)._call(*args, **kwargs)
 
-    def _rank_of_examples(self, values: Sequence[Traced]) -> int:
+    def _rank_of_examples(self, values: Sequence[Drafted]) -> int:
         return EXAMPLE_RANK
 
-    def _examples(self, library: Library, values: Sequence[Traced]) -> list[Any]:
+    def _examples(self, library: Library, values: Sequence[Drafted]) -> list[Any]:
         shape = [1] * self._rank_of_examples(values)
         return [
             library.example(x).reshape(shape if x.level == ARRAY else ())
@@ -52,10 +52,10 @@ class AlongOperator(Operator):
         ]
 
     def _record(
-        self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]
-    ) -> Traced:
+        self, draft: Draft, call: Call, values: Sequence[Drafted], outs: Sequence[Input]
+    ) -> Drafted:
         """The original is tried with no out, whose shape would have to be right."""
-        result = super()._record(trace, call, values, ())
+        result = super()._record(draft, call, values, ())
         if outs and (outs[0].type != result.type or self._home is not NUMPY):
             raise TypeError("the original may compute in the dtype of its out, or resize it")
         return result
@@ -65,13 +65,13 @@ def _frozen(x: Any) -> Any:
     return tuple(x) if type(x) is list else x
 
 
-def _norm(trace: Trace, x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
+def _norm(draft: Draft, x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
     if ord is not None and (axis is None or isinstance(axis, tuple)):
         raise TypeError("it may be a matrix's norm")
     if isinstance(axis, tuple) and len(axis) > 2:
         raise TypeError("the original refuses it")
     order = 2 if ord is None else ord
-    return ALONG_BODIES["vector_norm"].function(trace, x, axis, ord=order, keepdims=keepdims)
+    return ALONG_BODIES["vector_norm"].function(draft, x, axis, ord=order, keepdims=keepdims)
 
 
 _METHODS = "sum mean prod max min argmax argmin any all var std cumsum cumprod".split()

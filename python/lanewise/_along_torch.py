@@ -15,8 +15,8 @@ from ._along import apply, normalise, one_axis, real_of, rearranged, reduce
 from ._along_derivatives import FIRST_TAKES_ALL, NAN_SHARES
 from ._along_operators import AlongOperator
 from ._core import ONLY_READS, Fallback
+from ._draft import Draft, Drafted
 from ._torch import TORCH
-from ._trace import Trace, Traced
 
 Function = Callable[..., Any]
 
@@ -25,24 +25,24 @@ def _operator(original: Function, function: Function) -> AlongOperator:
     return AlongOperator(original, function, TORCH)
 
 
-def _reduced(trace: Trace, name: str, x: Any, dim: Any, keepdim: Any, **more: Any) -> Any:
+def _reduced(draft: Draft, name: str, x: Any, dim: Any, keepdim: Any, **more: Any) -> Any:
     """PyTorch takes NumPy's keywords too. To most of its functions, no axes means all."""
     dim, keepdim = more.pop("axis", dim), more.pop("keepdims", keepdim)
     if isinstance(dim, tuple) and not dim:
         raise TypeError("no axes")
-    return reduce(trace, name, x, dim, keepdim, **more)
+    return reduce(draft, name, x, dim, keepdim, **more)
 
 
 def _reduction(name: str) -> Function:
-    def reduction(trace: Trace, x: Any, dim: Any = None, keepdim: Any = False, **more: Any) -> Any:
-        return _reduced(trace, name, x, dim, keepdim, **more)
+    def reduction(draft: Draft, x: Any, dim: Any = None, keepdim: Any = False, **more: Any) -> Any:
+        return _reduced(draft, name, x, dim, keepdim, **more)
 
     return reduction
 
 
 def _spread(name: str) -> Function:
     def spread(
-        trace: Trace,
+        draft: Draft,
         x: Any,
         dim: Any = None,
         unbiased: Any = True,
@@ -51,37 +51,37 @@ def _spread(name: str) -> Function:
         correction: Any = None,
         **more: Any,
     ) -> Any:
-        lost = real_of(trace, "correction", unbiased if correction is None else correction)
-        return _reduced(trace, name, x, dim, keepdim, parameter=lost, **more)
+        lost = real_of(draft, "correction", unbiased if correction is None else correction)
+        return _reduced(draft, name, x, dim, keepdim, parameter=lost, **more)
 
     return spread
 
 
 def _vector_norm(
-    trace: Trace, x: Any, ord: Any = 2, dim: Any = None, keepdim: Any = False, **more: Any
+    draft: Draft, x: Any, ord: Any = 2, dim: Any = None, keepdim: Any = False, **more: Any
 ) -> Any:
-    order = real_of(trace, "ord", ord)
-    return _reduced(trace, "vector_norm", x, dim, keepdim, parameter=order, **more)
+    order = real_of(draft, "ord", ord)
+    return _reduced(draft, "vector_norm", x, dim, keepdim, parameter=order, **more)
 
 
 def _norm(
-    trace: Trace, x: Any, p: Any = "fro", dim: Any = None, keepdim: Any = False, dtype: Any = None
+    draft: Draft, x: Any, p: Any = "fro", dim: Any = None, keepdim: Any = False, dtype: Any = None
 ) -> Any:
     order = 2 if p is None or (isinstance(p, str) and p == "fro") else p
-    return _vector_norm(trace, x, order, dim, keepdim, dtype=dtype)
+    return _vector_norm(draft, x, order, dim, keepdim, dtype=dtype)
 
 
 def _linalg_norm(
-    trace: Trace, x: Any, ord: Any = None, dim: Any = None, keepdim: Any = False, **more: Any
+    draft: Draft, x: Any, ord: Any = None, dim: Any = None, keepdim: Any = False, **more: Any
 ) -> Any:
-    if ord is not None and not isinstance(dim, Traced):
+    if ord is not None and not isinstance(dim, Drafted):
         raise TypeError("it may be a matrix's norm")
-    return _vector_norm(trace, x, 2 if ord is None else ord, dim, keepdim, **more)
+    return _vector_norm(draft, x, 2 if ord is None else ord, dim, keepdim, **more)
 
 
 def _of_each_row(name: str) -> Function:
     def of_each_row(
-        trace: Trace,
+        draft: Draft,
         x: Any,
         dim: Any = None,
         *,
@@ -89,8 +89,8 @@ def _of_each_row(name: str) -> Function:
         axis: Any = None,
         _stacklevel: Any = None,
     ) -> Any:
-        axes = one_axis(trace, dim if axis is None else axis)
-        return rearranged(_core.ROW_MAJOR, apply(trace, name, x, axes, dtype=dtype))
+        axes = one_axis(draft, dim if axis is None else axis)
+        return rearranged(_core.ROW_MAJOR, apply(draft, name, x, axes, dtype=dtype))
 
     return of_each_row
 
@@ -101,10 +101,10 @@ def _extreme(original: Function, name: str) -> Function:
     def part(field: int, which: str, parameter: float) -> AlongOperator:
         return _operator(
             lambda x, dim, keepdim: original(x, dim, keepdim)[field],
-            lambda trace, x, dim, keepdim: reduce(trace, which, x, dim, keepdim, parameter),
+            lambda draft, x, dim, keepdim: reduce(draft, which, x, dim, keepdim, parameter),
         )
 
-    whole = _operator(original, lambda trace, x: reduce(trace, name, x, None, False, NAN_SHARES))
+    whole = _operator(original, lambda draft, x: reduce(draft, name, x, None, False, NAN_SHARES))
     parts = part(0, name, FIRST_TAKES_ALL), part(1, f"arg{name}", 0)
     pair, otherwise = getattr(torch.return_types, name), Fallback(original, 1)
 
@@ -130,11 +130,11 @@ def _normalising(original: Function, name: str) -> Function:
     def call(x: Any, count: int, **given: Any) -> Any:
         return original(x, x.shape[-count:], **given)
 
-    def record(trace: Trace, x: Any, count: Any, *, weight: Any, eps: Any, bias: Any = None) -> Any:
+    def record(draft: Draft, x: Any, count: Any, *, weight: Any, eps: Any, bias: Any = None) -> Any:
         if eps is None and x.type.is_half:
             raise TypeError("the original's eps depends on its version")
         axes = tuple(range(-count.pinned(), 0))
-        return rearranged(_core.ROW_MAJOR, normalise(trace, name, x, axes, weight, bias, eps))
+        return rearranged(_core.ROW_MAJOR, normalise(draft, name, x, axes, weight, bias, eps))
 
     step, otherwise = _Normalising(call, record, TORCH), Fallback(original, ONLY_READS)
 
@@ -150,7 +150,7 @@ def _normalising(original: Function, name: str) -> Function:
 
 
 class _Normalising(AlongOperator):
-    def _rank_of_examples(self, values: Sequence[Traced]) -> int:
+    def _rank_of_examples(self, values: Sequence[Drafted]) -> int:
         """The weight and the bias have as many axes as are normalised."""
         return int(values[1].number)
 

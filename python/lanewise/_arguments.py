@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._draft import Input
 from ._libraries import NUMBERS, NUMPY, Library, foreign_library, is_foreign
 from ._table import DTYPES
-from ._trace import Input
 
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_ufunc__", "__dlpack__", "typecode")
 

@@ -45,7 +45,7 @@ class Library:
     stand_in_type: Any
 
 class Program:
-    trace: Any
+    draft: Any
     def __new__(
         cls,
         name: str,
@@ -56,7 +56,7 @@ class Program:
         library: Library,
         has_outs: bool,
         returns_tuple: bool,
-        trace: object,
+        draft: object,
         default_dtype: object,
         differentiate: object,
         /,

@@ -1,4 +1,4 @@
-"""The package's functions. Each is traced once for each kind of call."""
+"""The package's functions. Each is drafted once for each kind of call."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ from ._arguments import (
     wrapped,
 )
 from ._bodies import BODIES, Body
+from ._draft import Draft, Drafted, Input
 from ._libraries import NUMPY, Library, is_foreign
 from ._pandas import are_pandas, call_on_pandas
-from ._trace import Input, Trace, Traced
 
-MOST_TRACES = 128
+MOST_DRAFTS = 128
 
 _ABOUT = """
 The arguments broadcast. They may be arrays of NumPy, PyTorch or any DLPack producer, lists or
@@ -71,7 +71,7 @@ class Function(_core.Function):
     def __init__(self, body: Body, where: str) -> None:
         self.__name__, self._body, self._where = body.name, body, where
         self._takes_options = not {"dtype", "approximate"}.isdisjoint(body.parameters)
-        self._traces: dict[Any, Trace] = {}
+        self._drafts: dict[Any, Draft] = {}
         self._pins: list[frozenset[int]] = [frozenset()]
 
     def _is_operand(self, x: Any) -> bool:
@@ -114,23 +114,23 @@ class Function(_core.Function):
                 )
         targets = [normalised(self._where, "out", x, library) for x in outs]
 
-        trace = self._trace_for(call, operands, targets, library)
-        result = library.run(trace, operands, targets)
+        draft = self._draft_for(call, operands, targets, library)
+        result = library.run(draft, operands, targets)
         if library.is_quick:
-            self._learn(trace.program, *call.masks(trace.pins), *args, **kwargs)
-        return self._dress(trace, given, result, outs) if library is NUMPY else result
+            self._learn(draft.program, *call.masks(draft.pins), *args, **kwargs)
+        return self._dress(draft, given, result, outs) if library is NUMPY else result
 
     def _call_on_stand_ins(
         self, call: Call, outs: Sequence[Any], args: Sequence[Any], kwargs: dict[str, Any]
     ) -> Any:
-        """A call that cannot be traced is made on real arrays, and gives its own error there."""
+        """A call that cannot be drafted is made on real arrays, and gives its own error there."""
         given = call.operands(args, kwargs)
         try:
-            trace = self._trace_for(call, given, outs, self._library_of([*given, *outs]))
+            draft = self._draft_for(call, given, outs, self._library_of([*given, *outs]))
         except (TypeError, ValueError, OverflowError) as error:
             pins: frozenset[int] = getattr(error, "pins", frozenset())
             return self._learn(None, *call.masks(pins), *args, **kwargs)
-        return self._learn(trace.program, *call.masks(trace.pins), *args, **kwargs)
+        return self._learn(draft.program, *call.masks(draft.pins), *args, **kwargs)
 
     def _library_of(self, arrays: Sequence[Any]) -> Library:
         libraries = {library_of(x) for x in arrays} - {NUMPY}
@@ -160,14 +160,14 @@ class Function(_core.Function):
             return call_on_pandas(function, operands)
         return call_as_ufunc(function, operands, outs)
 
-    def _dress(self, trace: Trace, given: Sequence[Any], result: Any, outs: Sequence[Any]) -> Any:
+    def _dress(self, draft: Draft, given: Sequence[Any], result: Any, outs: Sequence[Any]) -> Any:
         """Gives NumPy's result its subclass or mask, and an out its own byte order."""
         out = outs[0] if outs else None
         if outs and result is not out:
             np.copyto(np.asarray(out), result)
-        sources: Sequence[Any] = [x for x, used in zip(given, trace.used, strict=True) if used]
+        sources: Sequence[Any] = [x for x, used in zip(given, draft.used, strict=True) if used]
         if self.__name__ == "where":
-            named = {place.name: x for place, x in zip(trace.inputs, given, strict=True)}
+            named = {place.name: x for place, x in zip(draft.inputs, given, strict=True)}
             in_order = [named[name] for name in self._body.parameters]
             sources, result = masked_where(self, in_order, result, out)
         # NumPy's own ufunc also masks what is outside its domain.
@@ -176,9 +176,9 @@ class Function(_core.Function):
             ufunc = Ufunc(self.__name__, self, len(sources))
         return wrapped(ufunc, sources, result if out is None else out, out)
 
-    def _trace_for(
+    def _draft_for(
         self, call: Call, operands: Sequence[Any], outs: Sequence[Any], library: Library
-    ) -> Trace:
+    ) -> Draft:
         inputs = [
             describe(self._where, self._name_of(p), x, library)
             for p, x in zip(call.places, operands, strict=True)
@@ -191,29 +191,29 @@ class Function(_core.Function):
             return signature, pins, tuple(repr(x) for i, x in enumerate(operands) if i in pins)
 
         for pins in self._pins:
-            trace = self._traces.get(key(pins))
-            if trace is not None and trace.is_current():
-                return trace
-        trace = Trace(self._where, library)
+            draft = self._drafts.get(key(pins))
+            if draft is not None and draft.is_current():
+                return draft
+        draft = Draft(self._where, library)
         values = [
-            trace.argument(x, None if is_stand_in(operand) else operand)
+            draft.argument(x, None if is_stand_in(operand) else operand)
             for x, operand in zip(inputs, operands, strict=True)
         ]
         try:
-            trace.finish([self._record(trace, call, values, targets)], targets)
+            draft.finish([self._record(draft, call, values, targets)], targets)
         except Exception as error:
-            vars(error)["pins"] = trace.pins  # the refusal may hold only for their values
+            vars(error)["pins"] = draft.pins  # the refusal may hold only for their values
             raise
-        if trace.pins not in self._pins:
-            self._pins = [*self._pins, trace.pins]
+        if draft.pins not in self._pins:
+            self._pins = [*self._pins, draft.pins]
         # A new dict, since other threads may be reading the old one.
-        self._traces = dict([*self._traces.copy().items(), (key(trace.pins), trace)][-MOST_TRACES:])
-        return trace
+        self._drafts = dict([*self._drafts.copy().items(), (key(draft.pins), draft)][-MOST_DRAFTS:])
+        return draft
 
     def _record(
-        self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]
-    ) -> Traced:
-        result: Traced = call.invoke(lambda *a, **k: self._body.record(trace, *a, **k), values)
+        self, draft: Draft, call: Call, values: Sequence[Drafted], outs: Sequence[Input]
+    ) -> Drafted:
+        result: Drafted = call.invoke(lambda *a, **k: self._body.record(draft, *a, **k), values)
         return result
 
 
@@ -243,10 +243,10 @@ class Builtin(Function):
         return super()._call(*args, **kwargs)
 
     def _record(
-        self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]
-    ) -> Traced:
-        trace.wanted = outs[0].type if outs and self._body.op else None
-        return super()._record(trace, call, values, outs)
+        self, draft: Draft, call: Call, values: Sequence[Drafted], outs: Sequence[Input]
+    ) -> Drafted:
+        draft.wanted = outs[0].type if outs and self._body.op else None
+        return super()._record(draft, call, values, outs)
 
 
 _BY_MAIN_NAME = {name: Builtin(body) for name, body in BODIES.items() if name == body.name}

@@ -13,11 +13,11 @@ from typing import Any
 from . import _core
 from ._arguments import library_of
 from ._containers import call_on_containers
+from ._draft import draft_of_pass
 from ._functions import Function
 from ._libraries import Foreign, Library
 from ._ndarrays import imitate_ndarray
 from ._operators import COPY, imitate_foreign
-from ._trace import trace_of_pass
 
 _prepare_numpy = cache(imitate_ndarray)
 
@@ -97,7 +97,7 @@ class Fused(_core.Fused):
 
     @staticmethod
     def _compose(description: tuple[Any, ...]) -> _core.Program:
-        return trace_of_pass(*description).program
+        return draft_of_pass(*description).program
 
     @staticmethod
     def _library_of(x: Any) -> Library | None:

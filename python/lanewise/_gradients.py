@@ -1,4 +1,4 @@
-"""Reverse-mode differentiation of a trace, which gives another trace."""
+"""Reverse-mode differentiation of a draft, which gives another draft."""
 
 from __future__ import annotations
 
@@ -12,26 +12,28 @@ from ._along import emit, rearranged
 from ._along_derivatives import ALONG_RULES, Rows
 from ._bodies import f
 from ._derivatives import AS_WRITTEN, COMPLEX_RULES, RULES
+from ._draft import Draft, Drafted, Input, Step
 from ._libraries import ARRAY
 from ._table import ALONGS, F32, OPERATIONS, DType
-from ._trace import Input, Step, Trace, Traced
 
 KEYS = {op.number: op.key for op in OPERATIONS.values()}
 ALONG_NAMES = {along.number: along.name for along in ALONGS.values()}
 
 
-def _widened(trace: Trace, x: Traced, dtype: DType) -> Traced:
+def _widened(draft: Draft, x: Drafted, dtype: DType) -> Drafted:
     """The 16-bit floats are differentiated in f32, and rounded once at the end."""
-    wide = trace.cast(x, dtype if dtype.is_float and not dtype.is_half else F32)
+    wide = draft.cast(x, dtype if dtype.is_float and not dtype.is_half else F32)
     wide.level = ARRAY
     return wide
 
 
-def _shaped(op: int, x: Traced, model: Traced) -> Traced:
-    return x.trace.record(Step(op, x.type, x.type, (x.index, model.index)), x.type, ARRAY)
+def _shaped(op: int, x: Drafted, model: Drafted) -> Drafted:
+    return x.draft.record(Step(op, x.type, x.type, (x.index, model.index)), x.type, ARRAY)
 
 
-def _pull_back_along(trace: Trace, step: Step, g: Traced, y: Traced, x: Traced) -> Traced | None:
+def _pull_back_along(
+    draft: Draft, step: Step, g: Drafted, y: Drafted, x: Drafted
+) -> Drafted | None:
     """For a step that is not elementwise. g has just the shape of y, and the answer that of x."""
     if step.op == _core.FLIP:
         return rearranged(_core.FLIP, g, step.axes)
@@ -39,15 +41,15 @@ def _pull_back_along(trace: Trace, step: Step, g: Traced, y: Traced, x: Traced) 
         opposite = {_core.SUM_AS: _core.EXPAND_AS, _core.EXPAND_AS: _core.SUM_AS}
         return _shaped(opposite.get(step.op, _core.RESHAPE_AS), g, x)
     name, rows = ALONG_NAMES[step.op], Rows(step)
-    x = _widened(trace, x, x.type)
+    x = _widened(draft, x, x.type)
     if y.type.is_half:
         y = emit(name, x, step.axes, x.type.part, rows.parameter)
-    part = ALONG_RULES[name](rows, g, _widened(trace, y, y.type), x)
+    part = ALONG_RULES[name](rows, g, _widened(draft, y, y.type), x)
     return None if part is None else _shaped(_core.EXPAND_AS, part, x)
 
 
 def _pull_back(
-    trace: Trace, step: Step, g: Traced, y: Traced, arguments: Sequence[Traced]
+    draft: Draft, step: Step, g: Drafted, y: Drafted, arguments: Sequence[Drafted]
 ) -> Sequence[Any]:
     if step.op in (_core.CAST, _core.ROW_MAJOR):
         return (g,)
@@ -55,39 +57,39 @@ def _pull_back(
         return (None,)
     key, is_complex = KEYS[step.op], step.type.is_complex
     if step.type.is_half and OPERATIONS[key].rule == "EXACT":
-        arguments = [trace.cast(x, step.type) for x in arguments]  # as the step rounded them
+        arguments = [draft.cast(x, step.type) for x in arguments]  # as the step rounded them
     values = [
-        x if key == "Where" and not i else _widened(trace, x, step.type)
+        x if key == "Where" and not i else _widened(draft, x, step.type)
         for i, x in enumerate(arguments)
     ]
     if y.type.is_half:  # too coarse for a rule, and may have overflowed
-        y = trace.emit(key, F32, *values)
+        y = draft.emit(key, F32, *values)
     rule = COMPLEX_RULES.get(key, RULES[key]) if is_complex else RULES[key]
     conjugated = is_complex and key not in AS_WRITTEN
-    parts = rule(f.conj(g) if conjugated else g, _widened(trace, y, y.type), *values)
+    parts = rule(f.conj(g) if conjugated else g, _widened(draft, y, y.type), *values)
     parts = parts if isinstance(parts, tuple) else (parts,)
     return [f.conj(part) for part in parts] if conjugated else parts
 
 
-def _summed(parts: dict[int, Traced], x: Traced) -> Traced:
+def _summed(parts: dict[int, Drafted], x: Drafted) -> Drafted:
     """The whole gradient of x, in x's shape."""
     return reduce(operator.add, (_shaped(_core.SUM_AS, part, x) for part in parts.values()))
 
 
-def _is_only_array(forward: Trace, place: int) -> bool:
+def _is_only_array(forward: Draft, place: int) -> bool:
     """Whether nothing can have broadcast this input."""
     others = (x for i, x in enumerate(forward.inputs) if i != place and forward.used[i])
     return forward.is_elementwise and all(x.is_lone for x in others)
 
 
 def _differentiate(
-    forward: Trace, needs: Sequence[bool], given: Sequence[int], sums: bool
-) -> tuple[Trace | None, list[int]]:
-    trace = Trace(f"{forward.name}.backward", forward.library)
-    trace.returns_tuple = True
+    forward: Draft, needs: Sequence[bool], given: Sequence[int], sums: bool
+) -> tuple[Draft | None, list[int]]:
+    draft = Draft(f"{forward.name}.backward", forward.library)
+    draft.returns_tuple = True
     results = [Input("result", 0, y.type) for y in forward.outputs]
     inputs = [*forward.inputs, *results, *(x._replace(name="gradient") for x in results)]
-    known = [trace.argument(x._replace(kind=0)) for x in inputs]
+    known = [draft.argument(x._replace(kind=0)) for x in inputs]
     count = len(forward.inputs)
 
     # The forward steps again; those that no gradient needs are dropped at the end.
@@ -97,18 +99,18 @@ def _differentiate(
     for index, step in enumerate(forward.steps):
         again = step._replace(arguments=tuple(values[a].index for a in step.arguments))
         values[index] = (
-            saved[index] if index in saved else trace.record(again, forward.types[index], ARRAY)
+            saved[index] if index in saved else draft.record(again, forward.types[index], ARRAY)
         )
         if forward.types[index].is_float and active.intersection(step.read):
             active.add(index)
 
     # A broadcast value's gradient is summed as late as it can be. Until then it is in parts, each
     # with the shape of the value whose index is its key.
-    gradients: dict[int, dict[int, Traced]] = {}
+    gradients: dict[int, dict[int, Drafted]] = {}
 
-    def add(index: int, key: int, part: Traced | None) -> None:
+    def add(index: int, key: int, part: Drafted | None) -> None:
         if part is not None and index in active:
-            part = _widened(trace, part, forward.type_of(index))
+            part = _widened(draft, part, forward.type_of(index))
             parts = gradients.setdefault(index, {})
             parts[key] = parts[key] + part if key in parts else part
 
@@ -119,10 +121,10 @@ def _differentiate(
             continue
         parts, y, first = gradients[index], values[index], step.arguments[0]
         if not step.is_elementwise:
-            add(first, first, _pull_back_along(trace, step, _summed(parts, y), y, values[first]))
+            add(first, first, _pull_back_along(draft, step, _summed(parts, y), y, values[first]))
             continue
         ((key, g),) = parts.items() if len(parts) == 1 else [(index, _summed(parts, y))]
-        pulled = _pull_back(trace, step, g, y, [values[a] for a in step.arguments])
+        pulled = _pull_back(draft, step, g, y, [values[a] for a in step.arguments])
         for argument, part in zip(step.arguments, pulled, strict=True):
             add(argument, key, part)
 
@@ -134,30 +136,30 @@ def _differentiate(
         parts = gradients[~i]
         as_it_is = len(parts) == 1 and (not sums or ~i in parts or _is_only_array(forward, i))
         total = next(iter(parts.values())) if as_it_is else _summed(parts, values[~i])
-        totals.append(trace.cast(total, forward.inputs[i].type))
-    trace.finish(totals)
-    return trace, served
+        totals.append(draft.cast(total, forward.inputs[i].type))
+    draft.finish(totals)
+    return draft, served
 
 
-def backward_trace(
-    forward: Trace, needs: tuple[bool, ...], given: tuple[int, ...], sums: bool = True
-) -> tuple[Trace | None, list[int]]:
+def backward_draft(
+    forward: Draft, needs: tuple[bool, ...], given: tuple[int, ...], sums: bool = True
+) -> tuple[Draft | None, list[int]]:
     """From the inputs, the results and the results' gradients, of which those in `given` are there,
     to the gradients of the inputs that need one. With it comes the list of the inputs that get
-    one. For one result of an elementwise trace, the sums down to the inputs' shapes can be left
+    one. For one result of an elementwise draft, the sums down to the inputs' shapes can be left
     out."""
     key = needs, given, sums
     if key not in forward.gradients:
         forward.gradients[key] = _differentiate(forward, *key)
-    found: tuple[Trace | None, list[int]] = forward.gradients[key]
+    found: tuple[Draft | None, list[int]] = forward.gradients[key]
     return found
 
 
-def needed_for_gradients(forward: Trace, needs: tuple[bool, ...]) -> tuple[list[int], list[int]]:
-    """Which of the inputs and then the results any backward trace reads, and of which others it
+def needed_for_gradients(forward: Draft, needs: tuple[bool, ...]) -> tuple[list[int], list[int]]:
+    """Which of the inputs and then the results any backward draft reads, and of which others it
     may need the shapes."""
     if needs not in forward.gradients:
-        backward, _ = backward_trace(forward, needs, tuple(range(len(forward.outputs))))
+        backward, _ = backward_draft(forward, needs, tuple(range(len(forward.outputs))))
         count = len(forward.inputs) + len(forward.outputs)
         read = [i for i in range(count) if backward and backward.used[i]]
         measured = backward.measured if backward else []
@@ -166,7 +168,7 @@ def needed_for_gradients(forward: Trace, needs: tuple[bool, ...]) -> tuple[list[
     return found
 
 
-def out_of_reach(forward: Trace) -> list[int]:
+def out_of_reach(forward: Draft) -> list[int]:
     """The inputs whose every way to a result has been detached."""
     if "out of reach" not in forward.gradients:
         reached = forward.needed_by((y.index for y in forward.outputs), but=[_core.DETACH])

@@ -142,17 +142,17 @@ class Library(_core.Library):
         """What will take the view of pending x that `take` would now; None if nothing can."""
         return take if self.is_quick else None
 
-    def differentiator(self, trace: Any) -> Callable[..., Any] | None:
+    def differentiator(self, draft: Any) -> Callable[..., Any] | None:
         """What to call with the inputs if one of them needs a gradient; None if none can get
         one."""
         return None
 
-    def run(self, trace: Any, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
-        return trace.program.run((*inputs, *outs), 0, None)
+    def run(self, draft: Any, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
+        return draft.program.run((*inputs, *outs), 0, None)
 
-    def run_pass(self, trace: Any, inputs: Any, outs: Any, *modes: Any) -> Any:
+    def run_pass(self, draft: Any, inputs: Any, outs: Any, *modes: Any) -> Any:
         """For a fused function. The modes are PyTorch's, as they were at the steps."""
-        return self.run(trace, inputs, outs)
+        return self.run(draft, inputs, outs)
 
 
 class NumPy(Library):
@@ -286,7 +286,7 @@ class Foreign(Library):
             )
         return capsule
 
-    def run(self, trace: Any, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
+    def run(self, draft: Any, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
         arrays = [*inputs, *outs]
         on_gpu = next((x for x in arrays if is_foreign(x) and gpu_of(x) != _core.HOST), None)
         # CuPy allocates on its current GPU, and names that one's stream.
@@ -295,14 +295,14 @@ class Foreign(Library):
             stream = self.stream(arrays)
             operands = (
                 *(self.export(x, stream) for x in inputs),
-                *(self.writable(trace.name, x, stream) for x in outs),
+                *(self.writable(draft.name, x, stream) for x in outs),
             )
-            results = trace.program.run(operands, stream, partial(self.allocate, on_gpu))
+            results = draft.program.run(operands, stream, partial(self.allocate, on_gpu))
         if on_gpu is not None and not stream:  # nothing else would order the library's next work
             _core.await_stream(gpu_of(on_gpu), 0)
         if outs:
-            return tuple(outs) if trace.returns_tuple else outs[0]
-        return tuple(map(self.adopt, results)) if trace.returns_tuple else self.adopt(results)
+            return tuple(outs) if draft.returns_tuple else outs[0]
+        return tuple(map(self.adopt, results)) if draft.returns_tuple else self.adopt(results)
 
 
 @cache

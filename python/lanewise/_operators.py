@@ -16,9 +16,9 @@ from ._along import rearranged
 from ._arguments import is_stand_in, library_of
 from ._bodies import BODIES, Body, body_of
 from ._core import ONLY_READS, Fallback
+from ._draft import Draft, Drafted, Input
 from ._functions import Call, Function
 from ._libraries import Foreign, Library, is_foreign
-from ._trace import Input, Trace, Traced
 
 
 class Operator(Function, _core.Operator):
@@ -63,22 +63,22 @@ class Operator(Function, _core.Operator):
             self._ours = Function(self._body, self._body.name)
         return self._ours(*args, **kwargs)
 
-    def _examples(self, library: Library, values: Sequence[Traced]) -> list[Any]:
+    def _examples(self, library: Library, values: Sequence[Drafted]) -> list[Any]:
         return [library.example(x) for x in values]
 
     def _record(
-        self, trace: Trace, call: Call, values: Sequence[Traced], outs: Sequence[Input]
-    ) -> Traced:
+        self, draft: Draft, call: Call, values: Sequence[Drafted], outs: Sequence[Input]
+    ) -> Drafted:
         if call.count > self._most_positional:
             raise TypeError("the original has other parameters")
-        result = super()._record(trace, call, values, outs)
-        _refuse_what_may_differ(trace, self._body.name, values, result)
-        library = trace.library
+        result = super()._record(draft, call, values, outs)
+        _refuse_what_may_differ(draft, self._body.name, values, result)
+        library = draft.library
         if isinstance(library, Foreign):
             return result
         more = {}
         if outs and not self._in_place:
-            more["out"] = library.example(Traced(trace, 0, outs[0].type, result.level))
+            more["out"] = library.example(Drafted(draft, 0, outs[0].type, result.level))
         examples = self._examples(library, values)
         try:
             dtype = library.try_out(call.invoke, self._original, examples, **more).dtype
@@ -90,7 +90,7 @@ class Operator(Function, _core.Operator):
 
 
 def _refuse_what_may_differ(
-    trace: Trace, name: str, values: Sequence[Traced], result: Traced
+    draft: Draft, name: str, values: Sequence[Drafted], result: Drafted
 ) -> None:
     """For some values a library raises an error or warns, or returns its argument itself."""
     second = values[0 if name.startswith("swapped") else -1]
@@ -102,7 +102,7 @@ def _refuse_what_may_differ(
     elif name == "power":
         differs = not second.is_weak
     elif name in ("floor_divide", "remainder", "fmod"):
-        differs = not trace.library.follows_numpy and not (second.is_weak and second.pinned())
+        differs = not draft.library.follows_numpy and not (second.is_weak and second.pinned())
     else:
         differs = name in ("round", "nan_to_num", "reciprocal", "hardtanh", "threshold")
     if differs:
@@ -111,7 +111,7 @@ def _refuse_what_may_differ(
 
 def _swapped(body: Body) -> Body:
     return body._replace(
-        name=f"swapped {body.name}", function=lambda trace, b, a: body.function(trace, a, b)
+        name=f"swapped {body.name}", function=lambda draft, b, a: body.function(draft, a, b)
     )
 
 
@@ -122,7 +122,7 @@ def _apply_swapped(original: Callable[..., Any], b: Any, a: Any) -> Any:
 def _power_operator(original: Callable[..., Any], in_place: bool) -> Callable[..., Any]:
     def to_the(exponent: float) -> Operator:
         body = BODIES["power"]._replace(
-            function=lambda trace, x, y: x**exponent if x.type.is_float else x**y
+            function=lambda draft, x, y: x**exponent if x.type.is_float else x**y
         )
         return Operator(original, body, in_place)
 
@@ -140,15 +140,15 @@ def _assign(value: Any, out: Any) -> Any:
     return out
 
 
-def _copy(trace: Trace, x: Traced) -> Traced:
-    return trace.cast(x, x.type)
+def _copy(draft: Draft, x: Drafted) -> Drafted:
+    return draft.cast(x, x.type)
 
 
 COPY = body_of(_copy)
 _RESHAPING = ("flatten", "ravel", "reshape", "view")
 
 
-def _place_units(trace: Trace, x: Traced, axes: tuple[int, ...]) -> Traced:
+def _place_units(draft: Draft, x: Drafted, axes: tuple[int, ...]) -> Drafted:
     return rearranged(_core.PLACE_UNITS, x, axes)
 
 

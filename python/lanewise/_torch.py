@@ -13,10 +13,10 @@ from torch.autograd import forward_ad
 from torch.utils import _python_dispatch
 
 from . import _core
-from ._gradients import backward_trace, needed_for_gradients, out_of_reach
+from ._draft import Draft
+from ._gradients import backward_draft, needed_for_gradients, out_of_reach
 from ._libraries import ARRAY, NUMPY, Library, Typed, capsule_of
 from ._table import BOOL, C64, I64, DType, Operation
-from ._trace import Trace
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 MOST_VMAP_LEVELS = 64
@@ -199,64 +199,64 @@ class Torch(Library):
         )
         return tensor, tensor if self.is_quick else self.readable(tensor)
 
-    def differentiator(self, trace: Trace) -> Callable[..., Any] | None:
+    def differentiator(self, draft: Draft) -> Callable[..., Any] | None:
         return (
-            partial(Differentiable.apply, trace)
-            if any(x.type.is_float for x in trace.outputs)
+            partial(Differentiable.apply, draft)
+            if any(x.type.is_float for x in draft.outputs)
             else None
         )
 
-    def run(self, trace: Trace, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
-        if not outs and (results := trace.program.run_plainly(*inputs)) is not NotImplemented:
+    def run(self, draft: Draft, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
+        if not outs and (results := draft.program.run_plainly(*inputs)) is not NotImplemented:
             return results
         if _is_being_recorded():
             raise RuntimeError(
-                f"{trace.name} is invisible to PyTorch's tracers, which would take its result for "
+                f"{draft.name} is invisible to PyTorch's tracers, which would take its result for "
                 "a constant; use PyTorch's own function in a graph, or torch.compile"
             )
-        differentiable = any(x.type.is_float for x in trace.outputs)
+        differentiable = any(x.type.is_float for x in draft.outputs)
         involved = _tensors(
             [
-                *(x for x, used in zip(inputs, trace.used, strict=True) if used and differentiable),
+                *(x for x, used in zip(inputs, draft.used, strict=True) if used and differentiable),
                 *outs,
             ]
         )
         if any(forward_ad.unpack_dual(x).tangent is not None for x in involved):
-            raise GradientError(f"{trace.name} has no forward-mode derivative; use reverse mode")
+            raise GradientError(f"{draft.name} has no forward-mode derivative; use reverse mode")
         if torch.is_grad_enabled() and any(x.requires_grad for x in involved):
             if outs:
                 raise GradientError(
-                    f"{trace.name}: out= does not go with automatic differentiation, but an "
+                    f"{draft.name}: out= does not go with automatic differentiation, but an "
                     "argument requires grad"
                 )
-            return Differentiable.apply(trace, *inputs)
+            return Differentiable.apply(draft, *inputs)
         targets = [torch.empty_like(x) if x.is_conj() or x.is_neg() else x for x in outs]
         stream = self.stream([*inputs, *outs])
         operands = tuple(self.export(x, stream) for x in (*inputs, *targets))
         if not outs:
-            return trace.program.run(operands, stream, self.allocate)
-        _core.announce_writes_to(trace.name, tuple(outs))
-        trace.program.run(operands, stream, None)
+            return draft.program.run(operands, stream, self.allocate)
+        _core.announce_writes_to(draft.name, tuple(outs))
+        draft.program.run(operands, stream, None)
         for out, target in zip(outs, targets, strict=True):
             if target is not out:
                 out.copy_(target)
-        return tuple(outs) if trace.returns_tuple else outs[0]
+        return tuple(outs) if draft.returns_tuple else outs[0]
 
-    def run_pass(self, trace: Trace, inputs: Any, outs: Any, *modes: Any) -> Any:
+    def run_pass(self, draft: Draft, inputs: Any, outs: Any, *modes: Any) -> Any:
         requires_grad, is_inference, hooks = modes
         if not requires_grad:
             mode = torch.is_inference_mode_enabled() if outs else bool(is_inference)
             with torch.inference_mode(mode), torch.no_grad():
-                return self.run(trace, inputs, outs)
+                return self.run(draft, inputs, outs)
         if not torch.is_grad_enabled():
-            return with_gradients(self.run_pass, trace, inputs, outs, *modes)
+            return with_gradients(self.run_pass, draft, inputs, outs, *modes)
         if _saving_hooks() not in (hooks, None):
             with _saving_with(hooks):
-                return self.run_pass(trace, inputs, outs, *modes)
+                return self.run_pass(draft, inputs, outs, *modes)
         inputs = list(inputs)
-        for i in out_of_reach(trace):
+        for i in out_of_reach(draft):
             inputs[i] = inputs[i].detach() if isinstance(inputs[i], torch.Tensor) else inputs[i]
-        return Differentiable.apply(trace, *inputs)
+        return Differentiable.apply(draft, *inputs)
 
 
 TORCH = Torch(_core.AS_TORCH, _tell_the_extension(), torch.Tensor)
@@ -272,7 +272,7 @@ def _is_batched(x: Any) -> bool:
 
 
 def _multiply_back(
-    backward: Trace, known: Sequence[Any], grads: Sequence[Any], place: int
+    backward: Draft, known: Sequence[Any], grads: Sequence[Any], place: int
 ) -> list[Any]:
     """For the gradients of the result at this place. A batch has no memory to read. But the
     backward is linear in each, so it runs on 1, and on i, and PyTorch multiplies."""
@@ -302,7 +302,7 @@ def _unbatched(dy: Any) -> tuple[Any, Callable[[Any], Any]]:
     raise GradientError("under the transforms of torch.func, use PyTorch's own reductions")
 
 
-def _pull_each_back(backward: Trace, known: Sequence[Any], grads: Sequence[Any], place: int) -> Any:
+def _pull_each_back(backward: Draft, known: Sequence[Any], grads: Sequence[Any], place: int) -> Any:
     """The same where the backward mixes elements, one member of the batch at a time."""
     if not _is_batched(grads[place]):
         return TORCH.run(backward, [*known, *grads], ())
@@ -314,12 +314,12 @@ def _pull_each_back(backward: Trace, known: Sequence[Any], grads: Sequence[Any],
     return [batch(torch.stack(parts)) for parts in zip(*pulled, strict=True)]
 
 
-def _pull_batch_back(trace: Trace, needs: Any, known: Sequence[Any], dy: Any, place: int) -> Any:
-    backward, served = backward_trace(trace, needs, (place,), not trace.is_elementwise)
+def _pull_batch_back(draft: Draft, needs: Any, known: Sequence[Any], dy: Any, place: int) -> Any:
+    backward, served = backward_draft(draft, needs, (place,), not draft.is_elementwise)
     if backward is None:
         return []
-    grads = [dy if i == place else None for i in range(len(trace.outputs))]
-    pull_back = _multiply_back if trace.is_elementwise else _pull_each_back
+    grads = [dy if i == place else None for i in range(len(draft.outputs))]
+    pull_back = _multiply_back if draft.is_elementwise else _pull_each_back
     return zip(served, pull_back(backward, known, grads, place), strict=True)
 
 
@@ -328,7 +328,7 @@ def _hollow(shape: tuple[int, ...]) -> Any:
     return NUMPY.hollow(shape)
 
 
-def _pull_back(trace: Trace, needs: Any, known: list[Any], grads: Sequence[Any]) -> list[Any]:
+def _pull_back(draft: Draft, needs: Any, known: list[Any], grads: Sequence[Any]) -> list[Any]:
     """Pairs of an input's place and a part of its gradient. A batch goes alone."""
     pairs: list[Any] = []
     plain, given = [], []
@@ -336,26 +336,26 @@ def _pull_back(trace: Trace, needs: Any, known: list[Any], grads: Sequence[Any])
         if dy is not None and dy.layout != torch.strided:
             dy = (dy * 1).to_dense()  # to_dense alone loses a lone value that is broadcast
         if dy is not None and _is_batched(dy):
-            pairs += _pull_batch_back(trace, needs, known, dy, i)
+            pairs += _pull_batch_back(draft, needs, known, dy, i)
             dy = None
         if dy is not None:
             given.append(i)
         plain.append(dy)
-    backward, served = backward_trace(trace, needs, tuple(given))
+    backward, served = backward_draft(draft, needs, tuple(given))
     if backward is not None:
         pairs += zip(served, TORCH.run(backward, known + plain, ()), strict=True)
     return pairs
 
 
 class Differentiable(torch.autograd.Function):  # type: ignore[misc]
-    """The backward pass is a trace too. It reads only those inputs and results that it needs."""
+    """The backward pass is a draft too. It reads only those inputs and results that it needs."""
 
     @staticmethod
-    def forward(ctx: Any, trace: Trace, *inputs: Any) -> Any:
-        results = TORCH.run(trace, inputs, ())
-        everything = (*inputs, *results) if trace.returns_tuple else (*inputs, results)
+    def forward(ctx: Any, draft: Draft, *inputs: Any) -> Any:
+        results = TORCH.run(draft, inputs, ())
+        everything = (*inputs, *results) if draft.returns_tuple else (*inputs, results)
         needs = ctx.needs_input_grad[1:]
-        read, measured = needed_for_gradients(trace, needs)
+        read, measured = needed_for_gradients(draft, needs)
         known: list[Any] = [None] * len(everything)
         saved, wanted = {}, {}
         for i in read:
@@ -367,29 +367,29 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
         for i in measured:
             known[i] = _hollow(getattr(everything[i], "shape", ()))
         for i, x in enumerate(inputs):
-            if needs[i] and trace.used[i]:
+            if needs[i] and draft.used[i]:
                 wanted[i] = x.shape, x.device
         ctx.save_for_backward(*saved.values())
-        ctx.notes = trace, needs, known, tuple(saved), wanted
+        ctx.notes = draft, needs, known, tuple(saved), wanted
         ctx.set_materialize_grads(False)
         return results
 
     @staticmethod
     def _backward(ctx: Any, *grads: Any) -> Any:
-        trace, needs, known, places, wanted = ctx.notes
+        draft, needs, known, places, wanted = ctx.notes
         if places:  # asking refuses a second backward, which PyTorch allows if nothing was saved
             known = known.copy()
             for i, x in zip(places, ctx.saved_tensors, strict=True):
                 known[i] = x
         totals: list[Any] = [None] * len(needs)
-        for i, part in _pull_back(trace, needs, known, grads):
+        for i, part in _pull_back(draft, needs, known, grads):
             shape, device = wanted[i]
             if part.shape != shape or part.device != device:
                 part = part.sum_to_size(shape).to(device)
             totals[i] = part if totals[i] is None else totals[i] + part
         for i, (shape, device) in wanted.items():
             if totals[i] is None and any(dy is not None for dy in grads):
-                dtype = TORCH.dtype(trace.inputs[i].type)
+                dtype = TORCH.dtype(draft.inputs[i].type)
                 totals[i] = torch.zeros(shape, dtype=dtype, device=device)
         return None, *totals
 

@@ -51,7 +51,7 @@ def test_fusion_changes_no_bit(data):
     x = data.draw(operands(3, dtypes, backwards=not in_torch))
     x = [torch.from_numpy(a) if in_torch and isinstance(a, np.ndarray) else a for a in x]
     x.sort(key=lambda a: hasattr(a, "shape"))
-    recipe = data.draw(
+    choices = data.draw(
         st.lists(
             st.tuples(st.integers(0, len(STEPS) - 1), st.integers(0, 99), st.integers(0, 99)),
             min_size=1,
@@ -61,7 +61,7 @@ def test_fusion_changes_no_bit(data):
 
     def function(*values):
         values = list(values)
-        for step, second, third in recipe:
+        for step, second, third in choices:
             values.append(
                 STEPS[step](
                     *[values[-1], values[second % len(values)], values[third % len(values)]][

@@ -1,4 +1,4 @@
-"""A trace: the library's steps for operands of certain kinds, with every dtype settled."""
+"""A draft: the library's steps for operands of certain kinds, with every dtype settled."""
 
 from __future__ import annotations
 
@@ -54,43 +54,43 @@ class Input(NamedTuple):
         return bool(self.kind & _core.RANK_0) or self.kind >= _core.FIRST_CONSTANT_KIND
 
 
-def _operator(key: str, swapped: bool = False) -> Callable[..., Traced]:
-    def method(self: Traced, *others: Any) -> Traced:
-        return self.trace.apply(OPERATIONS[key], (*others, self) if swapped else (self, *others))
+def _operator(key: str, swapped: bool = False) -> Callable[..., Drafted]:
+    def method(self: Drafted, *others: Any) -> Drafted:
+        return self.draft.apply(OPERATIONS[key], (*others, self) if swapped else (self, *others))
 
     return method
 
 
-class Traced(Typed):
-    """A value of a trace. Input i has the index ~i, and step i the index i."""
+class Drafted(Typed):
+    """A value of a draft. Input i has the index ~i, and step i the index i."""
 
     __hash__ = None  # type: ignore[assignment]
 
     def __init__(
-        self, trace: Trace, index: int, dtype: DType, level: int, number: Any = None
+        self, draft: Draft, index: int, dtype: DType, level: int, number: Any = None
     ) -> None:
         super().__init__(dtype, level, number)
-        self.trace, self.index = trace, index
+        self.draft, self.index = draft, index
 
     @property
     def dtype(self) -> Any:
-        return self.trace.library.dtype(self.type)
+        return self.draft.library.dtype(self.type)
 
     @property
-    def real(self) -> Traced:
-        return self.trace.cast(self, self.type.part)
+    def real(self) -> Drafted:
+        return self.draft.cast(self, self.type.part)
 
     @property
-    def imag(self) -> Traced:
-        return self.trace.apply(OPERATIONS["Imag"], (self,))
+    def imag(self) -> Drafted:
+        return self.draft.apply(OPERATIONS["Imag"], (self,))
 
     def pinned(self) -> Any:
-        """The number itself. The trace then holds only for this value of it."""
+        """The number itself. The draft then holds only for this value of it."""
         if self.number is None:
-            name = self.trace.inputs[~self.index].name if self.index < 0 else "an operand"
-            raise TypeError(f"{self.trace.name}: {name} is an array; accepted: a number")
+            name = self.draft.inputs[~self.index].name if self.index < 0 else "an operand"
+            raise TypeError(f"{self.draft.name}: {name} is an array; accepted: a number")
         if self.index < 0:
-            self.trace.pins |= {~self.index}
+            self.draft.pins |= {~self.index}
         return self.number
 
     def __bool__(self) -> bool:
@@ -99,13 +99,13 @@ class Traced(Typed):
     def __index__(self) -> int:
         return operator.index(self.pinned())
 
-    def __pow__(self, exponent: Any) -> Traced:
+    def __pow__(self, exponent: Any) -> Drafted:
         """As NumPy's and PyTorch's operators do, this turns the simplest powers into cheaper
         steps."""
         simple = {2: "Square", 0.5: "Sqrt", -1: "Reciprocal"}
         if self.type.is_float and type(exponent) in (int, float) and exponent in simple:
-            return self.trace.apply(OPERATIONS[simple[exponent]], (self,))
-        return self.trace.apply(OPERATIONS["Pow"], (self, exponent))
+            return self.draft.apply(OPERATIONS[simple[exponent]], (self,))
+        return self.draft.apply(OPERATIONS["Pow"], (self, exponent))
 
     __add__, __radd__ = _operator("Add"), _operator("Add", True)
     __sub__, __rsub__ = _operator("Sub"), _operator("Sub", True)
@@ -117,9 +117,9 @@ class Traced(Typed):
     __eq__, __ne__ = _operator("Eq"), _operator("Ne")  # type: ignore[assignment]
 
 
-class Trace:
+class Draft:
     program: _core.Program
-    outputs: list[Traced]
+    outputs: list[Drafted]
     used: list[bool]
     is_elementwise: bool
     measured: list[int]  # the inputs of which only the shape is needed
@@ -131,11 +131,11 @@ class Trace:
         self.types: list[DType] = []
         self.pins: frozenset[int] = frozenset()
         self.wanted: DType | None = None  # the dtype of a function's out
-        self.default_dtype: Any = None  # the library's, if the trace depends on it
+        self.default_dtype: Any = None  # the library's, if the draft depends on it
         self.returns_tuple = False
         self.gradients: dict[Any, Any] = {}
 
-    def argument(self, given: Input, x: Any = None) -> Traced:
+    def argument(self, given: Input, x: Any = None) -> Drafted:
         """x is needed only if it is a number."""
         level = RANK_0 if given.kind & _core.RANK_0 else ARRAY
         number = x if isinstance(x, NUMBERS) or hasattr(x, "is_integer") else None
@@ -144,11 +144,11 @@ class Trace:
         elif number is not None and given.type.is_real and not self.library.rounds_scalars:
             level, number = WEAK, float(x)  # PyTorch takes NumPy's scalars for Python's
         self.inputs.append(given)
-        return Traced(self, -len(self.inputs), given.type, level, number)
+        return Drafted(self, -len(self.inputs), given.type, level, number)
 
-    def lift(self, x: Any) -> Traced:
-        """A traced value as it is, and a Python number as a constant."""
-        if isinstance(x, Traced):
+    def lift(self, x: Any) -> Drafted:
+        """A drafted value as it is, and a Python number as a constant."""
+        if isinstance(x, Drafted):
             return x
         if type(x) not in NUMBERS:
             raise TypeError(f"{self.name}: an operand is {x!r}; accepted: an array or a number")
@@ -157,15 +157,15 @@ class Trace:
         constant.number = x
         return constant
 
-    def record(self, step: Step, dtype: DType, level: int) -> Traced:
+    def record(self, step: Step, dtype: DType, level: int) -> Drafted:
         self.steps.append(step)
         self.types.append(dtype)
-        return Traced(self, len(self.steps) - 1, dtype, level)
+        return Drafted(self, len(self.steps) - 1, dtype, level)
 
-    def cast(self, x: Traced, dtype: DType) -> Traced:
+    def cast(self, x: Drafted, dtype: DType) -> Drafted:
         level = max(x.level, RANK_0)
         if x.type == dtype:
-            return Traced(self, x.index, dtype, level)
+            return Drafted(self, x.index, dtype, level)
         return self.record(Step(_core.CAST, dtype, dtype, (x.index,)), dtype, level)
 
     def check_cast(self, source: DType, target: DType) -> None:
@@ -175,7 +175,9 @@ class Trace:
                 f"into an output of dtype {self.library.dtype(target)}"
             )
 
-    def emit(self, key: str, dtype: DType, *values: Traced, wanted: DType | None = None) -> Traced:
+    def emit(
+        self, key: str, dtype: DType, *values: Drafted, wanted: DType | None = None
+    ) -> Drafted:
         """The operation, on its arguments converted to this dtype."""
         op = OPERATIONS[key]
         result = DTYPES[_core.result_type(self.name, op.number, dtype)]
@@ -184,7 +186,7 @@ class Trace:
         )
         return self.record(step, result, max(RANK_0, *(x.level for x in values)))
 
-    def ask(self, question: Callable[..., DType], values: Sequence[Traced], *first: Any) -> DType:
+    def ask(self, question: Callable[..., DType], values: Sequence[Drafted], *first: Any) -> DType:
         """The library's answer about these values' dtypes."""
         try:
             dtype = question(*first, values)
@@ -195,7 +197,7 @@ class Trace:
             self.default_dtype = self.library.default_dtype()
         return dtype
 
-    def apply(self, op: Operation, operands: Sequence[Any]) -> Traced:
+    def apply(self, op: Operation, operands: Sequence[Any]) -> Drafted:
         """The operation, in the dtype that the library would choose."""
         values = [self.lift(x) for x in operands]
         if op.rule == "LOGICAL":
@@ -218,8 +220,8 @@ class Trace:
         return result
 
     def as_in_numpy(
-        self, op: Operation, dtype: DType, values: Sequence[Traced], result: Traced
-    ) -> Traced:
+        self, op: Operation, dtype: DType, values: Sequence[Drafted], result: Drafted
+    ) -> Drafted:
         if op.key == "Sign":  # of NaN is NaN
             return self.emit("Where", dtype, self.emit("IsNan", dtype, *values), *values, result)
         if op.key == "Remainder":  # of zero has the divisor's sign
@@ -228,7 +230,7 @@ class Trace:
             return self.emit("Where", dtype, self.emit("Eq", dtype, result, zero), signed, result)
         return result
 
-    def compare_integers(self, op: Operation, a: Traced, b: Traced) -> Traced | None:
+    def compare_integers(self, op: Operation, a: Drafted, b: Drafted) -> Drafted | None:
         """NumPy compares integers exactly, even where no dtype holds both."""
         if self.library.wraps_integers:
             return None
@@ -270,7 +272,7 @@ class Trace:
         needed = self.needed_by([index], but=RESETTING_ORDER)
         return bytes(~i in needed for i in range(len(self.inputs)))
 
-    def inline(self, other: Trace, arguments: Sequence[Traced]) -> Traced:
+    def inline(self, other: Draft, arguments: Sequence[Drafted]) -> Drafted:
         """The other's steps, on these."""
         values = {~i: x for i, x in enumerate(arguments)}
         for index, step in enumerate(other.steps):
@@ -278,7 +280,7 @@ class Trace:
             values[index] = self.record(again, other.types[index], ARRAY)
         return values[other.outputs[0].index]
 
-    def finish(self, outputs: Sequence[Traced], outs: Sequence[Input] = ()) -> None:
+    def finish(self, outputs: Sequence[Drafted], outs: Sequence[Input] = ()) -> None:
         """Makes the program, without the steps that no output needs."""
         for x, out in zip(outputs, outs, strict=False):
             self.check_cast(x.type, out.type)
@@ -320,25 +322,25 @@ class Trace:
         return self.default_dtype is None or self.default_dtype is self.library.default_dtype()
 
 
-def trace_of_pass(
+def draft_of_pass(
     name: str,
     library: Library,
     inputs: Sequence[tuple[int, int]],
     steps: Sequence[tuple[_core.Program, bool, Sequence[int]]],
     outputs: Sequence[tuple[int, int, int]],
-) -> Trace:
-    """The steps of a fused function as one trace. pass.c describes them."""
-    trace = Trace(name, library)
-    trace.returns_tuple = True
+) -> Draft:
+    """The steps of a fused function as one draft. pass.c describes them."""
+    draft = Draft(name, library)
+    draft.returns_tuple = True
     values = {
-        ~i: trace.argument(Input(f"operand {i + 1}", kind, DTYPES[dtype]))
+        ~i: draft.argument(Input(f"operand {i + 1}", kind, DTYPES[dtype]))
         for i, (kind, dtype) in enumerate(inputs)
     }
     for i, (program, stops_gradient, places) in enumerate(steps):
-        y = trace.inline(program.trace, [values[p] for p in places[: len(program.trace.inputs)]])
+        y = draft.inline(program.draft, [values[p] for p in places[: len(program.draft.inputs)]])
         if stops_gradient:
-            y = trace.record(Step(_core.DETACH, y.type, y.type, (y.index,)), y.type, ARRAY)
+            y = draft.record(Step(_core.DETACH, y.type, y.type, (y.index,)), y.type, ARRAY)
         values[i] = y
     outs = [Input("out", kind, DTYPES[dtype]) for _, kind, dtype in outputs if kind]
-    trace.finish([values[place] for place, _, _ in outputs], outs)
-    return trace
+    draft.finish([values[place] for place, _, _ in outputs], outs)
+    return draft
