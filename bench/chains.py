@@ -82,7 +82,7 @@ def ours(text: str, inputs: list[Array], out: Array, threads: int) -> Contender:
     return repeated(call)
 
 
-def numexpr_form(text: str) -> tuple[str, dict[str, Any]]:
+def numexpr_formula(text: str) -> tuple[str, dict[str, Any]]:
     """Its literals are f64, and would drag the whole chain there, so they become names."""
     constants = {}
     for i, word in enumerate(dict.fromkeys(re.findall(r"\d\.\d+", text))):
@@ -94,7 +94,7 @@ def numexpr_form(text: str) -> tuple[str, dict[str, Any]]:
 def with_numexpr(text: str, inputs: list[Array], out: Array, threads: int) -> Contender | None:
     if numexpr is None:
         return None
-    text, names = numexpr_form(text)
+    text, names = numexpr_formula(text)
     names |= {name: x.data for name, x in zip("xyzab", inputs, strict=True)}
     numexpr.set_num_threads(threads)
     return repeated(lambda: numexpr.evaluate(text, names, out=out.data))

@@ -15,7 +15,7 @@ from typing import Any
 import lanewise
 import numpy as np
 from arrays import Data, rng
-from chains import CHAINS, function_of, numexpr_form
+from chains import CHAINS, function_of, numexpr_formula
 from layouts import REST
 from peers import numexpr, torch
 from stopwatch import Contender, figure, lead, mean, race, ratio, table, verdict
@@ -110,7 +110,7 @@ def python_chains() -> str:
             )
             call = "f(x, y, z, a, b)"
             tensors = torch and {key: torch.from_numpy(a) for key, a in arrays.items()}
-            formula, constants = numexpr_form(text)
+            formula, constants = numexpr_formula(text)
             field = {
                 "Lanewise": statement(call, f=lanewise.fuse(function_of(text, lanewise)), **arrays),
                 "NumPy": statement(call, f=function_of(text, np), **arrays),

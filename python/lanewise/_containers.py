@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 
 from ._core import MOST_NESTED
-from ._forms import Function, name_of
 from ._kinds import Pandas, kind_of
 from ._one_by_one import call_in_place, call_rounded
 from ._operators import READERS
+from ._outlines import Function, name_of
 from ._sessions import STATES, Session, are_inert, real_of, with_reals
 
 _BINARY = "add sub mul truediv floordiv mod pow lshift rshift and or xor".split()

@@ -1,5 +1,5 @@
-"""The kinds of container that can be taken apart into plain arrays and a *form*, which is all else
-about them, and put together again. Whoever has a library's objects has imported it already."""
+"""The kinds of container that can be taken apart into plain arrays and an *outline*, which is all
+else about them, and put together again. Whoever has a library's objects has imported it already."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Axes:
         self.chunks, self.labels, self.is_lazy = chunks, labels, is_lazy
 
 
-class Form:
+class Outline:
     """The dtype is a tuple for columns of several. The tag is the name and the attrs, pickled, so
     that it can be a key and never changes."""
 
@@ -41,7 +41,7 @@ class Form:
 
 
 Parts = tuple[Any, ...]  # a container's one array, or its columns
-Apart = tuple[Form, Parts]
+Apart = tuple[Outline, Parts]
 
 
 def _is_simple(x: Any) -> bool:
@@ -76,10 +76,10 @@ class Kind:
     """As it is, this is for a container whose steps all go one by one."""
 
     def take_apart(self, x: Any) -> Apart | None:
-        """None unless x is just its form and plain arrays."""
+        """None unless x is just its outline and plain arrays."""
         return None
 
-    def put_together(self, form: Form, parts: Parts) -> Any:
+    def put_together(self, outline: Outline, parts: Parts) -> Any:
         raise NotImplementedError
 
     def example(self, dtype: Any, tag: bytes, width: int) -> Any:
@@ -101,10 +101,10 @@ class Kind:
         """Something that makes the library copy x's arrays before it changes them, if it can."""
         return None
 
-    def compute(self, ufunc: Ufunc, form: Form, operands: Sequence[Parts]) -> Parts:
-        """The parts of the result. The operands' axes are in the order of the form's."""
+    def compute(self, ufunc: Ufunc, outline: Outline, operands: Sequence[Parts]) -> Parts:
+        """The parts of the result. The operands' axes are in the order of the outline's."""
         arrays = [parts[0] for parts in operands]
-        return (hand_over(ufunc, arrays, ()) if form.axes.is_lazy else ufunc.function(*arrays),)
+        return (hand_over(ufunc, arrays, ()) if outline.axes.is_lazy else ufunc.function(*arrays),)
 
 
 class DaskArray(Kind):
@@ -112,9 +112,9 @@ class DaskArray(Kind):
         chunks = _chunks(x)
         if chunks is None:
             return None
-        return Form(self, x.dtype, b"", Axes(dict(enumerate(chunks, -x.ndim)), {}, True)), (x,)
+        return Outline(self, x.dtype, b"", Axes(dict(enumerate(chunks, -x.ndim)), {}, True)), (x,)
 
-    def put_together(self, form: Form, parts: Parts) -> Any:
+    def put_together(self, outline: Outline, parts: Parts) -> Any:
         return parts[0]
 
     def example(self, dtype: Any, tag: bytes, width: int) -> Any:
@@ -135,14 +135,14 @@ class DataArray(Kind):
         labels = {name: (v, indexes.get(name)) for name, v in x.coords.variables.items()}
         is_lazy = type(array) is not np.ndarray
         axes = Axes(dict(zip(variable.dims, chunks, strict=True)), labels, is_lazy)
-        return Form(self, array.dtype, tag, axes), (array,)
+        return Outline(self, array.dtype, tag, axes), (array,)
 
-    def put_together(self, form: Form, parts: Parts) -> Any:
+    def put_together(self, outline: Outline, parts: Parts) -> Any:
         """As xarray's own operators do. The checks of the usual way take longer than a pass."""
-        xarray, labels = sys.modules["xarray"], form.axes.labels
-        name, attrs = pickle.loads(form.tag)
+        xarray, labels = sys.modules["xarray"], outline.axes.labels
+        name, attrs = pickle.loads(outline.tag)
         return xarray.DataArray(
-            xarray.Variable(tuple(form.axes.chunks), parts[0], attrs),
+            xarray.Variable(tuple(outline.axes.chunks), parts[0], attrs),
             coords={key: variable for key, (variable, _) in labels.items()},
             indexes={key: index for key, (_, index) in labels.items() if index is not None},
             name=name,
@@ -195,16 +195,16 @@ class Series(Pandas):
         if dtype not in PLAIN_DTYPES or tag is None or not x.flags.allows_duplicate_labels:
             return None
         array = x.values
-        return Form(self, dtype, tag, Axes({0: array.shape}, {0: x.index}, False)), (array,)
+        return Outline(self, dtype, tag, Axes({0: array.shape}, {0: x.index}, False)), (array,)
 
-    def put_together(self, form: Form, parts: Parts) -> Any:
-        name, attrs = pickle.loads(form.tag)
-        x = sys.modules["pandas"].Series(parts[0], form.axes.labels[0], name=name, copy=False)
+    def put_together(self, outline: Outline, parts: Parts) -> Any:
+        name, attrs = pickle.loads(outline.tag)
+        x = sys.modules["pandas"].Series(parts[0], outline.axes.labels[0], name=name, copy=False)
         return _with_attrs(x, attrs)
 
     def example(self, dtype: Any, tag: bytes, width: int) -> Any:
-        form = Form(self, dtype, tag, Axes({}, {0: None}, False))
-        return self.put_together(form, (np.ones(1, dtype),))
+        outline = Outline(self, dtype, tag, Axes({}, {0: None}, False))
+        return self.put_together(outline, (np.ones(1, dtype),))
 
 
 class DataFrame(Pandas):
@@ -226,25 +226,25 @@ class DataFrame(Pandas):
         if not PLAIN_DTYPES.issuperset(dtypes):
             return None
         axes = Axes({0: (rows,), 1: (width,)}, {0: x.index, 1: x.columns}, False)
-        return Form(self, dtype_of_columns(dtypes), tag, axes), tuple(parts)
+        return Outline(self, dtype_of_columns(dtypes), tag, axes), tuple(parts)
 
-    def put_together(self, form: Form, parts: Parts) -> Any:
-        frame, labels = sys.modules["pandas"].DataFrame, form.axes.labels
+    def put_together(self, outline: Outline, parts: Parts) -> Any:
+        frame, labels = sys.modules["pandas"].DataFrame, outline.axes.labels
         if parts[0].ndim == 2:
             x = frame(parts[0], labels[0], labels[1], copy=False)
         else:
             x = frame(dict(enumerate(parts)), labels[0], copy=False)
             x.columns = labels[1]
-        return _with_attrs(x, pickle.loads(form.tag)[1])
+        return _with_attrs(x, pickle.loads(outline.tag)[1])
 
     def example(self, dtype: Any, tag: bytes, width: int) -> Any:
         dtypes = dtype if isinstance(dtype, tuple) else [dtype] * width
-        form = Form(self, dtype, tag, Axes({}, {0: None, 1: range(width)}, False))
-        return self.put_together(form, tuple(np.ones(1, each) for each in dtypes))
+        outline = Outline(self, dtype, tag, Axes({}, {0: None, 1: range(width)}, False))
+        return self.put_together(outline, tuple(np.ones(1, each) for each in dtypes))
 
-    def compute(self, ufunc: Ufunc, form: Form, operands: Sequence[Parts]) -> Parts:
+    def compute(self, ufunc: Ufunc, outline: Outline, operands: Sequence[Parts]) -> Parts:
         if all(parts[0].ndim == 2 for parts in operands):
-            return super().compute(ufunc, form, operands)
+            return super().compute(ufunc, outline, operands)
         columns = [parts[0].T if parts[0].ndim == 2 else parts for parts in operands]
         return tuple(map(ufunc.function, *columns))
 

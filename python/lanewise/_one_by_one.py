@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ._arguments import Ufunc, hand_over
-from ._forms import Function, for_pandas, is_inexact, name_of
 from ._kinds import DASK_ARRAY, DATA_ARRAY, DATASET, kind_of
+from ._outlines import Function, for_pandas, is_inexact, name_of
 from ._pandas import OWN_RULES, are_pandas, rounded
 
 

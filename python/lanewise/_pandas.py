@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ._arguments import Bound, Ufunc, call_as_ufunc, takes_over
-from ._forms import ARITHMETIC, Function, is_inexact, name_of, plan
-from ._kinds import Form, kind_of
+from ._kinds import Outline, kind_of
+from ._outlines import ARITHMETIC, Function, foresee, is_inexact, name_of
 
 # NumPy leaves these to pandas' operators and methods, which have rules of their own.
 OWN_RULES = ARITHMETIC | {
@@ -116,18 +116,22 @@ def rounded(theirs: Any, function: Function, operands: Sequence[Any]) -> Any:
 def _in_one_pass(function: Function, model: Function, operands: Sequence[Any]) -> Any:
     """The function on the containers' arrays, if that is sure to give what the model would."""
     taken = [kind.take_apart(x) if (kind := kind_of(type(x))) else None for x in operands]
-    step = plan(model, [apart[0] if apart else x for apart, x in zip(taken, operands, strict=True)])
+    step = foresee(
+        model, [apart[0] if apart else x for apart, x in zip(taken, operands, strict=True)]
+    )
     if step is None:
         return None
-    form, on_arrays, operands = step
+    outline, on_arrays, operands = step
     arrays = {
         i: apart[1] if apart else (x,)
         for i, (apart, x) in enumerate(zip(taken, operands, strict=True))
-        if type(x) in (Form, np.ndarray)
+        if type(x) in (Outline, np.ndarray)
     }
     bound = Bound(on_arrays if model is np.clip else function, operands, list(arrays))
     ufunc = Ufunc(function.__name__, bound, len(arrays))
-    return form.kind.put_together(form, form.kind.compute(ufunc, form, list(arrays.values())))
+    return outline.kind.put_together(
+        outline, outline.kind.compute(ufunc, outline, list(arrays.values()))
+    )
 
 
 def _where(function: Function, operands: Sequence[Any]) -> Any:

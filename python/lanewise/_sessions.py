@@ -16,9 +16,9 @@ from numpy.lib.array_utils import byte_bounds
 
 from . import _core
 from ._core import MOST_ARRAYS, MOST_EXPOSED, MOST_NESTED, WORTH_A_COPY
-from ._forms import Function, plan
-from ._kinds import Form, Parts, kind_of
+from ._kinds import Outline, Parts, kind_of
 from ._libraries import NUMPY
+from ._outlines import Function, foresee
 from ._steps import Arrays, Step, compute, identity, is_small
 
 DEEPEST_STEP = 256  # that is left pending
@@ -107,7 +107,7 @@ class Session:
         step = state.step
         if step is not None:
             parts = compute(step, self.name, self.fused)
-            state.real, state.step = step.form.kind.put_together(step.form, parts), None
+            state.real, state.step = step.outline.kind.put_together(step.outline, parts), None
             self.pending.pop(state.key, None)
 
     def store_all(self) -> None:
@@ -159,14 +159,14 @@ class Session:
         return self.stand_in(type(result), result)
 
     def _hold(
-        self, parts: Parts, names: tuple[Any, ...], form: Form, own: Any
+        self, parts: Parts, names: tuple[Any, ...], outline: Outline, own: Any
     ) -> tuple[Arrays, bool]:
-        """For a step of this form, and whether that must be stored at once. `own` is the container,
-        unless it is from outside."""
+        """For a step of this outline, and whether that must be stored at once. `own` is the
+        container, unless it is from outside."""
         may_borrow = type(parts[0]) is np.ndarray and not is_small(parts)
         if may_borrow and (own is None or (self.exposed and self._is_exposed(parts))):
-            size = math.prod(map(sum, form.axes.chunks.values()))
-            if form.axes.is_lazy or len(parts) * parts[0].size * WORTH_A_COPY <= size:
+            size = math.prod(map(sum, outline.axes.chunks.values()))
+            if outline.axes.is_lazy or len(parts) * parts[0].size * WORTH_A_COPY <= size:
                 return Arrays(tuple(x.copy("K") for x in parts), names), False
             return Arrays(parts, names), True
         found = identity(parts)
@@ -176,7 +176,7 @@ class Session:
             if len(self.held) > MOST_HELD:
                 self.held.clear()
             if may_borrow:
-                arrays = Arrays(parts, names, found, form.kind.keep(own))
+                arrays = Arrays(parts, names, found, outline.kind.keep(own))
             else:
                 arrays = Arrays(tuple(map(_copy, parts)), names)
             self.held[found, names] = weakref.ref(arrays)
@@ -186,7 +186,7 @@ class Session:
         """A stand-in for the result, or None if the step cannot be part of a pass."""
         if not self.is_open or NUMPY.raises_on_errors():
             return None
-        arguments, forms, cls = list(operands), list(operands), None
+        arguments, outlines, cls = list(operands), list(operands), None
         arrays: list[tuple[int, Parts, Any]] = []
         for i, x in enumerate(operands):
             if type(x) is float or type(x) is int:
@@ -196,7 +196,7 @@ class Session:
             if state is not None:
                 cls = type(x).__base__
                 if is_own and state.step is not None:
-                    arguments[i], forms[i] = state.step, state.step.form
+                    arguments[i], outlines[i] = state.step, state.step.outline
                     continue
             x = real_of(x)
             kind = kind_of(type(x))
@@ -204,25 +204,29 @@ class Session:
                 apart = kind.take_apart(x)
                 if apart is None:
                     return None
-                forms[i] = apart[0]
+                outlines[i] = apart[0]
                 arrays.append((i, apart[1], x if is_own else None))
             elif type(x) is np.ndarray:
-                forms[i] = x if x.ndim else x[()]
+                outlines[i] = x if x.ndim else x[()]
                 arrays += [(i, (x,), None)] if x.ndim else []
-        planned = plan(function, forms)
-        if planned is None or cls is None:
+        foreseen = foresee(function, outlines)
+        if foreseen is None or cls is None:
             return None
-        form, function, planned_operands = planned
+        outline, function, foreseen_operands = foreseen
         at_once = False
-        for i, x in enumerate(planned_operands):
+        for i, x in enumerate(foreseen_operands):
             if type(arguments[i]) is not Step:
                 arguments[i] = x
         for i, parts, own in arrays:
-            x = forms[i]
-            names = tuple(x.axes.chunks) if type(x) is Form else tuple(form.axes.chunks)[-x.ndim :]
-            arguments[i], must_store = self._hold(parts, names, form, own)
+            x = outlines[i]
+            names = (
+                tuple(x.axes.chunks)
+                if type(x) is Outline
+                else tuple(outline.axes.chunks)[-x.ndim :]
+            )
+            arguments[i], must_store = self._hold(parts, names, outline, own)
             at_once |= must_store
-        step = Step(form, function, arguments)
+        step = Step(outline, function, arguments)
         result = self.stand_in(cls, None, step)
         if at_once or len(step.arrays) > MOST_ARRAYS or step.depth >= DEEPEST_STEP:
             self.store(STATES[id(result)])

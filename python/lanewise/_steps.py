@@ -11,8 +11,8 @@ import numpy as np
 
 from ._arguments import Ufunc
 from ._core import MOST_COPIED_BYTES, PROBES
-from ._forms import Function
-from ._kinds import Form, Parts
+from ._kinds import Outline, Parts
+from ._outlines import Function
 
 DEEPEST_REPEATED = 8  # a deeper step is stored when a second pass needs it
 
@@ -58,12 +58,12 @@ class Arrays:
 class Step:
     """Its arguments are steps, arrays and constants. Once computed, it has a result instead."""
 
-    __slots__ = ("form", "function", "arguments", "arrays", "depth", "computed_before", "result")
+    __slots__ = ("outline", "function", "arguments", "arrays", "depth", "computed_before", "result")
     arrays: frozenset[Arrays]  # that it keeps alive
     depth: int
 
-    def __init__(self, form: Form, function: Function, arguments: Sequence[Any]) -> None:
-        self.form, self.function, self.arguments = form, function, arguments
+    def __init__(self, outline: Outline, function: Function, arguments: Sequence[Any]) -> None:
+        self.outline, self.function, self.arguments = outline, function, arguments
         self.result: Arrays | None = None
         self.computed_before = False
         arrays: frozenset[Arrays] = frozenset()
@@ -142,10 +142,10 @@ def _run_pass(steps: Sequence[Step], name: str, fused: Callable[..., Any]) -> Pa
             f"{name}: an argument was changed under another name while steps that read it were "
             "pending; change it through the argument, or pass a copy"
         )
-    names = tuple(last.form.axes.chunks)
+    names = tuple(last.outline.axes.chunks)
     ufunc = Ufunc(name, partial(fused, function), len(arrays))
     with np.errstate(all="ignore"):  # as it was at each step, or that would not be pending
-        parts = last.form.kind.compute(ufunc, last.form, [x.along(names) for x in arrays])
+        parts = last.outline.kind.compute(ufunc, last.outline, [x.along(names) for x in arrays])
     for step in steps:
         step.computed_before = True
     last.result = Arrays(parts, names)

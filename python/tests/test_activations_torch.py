@@ -127,8 +127,13 @@ def test_a_numpy_scalar_has_no_say_in_the_dtype():
 
 def test_each_call_reads_its_own_parameters():
     x = np.linspace(-3, 3, 9)
-    for alpha, form in (1.0, "none"), (2.0, "tanh"), (np.float32(0.5), "none"), (1.0, "tanh"):
-        for name, parameter in ("elu", alpha), ("celu", alpha), ("gelu", form):
+    for alpha, approximate in (
+        (1.0, "none"),
+        (2.0, "tanh"),
+        (np.float32(0.5), "none"),
+        (1.0, "tanh"),
+    ):
+        for name, parameter in ("elu", alpha), ("celu", alpha), ("gelu", approximate):
             keyword = {"approximate" if name == "gelu" else "alpha": parameter}
             expected = theirs(name)(torch.tensor(x), **keyword)
             np.testing.assert_allclose(getattr(lw, name)(x, parameter), expected, rtol=1e-12)

@@ -57,26 +57,26 @@ class Format:
 
 def aimed(rng, dtype, count):
     """Numbers of all sizes, and those near which some derivative is hard."""
-    form = Format(dtype)
+    fmt = Format(dtype)
 
     def spread(low, high):
         return np.ldexp(rng.uniform(1, 2, count), rng.integers(low, high, count))
 
     def near(centres):
-        return centres * (1 + spread(-form.digits - 2, -3) * rng.choice([-1, 1], count))
+        return centres * (1 + spread(-fmt.digits - 2, -3) * rng.choice([-1, 1], count))
 
-    ends = np.array([form.top, -form.bottom, form.top - 2])
+    ends = np.array([fmt.top, -fmt.bottom, fmt.top - 2])
     exponents = np.concatenate([ends, ends * math.log(2), ends * math.log(2) / 2])
     edges = [0.5, 1, 1, 1, 1.4303, 1.4616321449683623, 2.0**-10, 64, 2.0**30, 2.0**60]
     whole = np.floor(spread(0, 12))
     kinds = [
-        spread(form.bottom, form.top),
-        spread(form.bottom, form.bottom + form.digits + 4),
-        spread(form.top - 3, form.top),
-        spread(-form.digits - 4, form.digits + 8),
+        spread(fmt.bottom, fmt.top),
+        spread(fmt.bottom, fmt.bottom + fmt.digits + 4),
+        spread(fmt.top - 3, fmt.top),
+        spread(-fmt.digits - 4, fmt.digits + 8),
         spread(-4, 5),
         rng.uniform(0, 1, count),
-        rng.uniform(0, -form.bottom, count),
+        rng.uniform(0, -fmt.bottom, count),
         rng.choice(exponents, count) + rng.uniform(-3, 3, count),
         near(np.sqrt(rng.choice(exponents, count))),
         near(rng.choice(edges, count)),
@@ -84,18 +84,18 @@ def aimed(rng, dtype, count):
         near(np.sqrt(whole)),
         rng.integers(0, 9, count) / 2,
     ]
-    sizes = np.minimum(np.choose(rng.integers(0, len(kinds), count), kinds), form.largest)
+    sizes = np.minimum(np.choose(rng.integers(0, len(kinds), count), kinds), fmt.largest)
     return torch.tensor(sizes * rng.choice([-1, 1], count)).to(dtype)
 
 
 def arguments(name, dtype, count):
     """Seeded. Many of the last argument are chosen to put the result near an end of the range."""
-    rng, form = np.random.default_rng(list(name.encode())), Format(dtype)
+    rng, fmt = np.random.default_rng(list(name.encode())), Format(dtype)
     x = [aimed(rng, dtype, count) for _ in range(arity(name))]
     if len(x) == 1:
-        ends = [0.0, -0.0, 1, -1, 2.0**form.bottom, form.largest, -form.largest, INF, -INF]
+        ends = [0.0, -0.0, 1, -1, 2.0**fmt.bottom, fmt.largest, -fmt.largest, INF, -INF]
         return [torch.cat([torch.tensor(ends, dtype=torch.float64).to(dtype), *x])]
-    reach = rng.choice([form.bottom, form.top - 8], count) + rng.uniform(-12, 36, count)
+    reach = rng.choice([fmt.bottom, fmt.top - 8], count) + rng.uniform(-12, 36, count)
     reach = torch.tensor(np.where(rng.random(count) < 0.5, reach, rng.uniform(-40, 40, count)))
     first = x[0].double()
     if name.startswith("pow"):
@@ -134,8 +134,8 @@ def rows(tensors):
 
 def worst_error(name, x):
     """With the place of the argument, and the point."""
-    form, judged, worst = Format(x[0].dtype), 0, (0.0, 0, ())
-    terms = TERMS.get(name) if form.digits > 11 else None
+    fmt, judged, worst = Format(x[0].dtype), 0, (0.0, 0, ())
+    terms = TERMS.get(name) if fmt.digits > 11 else None
     x, slopes = differentiate(name, x)
     for point, gots in zip(rows(x), rows(slopes), strict=True):
         exact = [mp.mpfr(a) for a in point]
@@ -144,7 +144,7 @@ def worst_error(name, x):
             at_a_pole = len(x) > 1 and 0 in point and mp.is_infinite(true)
             if not mp.is_nan(true) and not at_a_pole:
                 judged += 1
-                worst = max(worst, (form.error(got, true, least), place, point))
+                worst = max(worst, (fmt.error(got, true, least), place, point))
     assert judged > len(x[0]) / 3 > 0
     return worst
 
@@ -162,22 +162,22 @@ def complex_arguments(name, dtype, count):
 
 def worst_complex_error(name, x):
     """In ULP of the modulus, where the result and the derivative are finite."""
-    form, judged, worst = Format(x[0].dtype), 0, (0.0, 0, ())
+    fmt, judged, worst = Format(x[0].dtype), 0, (0.0, 0, ())
     formula = COMPLEX_SLOPES.get(name, SLOPES[name])
     x, slopes = differentiate(name, x)
     for point, gots, y in zip(rows(x), rows(slopes), getattr(lw, name)(*x).tolist(), strict=True):
         if 0 in point or not mp.is_finite(mp.mpc(y)):
             continue
         exact = [mp.mpc(a) for a in point]
-        if name == "power" and abs(exact[1] * mp.log(exact[0])) > form.top / 2:
+        if name == "power" and abs(exact[1] * mp.log(exact[0])) > fmt.top / 2:
             continue  # past the promise of the function itself
         trues = formula(*exact)
         for place, true in enumerate(trues if isinstance(trues, tuple) else (trues,)):
             true, got = mp.mpc(true), gots[place].conjugate()
-            if abs(true) < form.largest / 2:
+            if abs(true) < fmt.largest / 2:
                 judged += 1
                 pairs = (got.real, true.real), (got.imag, true.imag)
-                error = max(form.error(*pair, abs(true)) for pair in pairs)
+                error = max(fmt.error(*pair, abs(true)) for pair in pairs)
                 worst = max(worst, (error, place, point), key=lambda finding: finding[0])
     assert judged > len(x[0]) / 4 > 0
     return worst
@@ -200,17 +200,17 @@ def true_curvatures(name, point):
 def lost_curvatures(name, x):
     """The points at which a second derivative is not finite, though the true one is. With several
     arguments, all the true first and second derivatives must be."""
-    form, lost = Format(x[0].dtype), []
+    fmt, lost = Format(x[0].dtype), []
     x, slopes = differentiate(name, x)
     curvatures = [c for slope in slopes for c in slopes_of(slope, x)]
     suspect = ~torch.stack(curvatures).isfinite().all(0) & torch.stack(x).isfinite().all(0)
     if name == "atan_grad" and x[1].dtype == torch.float64:
-        suspect &= x[1].abs() < form.largest / 4  # terms that are a few times dy cancel
+        suspect &= x[1].abs() < fmt.largest / 4  # terms that are a few times dy cancel
     for point in rows([a[suspect] for a in x]):
         firsts = true_slopes(name, [mp.mpfr(a) for a in point])
-        if all(abs(t) < (form.largest if len(x) > 1 else INF) for t in firsts):
+        if all(abs(t) < (fmt.largest if len(x) > 1 else INF) for t in firsts):
             seconds = itertools.chain(*true_curvatures(name, point))
-            if all(abs(t) < form.largest for t in seconds):
+            if all(abs(t) < fmt.largest for t in seconds):
                 lost.append(point)
     return lost
 

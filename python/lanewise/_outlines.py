@@ -1,4 +1,4 @@
-"""The form of a step's result, where running the step on the containers' arrays is sure to give
+"""The outline of a step's result, where running the step on the containers' arrays is sure to give
 what their library would. The library itself says, on examples, what dtype, name and attrs it gives.
 """
 
@@ -18,8 +18,8 @@ from ._kinds import (
     DATA_FRAME,
     PLAIN_DTYPES,
     Axes,
-    Form,
     Kind,
+    Outline,
     Pandas,
     dtype_of_columns,
 )
@@ -101,10 +101,10 @@ def _like(number: int) -> int:
 
 
 def _description(x: Any) -> tuple[Any, ...] | None:
-    """All that the form of a result depends on, other than axes."""
+    """All that the outline of a result depends on, other than axes."""
     cls = type(x)
-    if cls is Form:
-        return Form, x.dtype, x.tag
+    if cls is Outline:
+        return Outline, x.dtype, x.tag
     if cls is float or cls is complex:
         return cls, cls(1)
     if cls is int:
@@ -138,7 +138,7 @@ def _without_own_rule(function: Function, operands: Sequence[Any]) -> Function |
     if name == "clip":
         x, *bounds = operands
         given = [bound for bound in bounds if bound is not None]
-        if type(x) is not Form or not isinstance(x.dtype, np.dtype) or x.dtype.kind != "f":
+        if type(x) is not Outline or not isinstance(x.dtype, np.dtype) or x.dtype.kind != "f":
             return None
         # pandas widens the dtype for a bound that does not fit it, and puts the bounds in order.
         with np.errstate(over="ignore"):
@@ -156,12 +156,12 @@ def _try_out(
 ) -> tuple[Any, bytes] | None:
     """The result's dtype and tag. None if the step raises an error, or may, or if it gives another
     dtype on plain arrays."""
-    dtypes = [x[1] if x[0] in (Form, np.ndarray) else None for x in operands]
+    dtypes = [x[1] if x[0] in (Outline, np.ndarray) else None for x in operands]
     width = max(len(dtype) if isinstance(dtype, tuple) else 1 for dtype in dtypes)
     shape = (1, width) if kind is DATA_FRAME else (1,)
 
     def example(cls: type, what: Any, tag: bytes = b"") -> Any:
-        if cls is Form:
+        if cls is Outline:
             return kind.example(what, tag, width)
         return np.ones(shape, what) if cls is np.ndarray else what
 
@@ -181,7 +181,7 @@ def _try_out(
         plain = [NUMPY.try_out(on_arrays, *x).dtype for x in columns]
     except Exception:
         return None
-    model = next(x for x, what in zip(examples, operands, strict=True) if what[0] is Form)
+    model = next(x for x, what in zip(examples, operands, strict=True) if what[0] is Outline)
     apart = kind.take_apart(result) if type(result) is type(model) else None
     if apart is None or apart[0].dtype != dtype_of_columns(plain):
         return None
@@ -191,10 +191,10 @@ def _try_out(
     return (apart[0].dtype, apart[0].tag) if keeps_labels else None
 
 
-def plan(
+def foresee(
     function: Function, operands: Sequence[Any]
-) -> tuple[Form, Function, Sequence[Any]] | None:
-    """For operands in which the containers are given by their forms: the form of the result, and
+) -> tuple[Outline, Function, Sequence[Any]] | None:
+    """For operands in which the containers are given by their outlines: that of the result, and
     what to run on the arrays, with which operands. None if that is not sure to be right."""
     first, axes, has_arrays, descriptions = None, None, False, []
     for x in operands:
@@ -202,7 +202,7 @@ def plan(
         if description is None:
             return None
         descriptions.append(description)
-        if type(x) is not Form:
+        if type(x) is not Outline:
             has_arrays |= type(x) is np.ndarray
         elif first is None or axes is None:
             first, axes = x, x.axes
@@ -216,9 +216,9 @@ def plan(
     found = _try_out(kind, kind.options(), function, *descriptions)
     if found is None:
         return None
-    form = Form(kind, *found, axes)
+    outline = Outline(kind, *found, axes)
     if not isinstance(kind, Pandas):
-        return form, function, operands
+        return outline, function, operands
     function, operands = for_pandas(function, operands)
     on_arrays = _without_own_rule(function, operands)
-    return on_arrays and (form, on_arrays, operands)
+    return on_arrays and (outline, on_arrays, operands)
