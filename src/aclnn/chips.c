@@ -91,6 +91,23 @@ lw_dtypes lw_chip_lacks(const lw_call *call, int parameter)
 
 lw_dtypes lw_chip_adds(const lw_entry *entry) { return row_for(entry)->extra; }
 
+lw_dtypes lw_chip_computes_in(const lw_entry *entry)
+{
+    const lw_dtypes only_t = row_for(entry)->only_t;
+    return only_t ? only_t & entry->in : LW_ALL;
+}
+
+lw_dtypes lw_chip_writes(const lw_call *call, int output)
+{
+    const unsigned limits = row_for(call->entry)->limits;
+    if (limits & OUTPUTS_IN_T)
+        return 1U << call->type;
+    if (output != call->written || !(limits & (CASTS_FROM_T | CASTS_FROM_SELF)))
+        return LW_ALL;
+    const lw_dtype source = limits & CASTS_FROM_T ? call->type : lw_dtype_at(call, 0);
+    return call->entry->out & lw_castable_from(source);
+}
+
 /* Of an entry with two input tensors. */
 static void check_rank(const lw_call *call)
 {
@@ -132,15 +149,6 @@ void lw_check_chip(const lw_call *call)
                call->entry->name, lw_settings.soc_name);
     if (r->limits & EXACT_RANK)
         check_rank(call);
-    if (r->only_t)
-        lw_has_common_dtype(call, r->only_t & call->entry->in);
-    if (r->limits & (CASTS_FROM_T | CASTS_FROM_SELF))
-        lw_accepts(
-            call, call->written,
-            call->entry->out &
-                lw_castable_from(r->limits & CASTS_FROM_T ? call->type : lw_dtype_at(call, 0)));
-    for (int i = call->written; r->limits & OUTPUTS_IN_T && i < call->entry->count; i++)
-        lw_accepts(call, i, 1U << call->type);
     for (int i = 0; r->limits & PLAIN_ONLY && i < call->entry->count; i++)
         check_format(call, r->limits, i);
 }

@@ -131,9 +131,12 @@ aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint
 aclnnStatus lw_settle_dtypes(lw_call *call);
 
 /* chips.c: the dtypes that the chip of LANEWISE_SOC refuses here, those that it takes beyond the
- * entry's lists, and all its other checks. */
+ * entry's lists, what it allows T and an output to be (LW_ALL if it has no rule of its own), and its
+ * checks of all but dtypes. */
 lw_dtypes lw_chip_lacks(const lw_call *call, int parameter);
 lw_dtypes lw_chip_adds(const lw_entry *entry);
+lw_dtypes lw_chip_computes_in(const lw_entry *entry);
+lw_dtypes lw_chip_writes(const lw_call *call, int output);
 void lw_check_chip(const lw_call *call);
 
 /* Refuses the call, with a message, if the dtype of this parameter is not in the set. */

@@ -176,6 +176,19 @@ static lw_dtypes listed_for(const lw_entry *entry, int parameter)
     return role & LW_WRITTEN ? entry->out : entry->in;
 }
 
+__attribute__((cold, noinline)) static void check_against_chip(const lw_call *call)
+{
+    lw_check_chip(call);
+    const lw_dtypes common = lw_chip_computes_in(call->entry);
+    if (common != LW_ALL)
+        lw_has_common_dtype(call, common);
+    for (int i = call->written; i < call->entry->count; i++) {
+        const lw_dtypes written = lw_chip_writes(call, i);
+        if (written != LW_ALL)
+            lw_accepts(call, i, written);
+    }
+}
+
 aclnnStatus lw_settle_dtypes(lw_call *call)
 {
     const lw_entry *entry = call->entry;
@@ -201,7 +214,7 @@ aclnnStatus lw_settle_dtypes(lw_call *call)
     if (entry->options & T_LISTED)
         lw_has_common_dtype(call, entry->in);
     if (call->e->watched & LW_WATCH_SOC && !call->e->status)
-        lw_check_chip(call);
+        check_against_chip(call);
     /* Into an output of T itself, L0 already computes in f32 and rounds once. */
     if (entry->options & F32_SCALAR && lw_is(call->type, LW_HALVES) && call->out_type != call->type)
         call->type = LW_F32;
