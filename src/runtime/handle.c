@@ -1,4 +1,6 @@
-/* The life of contexts, streams and events. */
+/* The life of contexts, streams and events, and waiting for them. */
+#include "runtime/handle.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,15 +81,6 @@ aclError lw_new_handle(const char *where, lw_handle_kind kind, const lw_handle *
     return ACL_SUCCESS;
 }
 
-aclError lw_create_handle(const char *where, lw_handle_kind kind, bool timed, void **created)
-{
-    if (!created)
-        return LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "%s is NULL", name_of(kind));
-    lw_handle *context = NULL;
-    LW_TRY(lw_current_context(where, &context));
-    return lw_new_handle(where, kind, context, timed, created);
-}
-
 __attribute__((cold)) static aclError refuse(const char *where, lw_handle_kind kind,
                                              const lw_handle *handle)
 {
@@ -104,6 +97,25 @@ aclError lw_check_handle(const char *where, lw_handle_kind kind, const void *han
 {
     const lw_handle *h = handle;
     return h && h->kind == (int)kind ? ACL_SUCCESS : refuse(where, kind, h);
+}
+
+aclError lw_await(const char *where, lw_handle *handle, lw_handle_kind kind, int32_t timeout,
+                  bool *done)
+{
+    if (timeout < -1)
+        return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, where,
+                       "timeout is %d; accepted: milliseconds, or -1 for none", timeout);
+    bool finished = true;
+    if (handle->device->async) {
+        lw_queue q = lw_queue_of(where, handle);
+        LW_TRY(q.device->async->await(&q, kind, handle->native, done ? 0 : timeout, &finished));
+    }
+    if (done)
+        *done = finished;
+    else if (!finished)
+        return LW_FAIL(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, where, "the work took more than %d ms",
+                       timeout);
+    return finished && lw_checking() ? lw_checker->awaited(where, handle, kind) : ACL_SUCCESS;
 }
 
 /* A stream's work is waited for; an event's is not. */

@@ -8,8 +8,6 @@
 #include "runtime/error.h"
 #include "runtime/lock.h"
 
-const lw_checks *lw_checker;
-
 typedef struct {
     char *address;
     size_t size;

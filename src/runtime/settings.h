@@ -40,8 +40,8 @@ extern struct lw_settings {
     char log_folder[LW_LONGEST_PATH], trace_file[LW_LONGEST_PATH], dump_folder[LW_LONGEST_PATH];
 } lw_settings;
 
-/* Reads the environment, if that is still to do; with no `where`, only glances at it. A bad value
- * changes nothing. */
+/* environment.c. Reads the environment, if that is still to do; with no `where`, only glances at it.
+ * A bad value changes nothing. */
 aclError lw_load_settings(const char *where);
 
 static inline aclError lw_need_settings(const char *where)

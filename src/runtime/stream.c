@@ -5,34 +5,26 @@
 #include "runtime/fp_state.h"
 #include "runtime/host.h"
 
-aclError lw_await(const char *where, lw_handle *handle, lw_handle_kind kind, int32_t timeout,
-                  bool *done)
+/* A stream or an event in the current context. */
+static aclError create_handle(const char *where, lw_handle_kind kind, bool timed, void **created)
 {
-    if (timeout < -1)
-        return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, where,
-                       "timeout is %d; accepted: milliseconds, or -1 for none", timeout);
-    bool finished = true;
-    if (handle->device->async) {
-        lw_queue q = lw_queue_of(where, handle);
-        LW_TRY(q.device->async->await(&q, kind, handle->native, done ? 0 : timeout, &finished));
-    }
-    if (done)
-        *done = finished;
-    else if (!finished)
-        return LW_FAIL(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, where, "the work took more than %d ms",
-                       timeout);
-    return finished && lw_checking() ? lw_checker->awaited(where, handle, kind) : ACL_SUCCESS;
+    if (!created)
+        return LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "%s is NULL",
+                       kind == LW_STREAM ? "stream" : "event");
+    lw_handle *context = NULL;
+    LW_TRY(lw_current_context(where, &context));
+    return lw_new_handle(where, kind, context, timed, created);
 }
 
 aclError aclrtCreateStream(aclrtStream *stream)
 {
-    return lw_create_handle(__func__, LW_STREAM, false, stream);
+    return create_handle(__func__, LW_STREAM, false, stream);
 }
 
 aclError aclrtCreateStreamWithConfig(aclrtStream *stream, uint32_t priority, uint32_t flag)
 {
     (void)priority, (void)flag; /* hints */
-    return lw_create_handle(__func__, LW_STREAM, false, stream);
+    return create_handle(__func__, LW_STREAM, false, stream);
 }
 
 static aclError destroy_stream(const char *where, aclrtStream stream)
@@ -83,7 +75,7 @@ aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus *status)
 static aclError create_event(const char *where, aclrtEvent *event, uint32_t flags,
                              lw_event_origin origin)
 {
-    LW_TRY(lw_create_handle(where, LW_EVENT, flags & ACL_EVENT_TIME_LINE, event));
+    LW_TRY(create_handle(where, LW_EVENT, flags & ACL_EVENT_TIME_LINE, event));
     lw_handle *created = *event;
     created->awaitable = flags & ACL_EVENT_SYNC;
     created->origin = origin;

@@ -1,0 +1,3 @@
+#include "runtime/checker.h"
+
+const lw_checks *lw_checker;
