@@ -17,11 +17,11 @@ enum {
 /* For plans of rows. */
 enum {
     MOST_ROW_CHUNKS = 8,
-    MOST_ROW_BYTES = 64,      /* that a thread loads for one slice */
+    MOST_ROW_BYTES = 64,      /* that a thread loads for one stretch */
     ENOUGH_THREADS = 1 << 17, /* half of what an H100 holds */
     LEAST_CREWS_ACROSS = 8,   /* in a block, so that its loads of f32 use whole 32-byte sectors */
     LONGEST_UNSPLIT = 2 * LW_BLOCK, /* a shorter row does not repay more launches */
-    MOST_SPANS = 1024 /* of a row, where the order leaves a choice: one thread joins them all */
+    MOST_LEGS = 1024 /* of a row, where the order leaves a choice: one thread joins them all */
 };
 
 static int64_t ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -63,10 +63,10 @@ static bool needs_wide_indices(const lw_plan *plan)
     const int64_t limit = (int64_t)1 << 30;
     bool wide = plan->count > limit;
     for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++) {
-        int64_t span = 0;
+        int64_t reach = 0;
         for (int axis = 0; axis < plan->rank; axis++)
-            span += llabs(o->strides[axis]) * (plan->dims[axis] - 1);
-        wide |= span > INT32_MAX - 4096;
+            reach += llabs(o->strides[axis]) * (plan->dims[axis] - 1);
+        wide |= reach > INT32_MAX - 4096;
     }
     return wide;
 }
@@ -139,22 +139,22 @@ static int most_row_chunks(const lw_plan *plan)
     return chunks;
 }
 
-static int64_t span_length_of(const lw_plan *plan, const lw_form *form)
+static int64_t leg_length_of(const lw_plan *plan, const lw_form *form)
 {
     if (!form->split)
         return plan->length;
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
         if (s->op == LW_OP_Reduce && lw_is_ordered(s))
             return LW_BLOCK;
-    return LW_BLOCK * ceiling_of(plan->length, (int64_t)LW_BLOCK * MOST_SPANS);
+    return LW_BLOCK * ceiling_of(plan->length, (int64_t)LW_BLOCK * MOST_LEGS);
 }
 
-static int64_t spans_of(const lw_plan *plan, const lw_form *form)
+static int64_t legs_of(const lw_plan *plan, const lw_form *form)
 {
-    return ceiling_of(plan->length, span_length_of(plan, form));
+    return ceiling_of(plan->length, leg_length_of(plan, form));
 }
 
-/* The least crew has a thread for each strand, and a whole group in its slice. A larger one passes an
+/* The least crew has a thread for each strand, and a whole group in its stretch. A larger one passes an
  * ordered fold's elements through shared memory. That pays if the GPU would not be full, or if rows
  * are read again: the fewer are under way, the more of them the caches still hold. */
 static void size_crew(const lw_plan *plan, lw_form *form)
@@ -163,9 +163,9 @@ static void size_crew(const lw_plan *plan, lw_form *form)
         form->chunks /= 2;
     const int most = form->across ? LW_BLOCK_THREADS / LEAST_CREWS_ACROSS : LW_BLOCK_THREADS;
     form->split = plan->length > LONGEST_UNSPLIT && rows_of(plan) < ENOUGH_THREADS / most;
-    const int64_t crews = rows_of(plan) * spans_of(plan, form);
+    const int64_t crews = rows_of(plan) * legs_of(plan, form);
     const bool rereads = !form->split && !form->across && lw_revisits_rows(plan);
-    /* A row keeps two slices at least, so that little of the last one is wasted. */
+    /* A row keeps two stretches at least, so that little of the last one is wasted. */
     const int64_t useful = plan->length / 2 / form->chunks;
     form->crew = LW_STRANDS * form->chunks < LW_GROUP ? LW_GROUP / form->chunks : LW_STRANDS;
     while (form->crew < most && form->crew <= useful / 2 &&
@@ -205,7 +205,7 @@ size_t lw_scratch_bytes(const lw_plan *plan, const lw_form *form)
         if (s->op == LW_OP_Scan && lw_is_ordered(s))
             partials += ceiling_of(plan->length, LW_GROUP);
         else if (lw_is_fold(s))
-            partials += spans_of(plan, form);
+            partials += legs_of(plan, form);
     }
     return (size_t)(partials * rows_of(plan) * LW_PARTIAL_BYTES);
 }
@@ -256,18 +256,18 @@ static int64_t pack_map(const lw_plan *plan, const lw_form *form, uint64_t *word
 
 static int64_t pack_rows(const lw_plan *plan, const lw_form *form, lw_turn turn, uint64_t *at)
 {
-    const int64_t rows = rows_of(plan), spans = spans_of(plan, form);
+    const int64_t rows = rows_of(plan), legs = legs_of(plan, form);
     *at++ = (uint64_t)rows;
     *at++ = (uint64_t)plan->length;
-    *at++ = (uint64_t)span_length_of(plan, form);
-    *at++ = (uint64_t)spans;
+    *at++ = (uint64_t)leg_length_of(plan, form);
+    *at++ = (uint64_t)legs;
     *at++ = (uint64_t)ceiling_of(plan->length, LW_GROUP);
     *at++ = (uint64_t)turn.number;
     *at++ = (uintptr_t)turn.scratch;
     for (int axis = 0; axis < plan->rank; axis++)
         at = pack_axis(at, plan->dims[axis], form->wide ? 64 : 32);
     pack_operands(plan, at);
-    return turn.number % 2 ? rows : ceiling_of(rows * spans, LW_BLOCK_THREADS / form->crew);
+    return turn.number % 2 ? rows : ceiling_of(rows * legs, LW_BLOCK_THREADS / form->crew);
 }
 
 int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, lw_turn turn, uint64_t *words)

@@ -21,11 +21,11 @@ typedef enum { LW_ACCESSES(LW_ACCESS_ENUMERATOR) } lw_cuda_access;
 
 enum { LW_BLOCK_THREADS = 256, LW_MOST_ARGUMENT_BYTES = 4096, LW_PARTIAL_BYTES = 16 };
 
-/* In a plan of rows, a *crew* of threads goes along a row, a *slice* of crew * chunks elements at a time.
+/* In a plan of rows, a *crew* of threads goes along a row, a *stretch* of crew * chunks elements at a time.
  * One such trip is a *sweep*. A step that needs a Reduce's result waits for the next sweep, which
  * computes again whatever it needs of the earlier ones.
  *
- * Rows that are too few to fill the GPU are *split* into *spans*, with a crew for each. Then sweep k is
+ * Rows that are too few to fill the GPU are *split* into *legs*, with a crew for each. Then sweep k is
  * launch 2k, which saves its folds' partials in scratch memory, and launch 2k + 1 joins them. A Scan's
  * result then waits for the next sweep too. */
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
     /* The rest is 0 in a map. */
     int crew;       /* threads; a power of two */
     int across;     /* whether neighbouring threads take neighbouring rows */
-    int short_rows; /* whether a row has at most LW_SHORT_ROW elements, and so is one slice */
+    int short_rows; /* whether a row has at most LW_SHORT_ROW elements, and so is one stretch */
     int split;
 } lw_form;
 

@@ -136,12 +136,12 @@ static void write_map(const draft *d)
     fputs("};\n}\n", d->out);
 }
 
-/* A load or a store: of a slice, or of the row's one value. */
+/* A load or a store: of a stretch, or of the row's one value. */
 static void write_transfer(const draft *d, int operand)
 {
     const lw_flow_value *v = &d->flow->values[operand];
     const lw_text rest =
-        lw_format(v->per_row ? "for_row<%s, %s>(w, %d" : "slice<%s, %s>(w, done, %d",
+        lw_format(v->per_row ? "for_row<%s, %s>(w, %d" : "stretch<%s, %s>(w, done, %d",
                   TYPES[d->plan->operands[operand].type],
                   ACCESSES[lw_access_to(d->plan, d->form, operand)], operand);
     if (operand < d->plan->input_count)

@@ -521,7 +521,7 @@ static void check_folds(const struct matrix *m, int type)
     }
 }
 
-/* One row of few stored elements, so long that a span is several blocks; or with 64-bit indices. */
+/* One row of few stored elements, so long that a leg is several blocks; or with 64-bit indices. */
 static void check_long_row(int64_t repeats)
 {
     generator g = {17};

@@ -26,18 +26,18 @@ INTEGER_FOLD(Min, integer_fold<T>::HIGHEST, p < q ? p : q)
 /* All folds use the same shared memory, so each waits at a barrier before it writes there. */
 enum { BLOCK_ELEMENTS = THREADS * CHUNKS };
 __shared__ uint64_t
-    shared_slices[(BLOCK_ELEMENTS + BLOCK_ELEMENTS / GROUP) * (FOLDS_COMPLEX ? 2 : 1)];
+    shared_stretches[(BLOCK_ELEMENTS + BLOCK_ELEMENTS / GROUP) * (FOLDS_COMPLEX ? 2 : 1)];
 __shared__ uint64_t shared_partials[THREADS * PARTIAL_BYTES / 8];
 
-/* The crews' slices lie end to end. A gap after each group spreads the groups over the banks. */
-template <class T> INLINE T &staged(int i) { return ((T *)shared_slices)[i + i / GROUP]; }
+/* The crews' stretches lie end to end. A gap after each group spreads the groups over the banks. */
+template <class T> INLINE T &staged(int i) { return ((T *)shared_stretches)[i + i / GROUP]; }
 
 template <class T, class In> INLINE void stage(const worker &w, const In &x)
 {
     __syncthreads();
     UNROLLED
     for (int k = 0; k < CHUNKS; k++)
-        staged<T>(w.crew * SLICE + own(w, k)) = (T)as_number(x[k]);
+        staged<T>(w.crew * STRETCH + own(w, k)) = (T)as_number(x[k]);
     __syncthreads();
 }
 
@@ -61,10 +61,10 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
 
     /* So many members of a crew each keep a strand. */
     static const int KEEPERS = !ORDERED ? CREW : SHORT_ROWS ? 1 : STRANDS;
-    static const int GROUPS = (SLICE + GROUP - 1) / GROUP; /* in a slice */
-    static const int GROUP_LENGTH = SLICE < GROUP ? SLICE : GROUP;
+    static const int GROUPS = (STRETCH + GROUP - 1) / GROUP; /* in a stretch */
+    static const int GROUP_LENGTH = STRETCH < GROUP ? STRETCH : GROUP;
     static const bool BY_GROUP =
-        SCAN && ORDERED; /* whether scratch has a partial for each group, or span */
+        SCAN && ORDERED; /* whether scratch has a partial for each group, or leg */
 
     const worker &w;
     partial strand, total; /* a scan's total is its carry */
@@ -78,7 +78,7 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
         }
     }
 
-    __forceinline__ int64_t saved_count() const { return BY_GROUP ? w.a.groups : w.a.spans; }
+    __forceinline__ int64_t saved_count() const { return BY_GROUP ? w.a.groups : w.a.legs; }
     INLINE partial *held() { return (partial *)shared_partials; }
 
     /* Every member gets the crew's strands, joined. */
@@ -100,7 +100,7 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
         return mine[-w.member * apart];
     }
 
-    /* Takes a slice into the strands: from registers if each member keeps one, else from shared memory. */
+    /* Takes a stretch into the strands: from registers if each member keeps one, else from shared memory. */
     template <class In>
     __forceinline__ void reduce(index_type done, const In &x, values<F64, 1> scale = {},
                                 values<F64, 1> centre = {})
@@ -116,20 +116,20 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
         } else {
             stage<T>(w, x);
             const index_type left = (index_type)w.a.length - index_of(w, done, 0);
-            const int count = left < SLICE ? (int)left : SLICE;
+            const int count = left < STRETCH ? (int)left : STRETCH;
             _Pragma("unroll 4") for (int i = w.member; w.member < KEEPERS && i < count;
                                      i += KEEPERS) strand =
-                Fold::take(strand, staged<T>(w.crew * SLICE + i), (F64)index_of(w, done, i),
+                Fold::take(strand, staged<T>(w.crew * STRETCH + i), (F64)index_of(w, done, i),
                            scale[0], centre[0]);
         }
-        const bool last = SHORT_ROWS || done + SLICE >= (index_type)w.a.span_length;
-        if (last || (ORDERED && (done + SLICE) % BLOCK == 0)) {
+        const bool last = SHORT_ROWS || done + STRETCH >= (index_type)w.a.leg_length;
+        if (last || (ORDERED && (done + STRETCH) % BLOCK == 0)) {
             const partial block = joined_strands();
             total = ORDERED && done >= BLOCK ? Fold::join(total, block) : block;
             strand = Fold::start();
         }
         if (SPLIT && last && !w.idle && w.member == 0)
-            saved[w.span] = total;
+            saved[w.leg] = total;
     }
 
     __forceinline__ values<T, 1> result() const
@@ -137,7 +137,7 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
         return {{Fold::finish(as<T>(), SPLIT ? saved[0] : total, (F64)w.a.length)}};
     }
 
-    /* Thread g takes group g of the block's slices, whichever crew's that is, into held()[g]. */
+    /* Thread g takes group g of the block's stretches, whichever crew's that is, into held()[g]. */
     template <class In> __forceinline__ void take_groups(const In &x) const
     {
         stage<T>(w, x);
@@ -167,7 +167,7 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
             stage<T>(w, x);
         } else {
             if (done == 0)
-                total = SPLIT ? saved[BY_GROUP ? w.first / GROUP : w.span] : Fold::start();
+                total = SPLIT ? saved[BY_GROUP ? w.first / GROUP : w.leg] : Fold::start();
             take_groups(x);
             if (w.member == 0)
                 total = join_in_turn<Fold>(total, held() + w.crew * GROUPS, GROUPS);
@@ -187,7 +187,7 @@ template <class Fold, class T, bool SCAN, bool ORDERED> struct folding {
         values<T, CHUNKS> y;
         UNROLLED
         for (int k = 0; k < CHUNKS; k++)
-            y.at[k] = staged<T>(w.crew * SLICE + own(w, k));
+            y.at[k] = staged<T>(w.crew * STRETCH + own(w, k));
         return y;
     }
 

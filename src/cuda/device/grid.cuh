@@ -110,7 +110,7 @@ INLINE void run_block(const arguments &a)
 
 #else
 
-enum { PASS = THREADS / TILE }; /* lines of a tile that a block covers at once */
+enum { LINES = THREADS / TILE }; /* lines of a tile that a block covers at once */
 
 /* Each line is a little longer than the tile's side, so that a column spreads over all the banks. */
 template <class T, access how> struct square {
@@ -134,28 +134,28 @@ INLINE void run_block(const arguments &a)
 #define STAGE(number, T, how)                                              \
     __shared__ square<T, how> square##number;                              \
     if (how == TURNED) {                                                   \
-        T x[TILE / PASS] = {};                                             \
+        T x[TILE / LINES] = {};                                            \
         UNROLLED                                                           \
-        for (int k = 0; k < TILE / PASS; k++)                              \
-            if (moved(a, corner, line + k * PASS, along, places[0]))       \
+        for (int k = 0; k < TILE / LINES; k++)                             \
+            if (moved(a, corner, line + k * LINES, along, places[0]))      \
                 load<T, STRIDED, 1>(a.operands[number], places[0], &x[k]); \
         UNROLLED                                                           \
-        for (int k = 0; k < TILE / PASS; k++)                              \
-            square##number.at[line + k * PASS][along] = x[k];              \
+        for (int k = 0; k < TILE / LINES; k++)                             \
+            square##number.at[line + k * LINES][along] = x[k];             \
     }
     INPUTS(STAGE)
     __syncthreads();
 
-    _Pragma("unroll 1") for (int down = line; down < TILE; down += CHUNKS * PASS)
+    _Pragma("unroll 1") for (int down = line; down < TILE; down += CHUNKS * LINES)
     {
         inputs in[CHUNKS];
         bool inside[CHUNKS];
 #define FETCH(number, T, how) \
     if (how == TURNED)        \
-        in[k].v##number = square##number.at[along][down + k * PASS];
+        in[k].v##number = square##number.at[along][down + k * LINES];
         UNROLLED
         for (int k = 0; k < CHUNKS; k++) {
-            inside[k] = moved(a, corner, along, down + k * PASS, places[k]);
+            inside[k] = moved(a, corner, along, down + k * LINES, places[k]);
             if (inside[k])
                 load_inputs<1>(a, places[k], &in[k]);
             INPUTS(FETCH)

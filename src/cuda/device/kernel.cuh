@@ -19,7 +19,7 @@ struct operand {
 struct arguments {
 #if ROW_RANK
     int64_t rows, length;
-    int64_t span_length, spans, groups; /* the last two count those of one row */
+    int64_t leg_length, legs, groups; /* the last two count those of one row */
     int64_t launch;
     char *scratch;
 #else

@@ -107,7 +107,7 @@ INLINE uint16_t gpu_f32_to_bf16(float x)
 #endif
 
 /* A truth value as 0 or 1, in a way that the assembler cannot see through either, since the host could
- * change `one`. Steps combine truth values only in this form, and so never in predicate registers.
+ * change `one`. Steps combine truth values only in this way, and so never in predicate registers.
  * There, the assemblers of CUDA 12.9 to 13.4 make one instruction of `a && b` and `a || b`, and when
  * they run short of registers they recompute the second as the first. */
 __constant__ uint32_t one = 1;

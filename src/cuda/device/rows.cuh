@@ -2,7 +2,7 @@
  *
  * Every thread of a block reaches every barrier. So a thread with no element to work on repeats the
  * nearest one that exists, and only keeps it out of the folds and the stores. */
-enum { CREWS = THREADS / CREW, SLICE = CREW * CHUNKS };
+enum { CREWS = THREADS / CREW, STRETCH = CREW * CHUNKS };
 
 /* A value of the plan: one for each of a thread's elements, or if N is 1, one for them all. */
 template <class T, int N> struct values {
@@ -41,24 +41,24 @@ template <int FIRST, int END> INLINE void locate(const arguments &a, index_type 
 struct worker {
     const arguments &a;
     int crew, member;
-    bool idle;                   /* its crew is past the last row */
-    index_type row, span, first; /* first: the index of the span's first element */
-    place start;                 /* of the row */
-    char *scratch;               /* what no fold has claimed yet */
+    bool idle;                  /* its crew is past the last row */
+    index_type row, leg, first; /* first: the index of the leg's first element */
+    place start;                /* of the row */
+    char *scratch;              /* what no fold has claimed yet */
 };
 
 INLINE worker worker_of(const arguments &a)
 {
     const int thread = (int)threadIdx.x;
-    const index_type rows = (index_type)a.rows, spans = SPLIT ? (index_type)a.spans : 1;
+    const index_type rows = (index_type)a.rows, legs = SPLIT ? (index_type)a.legs : 1;
     worker w = {a, ACROSS ? thread % CREWS : thread / CREW,
                 ACROSS ? thread / CREWS : thread % CREW};
     index_type job = (index_type)blockIdx.x * CREWS + w.crew;
-    w.idle = job >= rows * spans;
-    job = w.idle ? rows * spans - 1 : job;
-    w.row = SPLIT && ACROSS ? job % rows : job / spans;
-    w.span = SPLIT && ACROSS ? job / rows : job % spans;
-    w.first = w.span * (index_type)a.span_length;
+    w.idle = job >= rows * legs;
+    job = w.idle ? rows * legs - 1 : job;
+    w.row = SPLIT && ACROSS ? job % rows : job / legs;
+    w.leg = SPLIT && ACROSS ? job / rows : job % legs;
+    w.first = w.leg * (index_type)a.leg_length;
     if (SPLIT && a.launch % 2) { /* the whole block joins one row's partials */
         w.row = (index_type)blockIdx.x;
         w.member = thread;
@@ -77,17 +77,17 @@ INLINE bool joins(const worker &w, int sweep) { return w.a.launch == 2 * sweep +
     if (SPLIT && w.a.launch == (number)) \
     return
 
-/* A loop over a span's slices, of equal length for all threads. `done` counts the elements before one. */
-#define SWEEP(sweep) for (index_type done = 0; done < extent_of(w, sweep); done += SLICE)
+/* A loop over a leg's stretches, of equal length for all threads. `done` counts the elements before one. */
+#define SWEEP(sweep) for (index_type done = 0; done < extent_of(w, sweep); done += STRETCH)
 
 INLINE index_type extent_of(const worker &w, int sweep)
 {
     if (SPLIT && !runs(w, sweep))
         return 0;
-    return SHORT_ROWS ? SLICE : (index_type)w.a.span_length;
+    return SHORT_ROWS ? STRETCH : (index_type)w.a.leg_length;
 }
 
-/* The index in its row of the slice's element i; and which of those is the thread's kth. */
+/* The index in its row of the stretch's element i; and which of those is the thread's kth. */
 INLINE index_type index_of(const worker &w, index_type done, int i) { return w.first + done + i; }
 INLINE int own(const worker &w, int k) { return k * CREW + w.member; }
 
@@ -101,7 +101,7 @@ INLINE place place_in_row(const worker &w, index_type index)
 }
 
 template <class T, access how>
-INLINE values<T, CHUNKS> load_slice(const worker &w, index_type done, int number)
+INLINE values<T, CHUNKS> load_stretch(const worker &w, index_type done, int number)
 {
     values<T, CHUNKS> x;
     UNROLLED
@@ -112,7 +112,7 @@ INLINE values<T, CHUNKS> load_slice(const worker &w, index_type done, int number
 }
 
 template <class T, access how, int N>
-INLINE void store_slice(const worker &w, index_type done, int number, const values<T, N> &y)
+INLINE void store_stretch(const worker &w, index_type done, int number, const values<T, N> &y)
 {
     UNROLLED
     for (int k = 0; k < CHUNKS; k++) {
