@@ -27,7 +27,7 @@
 /* A kind is all that a program depends on in an argument: its sort times 32, plus for an int the
  * range that it lies in, and otherwise its dtype, with RANK_0 added if it has no axes. */
 typedef enum { UNKNOWN, ARRAY, TENSOR, NUMPY_SCALAR, NUMBER, WHOLE_NUMBER, ABSENT } sort;
-enum { RANK_0 = 16, SORT_STEP = 32, MOST_QUICK_OPERANDS = 16 };
+enum { RANK_0 = 16, SORT_STRIDE = 32, MOST_QUICK_OPERANDS = 16 };
 
 typedef struct {
     uint8_t kind;

@@ -92,7 +92,7 @@ static inline const library *library_in(const call_in_hand *c)
 /* An int of more than 64 bits. */
 static bool is_rounded(const operand *o)
 {
-    return o->kind / SORT_STEP == WHOLE_NUMBER && o->type == LW_F64;
+    return o->kind / SORT_STRIDE == WHOLE_NUMBER && o->type == LW_F64;
 }
 
 /* A tuple of axes may be made anew for each call. Its small ints are not. */

@@ -221,7 +221,7 @@ static const struct {
                {"EXPAND_AS", DO_EXPAND_AS},
                {"SUM_AS", DO_SUM_AS},
                NUMBER_ROW(MEASURED),
-               {"FIRST_CONSTANT_KIND", (long)NUMPY_SCALAR *SORT_STEP},
+               {"FIRST_CONSTANT_KIND", (long)NUMPY_SCALAR *SORT_STRIDE},
                NUMBER_ROW(RANK_0),
                NUMBER_ROW(AS_NUMPY),
                NUMBER_ROW(AS_TORCH),

@@ -60,7 +60,7 @@ static lw_dtype dtype_of(const PyArray_Descr *descr)
 
 static inline bool settle(operand *o, sort s, lw_dtype type, int rank)
 {
-    o->kind = (uint8_t)(s * SORT_STEP + (rank ? 0 : RANK_0) + type);
+    o->kind = (uint8_t)(s * SORT_STRIDE + (rank ? 0 : RANK_0) + type);
     o->type = type;
     o->rank = rank;
     o->constant = s > TENSOR;
@@ -114,7 +114,7 @@ static bool look_at_int(PyObject *object, operand *o)
         range = type == LW_U64 ? 16 : overflow > 0 ? 17 : 18;
     }
     settle(o, WHOLE_NUMBER, type, 0);
-    o->kind = (uint8_t)(WHOLE_NUMBER * SORT_STEP + range);
+    o->kind = (uint8_t)(WHOLE_NUMBER * SORT_STRIDE + range);
     return !overflow || !PyErr_Occurred();
 }
 

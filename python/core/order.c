@@ -2,7 +2,7 @@
  * arguments. A pass chooses once, from all the arrays that it reads. This finds where the two may differ. */
 #include "fuse.h"
 
-/* An array with fewer than two axes to step along has no order. Other numbers name other orders. */
+/* An array with fewer than two axes to move along has no order. Other numbers name other orders. */
 enum { NO_ORDER, ROW_MAJOR, DISPUTED, FIRST_OTHER };
 
 void note_order_of_array(value *v, const operand *o)

@@ -36,7 +36,7 @@ static bool is_of_library(const operand *o, const library *l)
     if (x)
         return x->library == l;
     return o->constant ||
-           (l->is_quick && (o->kind / SORT_STEP == ARRAY) == (l->style == AS_NUMPY) &&
+           (l->is_quick && (o->kind / SORT_STRIDE == ARRAY) == (l->style == AS_NUMPY) &&
             o->rank <= LW_MAX_RANK);
 }
 

@@ -269,7 +269,7 @@ library *quick_library_of(PyObject *object)
     }
     if (o.constant || o.rank > LW_MAX_RANK)
         return NULL;
-    return o.kind / SORT_STEP == ARRAY ? numpy_library : torch_library;
+    return o.kind / SORT_STRIDE == ARRAY ? numpy_library : torch_library;
 }
 
 /* NULL for what gets no stand-in. Libraries are never freed. */

@@ -282,7 +282,7 @@ value *new_step(session *s, program *p, value *const *arguments, const lw_shape 
     v->program = (program *)Py_NewRef(p);
     v->library = p->library;
     v->type = p->terminals[p->input_count].type;
-    v->kind = (uint8_t)((p->style == AS_NUMPY ? ARRAY : TENSOR) * SORT_STEP +
+    v->kind = (uint8_t)((p->style == AS_NUMPY ? ARRAY : TENSOR) * SORT_STRIDE +
                         (shape->rank ? 0 : RANK_0) + v->type);
     v->shape.rank = shape->rank;
     v->shape.count = shape->count;

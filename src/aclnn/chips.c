@@ -20,13 +20,13 @@ enum {
     OUTPUTS_IN_T = 1 << 10
 };
 
-/* A row covers the in-place form too. */
-static const struct row {
+/* Each covers the in-place entry too. */
+static const struct departure {
     const char *name;
     unsigned chips, limits;
     lw_dtypes lacking, extra; /* input dtypes, against the entry's list */
     lw_dtypes only_t;         /* if not 0, what T may be */
-} ROWS[] = {
+} DEPARTURES[] = {
     {"Sin", LW_910, .limits = BF16_OUT},
     {"Acosh", LW_910, .limits = BF16_OUT},
     {"Acosh", LW_950, .limits = PLAIN_ONLY | OR_NZ_C0},
@@ -65,41 +65,42 @@ static const struct row {
     {"BatchNormStats", LW_910B, .lacking = LW_SET(BF16)},
 };
 
-static const struct row *row_for(const lw_entry *entry)
+static const struct departure *departure_for(const lw_entry *entry)
 {
-    static const struct row NONE;
+    static const struct departure NONE;
     const char *name = entry->name + strlen("aclnn");
     name += strncmp(name, "Inplace", strlen("Inplace")) ? 0 : strlen("Inplace");
-    for (const struct row *r = ROWS; r < ROWS + sizeof ROWS / sizeof *ROWS; r++)
-        if (r->chips & lw_settings.chip && !strncmp(name, r->name, strlen(r->name)) &&
-            !strcmp(name + strlen(r->name), "GetWorkspaceSize"))
-            return r;
+    for (const struct departure *d = DEPARTURES;
+         d < DEPARTURES + sizeof DEPARTURES / sizeof *DEPARTURES; d++)
+        if (d->chips & lw_settings.chip && !strncmp(name, d->name, strlen(d->name)) &&
+            !strcmp(name + strlen(d->name), "GetWorkspaceSize"))
+            return d;
     return &NONE;
 }
 
 lw_dtypes lw_chip_lacks(const lw_call *call, int parameter)
 {
-    const struct row *r = row_for(call->entry);
+    const struct departure *d = departure_for(call->entry);
     const unsigned role = lw_role_at(call, parameter);
-    const bool has_bf16 = lw_settings.chip != LW_910 || r->limits & BF16_ANYWHERE ||
-                          (r->limits & BF16_OUT && !(role & LW_READ));
-    lw_dtypes lacking = role & LW_READ ? r->lacking : 0;
+    const bool has_bf16 = lw_settings.chip != LW_910 || d->limits & BF16_ANYWHERE ||
+                          (d->limits & BF16_OUT && !(role & LW_READ));
+    lw_dtypes lacking = role & LW_READ ? d->lacking : 0;
     if (role & LW_TENSOR && !has_bf16)
         lacking |= LW_SET(BF16);
     return lacking;
 }
 
-lw_dtypes lw_chip_adds(const lw_entry *entry) { return row_for(entry)->extra; }
+lw_dtypes lw_chip_adds(const lw_entry *entry) { return departure_for(entry)->extra; }
 
 lw_dtypes lw_chip_computes_in(const lw_entry *entry)
 {
-    const lw_dtypes only_t = row_for(entry)->only_t;
+    const lw_dtypes only_t = departure_for(entry)->only_t;
     return only_t ? only_t & entry->in : LW_ALL;
 }
 
 lw_dtypes lw_chip_writes(const lw_call *call, int output)
 {
-    const unsigned limits = row_for(call->entry)->limits;
+    const unsigned limits = departure_for(call->entry)->limits;
     if (limits & OUTPUTS_IN_T)
         return 1U << call->type;
     if (output != call->written || !(limits & (CASTS_FROM_T | CASTS_FROM_SELF)))
@@ -140,15 +141,15 @@ static void check_format(const lw_call *call, unsigned limits, int parameter)
 
 void lw_check_chip(const lw_call *call)
 {
-    const struct row *r = row_for(call->entry);
-    if (r->limits & ABSENT)
+    const struct departure *d = departure_for(call->entry);
+    if (d->limits & ABSENT)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s does not have this operator",
                   lw_settings.soc_name);
-    if (r->limits & NO_KERNEL)
+    if (d->limits & NO_KERNEL)
         lw_log(LW_WARNING, "%s: CANN passes this call on %s, but registers no kernel for that chip",
                call->entry->name, lw_settings.soc_name);
-    if (r->limits & EXACT_RANK)
+    if (d->limits & EXACT_RANK)
         check_rank(call);
-    for (int i = 0; r->limits & PLAIN_ONLY && i < call->entry->count; i++)
-        check_format(call, r->limits, i);
+    for (int i = 0; d->limits & PLAIN_ONLY && i < call->entry->count; i++)
+        check_format(call, d->limits, i);
 }

@@ -183,12 +183,12 @@ static void record_shaped(lw_call *call)
     lw_write_outputs(call);
 }
 
-static void pass_over_idle_tensors(const lw_call *call, const lw_argument *given)
+static void skip_idle_tensors(const lw_call *call, const lw_argument *given)
 {
     for (int i = 0; i < call->entry->count; i++) {
         const unsigned role = lw_role_at(call, i);
         if (role & LW_UNUSED || (role & LW_TENSOR && !call->arguments[i].tensor))
-            lw_pass_over(call->e, given[i].tensor, lw_name_at(call, i));
+            lw_skip_tensor(call->e, given[i].tensor, lw_name_at(call, i));
     }
 }
 
@@ -220,7 +220,7 @@ __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *
     else if (!call.e->status)
         record_elementwise(&call, shape);
     if (roles & (LW_UNUSED | LW_OPTIONAL))
-        pass_over_idle_tensors(&call, given);
+        skip_idle_tensors(&call, given);
     return lw_finish(call.e, workspaceSize, executor);
 }
 

@@ -27,13 +27,13 @@ static inline int real(const lw_call *call, double value)
     return lw_constant(call->e, &value, LW_F64);
 }
 
-/* The answer to a comparison of scalars, which has been folded to a constant. */
+/* The answer to a comparison of scalars, which recording has made a constant. */
 static inline bool holds(const lw_call *call, int truth)
 {
     return truth != LW_NONE && call->e->ports.at[call->e->nodes.at[truth].port].constant[0];
 }
 
-/* A constant's value. The conversion is folded, and so leaves the caller's floating-point state alone. */
+/* A constant's value. Recording converts it, and so leaves the caller's floating-point state alone. */
 static inline double number_in(const lw_call *call, int constant)
 {
     double value = 0;

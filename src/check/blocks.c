@@ -15,9 +15,9 @@
 #include "runtime/log.h"
 
 enum {
-    GUARD = 1 << 16, /* no smaller than a page */
+    MARGIN = 1 << 16, /* no smaller than a page */
     SLOTS = 1 << 12,
-    ARENA_BYTES = SLOTS * GUARD,
+    ARENA_BYTES = SLOTS * MARGIN,
     MOST_FENCED = 1 << 13,
     RESERVATION = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
 };
@@ -27,7 +27,7 @@ typedef struct lw_arena {
     size_t size, used;
     int users; /* its blocks, and one more while it is the current arena */
     bool is_open;
-    /* One for each GUARD bytes. An arena with more than that holds a single block. */
+    /* One for each MARGIN bytes. An arena with more than that holds a single block. */
     lw_block *owners[];
 } arena;
 
@@ -45,7 +45,7 @@ static int by_place(const void *a, const void *b)
 
 static lw_block **slot(arena *a, const void *address)
 {
-    const size_t number = ((uintptr_t)address - (uintptr_t)a->start) / GUARD;
+    const size_t number = ((uintptr_t)address - (uintptr_t)a->start) / MARGIN;
     return &a->owners[number < SLOTS ? number : SLOTS - 1];
 }
 
@@ -102,7 +102,7 @@ bool lw_claim_addresses(lw_block *b)
 {
     const bool pinned = b->kind == LW_PINNED, is_open = pinned && fenced_count == MOST_FENCED;
     arena **home = is_open ? &current_open : &current;
-    b->claim_size = ((size_t)b->size + GUARD - 1) / GUARD * GUARD + (size_t)2 * GUARD;
+    b->claim_size = ((size_t)b->size + MARGIN - 1) / MARGIN * MARGIN + (size_t)2 * MARGIN;
     if (!*home || (*home)->size - (*home)->used < b->claim_size) {
         arena *fresh =
             new_arena(b->claim_size > ARENA_BYTES ? b->claim_size : ARENA_BYTES, is_open);
@@ -113,7 +113,7 @@ bool lw_claim_addresses(lw_block *b)
     }
     b->arena = *home;
     b->claim = b->arena->start + b->arena->used;
-    b->address = b->claim + GUARD;
+    b->address = b->claim + MARGIN;
     b->arena->used += b->claim_size;
     b->arena->users++;
     fenced_count += pinned && !is_open;

@@ -13,7 +13,7 @@ typedef struct lw_block {
     lw_memory kind;
     const lw_device *device;
     bool freed, reported;
-    char *claim; /* the addresses that count as this block's, guard zones included */
+    char *claim; /* the addresses that count as this block's, margins included */
     size_t claim_size;
     struct lw_arena *arena;
     struct lw_block *next_freed;

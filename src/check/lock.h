@@ -1,4 +1,4 @@
-/* The one lock that guards all of the checker's state. */
+/* The one lock that protects all of the checker's state. */
 #ifndef LW_CHECK_LOCK_H
 #define LW_CHECK_LOCK_H
 

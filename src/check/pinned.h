@@ -6,7 +6,7 @@
 
 bool lw_new_pinning(lw_block *block);
 void lw_drop_pinning(lw_block *block);
-/* The steps of a copy: two before it is done, and two after. */
+/* The parts of a copy: two before it is done, and two after. */
 aclError lw_make_way_in_pinned(const lw_access *access, const lw_timeline *timeline);
 void lw_open_pinned(const lw_access *access);
 aclError lw_watch_pinned(const lw_access *access, const lw_timeline *timeline, uint64_t tick);

@@ -226,19 +226,19 @@ static lwValue call_along(const char *where, lw_along_op op, lwValue x, const lw
 
 #define DECLARE_REDUCED , bool keepDims
 #define DECLARE_KEPT
-#define PASS_REDUCED keepDims
-#define PASS_KEPT true
+#define FORWARD_REDUCED keepDims
+#define FORWARD_KEPT true
 #define DECLARE_none
 #define DECLARE_correction , double correction
 #define DECLARE_order , double order
 #define DECLARE_eps , double eps
-#define PASS_none 0
-#define PASS_correction correction
-#define PASS_order order
-#define PASS_eps eps
-#define LW_ALONG(Name, name, shape, rule, takes, parameter, doc)                          \
-    lwValue lw##Name(lwValue x, lwAxes axes DECLARE_##shape DECLARE_##parameter)          \
-    {                                                                                     \
-        return call_along(__func__, LW_##Name, x, &axes, PASS_##shape, PASS_##parameter); \
+#define FORWARD_none 0
+#define FORWARD_correction correction
+#define FORWARD_order order
+#define FORWARD_eps eps
+#define LW_ALONG(Name, name, shape, rule, takes, parameter, doc)                                \
+    lwValue lw##Name(lwValue x, lwAxes axes DECLARE_##shape DECLARE_##parameter)                \
+    {                                                                                           \
+        return call_along(__func__, LW_##Name, x, &axes, FORWARD_##shape, FORWARD_##parameter); \
     }
 #include "l0/along.def"

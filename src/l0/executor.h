@@ -207,7 +207,7 @@ bool lw_grow(aclOpExecutor *e, lw_list *list, int more, size_t item_size);
 int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name); /* Contiguous */
 /* After all reads: an argument that is NULL, or neither read nor written. aclSetTensorAddr still
  * counts it, and takes its handle. */
-void lw_pass_over(aclOpExecutor *e, const aclTensor *tensor, const char *name);
+void lw_skip_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name);
 int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name);
 int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char *name);
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);

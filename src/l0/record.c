@@ -106,7 +106,9 @@ static inline lw_node *add_node(aclOpExecutor *e, lw_dtype type, int shape)
     *node = (lw_node){.type = type,
                       .shape = shape,
                       .core = shape,
-.view = LW_NONE, .port = LW_NONE, .first_user = LW_NONE};
+                      .view = LW_NONE,
+                      .port = LW_NONE,
+                      .first_user = LW_NONE};
     return node;
 }
 
@@ -166,7 +168,7 @@ int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name)
     return e->status ? LW_NONE : node;
 }
 
-void lw_pass_over(aclOpExecutor *e, const aclTensor *tensor, const char *name)
+void lw_skip_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name)
 {
     e->tensor_count++;
     if (e->status || !tensor)
@@ -230,8 +232,9 @@ static int evaluate(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, cons
 
 static inline bool is_twin(const lw_node *a, const lw_node *b)
 {
-    return a->op == b->op && a->type == b->type && !memcmp(a->arguments, b->arguments, sizeof a->arguments) &&
-           a->shape == b->shape && a->core == b->core && a->view == b->view && a->along == b->along && a->fold == b->fold;
+    return a->op == b->op && a->type == b->type &&
+           !memcmp(a->arguments, b->arguments, sizeof a->arguments) && a->shape == b->shape &&
+           a->core == b->core && a->view == b->view && a->along == b->along && a->fold == b->fold;
 }
 
 int lw_add_node(aclOpExecutor *e, const lw_node *model)
@@ -264,7 +267,13 @@ int lw_record_as_given(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, c
     if (e->status)
         return LW_NONE;
     const lw_node *first = &e->nodes.at[arguments[0]];
-    lw_node model = {.op = op, .type = result, .shape = first->shape, .core = first->core, .arity = arity, .arguments = {arguments[0]}, .view = LW_NONE};
+    lw_node model = {.op = op,
+                     .type = result,
+                     .shape = first->shape,
+                     .core = first->core,
+                     .arity = arity,
+                     .arguments = {arguments[0]},
+                     .view = LW_NONE};
     bool constant = first->weak;
     for (int a = 1; a < arity; a++) {
         const lw_node *argument = &e->nodes.at[arguments[a]];
@@ -298,7 +307,7 @@ int lw_add_window(aclOpExecutor *e, int port, int shape, int64_t offset, const i
     if (!window)
         return LW_NONE;
     window->base = e->ports.at[port].base;
- e->ports.at[window->base].has_windows = true;
+    e->ports.at[window->base].has_windows = true;
     window->dense = false;
     window->first = e->ports.at[port].first + offset;
     memcpy(window->strides, strides, (size_t)e->shapes.at[shape].rank * sizeof *strides);

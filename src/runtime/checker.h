@@ -1,4 +1,4 @@
-/* Where LANEWISE_CHECK steps into the runtime and the executor. src/check fills this in. */
+/* Where LANEWISE_CHECK enters the runtime and the executor. src/check fills this in. */
 #ifndef LW_RUNTIME_CHECKER_H
 #define LW_RUNTIME_CHECKER_H
 

@@ -171,10 +171,10 @@ static void hand_to_owner(lw_queue *q, const void *address)
 
 enum { AT_ONCE = 0, ASYNC = 1 << 0, IN_2D = 1 << 1 };
 
-static aclError copy_rows(const char *where, lw_copy r, aclrtMemcpyKind kind, unsigned form,
+static aclError copy_rows(const char *where, lw_copy r, aclrtMemcpyKind kind, unsigned mode,
                           aclrtStream stream)
 {
-    const bool async = form & ASYNC;
+    const bool async = mode & ASYNC;
     if (r.width == 0 || r.height == 0)
         return ACL_SUCCESS;
     if (!r.dst || !r.src)
@@ -194,7 +194,7 @@ static aclError copy_rows(const char *where, lw_copy r, aclrtMemcpyKind kind, un
     LW_TRY(lw_find_stream(where, stream, &on));
     lw_queue q = {where, on->device, on->native, !async};
     if (lw_checking())
-        return lw_checker->copy(&q, async ? on : NULL, &r, kind, form & IN_2D);
+        return lw_checker->copy(&q, async ? on : NULL, &r, kind, mode & IN_2D);
     hand_to_owner(&q, r.dst);
     hand_to_owner(&q, r.src);
     return q.device->copy(&q, &r);

@@ -14,10 +14,10 @@ typedef struct {
 typedef struct {
     term terms[2 * LW_MAX_RANK + 2];
     int count;
-    int64_t steps_left;
+    int64_t tries_left;
 } problem;
 
-enum { STEP_LIMIT = 1 << 22 };
+enum { MOST_TRIES = 1 << 22 };
 
 /* Adds a term whose index runs from low to high, and moves the target to suit. */
 static void add_term(problem *p, int64_t stride, int64_t low, int64_t high, int64_t *target)
@@ -61,7 +61,7 @@ static bool reaches(problem *p, const term *t, int64_t low, int64_t high)
         return false;
     int64_t first = low > t[1].reach ? (low - t[1].reach + t->stride - 1) / t->stride : 0;
     for (int64_t i = first; i <= t->most && i * t->stride <= high; i++)
-        if (--p->steps_left < 0 || reaches(p, t + 1, low - i * t->stride, high - i * t->stride))
+        if (--p->tries_left < 0 || reaches(p, t + 1, low - i * t->stride, high - i * t->stride))
             return true;
     return false;
 }
@@ -73,7 +73,7 @@ static bool solvable(problem *p, int64_t low, int64_t high)
         t->reach = t[1].reach + t->stride * t->most;
         t->divisor = gcd(t->stride, t[1].divisor);
     }
-    p->steps_left = STEP_LIMIT;
+    p->tries_left = MOST_TRIES;
     return reaches(p, p->terms, low, high);
 }
 

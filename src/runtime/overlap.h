@@ -1,5 +1,5 @@
 /* Whether strided views share a byte. Both answers are exact, except that a search which would take
- * more than some million steps ends with "yes". Views that slicing and transposing make take tens.
+ * more than some million tries ends with "yes". Views that slicing and transposing make take tens.
  */
 #ifndef LW_RUNTIME_OVERLAP_H
 #define LW_RUNTIME_OVERLAP_H

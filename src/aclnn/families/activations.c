@@ -194,30 +194,30 @@ static int celu(lw_call *call)
     return DO(Elu, VALUE(0), alpha, one, IN_TYPE(LW_F64, Reciprocal, alpha));
 }
 
-/* The form of gelu that the parameter `approximate` chooses. */
-static lw_op gelu_form(const lw_call *call, int parameter)
+/* The gelu that the parameter `approximate` chooses. */
+static lw_op chosen_gelu(const lw_call *call, int parameter)
 {
-    const int64_t form = call->arguments[parameter].integer;
-    if (form != 0 && form != 1)
+    const int64_t approximate = call->arguments[parameter].integer;
+    if (approximate != 0 && approximate != 1)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "approximate is %" PRId64 "; accepted: 0 (the erf form), 1 (the tanh form)",
-                  form);
-    return form ? LW_OP_GeluTanh : LW_OP_Gelu;
+                  approximate);
+    return approximate ? LW_OP_GeluTanh : LW_OP_Gelu;
 }
 
 static int gelu_by_number(lw_call *call)
 {
-    return lw_apply(call->e, gelu_form(call, 1), call->type, call->type, &VALUE(0));
+    return lw_apply(call->e, chosen_gelu(call, 1), call->type, call->type, &VALUE(0));
 }
 
 static int gelu_gradient_by_name(lw_call *call)
 {
-    const char *form = call->arguments[2].string;
-    if (!strcmp(form, "none"))
+    const char *approximate = call->arguments[2].string;
+    if (!strcmp(approximate, "none"))
         return DO(GeluGrad, VALUE(1), VALUE(0));
-    if (!strcmp(form, "tanh"))
+    if (!strcmp(approximate, "tanh"))
         return DO(GeluTanhGrad, VALUE(1), VALUE(0));
-    return REFUSE("approximate is \"%.64s\"; accepted: \"none\", \"tanh\"", form);
+    return REFUSE("approximate is \"%.64s\"; accepted: \"none\", \"tanh\"", approximate);
 }
 
 /* The first (0) or second (1) half of the input, along the call's axis. */
@@ -242,7 +242,7 @@ static int swiglu(lw_call *call)
 static int gated_by_gelu(lw_call *call, int gating_half)
 {
     call->type = LW_F32;
-    const int gate = in_f32(call, gelu_form(call, 2), half_of(call, gating_half));
+    const int gate = in_f32(call, chosen_gelu(call, 2), half_of(call, gating_half));
     RESULT(call->written + 1) = gate;
     return DO(Mul, gate, half_of(call, 1 - gating_half));
 }
@@ -254,6 +254,6 @@ static int geglu_either_side(lw_call *call)
     return gated_by_gelu(call, !call->arguments[3].integer);
 }
 
-#include "aclnn/row.h"
+#include "aclnn/expand.h"
 
 #include "aclnn/families/activations.def"

@@ -126,6 +126,6 @@ static int masked_scale(lw_call *call)
     return DO(Mul, DO(Mul, VALUE(0), VALUE(1)), VALUE(2));
 }
 
-#include "aclnn/row.h"
+#include "aclnn/expand.h"
 
 #include "aclnn/families/arithmetic.def"

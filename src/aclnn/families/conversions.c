@@ -51,6 +51,6 @@ static int zeros(lw_call *call) { return whole(call, 0); }
 
 static int ones(lw_call *call) { return whole(call, 1); }
 
-#include "aclnn/row.h"
+#include "aclnn/expand.h"
 
 #include "aclnn/families/conversions.def"

@@ -39,6 +39,6 @@ static int softsign(lw_call *call)
     return DO(Div, VALUE(0), DO(Add, DO(Abs, VALUE(0)), whole(call, 1)));
 }
 
-#include "aclnn/row.h"
+#include "aclnn/expand.h"
 
 #include "aclnn/families/functions.def"

@@ -45,6 +45,6 @@ static int logical_xor(lw_call *call)
     return DO(LogicalXor, VALUE(0), VALUE(1));
 }
 
-#include "aclnn/row.h"
+#include "aclnn/expand.h"
 
 #include "aclnn/families/logic.def"

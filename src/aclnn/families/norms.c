@@ -305,6 +305,6 @@ static int group_norm(lw_call *call)
     return lw_reshape(e, y, rank, self->dims);
 }
 
-#include "aclnn/row.h"
+#include "aclnn/expand.h"
 
 #include "aclnn/families/norms.def"

@@ -231,6 +231,6 @@ static int global_pool(lw_call *call)
     return lw_along_recipe(call);
 }
 
-#include "aclnn/row.h"
+#include "aclnn/expand.h"
 
 #include "aclnn/families/reductions.def"

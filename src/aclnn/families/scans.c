@@ -39,6 +39,6 @@ static int running_minimum(lw_call *call)
     return lw_along_recipe(call);
 }
 
-#include "aclnn/row.h"
+#include "aclnn/expand.h"
 
 #include "aclnn/families/scans.def"

@@ -57,6 +57,6 @@ static int hardtanh(lw_call *call)
     return clamp_between(call);
 }
 
-#include "aclnn/row.h"
+#include "aclnn/expand.h"
 
 #include "aclnn/families/selection.def"
