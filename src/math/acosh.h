@@ -7,7 +7,7 @@
 
 #include "math/argument.h"
 #include "math/elliptic.h"
-#include "math/logarithm.h"
+#include "math/log_core.h"
 
 #define ACOSH_LIMIT BY_PRECISION(0x1p62F, 0x1p510)
 

@@ -8,19 +8,20 @@
 #include "math/fit/angle.h"
 #include "math/pair.h"
 
-/* step pi/8 + r - excess, where only the low four bits of step count. */
+/* A *notch* is a point of the grid that an argument is reduced to. This is
+ * notch pi/8 + r - excess, where only the low four bits of notch count. */
 typedef struct {
-    vu step;
+    vu notch;
     vf r, excess;
 } angle;
 
 INLINE angle reduce_ordinary(vf x, vf rounded, vf k)
 {
-    vf exact = mad(k, splat(-STEP[0]), x);
-    vf r = exact - k * splat(STEP[1]);
+    vf exact = mad(k, splat(-NOTCH[0]), x);
+    vf r = exact - k * splat(NOTCH[1]);
     /* r - exact has no error, so the next product recovers both roundings in r. */
-    vf excess = mad(k, splat(STEP[1]), r - exact);
-    return (angle){bits_of(rounded), r, mad(k, splat(STEP[2]), excess)};
+    vf excess = mad(k, splat(NOTCH[1]), r - exact);
+    return (angle){bits_of(rounded), r, mad(k, splat(NOTCH[2]), excess)};
 }
 
 /* For a real with this exponent field, m 2^e with a whole m: the bits of 2^e / (2 pi) after the
@@ -70,21 +71,21 @@ INLINE angle reduce_huge(vf x)
     vf hi = sum + third;
     vf lo = ((coarse - sum) + second_rest) + mad(m, c3, mad(m, c2, sum - hi));
 
-    vf r = hi * splat(16 * STEP[0]);
-    vf excess = mad(hi, splat(-16 * STEP[1]), mad(hi, splat(-16 * STEP[0]), r));
-    return (angle){bits_of(rounded), r, mad(lo, splat(-16 * STEP[0]), excess)};
+    vf r = hi * splat(16 * NOTCH[0]);
+    vf excess = mad(hi, splat(-16 * NOTCH[1]), mad(hi, splat(-16 * NOTCH[0]), r));
+    return (angle){bits_of(rounded), r, mad(lo, splat(-16 * NOTCH[0]), excess)};
 }
 
 /* Infinity and NaN need no care: their r is NaN. */
 INLINE angle reduce_angle(vf x, guard *g)
 {
-    vf rounded = mad(x, splat(STEPS_PER_RADIAN), splat(ROUNDER)), k = rounded - splat(ROUNDER);
+    vf rounded = mad(x, splat(NOTCHES_PER_RADIAN), splat(ROUNDER)), k = rounded - splat(ROUNDER);
     angle a = reduce_ordinary(x, rounded, k);
     vm huge;
-    if (meets_beyond(g, k, ANGLE_LIMIT * STEPS_PER_RADIAN, &huge) &&
+    if (meets_beyond(g, k, ANGLE_LIMIT * NOTCHES_PER_RADIAN, &huge) &&
         any(huge = both(huge, is_finite(x)))) {
         angle b = reduce_huge(x);
-        a = (angle){pick_word(huge, b.step, a.step), pick(huge, b.r, a.r),
+        a = (angle){pick_word(huge, b.notch, a.notch), pick(huge, b.r, a.r),
                     pick(huge, b.excess, a.excess)};
     }
     return a;
@@ -97,9 +98,9 @@ INLINE angle angle_of_half_turns(vf x, vf extra)
     extra = mad(nearest(extra * splat(0.5F)), splat(-2), extra);
     vf rounded = mad(x + extra, splat(8), splat(ROUNDER));
     vf rest = mad(rounded - splat(ROUNDER), splat(-0.125F), x) + extra,
-       r = rest * splat(8 * STEP[0]);
+       r = rest * splat(8 * NOTCH[0]);
     return (angle){bits_of(rounded), r,
-                   mad(rest, splat(-8 * STEP[1]), mad(rest, splat(-8 * STEP[0]), r))};
+                   mad(rest, splat(-8 * NOTCH[1]), mad(rest, splat(-8 * NOTCH[0]), r))};
 }
 
 /* The small terms are gathered with their sign reversed, which lets sin(-0) come out as -0. */
@@ -113,21 +114,21 @@ INLINE vf small_terms(angle a, vf sine, vf cosine, vf table_excess)
 
 INLINE vf sine_of(angle a)
 {
-    vf sine = lookup_odd(STEP_SINE, a.step), cosine = lookup_odd(STEP_COSINE, a.step);
+    vf sine = lookup_odd(NOTCH_SINE, a.notch), cosine = lookup_odd(NOTCH_COSINE, a.notch);
     return sine +
-           mad(cosine, a.r, -small_terms(a, sine, cosine, lookup_odd(STEP_SINE_EXCESS, a.step)));
+           mad(cosine, a.r, -small_terms(a, sine, cosine, lookup_odd(NOTCH_SINE_EXCESS, a.notch)));
 }
 
-INLINE angle quarter_turn_on(angle a) { return (angle){a.step + 4, a.r, a.excess}; }
+INLINE angle quarter_turn_on(angle a) { return (angle){a.notch + 4, a.r, a.excess}; }
 
 INLINE vf cosine_of(angle a) { return sine_of(quarter_turn_on(a)); }
 
 /* Good to about a fifth of an ULP. lo may be a few hundredths of hi. */
 INLINE pair sine_pair_of(angle a)
 {
-    vu next = a.step + 4;
-    vf sine = lookup_odd(STEP_SINE, a.step), cosine = lookup_odd(STEP_SINE, next);
-    vf excess = mad(lookup_odd(STEP_SINE_ERROR, next), a.r, lookup_odd(STEP_SINE_ERROR, a.step));
+    vu next = a.notch + 4;
+    vf sine = lookup_odd(NOTCH_SINE, a.notch), cosine = lookup_odd(NOTCH_SINE, next);
+    vf excess = mad(lookup_odd(NOTCH_SINE_ERROR, next), a.r, lookup_odd(NOTCH_SINE_ERROR, a.notch));
     vf head = mad(cosine, a.r, sine);
     return (pair){head, mad(cosine, a.r, sine - head) - small_terms(a, sine, cosine, excess)};
 }

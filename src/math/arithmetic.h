@@ -19,8 +19,8 @@ INLINE vf sign_real(vf x, NO_GUARD)
 }
 INLINE vf mul_no_nan_real(vf a, vf b, NO_GUARD) { return pick(is_zero(b), splat(0), a * b); }
 
-/* In the next three functions each step rounds, but with finite arguments none overflows unless the
- * result does. No step can overflow on f16 data. */
+/* In the next three functions each operation rounds, but with finite arguments none overflows
+ * unless the result does. None can overflow on f16 data. */
 
 INLINE vm are_finite(vf a, vf b, vf c, vf d)
 {

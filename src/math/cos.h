@@ -8,7 +8,7 @@
 INLINE vf cos_real(vf x, guard *g)
 {
     angle a = reduce_angle(x, g);
-    NEXT_STAGE(a.step, a.r, a.excess);
+    NEXT_STAGE(a.notch, a.r, a.excess);
     return cosine_of(a);
 }
 

@@ -6,7 +6,7 @@
 #ifndef LW_MATH_ELLIPTIC_H
 #define LW_MATH_ELLIPTIC_H
 
-#include "math/logarithm.h"
+#include "math/log_core.h"
 #include "math/pair.h"
 
 #if LANE_BITS == 64

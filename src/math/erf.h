@@ -5,10 +5,10 @@
 #ifndef LW_MATH_ERF_H
 #define LW_MATH_ERF_H
 
-#include "math/exponential.h"
+#include "math/exp_core.h"
 #include "math/fit/erf.h"
 #include "math/fit/ndtri.h"
-#include "math/logarithm.h"
+#include "math/log_core.h"
 #include "math/piecewise.h"
 
 INLINE vf erf_real(vf x, guard *g)
@@ -27,8 +27,8 @@ INLINE vf erfc_real(vf x, guard *g)
     vf a = magnitude(lesser(splat(BY_PRECISION(10.5F, 27.5)), greater(splat(-6), x)));
     exp_split s = split_for_exp(exact_product(a, -a), g);
     vu piece = piece_by_bits(a + splat(2), 2);
-    NEXT_STAGE(x, a, piece, s.step, s.r);
-    vf base = exp_base(s.step) * PIECEWISE(a, piece, ERFC_SCALED),
+    NEXT_STAGE(x, a, piece, s.notch, s.r);
+    vf base = exp_base(s.notch) * PIECEWISE(a, piece, ERFC_SCALED),
        y = exp_unscale(mad(base, exp_rise(s), base), s);
     return pick(lt(x, splat(0)), splat(2) - y, y);
 }
@@ -48,7 +48,7 @@ INLINE vf with_ndtri_specials(vf y, vf spread, const guard *g)
 INLINE vf quantile_ratio(vf spread, vf *distance, guard *g)
 {
     log_split u = split_any(spread, g);
-    NEXT_STAGE(*distance, u.step, u.r);
+    NEXT_STAGE(*distance, u.notch, u.r);
     vf w = -log_plus(u, NOTHING);
     NEXT_STAGE(*distance, w);
     return with_ndtri_specials(PIECEWISE(w, ndtri_piece(w), NDTRI), spread, g);

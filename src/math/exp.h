@@ -1,14 +1,14 @@
-/* e^x, e^(x - m), 2^x and e^x - 1. The method is in exponential.h. */
+/* e^x, e^(x - m), 2^x and e^x - 1. The method is in exp_core.h. */
 #ifndef LW_MATH_EXP_H
 #define LW_MATH_EXP_H
 
 #include "math/angle.h"
-#include "math/exponential.h"
+#include "math/exp_core.h"
 
 INLINE vf exp_real(vf x, guard *g)
 {
     exp_split s = split_for_exp(pair_of(x), g);
-    NEXT_STAGE(s.step, s.r);
+    NEXT_STAGE(s.notch, s.r);
     return exp_unscale(exp_of(s), s);
 }
 
@@ -22,9 +22,10 @@ INLINE vf exp_diff_real(vf x, vf m, guard *g)
     pair exact = {gap, (x - (gap - from_m)) - (m + from_m)};
     vm rare = not_lt(gap, splat(highest));
     bool met = meets(g, rare);
-    vf rounded = mad(gap, splat(EXP_STEPS_PER_UNIT), splat(rounder));
-    exp_split s = {bits_of(rounded), less_steps(exact, rounded - splat(rounder)), splat(0), false};
-    NEXT_STAGE(gap, s.step, s.r);
+    vf rounded = mad(gap, splat(EXP_NOTCHES_PER_UNIT), splat(rounder));
+    exp_split s = {bits_of(rounded), less_notches(exact, rounded - splat(rounder)), splat(0),
+                   false};
+    NEXT_STAGE(gap, s.notch, s.r);
     vf y = without_lift(pick(lt(splat(vanishing), gap), exp_of(s), splat(0)), lift);
     if (!met)
         return y;
@@ -34,18 +35,18 @@ INLINE vf exp_diff_real(vf x, vf m, guard *g)
 
 INLINE vf exp2_real(vf x, guard *g)
 {
-    vf rounded = rounded_steps(x, 16);
+    vf rounded = rounded_notches(x, 16);
     vm far;
-    bool scaled = meets_beyond(g, rounded - splat(ROUNDER), MOST_EXP_STEPS, &far);
+    bool scaled = meets_beyond(g, rounded - splat(ROUNDER), MOST_EXP_NOTCHES, &far);
     if (scaled)
-        rounded = rounded_steps(x = within(x, EXP_CEILING), 16);
+        rounded = rounded_notches(x = within(x, EXP_CEILING), 16);
     vf r = mad(rounded - splat(ROUNDER), splat(-0.0625F), x);
     exp_split s =
         scaled ? split_far(rounded, r, far) : (exp_split){bits_of(rounded), r, splat(0), false};
-    NEXT_STAGE(s.step, s.r);
-    vf base = exp_base(s.step);
+    NEXT_STAGE(s.notch, s.r);
+    vf base = exp_base(s.notch);
     return exp_unscale(
-        mad(base, mad(s.r, POLYNOMIAL(s.r, EXP2_SLOPE), lookup(EXP_BASE_ERROR, s.step)), base), s);
+        mad(base, mad(s.r, POLYNOMIAL(s.r, EXP2_SLOPE), lookup(EXP_BASE_ERROR, s.notch)), base), s);
 }
 
 INLINE vf expm1_real(vf x, guard *g)

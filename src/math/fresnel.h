@@ -13,7 +13,7 @@ INLINE vf fresnel(vf x, bool of_sine, guard *g)
     vf a = lesser(splat(0x1p60F), magnitude(x)), v = splat(1) / a;
     pair square = exact_product(a, a);
     angle phase = angle_of_half_turns(square.hi * splat(0.5F), square.lo * splat(0.5F));
-    NEXT_STAGE(x, v, phase.step, phase.r, phase.excess);
+    NEXT_STAGE(x, v, phase.notch, phase.r, phase.excess);
     vu piece = piece_by_value(v * splat(16), 16);
     vf f = PIECEWISE(v, piece, FRESNEL_F), minor = PIECEWISE(v, piece, FRESNEL_G);
     vf sine = sine_of(phase), cosine = cosine_of(phase);

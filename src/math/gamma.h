@@ -8,7 +8,7 @@
 
 #include "math/angle.h"
 #include "math/fit/gamma.h"
-#include "math/logarithm.h"
+#include "math/log_core.h"
 #include "math/piecewise.h"
 
 /* x, or 1 - x where x is negative. */

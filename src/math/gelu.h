@@ -18,29 +18,29 @@ typedef struct {
     exp_split bell; /* e^(-a^2/2) */
 } gelu_split;
 
-/* The span is what a table adds to a to find its piece, and where it ends. */
-INLINE gelu_split split_for_gelu(vf x, const real *span, guard *g)
+/* The range is what a table adds to a to find its piece, and where it ends. */
+INLINE gelu_split split_for_gelu(vf x, const real *range, guard *g)
 {
     vf a = magnitude(below_gelu_top(x));
     if (g->careful)
-        a = lesser(splat(span[1]), a);
+        a = lesser(splat(range[1]), a);
     exp_split bell = split_for_tail(exact_product(a, a * splat(-0.5F)), g);
-    return (gelu_split){a, piece_by_bits(a + splat(span[0]), 2), bell};
+    return (gelu_split){a, piece_by_bits(a + splat(range[0]), 2), bell};
 }
 
 INLINE vf gelu_real(vf x, guard *g)
 {
-    gelu_split s = split_for_gelu(x, GELU_SPAN, g);
-    NEXT_STAGE(x, s.a, s.piece, s.bell.step, s.bell.r);
+    gelu_split s = split_for_gelu(x, GELU_RANGE, g);
+    NEXT_STAGE(x, s.a, s.piece, s.bell.notch, s.bell.r);
     vf y = mad(-PIECEWISE(s.a, s.piece, GELU), exp_of(s.bell), greater(splat(-0.0F), x));
     return with_decay(y, s.bell);
 }
 
 INLINE vf gelu_grad_real(vf x, vf dy, guard *g)
 {
-    gelu_split s = split_for_gelu(x, GELU_SLOPE_SPAN, g);
-    NEXT_STAGE(x, dy, s.a, s.piece, s.bell.step, s.bell.r);
-    vf factor = PIECEWISE(s.a, s.piece, GELU_SLOPE), base = exp_base(s.bell.step);
+    gelu_split s = split_for_gelu(x, GELU_SLOPE_RANGE, g);
+    NEXT_STAGE(x, dy, s.a, s.piece, s.bell.notch, s.bell.r);
+    vf factor = PIECEWISE(s.a, s.piece, GELU_SLOPE), base = exp_base(s.bell.notch);
     vf below = mad(factor, base, factor * (base * exp_rise(s.bell)));
     return with_decay(dy * pick(lt(x, splat(0)), below, splat(1) - below), s.bell);
 }

@@ -5,8 +5,8 @@
 #ifndef LW_MATH_LOGADDEXP_H
 #define LW_MATH_LOGADDEXP_H
 
-#include "math/exponential.h"
-#include "math/logarithm.h"
+#include "math/exp_core.h"
+#include "math/log_core.h"
 
 #if LANE_BITS == 64
 
@@ -47,13 +47,13 @@ INLINE vf log_of_sum(vf a, vf b, bool base_2, guard *g)
         gap =
             pick_pair(rare, pair_of(pick(eq(a, b), splat(0), greater(splat(-1100), gap.hi))), gap);
     exp_split s = split_for_exp(base_2 ? pair_mul(gap, constant_pair(LN_2)) : gap, g);
-    NEXT_STAGE(larger, s.step, s.r);
+    NEXT_STAGE(larger, s.notch, s.r);
     pair lifted = exp_pair_of(s), small = {exp_unscale(lifted.hi, s), exp_unscale(lifted.lo, s)};
 
     pair u = ordered_sum(splat(1), small.hi);
     vf extra;
     log_split split = near_one(split_for_log(u.hi), u.hi, u.lo + small.lo, small, &extra);
-    NEXT_STAGE(larger, u.hi, split.step, split.r, extra);
+    NEXT_STAGE(larger, u.hi, split.notch, split.r, extra);
     pair rise = pair_tidied(log_pair(split, extra));
     if (base_2) /* equal terms give exactly 1 more, even where that is 0 */
         rise = pick_pair(both(eq(u.hi, splat(2)), is_zero(extra)), pair_of(splat(1)),

@@ -1,4 +1,4 @@
-/* Numbers as the sum of two reals, for the few steps that need more than the working precision.
+/* Numbers as the sum of two reals, for the few terms that need more than the working precision.
  * lo is small beside hi, but may be several of its last places. */
 #ifndef LW_MATH_PAIR_H
 #define LW_MATH_PAIR_H

@@ -35,7 +35,7 @@ INLINE vf pow_real(vf x, vf y, guard *g)
     bool special = meets(g, is_special_power(x, y));
     log_split u = special ? split_any(magnitude(x), g) : split_for_log(x);
     vf inverse = splat(1) / (u.r + splat(2));
-    NEXT_STAGE(y, u.step, u.r, inverse);
+    NEXT_STAGE(y, u.notch, u.r, inverse);
     pair product = pair_times(precise_log(u, inverse), y);
     NEXT_STAGE(product.hi, product.lo);
     exp_split s = split_for_exp(product, g);
@@ -71,7 +71,7 @@ INLINE vf pow_slope_real(vf x, vf y, guard *g)
     bool special = meets(g, is_special_power(x, y));
     log_split u = special ? split_any(magnitude(x), g) : split_for_log(x);
     vf inverse = splat(1) / (u.r + splat(2));
-    NEXT_STAGE(y, u.step, u.r, inverse);
+    NEXT_STAGE(y, u.notch, u.r, inverse);
     pair product = pair_mul(precise_log(u, inverse), exact_sum(y, splat(-1)));
     NEXT_STAGE(y, product.hi, product.lo);
     vf slope = times_exp(y, split_for_exp(product, g));
@@ -95,7 +95,7 @@ INLINE vcomplex pow_complex(vcomplex z, vcomplex w, guard *g)
     phase = exact_sum(phase.hi, phase.lo);
     angle b = reduce_angle(phase.hi, g);
     pair r = exact_sum(b.r, within(phase.lo, 0x1p-7));
-    b = (angle){b.step, r.hi, b.excess - r.lo};
+    b = (angle){b.notch, r.hi, b.excess - r.lo};
     vcomplex power = exp_turned(split_for_exp(growth, g), b);
 
     vm rare = either(is_nan(taxicab(power)), either(is_zero(m.u), is_zero(taxicab(w))));

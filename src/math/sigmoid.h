@@ -18,14 +18,14 @@ INLINE vf over_one_plus(vf factor, exp_split s)
 INLINE vf times_sigmoid(vf factor, pair minus_u, guard *g)
 {
     exp_split s = split_for_tail(minus_u, g);
-    NEXT_STAGE(factor, s.step, s.r);
+    NEXT_STAGE(factor, s.notch, s.r);
     return over_one_plus(factor, s);
 }
 
 INLINE vf sigmoid_real(vf x, guard *g)
 {
     exp_split s = split_for_tail(pair_of(-x), g);
-    NEXT_STAGE(s.step, s.r);
+    NEXT_STAGE(s.notch, s.r);
     return over_one_plus(splat(1), s);
 }
 
@@ -110,7 +110,7 @@ INLINE vf logit_real(vf x, guard *g)
     vf u = excess + splat(1), extra;
     log_split split =
         near_one(split_for_log(u), u, excess - (u - splat(1)), pair_of(excess), &extra);
-    NEXT_STAGE(side, split.step, split.r, extra);
+    NEXT_STAGE(side, split.notch, split.r, extra);
     vf y = log_plus(split, extra);
     return with_sign(met ? pick(rare, log_real(m, g), y) : y, side);
 }

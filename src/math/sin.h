@@ -9,7 +9,7 @@
 INLINE vf sin_real(vf x, guard *g)
 {
     angle a = reduce_angle(x, g);
-    NEXT_STAGE(a.step, a.r, a.excess);
+    NEXT_STAGE(a.notch, a.r, a.excess);
     return sine_of(a);
 }
 
@@ -19,11 +19,12 @@ INLINE vf sin_real(vf x, guard *g)
  * mantissa makes the Payne-Hanek product a matter of two integer multiplications. */
 INLINE vf sin_half(vf x, guard *g)
 {
-    vf rounded = mad(x, splat(STEPS_PER_RADIAN / 8), splat(ROUNDER)), k = rounded - splat(ROUNDER);
-    vf r = mad(k, splat(-8 * STEP[1]), mad(k, splat(-8 * STEP[0]), x));
+    vf rounded = mad(x, splat(NOTCHES_PER_RADIAN / 8), splat(ROUNDER)),
+       k = rounded - splat(ROUNDER);
+    vf r = mad(k, splat(-8 * NOTCH[1]), mad(k, splat(-8 * NOTCH[0]), x));
     vu odd = bits_of(rounded) << 31;
     vm huge;
-    if (!is_f16(g) && meets_beyond(g, k, 0x1p16F * STEPS_PER_RADIAN / 8, &huge) &&
+    if (!is_f16(g) && meets_beyond(g, k, 0x1p16F * NOTCHES_PER_RADIAN / 8, &huge) &&
         any(huge = both(huge, is_finite(x)))) {
         vu w[2], m = (bits_of(x) >> 16 & 0x7f) | 0x80;
         turn_bits(biased_exponent(x) + 16, w, 2);

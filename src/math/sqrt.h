@@ -1,5 +1,5 @@
 /* sqrt x and 1 / sqrt x.
- * Method  The reciprocal root starts from the negated half of the bits. Two steps of the series for
+ * Method  The reciprocal root starts from the negated half of the bits. Two rounds of the series for
  *         (1 - e)^-1/2 follow, the last with an exact residual. */
 #ifndef LW_MATH_SQRT_H
 #define LW_MATH_SQRT_H

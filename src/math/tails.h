@@ -6,23 +6,23 @@
 #ifndef LW_MATH_TAILS_H
 #define LW_MATH_TAILS_H
 
-#include "math/exponential.h"
+#include "math/exp_core.h"
 
 /* Up to the first, the low half of a pair is normal. Past the second, no three factors could bring
  * the exponential back into range. */
 enum {
-    MOST_TAIL_STEPS = 16 * (EXPONENT_BIAS - FRACTION_BITS - 4),
+    MOST_TAIL_NOTCHES = 16 * (EXPONENT_BIAS - FRACTION_BITS - 4),
     TAIL_CEILING = BY_PRECISION(512, 4096)
 };
 
 INLINE exp_split split_for_tail(pair x, guard *g)
 {
-    exp_split s = split_within(x, MOST_TAIL_STEPS, TAIL_CEILING, g);
+    exp_split s = split_within(x, MOST_TAIL_NOTCHES, TAIL_CEILING, g);
     if (!s.scaled)
         return s;
     const int held = (EXPONENT_BIAS - 1) / 2;
     vm small = lt(s.doublings, splat(0));
-    s.step = pick_word(small, s.step - (word)(16 * held), s.step);
+    s.notch = pick_word(small, s.notch - (word)(16 * held), s.notch);
     s.doublings = pick(small, s.doublings + splat((real)held), s.doublings);
     return s;
 }

@@ -5,7 +5,7 @@
 #define LW_MATH_TAN_H
 
 #include "math/angle.h"
-#include "math/exponential.h"
+#include "math/exp_core.h"
 #include "math/fit/sinc.h"
 #include "math/fit/tanh.h"
 #include "math/hyperbolic.h"
@@ -21,7 +21,7 @@ INLINE vf loose_quotient(pair n, pair d)
 INLINE vf tan_real(vf x, guard *g)
 {
     angle a = reduce_angle(x, g);
-    NEXT_STAGE(x, a.step, a.r, a.excess);
+    NEXT_STAGE(x, a.notch, a.r, a.excess);
     pair sine = sine_pair_of(a), cosine = sine_pair_of(quarter_turn_on(a));
     NEXT_STAGE(x, sine.hi, sine.lo, cosine.hi, cosine.lo);
     return pick(is_zero(x), x, loose_quotient(sine, cosine));
@@ -32,7 +32,7 @@ INLINE vf sinc_of(vf a, angle turn)
 {
     /* Far out the sine is zero, and the divisor has only to be finite. */
     pair divisor =
-        pair_times((pair){splat(8 * STEP[0]), splat(8 * STEP[1])}, lesser(a, splat(0x1p60F)));
+        pair_times((pair){splat(8 * NOTCH[0]), splat(8 * NOTCH[1])}, lesser(a, splat(0x1p60F)));
     return loose_quotient(sine_pair_of(turn), divisor);
 }
 
@@ -40,7 +40,7 @@ INLINE vf sinc_real(vf x, guard *g)
 {
     vf a = magnitude(x);
     angle turn = angle_of_half_turns(a, NOTHING);
-    NEXT_STAGE(a, turn.step, turn.r, turn.excess);
+    NEXT_STAGE(a, turn.notch, turn.r, turn.excess);
     return pick(lt(a, splat(0x1p-30F)), splat(1), sinc_of(a, turn) + splat(0)); /* no -0 */
 }
 
@@ -81,7 +81,7 @@ INLINE vf tanh_real(vf x, guard *g)
 INLINE vf tanh_slope_real(vf x, guard *g)
 {
     exp_split s = split_for_exp(pair_of(magnitude(x) * splat(-2)), g);
-    NEXT_STAGE(s.step, s.r);
+    NEXT_STAGE(s.notch, s.r);
     vf lifted = exp_of(s), e = exp_unscale(lifted, s);
     return exp_unscale(lifted / mad(e, mad(e, splat(0.25F), splat(0.5F)), splat(0.25F)), s);
 }

@@ -27,7 +27,7 @@ INLINE vf redone_in_f64(wide_op op, vf x)
 }
 #endif
 
-#include "math/forms.h"
+#include "math/variants.h"
 
 enum {
 #define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, doc) \
@@ -45,7 +45,7 @@ enum {
         Name##_##part(out, in, 2 * count, mode);                                            \
     }
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
-    FORMS(DEFINE, DEFINE_BY_PARTS, Name, name, LW_LENGTH parameters, rule, real, complex)
+    VARIANTS(DEFINE, DEFINE_BY_PARTS, Name, name, LW_LENGTH parameters, rule, real, complex)
 #include "math/ops.def"
 #undef LW_OP
 
@@ -67,7 +67,7 @@ const lw_kernel BY_PRECISION(IN_THIS_ISA(lw_functions_32),
 #define LIST(Name, type, ...) \
     [LW_##type][LW_OP_##Name] = BEST(LW_OP_##Name, LW_##type, Name##_##type),
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
-    FORMS(LIST, LIST, Name, name, 0, rule, real, complex)
+    VARIANTS(LIST, LIST, Name, name, 0, rule, real, complex)
 #include "math/ops.def"
 #undef LW_OP
 };

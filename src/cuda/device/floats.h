@@ -19,7 +19,7 @@ INLINE vf redone_in_f64(wide_op op, vf x)
 #endif
 
 #include "math/folds.h"
-#include "math/forms.h"
+#include "math/variants.h"
 
 INLINE vcomplex lanes_of(F16 x) { return {casts::widened(x), 0}; }
 INLINE vcomplex lanes_of(BF16 x) { return {casts::widened(x), 0}; }
@@ -79,7 +79,7 @@ INLINE BF16 signed_bits(F16 x) { return {x.bits}; }
         }                                                                  \
     };
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
-    FORMS(STEP, STEP_BY_PARTS, Name, name, 0, rule, real, complex)
+    VARIANTS(STEP, STEP_BY_PARTS, Name, name, 0, rule, real, complex)
 #include "math/ops.def"
 
 /* folding.cuh says what a fold is. */

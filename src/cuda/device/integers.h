@@ -1,5 +1,5 @@
-/* A step for each row of ops.def that has an integer form. The build preprocesses this once for each
- * integer type. */
+/* A step for each row of ops.def that has an integer variant. The build preprocesses this once for
+ * each integer type. */
 #include "math/macros.h"
 #define UNIT LW_JOIN(lanes_, INTEGER)
 
@@ -30,5 +30,5 @@ INLINE integer until_zero(looping s, looping (*turn)(looping, bool))
         }                                                                          \
     };
 
-#define LW_OP(Name, name, parameters, rule, real, complex, form, ...) STEP_##form(Name, name)
+#define LW_OP(Name, name, parameters, rule, real, complex, variant, ...) STEP_##variant(Name, name)
 #include "math/ops.def"

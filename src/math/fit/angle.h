@@ -5,22 +5,22 @@
 
 #if LANE_BITS == 32
 static const real ANGLE_LIMIT = 0x1p18F;
-static const real STEPS_PER_RADIAN = 0x1.45f306p1F;
-static const real STEP[] = {0x1.921fb4p-2F, 0x1.4442d2p-26F, -0x1.ee59dap-52F};
-static const real STEP_SINE[] = {-(real)0,    0x1.87de2ap-2F,  0x1.6a09e6p-1F,  0x1.d906bcp-1F,
-                                 0x1p0F,      0x1.d906bcp-1F,  0x1.6a09e6p-1F,  0x1.87de2ap-2F,
-                                 -(-(real)0), -0x1.87de2ap-2F, -0x1.6a09e6p-1F, -0x1.d906bcp-1F,
-                                 -0x1p0F,     -0x1.d906bcp-1F, -0x1.6a09e6p-1F, -0x1.87de2ap-2F};
-static const real STEP_COSINE[] = {1,        0x1.d906bcp-1F,  0x1.6a09e6p-1F,  0x1.87de2ap-2F,
-                                   0,        -0x1.87de2ap-2F, -0x1.6a09e6p-1F, -0x1.d906bcp-1F,
-                                   -(1),     -0x1.d906bcp-1F, -0x1.6a09e6p-1F, -0x1.87de2ap-2F,
-                                   -(real)0, 0x1.87de2ap-2F,  0x1.6a09e6p-1F,  0x1.d906bcp-1F};
-static const real STEP_SINE_ERROR[] = {
+static const real NOTCHES_PER_RADIAN = 0x1.45f306p1F;
+static const real NOTCH[] = {0x1.921fb4p-2F, 0x1.4442d2p-26F, -0x1.ee59dap-52F};
+static const real NOTCH_SINE[] = {-(real)0,    0x1.87de2ap-2F,  0x1.6a09e6p-1F,  0x1.d906bcp-1F,
+                                  0x1p0F,      0x1.d906bcp-1F,  0x1.6a09e6p-1F,  0x1.87de2ap-2F,
+                                  -(-(real)0), -0x1.87de2ap-2F, -0x1.6a09e6p-1F, -0x1.d906bcp-1F,
+                                  -0x1p0F,     -0x1.d906bcp-1F, -0x1.6a09e6p-1F, -0x1.87de2ap-2F};
+static const real NOTCH_COSINE[] = {1,        0x1.d906bcp-1F,  0x1.6a09e6p-1F,  0x1.87de2ap-2F,
+                                    0,        -0x1.87de2ap-2F, -0x1.6a09e6p-1F, -0x1.d906bcp-1F,
+                                    -(1),     -0x1.d906bcp-1F, -0x1.6a09e6p-1F, -0x1.87de2ap-2F,
+                                    -(real)0, 0x1.87de2ap-2F,  0x1.6a09e6p-1F,  0x1.d906bcp-1F};
+static const real NOTCH_SINE_ERROR[] = {
     (real)0,    -0x1.abaa58p-28F, -0x1.9fcef4p-27F, -0x1.e651a8p-26F,
     0,          -0x1.e651a8p-26F, -0x1.9fcef4p-27F, -0x1.abaa58p-28F,
     -((real)0), 0x1.abaa58p-28F,  0x1.9fcef4p-27F,  0x1.e651a8p-26F,
     -(real)0,   0x1.e651a8p-26F,  0x1.9fcef4p-27F,  0x1.abaa58p-28F};
-static const real STEP_SINE_EXCESS[] = {
+static const real NOTCH_SINE_EXCESS[] = {
     (real)0,    -0x1.710308p-29F, -0x1.9fcef4p-27F, -0x1.e651a8p-26F,
     0,          -0x1.e651a8p-26F, -0x1.9fcef4p-27F, -0x1.710308p-29F,
     -((real)0), 0x1.710308p-29F,  0x1.9fcef4p-27F,  0x1.e651a8p-26F,
@@ -38,24 +38,24 @@ static const real TURN_PIECE_BASE[] = {0x1p1F, 0x1p-21F, 0x1p-43F, 0x1p-65F};
 static const real TURN_WHOLE_MANTISSA = 0x1p23F;
 #else
 static const real ANGLE_LIMIT = 0x1p40;
-static const real STEPS_PER_RADIAN = 0x1.45f306dc9c883p1;
-static const real STEP[] = {0x1.921fb54442d18p-2, 0x1.1a62633145c07p-56, -0x1.f1976b7ed8fbcp-112};
-static const real STEP_SINE[] = {
+static const real NOTCHES_PER_RADIAN = 0x1.45f306dc9c883p1;
+static const real NOTCH[] = {0x1.921fb54442d18p-2, 0x1.1a62633145c07p-56, -0x1.f1976b7ed8fbcp-112};
+static const real NOTCH_SINE[] = {
     -(real)0,    0x1.87de2a6aea963p-2,  0x1.6a09e667f3bcdp-1,  0x1.d906bcf328d46p-1,
     0x1p0,       0x1.d906bcf328d46p-1,  0x1.6a09e667f3bcdp-1,  0x1.87de2a6aea963p-2,
     -(-(real)0), -0x1.87de2a6aea963p-2, -0x1.6a09e667f3bcdp-1, -0x1.d906bcf328d46p-1,
     -0x1p0,      -0x1.d906bcf328d46p-1, -0x1.6a09e667f3bcdp-1, -0x1.87de2a6aea963p-2};
-static const real STEP_COSINE[] = {
+static const real NOTCH_COSINE[] = {
     1,        0x1.d906bcf328d46p-1,  0x1.6a09e667f3bcdp-1,  0x1.87de2a6aea963p-2,
     0,        -0x1.87de2a6aea963p-2, -0x1.6a09e667f3bcdp-1, -0x1.d906bcf328d46p-1,
     -(1),     -0x1.d906bcf328d46p-1, -0x1.6a09e667f3bcdp-1, -0x1.87de2a6aea963p-2,
     -(real)0, 0x1.87de2a6aea963p-2,  0x1.6a09e667f3bcdp-1,  0x1.d906bcf328d46p-1};
-static const real STEP_SINE_ERROR[] = {
+static const real NOTCH_SINE_ERROR[] = {
     (real)0,    0x1.72cedd3d5a61p-57,   0x1.bdd3413b26456p-55,  -0x1.457e610231ac2p-56,
     0,          -0x1.457e610231ac2p-56, 0x1.bdd3413b26456p-55,  0x1.72cedd3d5a61p-57,
     -((real)0), -0x1.72cedd3d5a61p-57,  -0x1.bdd3413b26456p-55, 0x1.457e610231ac2p-56,
     -(real)0,   0x1.457e610231ac2p-56,  -0x1.bdd3413b26456p-55, -0x1.72cedd3d5a61p-57};
-static const real STEP_SINE_EXCESS[] = {
+static const real NOTCH_SINE_EXCESS[] = {
     (real)0,    0x1.c42e757de6cc1p-57,  0x1.bdd3413b26456p-55,  -0x1.457e610231ac2p-56,
     0,          -0x1.457e610231ac2p-56, 0x1.bdd3413b26456p-55,  0x1.c42e757de6cc1p-57,
     -((real)0), -0x1.c42e757de6cc1p-57, -0x1.bdd3413b26456p-55, 0x1.457e610231ac2p-56,

@@ -4,7 +4,7 @@
 #include "math/basics.h"
 
 #if LANE_BITS == 32
-static const real GELU_SPAN[] = {0x1p+0F, 0x1.dcccccp+3F};
+static const real GELU_RANGE[] = {0x1p+0F, 0x1.dcccccp+3F};
 static const real GELU_CENTRES[] = {0x1.3f2ep+0F, 0x1.a95cp+0F, 0x1.15fbp+1F, 0x1.73a3p+1F,
                                     0x1.ca1p+1F,  0x1.218cp+2F, 0x1.6b0bp+2F, 0x1.9d42p+2F,
                                     0x1.09dp+3F,  0x1.36ap+3F,  0x1.81bcp+3F, 0x1.cfcp+3F,
@@ -36,7 +36,7 @@ static const real GELU[][16] = {
      -0x1.37a036p-18F, -0x1.622d64p-20F, -0x1.d2894p-22F, -0x1.bfdd88p-24F, -0x1.5f66eap-26F,
      -0x1.65b852p-28F, -0x1.b90da6p-30F, -0x1.47153p-6F, -0x1.435ad2p-7F, -0x1.591534p-8F,
      -0x1.7a4338p-9F}};
-static const real GELU_SLOPE_SPAN[] = {0x1.8p+0F, 0x1.65999ap+4F};
+static const real GELU_SLOPE_RANGE[] = {0x1.8p+0F, 0x1.65999ap+4F};
 static const real GELU_SLOPE_CENTRES[] = {0x1.8174p-1F, 0x1.4f82p+0F,  0x1.b04ep+0F, 0x1.271ap+1F,
                                           0x1.938p+1F,  0x1.0188p+2F,  0x1.4c62p+2F, 0x1.8edp+2F,
                                           0x1.e3dep+2F, 0x1.3e498p+3F, 0x1.77ffp+3F, 0x1.abe3p+3F,
@@ -76,7 +76,7 @@ static const real GELU_STEEPNESS[] = {0x1.b6676cp-3F, -0x1.175e2p-32F, 0x1.dd18p
                                       0x1.f9f35p-16F};
 static const real GELU_TANH_ROOT[] = {-0x1.4abd94p+0F, 0x1.63b7a2p-26F, 0x1.f1af98p-1F};
 #else
-static const real GELU_SPAN[] = {0x1.8p+1, 0x1.659999999999ap+5};
+static const real GELU_RANGE[] = {0x1.8p+1, 0x1.659999999999ap+5};
 static const real GELU_CENTRES[] = {0x1.eba6p+4, 0x1.5a42p+5,  0x0p+0,      0x1.7c64p-1,
                                     0x1.90bcp+0, 0x1.28eap+1,  0x1.d27cp+1, 0x1.2b13p+2,
                                     0x1.9254p+2, 0x1.ff1p+2,   0x1.4578p+3, 0x1.65ccp+3,
@@ -215,7 +215,7 @@ static const real GELU_BY_PIECE[16][15] = {
      -0x1.62050208db69dp-28, 0x1.f5287847e89bep-33, -0x1.5868d0022a561p-37, 0x1.cf184de18323dp-42,
      -0x1.32115507a4a73p-46, 0x1.8f0c1ab0ddfeep-51, -0x1.0131350af63f6p-55, 0x1.484f16dea14e8p-60,
      -0x1.a0478d4dd8b0cp-65, 0x1.0a93d0ef877acp-69, -0x1.3527f39046616p-74}};
-static const real GELU_SLOPE_SPAN[] = {0x1p+2, 0x1.dcccccccccccdp+5};
+static const real GELU_SLOPE_RANGE[] = {0x1p+2, 0x1.dcccccccccccdp+5};
 static const real GELU_SLOPE_CENTRES[] = {0x1.077p+5,  0x1.2e44p+5, 0x1.7f1p+5,  0x1.c5bep+5,
                                           0x1.ff6p-2,  0x1.79e8p+0, 0x1.3d9ep+1, 0x1.b59cp+1,
                                           0x1.4992p+2, 0x1.ca2cp+2, 0x1.3008p+3, 0x1.5613p+3,

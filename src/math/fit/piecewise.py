@@ -268,7 +268,7 @@ def gelu(p: Printer) -> None:
         pieces = {j: Piece(f, a, b, p.tidy_centre(f, a, b), least=0.25) for j, a, b in spans}
         if not f(0):
             pieces[min(pieces)] = replace(pieces[min(pieces)], centre=0, exact=True)
-        p.array(name + "_SPAN", [offset, 14.9 * offset])
+        p.array(name + "_RANGE", [offset, 14.9 * offset])
         p.table(name, pieces, terms)
 
     table("GELU", value, p.pick(1, 3), p.pick(7, 15))

@@ -1,30 +1,30 @@
 /* The core of the logarithms.
  * Method  u = 2^k m. A table gives an inverse of m so short that r = m inverse - 1 is exact, and
  *         the logarithm of that inverse as two reals. A polynomial gives log(1 + r). */
-#ifndef LW_MATH_LOGARITHM_H
-#define LW_MATH_LOGARITHM_H
+#ifndef LW_MATH_LOG_CORE_H
+#define LW_MATH_LOG_CORE_H
 
-#include "math/fit/logarithm.h"
+#include "math/fit/log_core.h"
 #include "math/pair.h"
 #include "math/scaling.h"
 
-/* u = 2^k (1 + r) / LOG_INVERSE[j], with step = 16 k + j. */
+/* u = 2^k (1 + r) / LOG_INVERSE[j], with notch = 16 k + j. */
 typedef struct {
-    vu step;
+    vu notch;
     vf r;
 } log_split;
 
 /* For a positive normal u. */
 INLINE log_split split_for_log(vf u)
 {
-    const int step_bit = FRACTION_BITS - 4;
+    const int notch_bit = FRACTION_BITS - 4;
     vu centred = bits_of(u) + (LOG_CENTRING - bits_of(splat(1)));
-    vu step = shifted_signed(centred, step_bit);
+    vu notch = shifted_signed(centred, notch_bit);
     vf m = from_bits(bits_of(u) - (centred & ~(((word)1 << FRACTION_BITS) - 1)));
-    return (log_split){step, mad(m, lookup(LOG_INVERSE, step), splat(-1))};
+    return (log_split){notch, mad(m, lookup(LOG_INVERSE, notch), splat(-1))};
 }
 
-INLINE log_split times_two_to(log_split u, vu k) { return (log_split){u.step + (k << 4), u.r}; }
+INLINE log_split times_two_to(log_split u, vu k) { return (log_split){u.notch + (k << 4), u.r}; }
 
 /* For any u, if with_log_specials() follows. */
 INLINE log_split split_any(vf u, guard *g)
@@ -45,20 +45,20 @@ INLINE vf with_log_specials(vf y, vf u, const guard *g)
 }
 
 /* Amends the split of u for a number that is u + lost, and also 1 + excess. Near 1 the second is the
- * better, and the split there has the step 0. */
+ * better, and the split there has the notch 0. */
 INLINE log_split near_one(log_split split, vf u, vf lost, pair excess, vf *extra)
 {
     vm near = lt(magnitude(excess.hi), splat(0x1p-7F));
     *extra = pick(near, excess.lo, error_over(lost, u));
-    return (log_split){split.step, pick(near, excess.hi, split.r)};
+    return (log_split){split.notch, pick(near, excess.hi, split.r)};
 }
 
 /* The logarithm of all but 1 + r. hi is exact. */
-INLINE pair log_of_steps(vu step)
+INLINE pair log_of_notches(vu notch)
 {
-    vf steps = small_to_real(step);
-    return (pair){mad(steps, splat(LOG_STEP[0]), lookup(LOG_HI, step)),
-                  mad(steps, splat(LOG_STEP[1]), lookup(LOG_LO, step))};
+    vf notches = small_to_real(notch);
+    return (pair){mad(notches, splat(LOG_NOTCH[0]), lookup(LOG_HI, notch)),
+                  mad(notches, splat(LOG_NOTCH[1]), lookup(LOG_LO, notch))};
 }
 
 INLINE vf log_curve(vf r, vf tail)
@@ -69,15 +69,15 @@ INLINE vf log_curve(vf r, vf tail)
 /* log u + extra, for an extra no larger than the rounding error of u would make it. */
 INLINE vf log_plus(log_split u, vf extra)
 {
-    pair steps = log_of_steps(u.step);
-    return steps.hi + (u.r + log_curve(u.r, steps.lo + extra));
+    pair notches = log_of_notches(u.notch);
+    return notches.hi + (u.r + log_curve(u.r, notches.lo + extra));
 }
 
 /* The same, good to about a fifth of an ULP. lo may be a few hundredths of hi. */
 INLINE pair log_pair(log_split u, vf extra)
 {
-    pair steps = log_of_steps(u.step), head = ordered_sum(steps.hi, u.r);
-    return (pair){head.hi, log_curve(u.r, steps.lo + extra) + head.lo};
+    pair notches = log_of_notches(u.notch), head = ordered_sum(notches.hi, u.r);
+    return (pair){head.hi, log_curve(u.r, notches.lo + extra) + head.lo};
 }
 
 /* Good to some ten bits past the working precision, from the series of atanh. inverse is 1 / (2 + r). */
@@ -85,8 +85,8 @@ INLINE pair precise_log(log_split u, vf inverse)
 {
     vf s = u.r * inverse, square = s * s, twice = s + s;
     vf missing = mad(-s, u.r, u.r - twice) * (inverse + inverse); /* from 2s */
-    pair steps = log_of_steps(u.step), head = ordered_sum(steps.hi, twice);
-    vf small = (steps.lo + head.lo) + missing;
+    pair notches = log_of_notches(u.notch), head = ordered_sum(notches.hi, twice);
+    vf small = (notches.lo + head.lo) + missing;
     return ordered_sum(head.hi, mad(square, mad(s, POLYNOMIAL(square, LOG_ATANH), missing), small));
 }
 

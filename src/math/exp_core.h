@@ -2,21 +2,22 @@
  * Method  x = (16 k + j) ln 2 / 16 + r, and e^x = 2^k 2^(j/16) (1 + p): a table, its rounding
  *         errors, and a short polynomial.
  * Domain  Where 2^k would leave the exponent range, results are scaled. */
-#ifndef LW_MATH_EXPONENTIAL_H
-#define LW_MATH_EXPONENTIAL_H
+#ifndef LW_MATH_EXP_CORE_H
+#define LW_MATH_EXP_CORE_H
 
-#include "math/fit/exponential.h"
+#include "math/fit/exp_core.h"
 #include "math/pair.h"
 #include "math/scaling.h"
 
-/* The argument is steps ln 2 / 16 + r + doublings ln 2, with the steps in the low bits of `step`. */
+/* The argument is notches ln 2 / 16 + r + doublings ln 2, with the notches in the low bits of
+ * `notch`. */
 typedef struct {
-    vu step;
+    vu notch;
     vf r, doublings;
     bool scaled; /* or doublings is zero */
 } exp_split;
 
-enum { MOST_EXP_STEPS = 16 * (EXPONENT_BIAS - 2) };
+enum { MOST_EXP_NOTCHES = 16 * (EXPONENT_BIAS - 2) };
 
 /* Far lanes keep enough of their exponent to lift a subnormal factor clear. */
 INLINE exp_split split_far(vf rounded, vf r, vm far)
@@ -29,9 +30,9 @@ INLINE exp_split split_far(vf rounded, vf r, vm far)
     return (exp_split){bits_of(mad(doublings, splat(-16), rounded)), r, doublings, true};
 }
 
-INLINE vf rounded_steps(vf x, real steps_per_unit)
+INLINE vf rounded_notches(vf x, real notches_per_unit)
 {
-    return mad(x, splat(steps_per_unit), splat(ROUNDER));
+    return mad(x, splat(notches_per_unit), splat(ROUNDER));
 }
 
 INLINE vf within(vf x, real limit) { return lesser(splat(limit), greater(splat(-limit), x)); }
@@ -42,48 +43,48 @@ INLINE pair pair_within(pair x, real limit)
 }
 
 /* x - k ln 2 / 16 */
-INLINE vf less_steps(pair x, vf k)
+INLINE vf less_notches(pair x, vf k)
 {
-    return mad(k, splat(-EXP_STEP[1]), mad(k, splat(-EXP_STEP[0]), x.hi)) + x.lo;
+    return mad(k, splat(-EXP_NOTCH[1]), mad(k, splat(-EXP_NOTCH[0]), x.hi)) + x.lo;
 }
 
-/* Lanes past this many steps are far, and x stops at the ceiling. */
-INLINE exp_split split_within(pair x, real most_steps, real ceiling, guard *g)
+/* Lanes past this many notches are far, and x stops at the ceiling. */
+INLINE exp_split split_within(pair x, real most_notches, real ceiling, guard *g)
 {
-    vf rounded = rounded_steps(x.hi, EXP_STEPS_PER_UNIT);
+    vf rounded = rounded_notches(x.hi, EXP_NOTCHES_PER_UNIT);
     vm far;
-    bool scaled = meets_beyond(g, rounded - splat(ROUNDER), most_steps, &far);
+    bool scaled = meets_beyond(g, rounded - splat(ROUNDER), most_notches, &far);
     if (scaled) {
         x = pair_within(x, ceiling);
-        rounded = rounded_steps(x.hi, EXP_STEPS_PER_UNIT);
+        rounded = rounded_notches(x.hi, EXP_NOTCHES_PER_UNIT);
     }
-    vf r = less_steps(x, rounded - splat(ROUNDER));
+    vf r = less_notches(x, rounded - splat(ROUNDER));
     return scaled ? split_far(rounded, r, far) : (exp_split){bits_of(rounded), r, splat(0), false};
 }
 
 /* x.lo must be within a few last places of x.hi. */
 INLINE exp_split split_for_exp(pair x, guard *g)
 {
-    return split_within(x, MOST_EXP_STEPS, EXP_CEILING, g);
+    return split_within(x, MOST_EXP_NOTCHES, EXP_CEILING, g);
 }
 
-INLINE vf exp_base(vu step)
+INLINE vf exp_base(vu notch)
 {
-    return from_bits(bits_of(lookup(EXP_BASE, step)) + (step << (FRACTION_BITS - 4)));
+    return from_bits(bits_of(lookup(EXP_BASE, notch)) + (notch << (FRACTION_BITS - 4)));
 }
 
 /* The value is base (1 + this). */
 INLINE vf exp_rise(exp_split s)
 {
-    return mad(s.r, POLYNOMIAL(s.r, EXP_SLOPE), lookup(EXP_BASE_ERROR, s.step));
+    return mad(s.r, POLYNOMIAL(s.r, EXP_SLOPE), lookup(EXP_BASE_ERROR, s.notch));
 }
 
 /* These are still to be given to exp_unscale(), after any other factor has been applied. */
-INLINE vf exp_of(exp_split s) { return mad(exp_base(s.step), exp_rise(s), exp_base(s.step)); }
+INLINE vf exp_of(exp_split s) { return mad(exp_base(s.notch), exp_rise(s), exp_base(s.notch)); }
 
 INLINE pair exp_pair_of(exp_split s)
 {
-    vf base = exp_base(s.step), y = exp_of(s);
+    vf base = exp_base(s.notch), y = exp_of(s);
     return (pair){y, mad(base, exp_rise(s), base - y)};
 }
 
@@ -102,9 +103,9 @@ INLINE vf exp_unscale(vf value, exp_split s)
 /* e^x = base (1 + hi + lo), with hi exact and so good near 0. Not for the far lanes. */
 INLINE pair exact_rise(vf x, vf *base)
 {
-    vf rounded = rounded_steps(x, EXP_STEPS_PER_UNIT), k = rounded - splat(ROUNDER);
-    vf exact = mad(k, splat(-EXP_STEP[0]), x), r = mad(k, splat(-EXP_STEP[1]), exact);
-    vf error = mad(k, splat(-EXP_STEP[1]), lookup(EXP_BASE_ERROR, bits_of(rounded)));
+    vf rounded = rounded_notches(x, EXP_NOTCHES_PER_UNIT), k = rounded - splat(ROUNDER);
+    vf exact = mad(k, splat(-EXP_NOTCH[0]), x), r = mad(k, splat(-EXP_NOTCH[1]), exact);
+    vf error = mad(k, splat(-EXP_NOTCH[1]), lookup(EXP_BASE_ERROR, bits_of(rounded)));
     *base = exp_base(bits_of(rounded));
     return (pair){
         exact,

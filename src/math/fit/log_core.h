@@ -1,10 +1,10 @@
-/* Printed by logarithm.sollya, which explains the numbers. */
+/* Printed by log_core.sollya, which explains the numbers. */
 #pragma once
 
 #include "math/basics.h"
 
 #if LANE_BITS == 32
-static const real LOG_STEP[] = {0x1.62ep-5F, 0x1.0bfbe8p-19F};
+static const real LOG_NOTCH[] = {0x1.62ep-5F, 0x1.0bfbe8p-19F};
 static const word LOG_CENTRING = (word)31 << (FRACTION_BITS - 10);
 static const real LOG_INVERSE[] = {
     0x1p0F,     0x1.ep-1F,  0x1.c8p-1F, 0x1.bp-1F, 0x1.98p-1F, 0x1.88p-1F, 0x1.7p-1F, 0x1.6p-1F,
@@ -37,7 +37,7 @@ static const real LN_2[] = {0x1.62e43p-1F, -0x1.05c61p-29F};
 static const real LOG2_E[] = {0x1.715476p0F, 0x1.4ae0cp-26F};
 static const real LOG10_E[] = {0x1.bcb7bp-2F, 0x1.526e5p-26F};
 #else
-static const real LOG_STEP[] = {0x1.62e42fefap-5, 0x1.cf79abc9e3b3ap-44};
+static const real LOG_NOTCH[] = {0x1.62e42fefap-5, 0x1.cf79abc9e3b3ap-44};
 static const word LOG_CENTRING = (word)31 << (FRACTION_BITS - 10);
 static const real LOG_INVERSE[] = {0x1p0,     0x1.ep-1,  0x1.c8p-1, 0x1.bp-1,  0x1.98p-1, 0x1.88p-1,
                                    0x1.7p-1,  0x1.6p-1,  0x1.58p-1, 0x1.48p-1, 0x1.38p-1, 0x1.3p-1,

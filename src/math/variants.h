@@ -1,10 +1,10 @@
 /* Which function serves each row of ops.def in each float dtype, for the lanes of this unit. It
- * becomes Name_DTYPE_lanes, and FORMS lists them.
+ * becomes Name_DTYPE_lanes, and VARIANTS lists them.
  *
  * With 32-bit lanes, the back end first provides the type wide_op, WIDE_OP(Name) to make one, and
  * redone_in_f64(op, x), which computes in f64 and rounds to odd. */
-#ifndef LW_MATH_FORMS_H
-#define LW_MATH_FORMS_H
+#ifndef LW_MATH_VARIANTS_H
+#define LW_MATH_VARIANTS_H
 
 #include "math/all.h"
 #include "math/cast.h"
@@ -30,24 +30,24 @@
 #define ON_REALS(Name, f, arity, rule) REAL_##rule(CALL(f, arity, .re))
 #define ON_COMPLEX(Name, f, arity, rule) COMPLEX_##rule(CALL(f, arity, ))
 
-/* A row's forms: X(Name, dtype, function, ON_..., arity, rule) for each kernel over lanes, and
+/* A row's variants: X(Name, dtype, function, ON_..., arity, rule) for each kernel over lanes, and
  * Y(Name, dtype, dtype of a part) for each that runs a real kernel on both parts. */
-#define FORMS_NO(...)
+#define VARIANTS_NO(...)
 #define HALVES(X, Name, f, ...) \
     X(Name, F16, f, ON_REALS, __VA_ARGS__) X(Name, BF16, f, ON_REALS, __VA_ARGS__)
 #if LANE_BITS == 32
-#define FORMS_ALL(X, Y, Name, name, ...) \
+#define VARIANTS_ALL(X, Y, Name, name, ...) \
     X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) HALVES(X, Name, name##_real, __VA_ARGS__)
-#define FORMS_HALF(X, Y, Name, name, ...) \
+#define VARIANTS_HALF(X, Y, Name, name, ...) \
     X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) HALVES(X, Name, name##_half, __VA_ARGS__)
-#define FORMS_FULL(X, Y, Name, name, ...) X(Name, F32, name##_real, ON_REALS, __VA_ARGS__)
+#define VARIANTS_FULL(X, Y, Name, name, ...) X(Name, F32, name##_real, ON_REALS, __VA_ARGS__)
 #define CHECKED(X, Name, name, on, ...)              \
     X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) \
     X(Name, F16, name##_real, on, __VA_ARGS__) X(Name, BF16, name##_real, ON_REALS, __VA_ARGS__)
-#define FORMS_ULP_1(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_1, __VA_ARGS__)
-#define FORMS_ULP_4(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_4, __VA_ARGS__)
-#define FORMS_ROOTS(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ROOTS, __VA_ARGS__)
-#define FORMS_TAILS(X, Y, Name, name, ...)           \
+#define VARIANTS_ULP_1(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_1, __VA_ARGS__)
+#define VARIANTS_ULP_4(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ULP_4, __VA_ARGS__)
+#define VARIANTS_ROOTS(X, Y, Name, name, ...) CHECKED(X, Name, name, ON_ROOTS, __VA_ARGS__)
+#define VARIANTS_TAILS(X, Y, Name, name, ...)        \
     X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) \
     X(Name, F16, name##_real, ON_TAILS, __VA_ARGS__) \
     X(Name, BF16, name##_real, ON_TAILS, __VA_ARGS__)
@@ -82,22 +82,22 @@ INLINE vf checked_fully(wide_op op, vf x, vf y, guard *g)
     return pick(doubtful, pick(eq(wide + wide, x), wide + splat(0x1p-149F), wide), y);
 }
 
-#define FORMS_IN_F64(...)
-#define FORMS_OWN(X, Y, Name, name, ...) X(Name, C64, name##_complex, ON_COMPLEX, __VA_ARGS__)
-#define FORMS_IN_C128(...)
-#define FORMS_PARTS(X, Y, Name, name, arity, rule) Y(Name, C64, F32)
+#define VARIANTS_IN_F64(...)
+#define VARIANTS_OWN(X, Y, Name, name, ...) X(Name, C64, name##_complex, ON_COMPLEX, __VA_ARGS__)
+#define VARIANTS_IN_C128(...)
+#define VARIANTS_PARTS(X, Y, Name, name, arity, rule) Y(Name, C64, F32)
 #else
-#define FORMS_FULL(X, Y, Name, name, ...) X(Name, F64, name##_real, ON_REALS, __VA_ARGS__)
-#define FORMS_ALL FORMS_FULL
-#define FORMS_HALF FORMS_FULL
-#define FORMS_ULP_1 FORMS_FULL
-#define FORMS_ULP_4 FORMS_FULL
-#define FORMS_ROOTS FORMS_FULL
-#define FORMS_TAILS FORMS_FULL
-#define FORMS_IN_F64(X, Y, Name, name, ...) \
-    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) FORMS_FULL(X, Y, Name, name, __VA_ARGS__)
-#define FORMS_OWN(X, Y, Name, name, ...) X(Name, C128, name##_complex, ON_COMPLEX, __VA_ARGS__)
-#define FORMS_IN_C128(X, Y, Name, name, ...)                 \
+#define VARIANTS_FULL(X, Y, Name, name, ...) X(Name, F64, name##_real, ON_REALS, __VA_ARGS__)
+#define VARIANTS_ALL VARIANTS_FULL
+#define VARIANTS_HALF VARIANTS_FULL
+#define VARIANTS_ULP_1 VARIANTS_FULL
+#define VARIANTS_ULP_4 VARIANTS_FULL
+#define VARIANTS_ROOTS VARIANTS_FULL
+#define VARIANTS_TAILS VARIANTS_FULL
+#define VARIANTS_IN_F64(X, Y, Name, name, ...) \
+    X(Name, F32, name##_real, ON_REALS, __VA_ARGS__) VARIANTS_FULL(X, Y, Name, name, __VA_ARGS__)
+#define VARIANTS_OWN(X, Y, Name, name, ...) X(Name, C128, name##_complex, ON_COMPLEX, __VA_ARGS__)
+#define VARIANTS_IN_C128(X, Y, Name, name, ...)              \
     X(Name, C64, name##_complex, ON_PLAIN_NANS, __VA_ARGS__) \
     X(Name, C128, name##_complex, ON_PLAIN_NANS, __VA_ARGS__)
 #define ON_PLAIN_NANS(Name, f, arity, rule) COMPLEX_##rule(f(LW_JOIN(PLAIN_, arity), g))
@@ -113,10 +113,10 @@ INLINE vcomplex with_plain_nans(vcomplex z, const guard *g)
                       : z;
 }
 
-#define FORMS_PARTS(X, Y, Name, name, arity, rule) Y(Name, C128, F64)
+#define VARIANTS_PARTS(X, Y, Name, name, arity, rule) Y(Name, C128, F64)
 #endif
-#define FORMS(X, Y, Name, name, arity, rule, real, complex) \
-    FORMS_##real(X, Y, Name, name, arity, rule) FORMS_##complex(X, Y, Name, name, arity, rule)
+#define VARIANTS(X, Y, Name, name, arity, rule, real, complex) \
+    VARIANTS_##real(X, Y, Name, name, arity, rule) VARIANTS_##complex(X, Y, Name, name, arity, rule)
 
 #define OVER_LANES(Name, type, f, on, arity, rule)                    \
     INLINE outcome Name##_##type##_lanes(const vcomplex *x, guard *g) \
@@ -124,7 +124,7 @@ INLINE vcomplex with_plain_nans(vcomplex z, const guard *g)
         return on(Name, f, arity, rule);                              \
     }
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
-    FORMS(OVER_LANES, FORMS_NO, Name, name, LW_LENGTH parameters, rule, real, complex)
+    VARIANTS(OVER_LANES, VARIANTS_NO, Name, name, LW_LENGTH parameters, rule, real, complex)
 #include "math/ops.def"
 #undef LW_OP
 

@@ -1,11 +1,11 @@
-/* Printed by exponential.sollya, which explains the numbers. */
+/* Printed by exp_core.sollya, which explains the numbers. */
 #pragma once
 
 #include "math/basics.h"
 
 #if LANE_BITS == 32
-static const real EXP_STEPS_PER_UNIT = 0x1.715476p4F;
-static const real EXP_STEP[] = {0x1.62e43p-5F, -0x1.05c61p-33F};
+static const real EXP_NOTCHES_PER_UNIT = 0x1.715476p4F;
+static const real EXP_NOTCH[] = {0x1.62e43p-5F, -0x1.05c61p-33F};
 static const real EXP_CEILING = 0x1.84p7F;
 static const real EXP_BASE[] = {0x1p0F,         0x1.fb5586p-1F, 0x1.f72b84p-1F, 0x1.f387a6p-1F,
                                 0x1.f06fep-1F,  0x1.edea64p-1F, 0x1.ebfdaep-1F, 0x1.eab07ep-1F,
@@ -34,8 +34,8 @@ static const real EXP_CURVE[] = {0x1p-1F, 0x1.5556ep-3F, 0x1.555632p-5F};
 /* Weighted error: 2^-24. */
 static const real EXP2_SLOPE[] = {0x1.62e43p-1F, 0x1.ebff8cp-3F, 0x1.c6af32p-5F};
 #else
-static const real EXP_STEPS_PER_UNIT = 0x1.71547652b82fep4;
-static const real EXP_STEP[] = {0x1.62e42fefa39efp-5, 0x1.abc9e3b39803fp-60};
+static const real EXP_NOTCHES_PER_UNIT = 0x1.71547652b82fep4;
+static const real EXP_NOTCH[] = {0x1.62e42fefa39efp-5, 0x1.abc9e3b39803fp-60};
 static const real EXP_CEILING = 0x1.6cp10;
 static const real EXP_BASE[] = {0x1p0,
                                 0x1.fb5586cf9890fp-1,
