@@ -62,7 +62,7 @@ static moments moments_of(const lw_rows_call *call, bool centred, double eps)
 
 static int unscaled(const lw_rows_call *call, int value, int scale)
 {
-    return scale == LW_NONE ? value : STEP(Div, LW_F64, value, scale);
+    return scale == LW_NONE ? value : STEP(Mul, LW_F64, value, STEP(Reciprocal, LW_F64, scale));
 }
 
 int lw_variance(const lw_rows_call *call, bool root)

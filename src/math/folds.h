@@ -105,8 +105,9 @@ INLINE vcomplex mean_finish(partial p, vf length, bool paired)
     if (!paired)
         return only_real(p.a / length);
     const pair sum = exact_sum(p.a, p.b);
-    const vf quotient = sum.hi / length, rest = mad(-quotient, length, sum.hi) + sum.lo;
-    return only_real(pick(is_finite(rest), quotient + rest / length, p.a / length));
+    const vf share = splat(1) / length, rough = sum.hi * share,
+             rest = mad(-rough, length, sum.hi) + sum.lo;
+    return only_real(pick(is_finite(rest), mad(rest, share, rough), p.a * share));
 }
 
 INLINE vf deviation(term t, bool paired)
