@@ -138,6 +138,8 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
                       .nanoseconds = lw_estimate_nanoseconds(plan, kernels)};
     b->across = goes_across(plan, b->row_count, scans);
     b->narrow = b->across && b->row_count <= LW_NARROW;
+    b->streaming = !b->across && lw_should_stream(plan);
+    b->streams_tiles = b->streaming && plan->length < LEAST_STREAMED;
     if (b->across)
         cut_across(b, bytes_reused(b));
     else
@@ -158,5 +160,4 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
     b->narrow = b->across && b->band_rows <= LW_NARROW && (b->narrow || b->revisits);
     b->band_count = ceiling_of(b->row_count, b->band_rows);
     b->leg_count = ceiling_of(plan->length, b->leg_length);
-    b->streaming = !b->across && plan->length >= LEAST_STREAMED && lw_should_stream(plan);
 }

@@ -15,7 +15,9 @@ typedef struct {
     const lw_kernels *kernels;
     bool across; /* a tile's lines run from row to row, not along the rows */
     bool narrow; /* and are short. They then lie end to end, and are taken LW_STRANDS at a time */
-    bool revisits, near, streaming;
+    bool revisits, near;
+    bool streaming;     /* outputs bypass the caches, */
+    bool streams_tiles; /* from a buffer, since their rows are too short to do so one by one */
     int64_t row_count, band_rows, band_count;
     int64_t tile_length, leg_length, leg_count;
     int64_t nanoseconds;
@@ -31,7 +33,9 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
 /* If not, as a weight does not, it stays in the cache from band to band. */
 bool lw_varies_by_row(const lw_plan *plan, int operand);
 
-/* gather.c. Whether every tile of the operand can be worked on where it lies. */
+/* gather.c. Whether the operand is an output that is written only when its tile is done. */
+bool lw_is_held_back(const lw_banding *b, int operand);
+/* Whether every tile of the operand can be worked on where it lies. */
 bool lw_is_always_direct(const lw_banding *b, int operand);
 /* Where this tile of the operand lies, if it can be worked on there; else NULL. */
 char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range rows, int64_t *pitch);

@@ -19,10 +19,13 @@ typedef struct {
         stride; /* the first element's index in its row, and how that grows from line to line */
     const double *offsets; /* across: what to add to the index in each column, or NULL */
     const char *scales,
-        *centres; /* of a fold that deviates: an f64 for each row, and a line more */
-    bool fresh;   /* across: the partials start here */
-    bool far;     /* the elements may be in memory, and so are read ahead */
+        *centres;  /* of a fold that deviates: an f64 for each row, and a line more */
+    int64_t ahead; /* across: the bytes from these lines to those that will be taken next */
+    bool fresh;    /* across: the partials start here */
+    bool far;      /* the elements may be in memory, and so are read ahead */
 } lw_lines;
+
+enum { LW_STREAMS = 8 }; /* lines that are read from memory at once */
 
 typedef struct {
     int size;

@@ -38,8 +38,6 @@ char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range ro
 {
     const lw_plan *plan = b->plan;
     const lw_operand *o = &plan->operands[operand];
-    if (operand >= plan->input_count && plan->in_place && plan->output_count > 1)
-        return NULL;
     const piece in_row = first_piece(plan, o, true, along),
                 of_rows = first_piece(plan, o, false, rows);
     if (in_row.extents[0] < along.count || of_rows.extents[0] < rows.count)
@@ -52,10 +50,17 @@ char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range ro
     return o->data + in_row.offset + of_rows.offset;
 }
 
+bool lw_is_held_back(const lw_banding *b, int operand)
+{
+    const lw_plan *plan = b->plan;
+    return operand >= plan->input_count &&
+           (b->streams_tiles || (plan->in_place && plan->output_count > 1));
+}
+
 bool lw_is_always_direct(const lw_banding *b, int operand)
 {
     int64_t pitch = 0;
-    if (b->narrow && b->band_count > 1)
+    if (lw_is_held_back(b, operand) || (b->narrow && b->band_count > 1))
         return false;
     return lw_find_tile(b, operand, (lw_range){0, b->plan->length}, (lw_range){0, b->row_count},
                         &pitch);

@@ -41,7 +41,7 @@ static void exchange_row_values(const tile *t, int first, int end, bool inwards)
 {
     const lw_operand *operands = t->banding->plan->operands;
     for (int i = first; i < end; i++)
-        if (operands[i].per_row && !operands[i].constant)
+        if (operands[i].per_row && t->job->values[i].buffered)
             lw_exchange_tile(t->banding, &operands[i], (lw_range){0, 1}, t->rows, t->data[i],
                              inwards);
 }
@@ -53,6 +53,11 @@ static void start_band(tile *t, int64_t band)
     t->rows.first = band * b->band_rows;
     t->rows.count = at_most(b->band_rows, b->row_count - t->rows.first);
     exchange_row_values(t, 0, b->plan->input_count, true);
+    for (int i = b->plan->input_count; i < lw_operands_in(b->plan); i++) {
+        const lw_value *v = &t->job->values[i];
+        if (v->per_row && !v->buffered)
+            t->data[i] = b->plan->operands[i].data + t->rows.first * v->size;
+    }
 }
 
 static void finish_band(const tile *t)
@@ -76,7 +81,9 @@ static void start_tile(tile *t)
             t->data[i] = o->data + t->along.first * o->strides[0];
             continue;
         }
-        t->data[i] = o ? lw_find_tile(b, i, t->along, t->rows, &t->pitches[i]) : NULL;
+        t->data[i] = o && !lw_is_held_back(b, i)
+                         ? lw_find_tile(b, i, t->along, t->rows, &t->pitches[i])
+                         : NULL;
         if (!t->data[i]) {
             t->data[i] = t->scratch + v->place;
             t->pitches[i] = t->width * v->size;
@@ -87,12 +94,24 @@ static void start_tile(tile *t)
     }
 }
 
+static void deliver(const tile *t, int output)
+{
+    const lw_banding *b = t->banding;
+    const int64_t bytes = t->width * t->job->values[output].size;
+    int64_t pitch = 0;
+    char *there = b->streams_tiles ? lw_find_tile(b, output, t->along, t->rows, &pitch) : NULL;
+    if (there && pitch == bytes)
+        b->kernels->stream(there, t->data[output], (size_t)(bytes * t->height));
+    else
+        lw_exchange_tile(b, &b->plan->operands[output], t->along, t->rows, t->data[output], false);
+}
+
 static void finish_tile(const tile *t)
 {
     const lw_plan *plan = t->banding->plan;
     for (int i = plan->input_count; i < lw_operands_in(plan); i++)
         if (!plan->operands[i].per_row && t->data[i] == t->scratch + t->job->values[i].place)
-            lw_exchange_tile(t->banding, &plan->operands[i], t->along, t->rows, t->data[i], false);
+            deliver(t, i);
 }
 
 /* Repeats a narrow line, so that it serves for LW_STRANDS of them end to end. */
@@ -129,7 +148,8 @@ static void run_steps(const tile *t, const lw_stage *stage)
     const lw_mode far = b->streaming ? LW_STREAMING : 0, mode = b->near ? LW_NEAR : far;
     char *scratch = t->scratch + t->job->routine_place;
     if (stage->steps->per_row)
-        lw_run_routine(stage->routine, t->data, NULL, (size_t)t->rows.count, 1, LW_NEAR, scratch);
+        lw_run_routine(stage->routine, t->data, NULL, (size_t)t->rows.count, 1,
+                       b->near ? LW_NEAR : 0, scratch);
     else if (t->dense && !stage->goes_by_lines)
         lw_run_routine(stage->routine, t->data, NULL, (size_t)(t->width * t->height), 1, mode,
                        scratch);
@@ -224,6 +244,7 @@ static void take_narrow_lines(const tile *t, const lw_stage *stage, lw_partials 
     in.width *= LW_STRANDS;
     in.height /= LW_STRANDS;
     in.stride = LW_STRANDS;
+    in.ahead = LW_AHEAD;
     stage->folder->across(strands, &in);
     if (!rest)
         return;
@@ -243,10 +264,19 @@ static void take_by_strands(const lw_folder *folder, lw_partials strands, int64_
         in.height = (all->height + LW_STRANDS - 1 - strand) / LW_STRANDS;
         in.data += in.height ? strand * all->pitch : 0;
         in.pitch *= LW_STRANDS;
+        in.ahead = all->pitch;
         in.first += strand;
         in.stride = LW_STRANDS;
         folder->across(moved(strands, strand * spacing * folder->size), &in);
     }
+}
+
+/* The next lines are further along the rows, or else those of the next band. A few lines run on into that. */
+static int64_t distance_to_next(const tile *t, const lw_stage *stage, const lw_lines *in)
+{
+    if (in->height < t->banding->plan->length)
+        return in->height * in->pitch;
+    return in->height <= LW_STREAMS ? LW_AHEAD / 3 : in->width * lw_size_of(stage->steps->type);
 }
 
 /* Takes some lines of one block. If they end it, gives its partials. */
@@ -256,6 +286,7 @@ static void take_across(const tile *t, const lw_stage *stage, lw_partials block,
     const lw_folder *folder = stage->folder;
     const bool narrow = t->banding->narrow;
     in.fresh = in.first % LW_BLOCK == 0;
+    in.ahead = distance_to_next(t, stage, &in);
     if (t->banding->plan->length <= LW_SHORT_ROW || (!lw_is_ordered(stage->steps) && !narrow)) {
         folder->across(block, &in);
         return;

@@ -56,6 +56,15 @@ static bool is_per_line(const lw_banding *b, int operand)
     return is;
 }
 
+/* Whether an output with a value for each row needs no buffer. */
+static bool is_written_directly(const lw_banding *b, int operand)
+{
+    const lw_plan *plan = b->plan;
+    const lw_operand *o = &plan->operands[operand];
+    return operand >= plan->input_count && !o->reread && !plan->in_place &&
+           plan->rank == plan->row_rank + 1 && o->strides[plan->row_rank] == lw_size_of(o->type);
+}
+
 static void describe_values(lw_job *job)
 {
     const lw_plan *plan = job->banding.plan;
@@ -68,8 +77,10 @@ static void describe_values(lw_job *job)
                         .per_row = o->per_row,
                         .constant = o->constant,
                         .per_line = is_per_line(&job->banding, i)};
-        v->buffered =
-            o->per_row ? !o->constant : !v->per_line && !lw_is_always_direct(&job->banding, i);
+        if (o->per_row)
+            v->buffered = !o->constant && !is_written_directly(&job->banding, i);
+        else
+            v->buffered = !v->per_line && !lw_is_always_direct(&job->banding, i);
     }
     for (const lw_step *s = plan->steps + plan->step_count - 1; s >= plan->steps; s--)
         for (int a = 0; a < LW_OP_INFO[s->op].arity; a++)
@@ -81,7 +92,7 @@ static bool comes_from_afar(const lw_job *job, const lw_step *first, int operand
 {
     const lw_plan *plan = job->banding.plan;
     const lw_operand *o = &plan->operands[operand];
-    if (o->per_row || job->values[operand].buffered)
+    if (o->constant || job->values[operand].buffered)
         return false;
     if (operand >= plan->input_count)
         return !o->reread;

@@ -8,8 +8,6 @@
 INLINE void take_down(folding f, partial *p, const lw_lines *in, int64_t column, int vectors,
                       int64_t some)
 {
-    const size_t ahead =
-        in->height > 8 ? LW_AHEAD / 6 : LW_AHEAD / 2; /* less, the more are read at once */
     const int size = lw_size_of(f.type);
     term t[COLUMNS];
     UNROLLED
@@ -26,7 +24,7 @@ INLINE void take_down(folding f, partial *p, const lw_lines *in, int64_t column,
         UNROLLED
         for (int64_t v = 0; v < vectors; v++) {
             if (in->far && v * LANES * size % LINE == 0)
-                read_ahead_by(line + (column + v * LANES) * size, ahead);
+                read_ahead_by(line + (column + v * LANES) * size, (size_t)in->ahead);
             t[v].x = load_elements(f, line, column + v * LANES, some);
             p[v] = some == LANES ? take_one(f, p[v], t[v], vectors > 1)
                                  : take_some(f, p[v], t[v], some);
@@ -72,14 +70,34 @@ INLINE void take_columns(folding f, lw_partials into, const lw_lines *in, int64_
         store_partial(f, into, column + v * LANES, p[v]);
 }
 
+INLINE void take_all_columns(folding f, lw_partials into, const lw_lines *in)
+{
+    int64_t column = 0;
+    for (; column + (int64_t)COLUMNS * LANES <= in->width; column += (int64_t)COLUMNS * LANES)
+        take_columns(f, into, in, column, COLUMNS, LANES);
+    for (; column < in->width; column += LANES)
+        take_columns(f, into, in, column, 1, at_most(in->width - column, LANES));
+}
+
+/* Lines that come from memory are streams, and a cache keeps up with only a few at once. While
+ * it takes some, it asks for the next. */
 INLINE void across(folding f, lw_partials into, const lw_lines *given)
 {
-    const lw_lines in = *given;
-    int64_t column = 0;
-    for (; column + (int64_t)COLUMNS * LANES <= in.width; column += (int64_t)COLUMNS * LANES)
-        take_columns(f, into, &in, column, COLUMNS, LANES);
-    for (; column < in.width; column += LANES)
-        take_columns(f, into, &in, column, 1, at_most(in.width - column, LANES));
+    enum { LEAST_STREAM = 1024 /* bytes */ };
+    lw_lines in = *given;
+    const bool streams = in.far && in.width * lw_size_of(f.type) >= LEAST_STREAM;
+    int64_t done = 0;
+    do {
+        in.data = given->data + done * in.pitch;
+        in.first = given->first + done * in.stride;
+        in.fresh = given->fresh && !done;
+        in.height = streams ? at_most(given->height - done, LW_STREAMS) : given->height;
+        in.ahead = done + in.height < given->height ? in.height * in.pitch
+                                                    : given->ahead - done * in.pitch;
+        in.ahead = streams ? in.ahead : given->ahead;
+        take_all_columns(f, into, &in);
+        done += in.height;
+    } while (done < given->height);
 }
 
 #endif

@@ -13,10 +13,12 @@ INLINE void join_all(folding f, lw_partials into, lw_partials later, int64_t cou
 INLINE void finish_all(folding f, char *out, lw_partials from, int64_t count, int64_t length)
 {
     const lw_dtype type = f.type == LW_C128 ? LW_C128 : BY_PRECISION(LW_F32, LW_F64);
-    for (int64_t i = 0; i < count; i += LANES)
-        store_elements(type, out, i,
-                       f.finish(load_partial(f, from, i), splat((real)length), is_paired(f)),
-                       LANES);
+    for (int64_t i = 0; i < count; i += LANES) {
+        const vcomplex result =
+            f.finish(load_partial(f, from, i), splat((real)length), is_paired(f));
+        read_ahead(out + i * lw_size_of(type));
+        store_elements(type, out, i, result, at_most(count - i, LANES));
+    }
 }
 
 #define FOLDING(Name, name, type) \
