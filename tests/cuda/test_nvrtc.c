@@ -207,7 +207,7 @@ static void compile_every_fold(lw_dtype type, int64_t rows, int64_t length)
             operands[INPUTS + count] =
                 (lw_operand){.type = result, .per_row = per_row, .strides = {along, 16 * length}};
             steps[count] =
-                (lw_step){op, type, result, INPUTS + count, {0, 1}, fold, per_row, false};
+                (lw_step){op, type, result, INPUTS + count, {0, 1, 1}, fold, per_row, false};
             count++;
         }
     }
