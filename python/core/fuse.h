@@ -33,7 +33,7 @@ typedef struct {
     bool closed;
     int values, arrays; /* that pending stand-ins need */
     int64_t bytes_kept; /* in arrays that nothing else needs */
-    int views, shells, sweeps;
+    int views, shells, reapings;
     bool has_rows;     /* some step has not been elementwise */
     int exposed_count; /* of memory that the function has a real array of */
     span exposed[MOST_EXPOSED];
@@ -184,7 +184,7 @@ extern PyTypeObject *shell_type;
 void use_shells(PyTypeObject *type, PyObject *functions);
 stand_in *pooled_stand_in(uint8_t kind, const lw_shape *shape, int gpu, bool requires_grad);
 bool give_shell(stand_in *x, const lw_shape *shape, int gpu, bool requires_grad);
-void sweep_shells(session *s, bool thoroughly);
+void reap_shells(session *s, bool thoroughly);
 /* Whether a gradient that came to the shell would not reach the tensor. */
 bool loses_gradient(const stand_in *x);
 bool refuse_lost_gradient(const stand_in *x);

@@ -98,7 +98,7 @@ static bool dissolve(stand_in *x)
 /* Those that are still pending, after an interrupt, are computed if they are ever used. */
 static bool close_session(session *s)
 {
-    sweep_shells(s, true);
+    reap_shells(s, true);
     s->closed = true;
     bool done = true;
     while (done && s->stored.after != &s->stored)

@@ -315,7 +315,7 @@ static PyObject *assign(value *step, const program *p, const operand *inputs, co
 {
     session *s = step->session;
     stand_in *x = out->stand_in;
-    sweep_shells(s, false);
+    reap_shells(s, false);
     if (x && can_take(x, step)) {
         value *old = x->value;
         old->owner = NULL;

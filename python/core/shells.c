@@ -4,10 +4,10 @@
  * tensor, with the right shape and dtype. An *alias* has the data too, and a place in autograd's graph.
  * A *hollow* one has neither, and refuses to give them. That is for what is pending, and for arguments
  * with no gradient: making a shell takes longer than many a step does, and hollow ones can be used again.
- * A stand-in and its shell hold each other, and a sweep finds the shells that nothing else holds. */
+ * A stand-in and its shell hold each other, and reaping finds the shells that nothing else holds. */
 #include "fuse.h"
 
-enum { POOLED = 32, SWEPT_AT_ONCE = 64 };
+enum { POOLED = 32, REAPED_AT_ONCE = 64 };
 
 PyTypeObject *shell_type;
 static PyObject *functions; /* of _shells.py, by name */
@@ -121,13 +121,13 @@ static void retire(stand_in *x)
 static bool is_abandoned(const stand_in *x) { return x->shell && Py_REFCNT(x->shell) == 1; }
 
 /* Retiring one may free others, so they are listed first. */
-static void sweep(ring *list)
+static void reap(ring *list)
 {
-    for (int count = SWEPT_AT_ONCE; count == SWEPT_AT_ONCE;) {
-        stand_in *found[SWEPT_AT_ONCE];
+    for (int count = REAPED_AT_ONCE; count == REAPED_AT_ONCE;) {
+        stand_in *found[REAPED_AT_ONCE];
         count = 0;
         EACH_STAND_IN(x, list)
-        if (count < SWEPT_AT_ONCE && is_abandoned(x))
+        if (count < REAPED_AT_ONCE && is_abandoned(x))
             found[count++] = (stand_in *)Py_NewRef(x);
         for (int i = count - 1; i >= 0; i--) { /* a view before its parent */
             if (found[i]->session && is_abandoned(found[i]))
@@ -138,15 +138,15 @@ static void sweep(ring *list)
     }
 }
 
-/* Where many are stored, those are swept less often, which keeps the cost linear. */
-void sweep_shells(session *s, bool thoroughly)
+/* Where many are stored, those are reaped less often, which keeps the cost linear. */
+void reap_shells(session *s, bool thoroughly)
 {
     if (!s->shells)
         return;
-    sweep(&s->pending);
-    if (thoroughly || ++s->sweeps * SWEPT_AT_ONCE >= s->shells) {
-        s->sweeps = 0;
-        sweep(&s->stored);
+    reap(&s->pending);
+    if (thoroughly || ++s->reapings * REAPED_AT_ONCE >= s->shells) {
+        s->reapings = 0;
+        reap(&s->stored);
     }
 }
 

@@ -26,7 +26,7 @@ session *new_session(PyObject *fused, PyObject *name)
     if (!s)
         return NULL;
     s->closed = s->grad_enabled = s->has_rows = false;
-    s->values = s->arrays = s->views = s->shells = s->sweeps = s->exposed_count = 0;
+    s->values = s->arrays = s->views = s->shells = s->reapings = s->exposed_count = 0;
     s->bytes_kept = 0;
     s->on_gpu = s->saving_hooks = NULL;
     s->fused = Py_NewRef(fused);
@@ -170,7 +170,7 @@ static PyObject *present(session *s, library *l, PyObject *real, value *v, const
     stand_in *x = NULL;
     const bool as_alias = real && (made_here || o->requires_grad);
     if (l->style == AS_TORCH) {
-        sweep_shells(s, false);
+        reap_shells(s, false);
         set_shape(&shape, o->rank, o->dims);
         x = as_alias ? NULL : pooled_stand_in(o->kind, &shape, o->gpu, o->requires_grad);
     }

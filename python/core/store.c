@@ -168,7 +168,7 @@ bool store(stand_in *x)
             "a result of a fused function's step was taken for a temporary, and its "
             "input has been overwritten; keep it in a variable");
     session *s = (session *)Py_NewRef(x->session);
-    sweep_shells(s, false);
+    reap_shells(s, false);
     value *v = awaited(x);
     const bool done = (!v || store_value(v)) && store_views(s);
     Py_DECREF(s);
@@ -195,7 +195,7 @@ static bool reads(value *v, span memory, bool shifted, unsigned visit)
 /* Those pending that read this memory; with NULL, all of them. */
 static bool store_readers(session *s, const span *memory)
 {
-    sweep_shells(s, false);
+    reap_shells(s, false);
     value *values[ROOM_FOR_VALUES];
     int count = 0;
     const unsigned visit = new_visit();
