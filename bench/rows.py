@@ -65,7 +65,7 @@ def operands(size: int, length: int, axis: int, dtype: str) -> dict[str, Any]:
     """Near enough to 1 that a product stays in range."""
     shape = (size // length, length) if axis else (length, size // length)
     some = np.exp(rng.standard_normal(100003) / 4).astype(dtype)
-    sizes = {"x": shape, "w": length, "b": length}
+    sizes: dict[str, Any] = {"x": shape, "w": length, "b": length}
     return {name: np.resize(some, count).copy() for name, count in sizes.items()}
 
 
@@ -89,7 +89,8 @@ def summary(leads: list[float]) -> str:
 
 
 def rows() -> str:
-    lines, every = [], defaultdict(list)
+    lines = []
+    every: dict[str, list[float]] = defaultdict(list)
     for name, calls in ALONG.items():
         axes = (1,) if "w," in str(calls[0]) else (1, 0)
         for dtype in DTYPES:
@@ -153,7 +154,9 @@ def rows_memory() -> str:
         x = np.ones((1 << 28) // np.dtype(dtype).itemsize, dtype)
         for threads in THREAD_COUNTS:
             lanewise.set_num_threads(threads)
-            field: Field = {n: statement("f(x)", f=getattr(lanewise, n), x=x) for n in ("sum", "max")}
+            field: Field = {
+                n: statement("f(x)", f=getattr(lanewise, n), x=x) for n in ("sum", "max")
+            }
             field["read"] = library.streaming_read(Array(x, short), threads)
             times = race(field, x.size)
             shares = [f"{times['read'] / times[name]:.0%}" for name in ("sum", "max")]

@@ -67,7 +67,8 @@ void lw_free_lists(aclOpExecutor *e)
     static max_align_t nothing;
     lw_list *lists[] = {&e->shapes.list,         &e->ports.list,    &e->nodes.list,
                         &e->plans.list,          &e->operands.list, &e->steps.list,
-                        &e->free_registers.list, &e->mentions.list, &e->views.list, &e->passes.list};
+                        &e->free_registers.list, &e->mentions.list, &e->views.list,
+                        &e->passes.list};
     for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
         if (lists[i]->capacity)
             free(lists[i]->items);

@@ -102,20 +102,28 @@ static int pass_to_fold(aclOpExecutor *e, const lw_node *fold, int64_t longest_r
         if (e->passes.at[p].shape == shape && e->passes.at[p].along == fold->along)
             return p;
     const bool may_revisit = lw_length_along(&e->shapes.at[shape], fold->along) <= longest_row;
-    return add_pass(e, (lw_pass){shape, lw_collapse(e, shape, fold->along), fold->along, may_revisit});
+    return add_pass(e,
+                    (lw_pass){shape, lw_collapse(e, shape, fold->along), fold->along, may_revisit});
 }
 
 static void add_temporary(aclOpExecutor *e, lw_node *node)
 {
     const int64_t most_bytes = INT64_MAX / 4, count = count_of(e, node->core);
     if (count > (most_bytes - e->temporary_bytes) / lw_size_of(node->type))
-        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "a temporary of shape %s is too large", lw_text_of_shape(e, node->core).text);
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "a temporary of shape %s is too large",
+                  lw_text_of_shape(e, node->core).text);
     if (e->status || !LW_RESERVE(e, ports, 1))
         return;
     node->stored = true;
     node->port = e->ports.count++;
-    e->ports.at[node->port] = (lw_port){.kind = LW_TEMPORARY, .type = node->type, .shape = node->core,
-        .node = (int)(node - e->nodes.at), .base = node->port, .writer = node->home, .dense = true, .first = e->temporary_bytes};
+    e->ports.at[node->port] = (lw_port){.kind = LW_TEMPORARY,
+                                        .type = node->type,
+                                        .shape = node->core,
+                                        .node = (int)(node - e->nodes.at),
+                                        .base = node->port,
+                                        .writer = node->home,
+                                        .dense = true,
+                                        .first = e->temporary_bytes};
     e->temporary_bytes += (count * lw_size_of(node->type) + 63) / 64 * 64;
 }
 
@@ -124,7 +132,9 @@ static void add_window(aclOpExecutor *e, lw_node *node)
     const lw_node *source = &e->nodes.at[node->arguments[0]];
     lw_view laid;
     lw_lay_view_over_port(e, &e->views.at[node->view], source->shape, source->port, &laid);
-    node->port = source->weak ? source->port : lw_add_window(e, source->port, node->core, laid.offset, laid.strides);
+    node->port = source->weak
+                     ? source->port
+                     : lw_add_window(e, source->port, node->core, laid.offset, laid.strides);
 }
 
 static void inherit_home(const aclOpExecutor *e, lw_node *node)
@@ -188,7 +198,8 @@ static void store_for_later_passes(aclOpExecutor *e)
         if (!node->stored && (node->along || per_row) && node->last_pass > node->home)
             add_temporary(e, node);
         for (int a = 0; a < node->arity; a++)
-            need_in(&e->nodes.at[node->arguments[a]], node->stored || node->along ? node->home : node->last_pass);
+            need_in(&e->nodes.at[node->arguments[a]],
+                    node->stored || node->along ? node->home : node->last_pass);
     }
 }
 

@@ -22,7 +22,7 @@ prepare(const char *where, lw_op op, int arity, const aclTensor *const *tensors,
         const aclTensor *t = tensors[i];
         lw_set_port(&ports[i], i < arity ? LW_INPUT : LW_OUTPUT, t, names[i]);
         ports[i].shape = ports[i].plan = 0;
- ports[i].has_windows = false;
+        ports[i].has_windows = false;
         operands[i].type = t->type;
         operands[i].constant = operands[i].reread = false;
         operands[i].port = i;

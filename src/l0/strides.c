@@ -13,7 +13,8 @@ lw_view lw_row_major_view(const aclOpExecutor *e, int shape)
     return view;
 }
 
-bool lw_slice_view(aclOpExecutor *e, int shape, int axis, int64_t start, int64_t count, int64_t step, lw_view *view)
+bool lw_slice_view(aclOpExecutor *e, int shape, int axis, int64_t start, int64_t count,
+                   int64_t step, lw_view *view)
 {
     lw_shape sliced = e->shapes.at[shape];
     const int64_t length = axis < sliced.rank ? sliced.dims[axis] : 0;
@@ -21,11 +22,12 @@ bool lw_slice_view(aclOpExecutor *e, int shape, int axis, int64_t start, int64_t
     const bool is_inside = start >= 0 && start < length && last >= 0 && last < length;
     if (axis >= sliced.rank || count < 0 || !step || (count && !is_inside)) {
         lw_refuse(e, ACLNN_ERR_PARAM_INVALID,
-                  "a slice of %" PRId64 " elements from %" PRId64 " in steps of %" PRId64 " does not fit axis %d of shape %s",
+                  "a slice of %" PRId64 " elements from %" PRId64 " in steps of %" PRId64
+                  " does not fit axis %d of shape %s",
                   count, start, step, axis, lw_text_of_shape(e, shape).text);
         return false;
     }
-e->uses_axes = true;
+    e->uses_axes = true;
     *view = lw_row_major_view(e, shape);
     view->offset = count ? start * view->strides[axis] : 0;
     view->strides[axis] *= count > 1 ? step : 0;
@@ -69,7 +71,8 @@ static int64_t travel(reach *axes, int count, int64_t distance, int64_t times)
 }
 
 /* Strides express the view if no index of the source ever carries into the next. */
-bool lw_lay_view_over(const aclOpExecutor *e, const lw_view *view, int shape, const int64_t *given, lw_view *laid)
+bool lw_lay_view_over(const aclOpExecutor *e, const lw_view *view, int shape, const int64_t *given,
+                      lw_view *laid)
 {
     reach axes[LW_MAX_RANK];
     const int count = list_axes(&e->shapes.at[shape], given, axes);
@@ -85,7 +88,8 @@ bool lw_lay_view_over(const aclOpExecutor *e, const lw_view *view, int shape, co
     return inside;
 }
 
-bool lw_lay_view_over_port(const aclOpExecutor *e, const lw_view *view, int shape, int port, lw_view *laid)
+bool lw_lay_view_over_port(const aclOpExecutor *e, const lw_view *view, int shape, int port,
+                           lw_view *laid)
 {
     const lw_port *p = &e->ports.at[port];
     int64_t strides[LW_MAX_RANK] = {0};

@@ -30,14 +30,17 @@ void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t star
 
 /* Finds the strides and offset that the view has over memory in which its source, of this shape, has
  * the strides `given`. False if no strides can express it. */
-bool lw_lay_view_over(const aclOpExecutor *e, const lw_view *view, int shape, const int64_t *given, lw_view *laid);
+bool lw_lay_view_over(const aclOpExecutor *e, const lw_view *view, int shape, const int64_t *given,
+                      lw_view *laid);
 /* The same over the port of a node of this shape, in bytes. */
-bool lw_lay_view_over_port(const aclOpExecutor *e, const lw_view *view, int shape, int port, lw_view *laid);
+bool lw_lay_view_over_port(const aclOpExecutor *e, const lw_view *view, int shape, int port,
+                           lw_view *laid);
 /* A step that copies the node into these shapes, to which its own broadcast. */
 int lw_add_copy(aclOpExecutor *e, int source, int shape, int core);
 lw_view lw_row_major_view(const aclOpExecutor *e, int shape);
 /* Refuses a slice that reaches outside the shape. */
-bool lw_slice_view(aclOpExecutor *e, int shape, int axis, int64_t start, int64_t count, int64_t step, lw_view *view);
+bool lw_slice_view(aclOpExecutor *e, int shape, int axis, int64_t start, int64_t count,
+                   int64_t step, lw_view *view);
 /* If the node is a reshape of one that depends on a fold, that one; else LW_NONE. */
 int lw_source_of_reshape(const aclOpExecutor *e, int node);
 

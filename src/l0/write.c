@@ -46,13 +46,15 @@ int lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *na
     return shape;
 }
 
-void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t start, int64_t count, int64_t step)
+void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t start, int64_t count,
+                    int64_t step)
 {
     lw_view view;
     if (e->status || !lw_slice_view(e, e->ports.at[port].shape, axis, start, count, step, &view))
         return;
     node = lw_cast(e, node, e->ports.at[port].type);
-    if (e->status || !fits(e, node, view.shape, "the slice of the output", true) || !e->shapes.at[view.shape].count)
+    if (e->status || !fits(e, node, view.shape, "the slice of the output", true) ||
+        !e->shapes.at[view.shape].count)
         return;
     const int window = add_window(e, port, &view);
     if (window != LW_NONE)
