@@ -52,7 +52,7 @@ for method, l0_name in {
 DRAFTED = SimpleNamespace(
     **{
         name: lambda *x, name=name: x[0].apply(name.capitalize(), *x)
-        for name in ("sin", "sinh", "where")
+        for name in ("sin", "sinh", "sqrt", "where", "maximum", "minimum")
     }
 )
 

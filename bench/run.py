@@ -9,6 +9,7 @@ from pathlib import Path
 
 import chains
 import checking
+import compiled
 import containers
 import exact
 import family
@@ -65,6 +66,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
         exact.exact_memory,
         exact.transposes,
         chains.chains,
+        compiled.compiled_loops,
         package.python_calls,
         package.python_chains,
         rows.rows,
