@@ -13,7 +13,7 @@ import numpy as np
 from arrays import Array, empty, filled, rng
 from chains import TRACED, Traced
 from layouts import REST, THREAD_COUNTS
-from library import check, lib, loops, record, stream, tensor
+from library import lib, record, repeatable, tensor
 from stopwatch import Contender, mean, race, table
 
 # Statements that are both Python and C. Each name is an array; those that are assigned are outputs.
@@ -92,22 +92,13 @@ def theirs(library: ctypes.CDLL, arrays: dict[str, Array], threads: int) -> Cont
 
 def ours(text: str, arrays: dict[str, Array], threads: int) -> Contender:
     """Recorded once, as the loop is compiled once."""
-    chain, size = ctypes.c_void_p(lib.lwBegin()), ctypes.c_uint64()
+    chain = ctypes.c_void_p(lib.lwBegin())
     handles = {name: tensor(array) for name, array in arrays.items()}
     values: dict[str, Any] = {n: Traced(record("Contiguous", chain, h)) for n, h in handles.items()}
     exec(text, dict(vars(TRACED)), values)
     for name in outputs_of(text):
         lib.lwViewCopy(values[name].value, handles[name])
-    check(
-        lib.lwFinish(chain, ctypes.byref(size), ctypes.byref(chain))
-        or lib.aclSetAclOpExecutorRepeatable(chain)
-    )
-
-    def run(times: int) -> None:
-        lib.lwSetThreads(threads)
-        check(loops.repeat_run(chain, stream, ctypes.c_int64(times)))
-
-    return run
+    return repeatable(chain, threads)
 
 
 def arrays_for(text: str, dtype: str, count: int) -> dict[str, Array]:

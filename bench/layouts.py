@@ -1,15 +1,16 @@
 """Large tensors, awkward layouts, tiny calls and threads."""
 
 from collections.abc import Callable
-from functools import partial
+from ctypes import c_void_p
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from arrays import Array, empty, filled, rng
 from functions import ENTRIES, distributions
-from library import ALL_THREADS, aclnn, l0, streaming_copy
+from library import ALL_THREADS, aclnn, l0, lib, record, repeatable, streaming_copy, tensor
 from peers import array_peers, torch, with_torch
-from stopwatch import Field, figure, lead, race, ratio, table
+from stopwatch import Field, figure, lead, race, ratio, repeated, table
 
 THREAD_COUNTS = sorted({1, ALL_THREADS})
 REST = 0.02
@@ -72,6 +73,55 @@ def layouts() -> str:
             rows.append([name, f"{side}²", *cells])
     header = [cell for t in THREAD_COUNTS for cell in (f"Lanewise, {t}", f"PyTorch, {t}", "Lead")]
     return table(["", "Elements", *header], sorted(rows, key=lambda r: r[0])) + "\nTarget: 3x.\n"
+
+
+def sums() -> str:
+    """Additions that leave little to gain, and much to lose."""
+
+    def normal(*shape: int) -> Array:
+        return filled(rng.standard_normal(100003), "f32", shape)
+
+    def pair(x: Array, y: Array, out: Array) -> tuple[Field, int]:
+        theirs = repeated(lambda: np.add(x.data, y.data, out=out.data))
+        return {"Lanewise": l0("Add", x, out, 1, y), "NumPy": theirs}, out.data.size
+
+    def columns(rows: int) -> tuple[Field, int]:
+        p = normal(rows, 3)
+        return pair(*(p.view(p.data[:, i]) for i in range(3)))
+
+    def swapped(rows: int) -> tuple[Field, int]:
+        x = normal(rows, 2, 2)
+        return pair(x, x.view(x.data.swapaxes(1, 2)), empty(x.data.shape, "f32"))
+
+    def row(rows: int) -> tuple[Field, int]:
+        return pair(normal(rows // 32, 130), normal(130), empty((rows // 32, 130), "f32"))
+
+    def many(rows: int) -> tuple[Field, int]:
+        terms, out = [normal(rows // 8) for _ in range(48)], empty(rows // 8, "f32")
+        chain = c_void_p(lib.lwBegin())
+        values = [record("Contiguous", chain, tensor(term)) for term in terms]
+        lib.lwViewCopy(reduce(partial(record, "Add"), values), tensor(out))
+
+        def theirs() -> None:
+            total = terms[0].data
+            for term in terms[1:]:
+                total = np.add(total, term.data, out=out.data)
+
+        return {"Lanewise": repeatable(chain, 1), "NumPy": repeated(theirs)}, out.data.size
+
+    cases = {
+        "`p[:, 0] + p[:, 1]` into `p[:, 2]`, N rows": columns,
+        "(N, 2, 2) plus its swapped axes": swapped,
+        "(N / 32, 130) + (130,)": row,
+        "48 arrays of N / 8": many,
+    }
+    cells = [
+        [name, f"{rows:,}", *map(figure, times.values()), ratio(lead(times, ["NumPy"]))]
+        for name, make in cases.items()
+        for rows in (30_000, 3_000_000)
+        for times in [race(*make(rows), rounds=5)]
+    ]
+    return table(["f32, one thread", "N", "Lanewise", "NumPy", "Lead"], cells)
 
 
 def calls() -> str:

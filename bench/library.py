@@ -85,6 +85,21 @@ def l0(name: str, x: Array, y: Array, threads: int = 1, x2: Array | None = None)
     return run
 
 
+def repeatable(chain: c_void_p, threads: int) -> Contender:
+    """Finishes a chain, which is then run without being recorded again."""
+    size, executor = c_uint64(), c_void_p()
+    check(
+        lib.lwFinish(chain, ctypes.byref(size), ctypes.byref(executor))
+        or lib.aclSetAclOpExecutorRepeatable(executor)
+    )
+
+    def run(times: int) -> None:
+        lib.lwSetThreads(threads)
+        check(loops.repeat_run(executor, stream, c_int64(times)))
+
+    return run
+
+
 def streaming_copy(x: Array, y: Array, threads: int) -> Contender:
     size = c_int64(x.data.nbytes)
     return lambda times: check(

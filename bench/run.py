@@ -61,6 +61,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
         family.gradients,
         layouts.memory,
         layouts.layouts,
+        layouts.sums,
         layouts.calls,
         exact.exact,
         exact.exact_memory,

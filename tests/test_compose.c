@@ -113,6 +113,64 @@ TEST(fused_graphs_give_the_bits_of_their_steps)
         try_graph(seed, 4000000);
 }
 
+/* Views of one array, as NumPy's p[:, 0] and x.swapaxes(1, 2) are. The sums are exact. */
+TEST(columns_and_small_swapped_axes_add_up)
+{
+    const int types[] = {T_F32, T_F64, T_I32, T_U64, T_I16};
+    for (size_t t = 0; t < COUNT(types); t++) {
+        for (int64_t side = 2; side <= 4; side++) {
+            const int64_t count = 3001, width = side * side;
+            view p = dense_view(types[t], SHAPE(count, side, side)),
+                 sum = dense_view(types[t], p.shape);
+            for (int64_t i = 0; i < p.count; i++)
+                put(p.type, p.data, (size_t)i, (number){i % 101, 0});
+            view swapped = view_into(&p, p.shape, (int64_t[]){width, 1, side}, 0), columns[3];
+            aclOpExecutor *e = lwBegin();
+            lwViewCopy(lwAdd(lwContiguous(e, p.tensor), lwContiguous(e, swapped.tensor)),
+                       sum.tensor);
+            assert_ok(run_chain(e));
+            for (int c = 0; c < 3; c++)
+                columns[c] = view_into(&p, SHAPE(count), &width, c);
+            e = lwBegin();
+            lwViewCopy(
+                lwMul(lwContiguous(e, columns[0].tensor), lwContiguous(e, columns[1].tensor)),
+                columns[2].tensor);
+            assert_ok(run_chain(e));
+            for (int64_t i = 0; i < p.count; i++) {
+                const int64_t at = i % width, mirror = i - at + at % side * side + at / side;
+                const int64_t left = at == 2 ? (i - 2) % 101 * ((i - 1) % 101) : i % 101;
+                assert_int_equal(get(p.type, sum.data, (size_t)i).re, i % 101 + mirror % 101);
+                assert_int_equal(get(p.type, p.data, (size_t)i).re, left);
+            }
+            DROP(&swapped, &columns[0], &columns[1], &columns[2], &p, &sum);
+        }
+    }
+}
+
+/* m and v are updated where they lie. In the second round v needs the old m, after m is written. */
+TEST(several_outputs_may_replace_their_inputs)
+{
+    for (int round = 0; round < 2 * isa_count(); round++) {
+        use_isa(round / 2);
+        view m = dense_view(T_F32, SHAPE(5003)), v = dense_view(T_F32, m.shape);
+        for (int i = 0; i < m.count; i++) {
+            put(T_F32, m.data, (size_t)i, (number){i, 0});
+            put(T_F32, v.data, (size_t)i, (number){i % 7, 0});
+        }
+        aclOpExecutor *e = lwBegin();
+        const lwValue old_m = lwContiguous(e, m.tensor), old_v = lwContiguous(e, v.tensor);
+        const lwValue new_m = lwAdd(lwMul(old_m, lwFloat(e, 2)), old_v);
+        lwViewCopy(new_m, m.tensor);
+        lwViewCopy(lwSub(round % 2 ? old_m : new_m, old_v), v.tensor);
+        assert_ok(run_chain(e));
+        for (int i = 0; i < m.count; i++) {
+            assert_true(get(T_F32, m.data, (size_t)i).re == 2 * i + i % 7);
+            assert_true(get(T_F32, v.data, (size_t)i).re == (round % 2 ? i - i % 7 : 2 * i));
+        }
+        DROP(&m, &v);
+    }
+}
+
 static int64_t evaluations_of(const aclOpExecutor *handle, lw_op op)
 {
     const aclOpExecutor *e = lw_executor_of(handle);
@@ -237,7 +295,9 @@ TEST(a_chain_repeats_with_new_addresses)
     DROP(&x, &scale, &other);
 }
 
-MAIN_ACROSS_ISAS(RUN(fused_graphs_give_the_bits_of_their_steps), RUN(no_work_is_repeated_or_wasted),
+MAIN_ACROSS_ISAS(RUN(fused_graphs_give_the_bits_of_their_steps),
+                 RUN(columns_and_small_swapped_axes_add_up),
+                 RUN(several_outputs_may_replace_their_inputs), RUN(no_work_is_repeated_or_wasted),
                  RUN(scalars_yield_to_tensors),
                  RUN(the_longest_chain_runs_and_a_longer_one_is_refused),
                  RUN(an_error_surfaces_once_with_its_step), RUN(a_chain_repeats_with_new_addresses))

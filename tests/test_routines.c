@@ -61,7 +61,7 @@ static int new_input(generator *g, program *p, lw_dtype type)
 {
     const int value = p->value_count++;
     p->first_types[value] = p->types[value] = type;
-    p->roles[value] = random_below(g, type == LW_BOOL ? 8 : 3) ? 0 : LW_UNIFORM;
+    p->roles[value] = random_below(g, type == LW_BOOL ? 8 : 2) ? 0 : LW_UNIFORM;
     return value;
 }
 
@@ -95,8 +95,9 @@ static lw_step random_step(generator *g, lw_dtype favourite)
 {
     static const lw_dtype TYPES_TRIED[] = {LW_F32,  LW_F64, LW_F16, LW_BF16,
                                            LW_BOOL, LW_I32, LW_C128};
-    static const lw_op COMMON[] = {LW_OP_Where,  LW_OP_Cast, LW_OP_Lt,         LW_OP_Sub,
-                                   LW_OP_MulAdd, LW_OP_Mul,  LW_OP_LogicalAnd, LW_OP_LogicalOr};
+    static const lw_op COMMON[] = {LW_OP_Where,  LW_OP_Cast,       LW_OP_Lt,
+                                   LW_OP_MulAdd, LW_OP_Mul,        LW_OP_Mul,
+                                   LW_OP_Mul,    LW_OP_LogicalAnd, LW_OP_LogicalOr};
     for (;;) {
         lw_step s = {.op = random_below(g, 2) ? COMMON[random_below(g, COUNT(COMMON))]
                                               : (lw_op)random_below(g, LW_OPS)};
@@ -124,10 +125,25 @@ static program random_program(generator *g)
             p.step_count && last->op == LW_OP_Cast && real->casts[last->result][last->type];
         if (can_cast_back && !random_below(g, 3))
             s = (lw_step){.op = LW_OP_Cast, .type = last->result, .result = last->type};
+        const bool sums_product = p.step_count && last->op == LW_OP_Mul && random_below(g, 2);
+        if (sums_product)
+            s = (lw_step){.op = random_below(g, 5) < 3 ? LW_OP_Sub : LW_OP_Add,
+                          .type = last->type,
+                          .result = last->type};
         const int arity = LW_OP_INFO[s.op].arity;
         for (int a = 0; a < LW_MAX_ARITY; a++) {
             const lw_dtype type = s.op == LW_OP_Where && a == 0 ? LW_BOOL : s.type;
             s.arguments[a] = a < arity ? argument_of_type(g, &p, type) : s.arguments[arity - 1];
+        }
+        if (s.op == LW_OP_Mul && !random_below(g, 3))
+            s.arguments[0] = s.arguments[1];
+        if (sums_product) {
+            const int side = (int)random_below(g, 2);
+            if (p.step_count > 1 && last[-1].result == s.type && random_below(g, 2))
+                s.arguments[!side] = last[-1].target;
+            else if (random_below(g, 2))
+                s.arguments[!side] = new_input(g, &p, s.type);
+            s.arguments[side] = last->target;
         }
         /* A NaN's sign is not promised, so only an input's may become a result. */
         if (s.op == LW_OP_Signbit && p.is_written[s.arguments[0]])
@@ -260,11 +276,11 @@ static void try_program(const lw_kernels *k, uint64_t seed)
 
 static void assert_all_have_run(const lw_interpreter *interpreter, const bool *codes)
 {
-    for (lw_op op = 0; op < LW_OPS; op++)
+    for (int op = 0; op < LW_INTERPRETED_OPS; op++)
         for (int variant = 0; variant < LW_VARIANTS; variant++)
             if (interpreter->codes[op][variant] != LW_END &&
                 !codes[interpreter->codes[op][variant]])
-                fail_msg("variant %d of %s never ran", variant, LW_OP_INFO[op].name);
+                fail_msg("variant %d of operation %d never ran", variant, op);
     const int formats = interpreter->type == LW_F32 ? LW_FORMATS : LW_AS_F32 + 1;
     for (int format = 0; format < formats; format++) {
         assert_true(codes[LW_LOAD + format] && codes[LW_STORE + format] &&
@@ -282,7 +298,7 @@ TEST(every_instruction_gives_the_bits_of_its_kernel)
 {
     for (int isa = 0; isa < isa_count(); isa++) {
         const lw_kernels *k = watched_kernels(isa);
-        for (uint64_t seed = 0; seed < 12000; seed++)
+        for (uint64_t seed = 0; seed < 24000; seed++)
             try_program(k, seed);
         assert_all_have_run(k->interpreter_32, has_run[0]);
         assert_all_have_run(k->interpreter_64, has_run[1]);
@@ -297,8 +313,9 @@ TEST(the_common_operations_are_cheap)
                            LW_OP_Clamp,  LW_OP_Gt,    LW_OP_Where,   LW_OP_Relu};
     const lw_kernels *k = lw_chosen_kernels();
     for (size_t i = 0; i < COUNT(cheap); i++)
-        assert_true(k->interpreter_32->codes[cheap[i]][0] && k->interpreter_64->codes[cheap[i]][0]);
-    assert_int_equal(k->interpreter_32->codes[LW_OP_Exp][0], LW_END);
+        assert_true(lw_interprets(k->interpreter_32, cheap[i]) &&
+                    lw_interprets(k->interpreter_64, cheap[i]));
+    assert_false(lw_interprets(k->interpreter_32, LW_OP_Exp));
 }
 
 MAIN_ACROSS_ISAS(RUN(every_instruction_gives_the_bits_of_its_kernel),

@@ -13,12 +13,14 @@ enum { LW_SLOT_BYTES = 1024 };
 /* For the trip that starts at element i, the address at[place] + i * scale. The scale of a slot or
  * a uniform value is 0. */
 typedef struct {
-    int place, scale;
+    uint32_t place, scale;
 } lw_address;
 
+/* An operation's arguments are at a, b and c, except those that are in the accumulator. Truth values
+ * are always in the slot at c: a comparison writes it, and leaves the accumulator alone. */
 typedef struct {
-    int code;
-    lw_address a, b, truth; /* the last is a slot */
+    size_t code;
+    lw_address a, b, c;
 } lw_instruction;
 
 /* How reals lie in memory: as in the lanes, or narrower. Lanes of f64 have one narrower format. */
@@ -41,16 +43,25 @@ enum {
     LW_FIRST_OPERATION /* from here on the codes are an interpreter's own */
 };
 
-/* An operation has a code for each variant: which argument is the accumulator, and which of the
- * others, a and then b, are uniform. A comparison writes `truth` and leaves the accumulator alone.
- * Where reads `truth`, which does not count as an argument. */
-#define LW_VARIANT(held, uniform_bits) (4 * (held) + (uniform_bits))
-enum { LW_VARIANTS = LW_VARIANT(3, 0) };
+/* A multiplication and the sum that it goes into are one operation here, though each is rounded. */
+enum {
+    LW_OP_ProductPlus = LW_OPS, /* a*b + c */
+    LW_OP_ProductMinus,         /* a*b - c */
+    LW_OP_MinusProduct,         /* c - a*b */
+    LW_INTERPRETED_OPS
+};
 
-/* These need no variant that holds the second argument. */
+/* An operation has a code for each of its variants, which say where each argument is: Held in the
+ * accumulator, in Memory, or Uniform. Those past the last count as held, and the condition of Where
+ * does not count at all. A cheap operation has at least the variants that hold only the first. */
+typedef enum { LW_H, LW_M, LW_U } lw_source;
+#define LW_VARIANT(a, b, c) ((a) + 3 * (b) + 9 * (c))
+enum { LW_VARIANTS = 27 };
+
+/* The first two arguments of these can change places, so they need fewer variants. */
 #define LW_COMMUTES(op)                                                                         \
     ((op) == LW_OP_Add || (op) == LW_OP_Mul || (op) == LW_OP_MulAdd || (op) == LW_OP_Maximum || \
-     (op) == LW_OP_Minimum)
+     (op) == LW_OP_Minimum || (op) >= LW_OPS)
 
 typedef struct {
     const lw_instruction *instructions; /* up to an LW_END */
@@ -61,7 +72,13 @@ typedef struct {
 struct lw_interpreter {
     lw_dtype type; /* of the lanes */
     void (*run)(const lw_listing *listing, char *const *at, size_t count, lw_mode mode);
-    uint16_t codes[LW_OPS][LW_VARIANTS]; /* LW_END where there is none */
+    uint16_t codes[LW_INTERPRETED_OPS][LW_VARIANTS]; /* LW_END where there is none */
 };
+
+static inline bool lw_interprets(const lw_interpreter *interpreter, lw_op op)
+{
+    const int arity = LW_OP_INFO[op].arity - (op == LW_OP_Where);
+    return interpreter->codes[op][LW_VARIANT(LW_H, arity > 1 ? LW_M : 0, arity > 2 ? LW_M : 0)];
+}
 
 #endif

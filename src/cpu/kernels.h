@@ -10,6 +10,8 @@ typedef unsigned lw_mode;
 enum {
     LW_STREAMING = 1 << LW_MAX_ARITY, /* the output may bypass the caches */
     LW_NEAR = 2 << LW_MAX_ARITY,      /* the inputs are likely to be in the core's own caches */
+    /* Input 0 is near. As the kernel works through it, it may read ahead from in[LW_MAX_ARITY]. */
+    LW_READS_FOR_OTHERS = 4 << LW_MAX_ARITY,
     LW_PATTERN = 80
 };
 

@@ -45,6 +45,7 @@ typedef struct {
     lw_listing listing;
     lw_step step; /* the kernel's, with places for values */
     lw_mode mode; /* its uniform arguments, LW_NEAR if none is far, and LW_STREAMING if it may */
+    int ahead;    /* the place that it reads ahead, under LW_READS_FOR_OTHERS */
 } segment;
 
 struct lw_routine {
@@ -141,7 +142,7 @@ static const lw_interpreter *interpreter_for(const lw_kernels *k, const lw_step 
     if (lw_is(s->type, LW_HALVES) && !HALVES_ARE_PLAIN[s->op])
         return NULL;
     const lw_interpreter *interpreter = s->type == LW_F64 ? k->interpreter_64 : k->interpreter_32;
-    return interpreter->codes[s->op][LW_VARIANT(0, 0)] == LW_END ? NULL : interpreter;
+    return lw_interprets(interpreter, s->op) ? interpreter : NULL;
 }
 
 /* A register that the caller gives may end up holding wider elements, which would overwrite those
@@ -302,7 +303,22 @@ static void add_heavy_step(builder *b, const lw_step *s)
 
 /* Segments for an interpreter */
 
-static void emit(builder *b, lw_instruction instruction) { *b->next++ = instruction; }
+static const lw_address NOWHERE = {0, 0};
+
+static void emit(builder *b, int code, lw_address first, lw_address second, lw_address third)
+{
+    *b->next++ = (lw_instruction){(size_t)code, first, second, third};
+}
+
+static void emit_move(builder *b, int code, lw_address address)
+{
+    emit(b, code, address, NOWHERE, NOWHERE);
+}
+
+static lw_address address_of(int place_number, int scale)
+{
+    return (lw_address){(uint32_t)place_number, (uint32_t)scale};
+}
 
 static int format_of(const builder *b, lw_dtype type)
 {
@@ -318,7 +334,7 @@ static lw_address slot_of(builder *b, int value)
     value_note *v = &b->values[value];
     if (v->slot == NONE)
         v->slot = add_place(b, SLOT, NONE, 0);
-    return (lw_address){v->slot, 0};
+    return address_of(v->slot, 0);
 }
 
 static bool is_spilled(const builder *b, int value)
@@ -334,10 +350,10 @@ static lw_address slot_to_write(builder *b, int value)
 
 static lw_address address_to_read(builder *b, int value, lw_dtype type)
 {
-    const lw_address address = {place_to_read(b, value, type),
-                                is_uniform(b, value) ? 0 : lw_size_of(type)};
+    const int from = place_to_read(b, value, type);
+    const lw_address address = address_of(from, is_uniform(b, value) ? 0 : lw_size_of(type));
     value_note *v = &b->values[value];
-    if (is_far(b, value, address.place) && !v->is_read_ahead) {
+    if (is_far(b, value, from) && !v->is_read_ahead) {
         v->is_read_ahead = true;
         *b->next_ahead++ = address;
         b->segment->listing.ahead_count++;
@@ -353,28 +369,22 @@ static void save_held(builder *b, int from_step)
     const value_note *v = &b->values[b->held];
     const bool is_readable = v->memory != NONE && format_of(b, b->held_type) == LW_AS_LANES;
     if (!is_readable && is_read_here(b, &v->usage, from_step))
-        emit(b, (lw_instruction){.code = LW_STORE, .a = slot_to_write(b, b->held)});
+        emit_move(b, LW_STORE, slot_to_write(b, b->held));
 }
 
-static void hold(builder *b, int value, lw_dtype type);
-
-/* Where the value can be read as the lanes' own reals. This may take over the accumulator. */
-static lw_address address_of_reals(builder *b, int value, lw_dtype type)
+/* Whether the value has to pass through the accumulator before an operation can read it elsewhere. */
+static bool needs_widening(const builder *b, int value, lw_dtype type)
 {
-    const int format = format_of(b, type);
-    if (is_spilled(b, value))
-        return slot_of(b, value);
-    const bool only_held = b->held == value && b->values[value].memory == NONE;
-    if (format == LW_AS_LANES && !only_held)
-        return address_to_read(b, value, type);
-    if (is_uniform(b, value)) {
-        const lw_address from = address_to_read(b, value, type);
-        emit(b,
-             (lw_instruction){.code = LW_WIDEN + format, .a = from, .b = slot_to_write(b, value)});
-    } else {
-        hold(b, value, type);
-        emit(b, (lw_instruction){.code = LW_STORE, .a = slot_to_write(b, value)});
-    }
+    return format_of(b, type) != LW_AS_LANES && !is_uniform(b, value) && !is_spilled(b, value);
+}
+
+static lw_address address_of_uniform(builder *b, int value, lw_dtype type)
+{
+    const lw_address given = address_to_read(b, value, type);
+    if (format_of(b, type) == LW_AS_LANES)
+        return given;
+    if (!is_spilled(b, value))
+        emit(b, LW_WIDEN + format_of(b, type), given, slot_to_write(b, value), NOWHERE);
     return slot_of(b, value);
 }
 
@@ -384,36 +394,46 @@ static void hold(builder *b, int value, lw_dtype type)
         return;
     save_held(b, b->step);
     if (is_uniform(b, value))
-        emit(b, (lw_instruction){.code = LW_SPLAT, .a = address_of_reals(b, value, type)});
+        emit_move(b, LW_SPLAT, address_of_uniform(b, value, type));
     else if (is_spilled(b, value))
-        emit(b, (lw_instruction){.code = LW_LOAD, .a = slot_of(b, value)});
+        emit_move(b, LW_LOAD, slot_of(b, value));
     else
-        emit(b, (lw_instruction){.code = LW_LOAD + format_of(b, type),
-                                 .a = address_to_read(b, value, type)});
+        emit_move(b, LW_LOAD + format_of(b, type), address_to_read(b, value, type));
     b->held = value;
     b->held_type = type;
+}
+
+/* Where the value can be read as the lanes' own reals. This may take over the accumulator. */
+static lw_address address_of_reals(builder *b, int value, lw_dtype type)
+{
+    if (is_uniform(b, value))
+        return address_of_uniform(b, value, type);
+    if (is_spilled(b, value))
+        return slot_of(b, value);
+    const bool is_only_held = b->held == value && b->values[value].memory == NONE;
+    if (!is_only_held && !needs_widening(b, value, type))
+        return address_to_read(b, value, type);
+    hold(b, value, type);
+    emit_move(b, LW_STORE, slot_to_write(b, value));
+    return slot_of(b, value);
 }
 
 static lw_address truth_of(builder *b, int value)
 {
     if (!is_spilled(b, value)) {
         const lw_address from = address_to_read(b, value, LW_BOOL);
-        emit(b,
-             (lw_instruction){.code = LW_LOAD_TRUTH, .a = from, .truth = slot_to_write(b, value)});
+        emit(b, LW_LOAD_TRUTH, from, NOWHERE, slot_to_write(b, value));
     }
     return slot_of(b, value);
 }
 
 static void store_result(builder *b, const lw_step *s, int to, int code)
 {
-    lw_instruction store = {.a = {to, lw_size_of(s->result)}};
-    if (s->result == LW_BOOL) {
-        store.code = LW_STORE_TRUTH;
-        store.truth = slot_of(b, s->target);
-    } else {
-        store.code = code + format_of(b, s->result);
-    }
-    emit(b, store);
+    const lw_address address = address_of(to, lw_size_of(s->result));
+    if (s->result == LW_BOOL)
+        emit(b, LW_STORE_TRUTH, address, NOWHERE, slot_of(b, s->target));
+    else
+        emit_move(b, code + format_of(b, s->result), address);
 }
 
 /* The step's result is now in the accumulator, or if it is bool in its slot. */
@@ -428,7 +448,7 @@ static void deliver(builder *b, const lw_step *s)
         b->held_type = s->result;
         const int format = format_of(b, s->result);
         if (format != LW_AS_LANES && is_read_here(b, &v->usage, b->step))
-            emit(b, (lw_instruction){.code = LW_ROUND + format}); /* as a store does by itself */
+            emit_move(b, LW_ROUND + format, NOWHERE); /* a store would round it by itself */
     }
     if (v->usage.kept && b->roles[s->target] & LW_FAR) {
         store_result(b, s, place_to_keep(b, s->target, s->result), LW_STREAM);
@@ -442,92 +462,116 @@ static void deliver(builder *b, const lw_step *s)
     }
 }
 
-/* An operation's real arguments. */
+/* What one instruction computes: a step, or a product and the step after it. */
 typedef struct {
-    lw_op op;
-    int arity, values[LW_MAX_ARITY];
+    int op, arity, steps;
+    int values[3]; /* the real arguments */
 } operation;
 
-static operation operation_of(const lw_step *s)
+static bool is_product_for_sum(const builder *b, const lw_step *s)
+{
+    const usage *product = &b->steps[b->step].result;
+    if (s->op != LW_OP_Mul || format_of(b, s->type) != LW_AS_LANES || product->kept ||
+        product->read_later || product->first_segment != b->last_of_segment)
+        return false;
+    return product->last_read == b->step + 1 && (s[1].op == LW_OP_Add || s[1].op == LW_OP_Sub) &&
+           s[1].arguments[0] != s[1].arguments[1];
+}
+
+static void find_operation(const builder *b, const lw_step *s, operation *o)
 {
     const int first = s->op == LW_OP_Where;
-    operation o = {s->op, LW_OP_INFO[s->op].arity - first, {0}};
+    o->op = (int)s->op;
+    o->arity = LW_OP_INFO[s->op].arity - first;
+    o->steps = 1;
+    for (int a = 0; a < 3; a++)
+        o->values[a] = a < o->arity ? s->arguments[first + a] : NONE;
+    if (is_product_for_sum(b, s)) {
+        const bool leads = s[1].arguments[0] == s->target;
+        const int difference = leads ? LW_OP_ProductMinus : LW_OP_MinusProduct;
+        o->op = s[1].op == LW_OP_Add ? LW_OP_ProductPlus : difference;
+        o->values[2] = s[1].arguments[leads];
+        o->arity = 3;
+        o->steps = 2;
+    }
+    /* The variants of an operation that commutes put the held argument first, and a uniform last. */
+    const int second = o->values[1];
+    if (!LW_COMMUTES(o->op))
+        return;
+    if (second == b->held || needs_widening(b, second, s->type) || is_uniform(b, o->values[0])) {
+        o->values[1] = o->values[0];
+        o->values[0] = second;
+    }
+}
+
+/* The code of the variant that holds the arguments whose bits are set; LW_END if there is none. */
+static int code_holding(const builder *b, const operation *o, unsigned held)
+{
+    lw_source sources[3];
+    for (int a = 0; a < 3; a++) {
+        sources[a] = LW_H;
+        if (a < o->arity && !(held >> a & 1))
+            sources[a] = is_uniform(b, o->values[a]) ? LW_U : LW_M;
+    }
+    return b->segment->interpreter->codes[o->op][LW_VARIANT(sources[0], sources[1], sources[2])];
+}
+
+/* Which arguments to have in the accumulator, a bit for each. At best they are there already, or
+ * must pass through it anyway. */
+static unsigned choose_held(const builder *b, const operation *o, lw_dtype type)
+{
+    unsigned there = 0, passing = 0;
+    for (int a = 0; a < o->arity; a++) {
+        if (o->values[a] == b->held)
+            there |= 1U << a;
+        else if (needs_widening(b, o->values[a], type))
+            passing = 1U << a;
+    }
+    const unsigned best = passing ? passing : there;
+    return code_holding(b, o, best) == LW_END ? 1 : best;
+}
+
+/* Gives the number of steps that it took. */
+static int add_operation(builder *b, const lw_step *s)
+{
+    operation o;
+    find_operation(b, s, &o);
+    const unsigned held = choose_held(b, &o, s->type);
+    lw_address addresses[3] = {NOWHERE, NOWHERE, NOWHERE};
     for (int a = 0; a < o.arity; a++)
-        o.values[a] = s->arguments[first + a];
-    if (o.op == LW_OP_Mul && o.values[0] == o.values[1])
-        return (operation){LW_OP_Square, 1, {o.values[0]}};
-    return o;
-}
-
-/* How much it saves to have this argument in the accumulator rather than another. */
-static int gain_from_holding(const builder *b, int value, lw_dtype type)
-{
-    if (is_uniform(b, value))
-        return 0;
-    if (value == b->held)
-        return 2;
-    const bool must_pass_through = format_of(b, type) != LW_AS_LANES && !is_spilled(b, value);
-    return must_pass_through ? 3 : 1;
-}
-
-static int position_to_hold(const builder *b, const operation *o, lw_dtype type)
-{
-    int best = 0;
-    for (int a = 1; a < o->arity; a++) {
-        const bool can_hold = b->segment->interpreter->codes[o->op][LW_VARIANT(a, 0)] != LW_END ||
-                              (a == 1 && LW_COMMUTES(o->op));
-        if (can_hold &&
-            gain_from_holding(b, o->values[a], type) > gain_from_holding(b, o->values[best], type))
-            best = a;
-    }
-    return best;
-}
-
-static void add_operation(builder *b, const lw_step *s)
-{
-    operation o = operation_of(s);
-    int position = position_to_hold(b, &o, s->type);
-    const int held = o.values[position];
-    if (position == 1 && LW_COMMUTES(o.op)) {
-        o.values[1] = o.values[0];
-        position = 0;
-    }
-    lw_instruction instruction = {0};
-    int uniform_bits = 0;
-    for (int other = 0; other < o.arity - 1; other++) {
-        const int value = o.values[other + (other >= position)];
-        *(other ? &instruction.b : &instruction.a) = address_of_reals(b, value, s->type);
-        uniform_bits |= is_uniform(b, value) << other;
-    }
-    hold(b, held, s->type);
+        if (!(held >> a & 1))
+            addresses[a] = address_of_reals(b, o.values[a], s->type);
+    if (held)
+        hold(b, o.values[__builtin_ctz(held)], s->type);
     if (s->op == LW_OP_Where)
-        instruction.truth = truth_of(b, s->arguments[0]);
+        addresses[2] = truth_of(b, s->arguments[0]);
     if (s->result == LW_BOOL)
-        instruction.truth = slot_of(b, s->target);
+        addresses[2] = slot_of(b, s->target);
     else
-        save_held(b, b->step + 1);
-    instruction.code = b->segment->interpreter->codes[o.op][LW_VARIANT(position, uniform_bits)];
-    emit(b, instruction);
+        save_held(b, b->step + o.steps);
+    emit(b, code_holding(b, &o, held), addresses[0], addresses[1], addresses[2]);
+    return o.steps;
 }
 
-static void add_cheap_step(builder *b, const lw_step *s)
+/* Adds the current step, or two, and moves on. */
+static void add_cheap_steps(builder *b, const lw_step *steps)
 {
+    const lw_step *s = &steps[b->step];
     if (s->op == LW_OP_Cast && s->type == LW_BOOL) {
         save_held(b, b->step);
-        emit(b, (lw_instruction){.code = LW_TRUTH_AS_REAL, .truth = truth_of(b, s->arguments[0])});
+        emit(b, LW_TRUTH_AS_REAL, NOWHERE, NOWHERE, truth_of(b, s->arguments[0]));
     } else if (s->op == LW_OP_Cast) {
         hold(b, s->arguments[0], s->type);
         save_held(b, b->step + 1);
     } else if (s->type == LW_BOOL) {
-        lw_instruction logic = {.code = is_and(s->op) ? LW_BOTH : LW_EITHER};
-        logic.a = truth_of(b, s->arguments[0]);
-        logic.b = truth_of(b, s->arguments[1]);
-        logic.truth = slot_of(b, s->target);
-        emit(b, logic);
+        const lw_address first = truth_of(b, s->arguments[0]);
+        const lw_address second = truth_of(b, s->arguments[1]);
+        emit(b, is_and(s->op) ? LW_BOTH : LW_EITHER, first, second, slot_of(b, s->target));
     } else {
-        add_operation(b, s);
+        b->step += add_operation(b, s) - 1;
     }
-    deliver(b, s);
+    deliver(b, &steps[b->step]);
+    b->step++;
 }
 
 static void add_segments(builder *b, const lw_step *steps, int step_count)
@@ -544,9 +588,37 @@ static void add_segments(builder *b, const lw_step *steps, int step_count)
         b->segment = &b->routine->segments[b->routine->segment_count++];
         b->segment->interpreter = first->interpreter;
         b->segment->listing = (lw_listing){b->next, b->next_ahead, 0};
-        for (; b->step <= b->last_of_segment; b->step++)
-            add_cheap_step(b, &steps[b->step]);
-        emit(b, (lw_instruction){.code = LW_END});
+        while (b->step <= b->last_of_segment)
+            add_cheap_steps(b, steps);
+        emit_move(b, LW_END, NOWHERE);
+    }
+}
+
+/* Takes from the listings a far value whose elements have this size, and gives its place or NONE. */
+static int take_far_value(lw_routine *r, int item_size)
+{
+    for (segment *s = r->segments; s < r->segments + r->segment_count; s++) {
+        lw_listing *l = &s->listing;
+        if (l->ahead_count && l->ahead[l->ahead_count - 1].scale == (uint32_t)item_size)
+            return (int)l->ahead[--l->ahead_count].place;
+    }
+    return NONE;
+}
+
+/* Cheap steps ask for a strip in one burst, and stall. A heavy function that works on a buffer can
+ * ask a line at a time instead, and so keep the memory busy while it computes. */
+static void share_out_reading(lw_routine *r)
+{
+    for (segment *s = r->segments; s < r->segments + r->segment_count; s++) {
+        const lw_step *step = &s->step;
+        if (s->interpreter || LW_OP_INFO[step->op].cost <= 3 || step->result != step->type ||
+            !lw_is(step->type, LW_REALS) || r->places[step->arguments[0]].kind != BUFFER)
+            continue;
+        const int far = take_far_value(r, lw_size_of(step->type));
+        if (far == NONE)
+            return;
+        s->ahead = far;
+        s->mode |= LW_READS_FOR_OTHERS;
     }
 }
 
@@ -616,6 +688,8 @@ const lw_routine *lw_prepare_routine(void *memory, const lw_kernels *kernels, co
     choose_interpreters(&b, steps, step_count);
     find_usages(&b, steps, step_count);
     add_segments(&b, steps, step_count);
+    if (b.has_far)
+        share_out_reading(r);
     r->strip = choose_strip(&b, longest);
     if (b.needs_whole_rows)
         r->leading = NONE;
@@ -632,7 +706,8 @@ static void run_segments(const lw_routine *r, char *const *at, size_t count, lw_
             s->interpreter->run(&s->listing, at, count, mode);
             continue;
         }
-        const void *in[LW_MAX_ARITY];
+        const void *in[LW_MAX_ARITY + 1];
+        in[LW_MAX_ARITY] = at[s->ahead];
         for (int a = 0; a < LW_MAX_ARITY; a++)
             in[a] = at[s->step.arguments[a]];
         const lw_mode allowed = mode | ~(lw_mode)LW_STREAMING;
@@ -668,6 +743,9 @@ void lw_run_routine(const lw_routine *routine, char *const *data, const int64_t 
             else if (!row || pitch)
                 r->kernels->spread(at[i], data[p->value] + row * pitch, p->item_size);
         }
+        /* The row's last line may be partial. Its store would hold up those that stream. */
+        if (mode & LW_STREAMING && r->leading != NONE)
+            __builtin_prefetch(at[r->leading] + count * (size_t)r->places[r->leading].item_size, 1);
         const size_t head = head_of(r, at, count, mode);
         for (size_t left = count, length = head ? head : r->strip;; length = r->strip) {
             run_segments(r, at, at_most(length, left), mode);

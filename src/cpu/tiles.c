@@ -54,39 +54,71 @@ static bool prepare_worker(const lw_tiling *t, worker *w)
     return true;
 }
 
-static lw_rows rows_of(const lw_tiling *t, const lw_operand *o, const window *v)
+/* A move takes two axes of the box: along its rows, and from row to row. Those are the first two,
+ * unless they hold so few elements that a call is better spent on the longest. */
+static int axis_to_move_along(const lw_tiling *t, const box *b, const lw_operand *o)
 {
-    return (lw_rows){v->origin, o->strides[0], t->box_rank > 1 ? o->strides[1] : 0};
+    enum { FEW = 48 };
+    if (t->box_rank <= 2)
+        return 0;
+    const int64_t plane = b->extents[0] * b->extents[1], size = lw_size_of(o->type);
+    const bool is_dense = o->strides[0] == size && o->strides[1] == size * b->extents[0];
+    if (plane > FEW || (is_dense && plane * size >= LINE))
+        return 0;
+    int longest = 2;
+    for (int axis = 3; axis < t->box_rank; axis++)
+        longest = b->extents[axis] > b->extents[longest] ? axis : longest;
+    return b->extents[longest] > plane ? longest : 0;
+}
+
+static void move_plane(const lw_tiling *t, lw_rows far, lw_rows near, int64_t width, int64_t height,
+                       int size, bool inwards)
+{
+    if (far.pitch == far.step * width && near.pitch == near.step * width) {
+        width *= height;
+        height = 1;
+    }
+    const bool streams = t->mode == LW_STREAMING && far.step == size && near.step == size &&
+                         width * size >= (int64_t)2 * LINE;
+    if (inwards)
+        t->kernels->move(near, far, width, height, size);
+    else if (!streams)
+        t->kernels->move(far, near, width, height, size);
+    else
+        for (int64_t row = 0; row < height; row++)
+            t->kernels->stream(far.data + row * far.pitch, near.data + row * near.pitch,
+                               (size_t)(width * size));
 }
 
 /* Copies a tile between an operand and its buffer, two axes at a time. */
 static void exchange(const lw_tiling *t, const box *b, const lw_operand *o, const window *v,
                      bool inwards)
 {
-    int size = lw_size_of(o->type);
-    int64_t width = b->extents[0], height = t->box_rank > 1 ? b->extents[1] : 1, index[LW_MAX_RANK];
-    lw_rows far = rows_of(t, o, v), near = {v->buffer, size, width * size};
-    if (far.pitch == far.step * width) {
-        width *= height;
-        height = 1;
-    }
-    for (int axis = 2; axis < t->box_rank; axis++)
+    const int size = lw_size_of(o->type), rank = t->box_rank;
+    int64_t dense[LW_MAX_RANK + 1], index[LW_MAX_RANK];
+    dense[0] = size;
+    for (int axis = 0; axis < rank; axis++) {
+        dense[axis + 1] = dense[axis] * b->extents[axis];
         index[axis] = 0;
-    for (;; near.data += width * height * size) {
-        if (inwards)
-            t->kernels->move(near, far, width, height, size);
-        else if (t->mode != LW_STREAMING || far.step != size || width * size < (int64_t)2 * LINE)
-            t->kernels->move(far, near, width, height, size);
-        else
-            for (int64_t row = 0; row < height; row++)
-                t->kernels->stream(far.data + row * far.pitch, near.data + row * near.pitch,
-                                   (size_t)(width * size));
-        int axis = 2;
-        for (; axis < t->box_rank && ++index[axis] == b->extents[axis]; index[axis++] = 0)
-            far.data -= (b->extents[axis] - 1) * o->strides[axis];
-        if (axis >= t->box_rank)
-            return;
-        far.data += o->strides[axis];
+    }
+    const int along = axis_to_move_along(t, b, o), across = along ? 0 : 1;
+    lw_rows far = {v->origin, o->strides[along], rank > 1 ? o->strides[across] : 0};
+    lw_rows near = {v->buffer, dense[along], dense[across]};
+    for (int axis = 0; axis < rank;) {
+        move_plane(t, far, near, b->extents[along], rank > 1 ? b->extents[across] : 1, size,
+                   inwards);
+        /* Count on through the other axes, as an odometer does. */
+        for (axis = 0; axis < rank; axis++) {
+            if (axis == along || axis == across)
+                continue;
+            const bool wraps = index[axis] == b->extents[axis] - 1;
+            const int64_t change = wraps ? -index[axis] : 1;
+            index[axis] += change;
+            far.data += change * o->strides[axis];
+            near.data += change * dense[axis];
+            if (!wraps)
+                break;
+        }
     }
 }
 
@@ -135,6 +167,13 @@ static void open_windows(const lw_tiling *t, worker *w)
     }
 }
 
+static lw_rows row_in_window(const lw_tiling *t, const worker *w, int operand, int64_t row)
+{
+    const int64_t *strides = t->plan->operands[operand].strides;
+    const int64_t pitch = t->box_rank > 1 ? strides[1] : 0;
+    return (lw_rows){w->windows[operand].origin + row * pitch, strides[0], pitch};
+}
+
 static void run_tile(const lw_tiling *t, worker *w, const int64_t *tile)
 {
     const lw_plan *plan = t->plan;
@@ -145,10 +184,18 @@ static void run_tile(const lw_tiling *t, worker *w, const int64_t *tile)
     if (b->count <= 0) /* a skewed row may need one tile fewer than the others */
         return;
     open_windows(t, w);
+    const int64_t width = b->extents[0], height = t->box_rank > 1 ? b->extents[1] : 1;
     if (t->bare_copy) {
-        t->kernels->move(rows_of(t, &plan->operands[1], &w->windows[1]),
-                         rows_of(t, &plan->operands[0], &w->windows[0]), b->extents[0],
-                         t->box_rank > 1 ? b->extents[1] : 1, lw_size_of(plan->operands->type));
+        t->kernels->move(row_in_window(t, w, 1, 0), row_in_window(t, w, 0, 0), width, height,
+                         lw_size_of(plan->operands->type));
+        return;
+    }
+    if (t->bare_step) {
+        const lw_step *s = plan->steps;
+        for (int64_t row = 0; row < height; row++)
+            t->bare_step(row_in_window(t, w, s->target, row),
+                         row_in_window(t, w, s->arguments[0], row),
+                         row_in_window(t, w, s->arguments[1], row), width);
         return;
     }
     if (!t->only_moves)

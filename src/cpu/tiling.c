@@ -115,7 +115,7 @@ bool lw_is_staged(const lw_tiling *t, int operand)
 {
     const lw_plan *plan = t->plan;
     const lw_operand *o = &plan->operands[operand];
-    if (t->straight || lw_is_uniform(t, operand))
+    if (t->straight || t->bare_step || lw_is_uniform(t, operand))
         return false;
     if (operand >= plan->input_count && t->overwrites)
         return true;
@@ -138,7 +138,8 @@ lw_role lw_role_of(const lw_tiling *t, int value)
         return t->mode == LW_STREAMING && !lw_is_staged(t, value) ? LW_KEPT | LW_FAR : LW_KEPT;
     if (lw_is_uniform(t, value))
         return LW_UNIFORM;
-    const bool repeats = plan->rank > 1 && plan->operands[value].strides[1] == 0;
+    const bool repeats = plan->rank > 1 && plan->operands[value].strides[1] == 0 &&
+                         plan->dims[0] * plan->operands[value].strides[0] < SECOND_LEVEL_BYTES / 4;
     return t->mode == LW_NEAR || repeats || lw_is_staged(t, value) ? 0 : LW_FAR;
 }
 
@@ -219,6 +220,16 @@ static int64_t room_in_tile(const lw_tiling *t, bool turned)
     return lw_greater(room / GRANULE, 1) * GRANULE;
 }
 
+/* Whether staging would move two elements for each result, one at a time, or scatter the results.
+ * Vectors can gather from every second place, or backwards. */
+static bool is_slow_to_stage(const lw_plan *plan)
+{
+    int slow_inputs = 0;
+    for (const lw_operand *o = plan->operands; o < plan->operands + plan->input_count; o++)
+        slow_inputs += llabs(o->strides[0]) > 2 * (int64_t)lw_size_of(o->type);
+    return slow_inputs >= 2 || !is_contiguous(&plan->operands[plan->input_count]);
+}
+
 void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kernels)
 {
     t->plan = plan;
@@ -227,6 +238,7 @@ void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kerne
     if (lw_should_stream(plan))
         t->mode = LW_STREAMING;
     t->overwrites = lw_overwrites_inputs(plan);
+    t->bare_step = NULL;
     t->straight = runs_straight(t);
     if (t->straight) {
         t->box_rank = 1;
@@ -242,6 +254,10 @@ void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kerne
     while (turned && widest > GRANULE && room / widest < lw_lesser(plan->dims[1], widest / 2))
         widest = ceiling_of(widest / 2, GRANULE) * GRANULE;
     cut(t, room, widest);
+
+    const bool has_long_rows = !turned && t->box_rank <= 2 && t->extents[0] >= GRANULE;
+    if (plan->step_count == 1 && has_long_rows && is_slow_to_stage(plan))
+        t->bare_step = lw_strided_kernel_for(plan->steps);
 
     /* A copy of bools is more than a move: it turns each into 0 or 1. */
     const lw_step *s = plan->steps;

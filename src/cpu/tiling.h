@@ -4,6 +4,7 @@
 #define LW_CPU_TILING_H
 
 #include "cpu/routine.h"
+#include "cpu/strided.h"
 
 static inline int64_t lw_lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t lw_greater(int64_t a, int64_t b) { return a > b ? a : b; }
@@ -21,6 +22,7 @@ typedef struct {
     bool skewed;     /* cuts along axis 0 fall on the first output's cache lines */
     bool only_moves; /* the one step is a copy, which needs no routine once the input is staged */
     bool bare_copy;  /* each tile moves straight from the one input to the one output */
+    lw_strided_kernel bare_step; /* if not NULL, it runs the one step, and nothing is staged */
 } lw_tiling;
 
 void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kernels);

@@ -3,7 +3,7 @@
  * An operation is cheap if it costs 4 or less, has at most three arguments, and has no rare lanes,
  * which its function shows by taking a const guard. From here on, including ops.def gives
  *
- *   VARIANT(arity, held, uniform_bits, Name, function, rule)
+ *   VARIANT(a, b, c, arity, Name, function, rule)
  *
  * for each variant of the rows that pass the first two tests. EXISTS makes the third. */
 #ifndef LW_CPU_KERNELS_CHEAP_H
@@ -25,18 +25,41 @@
 #define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, doc) \
     LW_CHOOSE(WITH_REAL_##real, BY_COST)(cost, LW_LENGTH parameters, Name, name##_real, rule)
 
-#define VARIANTS(arity, ...) LW_JOIN(VARIANTS_, arity)(__VA_ARGS__)
-#define VARIANTS_1(...) VARIANT(1, 0, 0, __VA_ARGS__)
-#define VARIANTS_2(...) HOLDING_OF_2(0, __VA_ARGS__) HOLDING_OF_2(1, __VA_ARGS__)
-#define VARIANTS_3(...) HOLDING_OF_3(0, __VA_ARGS__) HOLDING_OF_3(2, __VA_ARGS__)
-#define VARIANTS_4(...)
-#define HOLDING_OF_2(held, ...) VARIANT(2, held, 0, __VA_ARGS__) VARIANT(2, held, 1, __VA_ARGS__)
-#define HOLDING_OF_3(held, ...) VARIANT(3, held, 0, __VA_ARGS__) VARIANT(3, held, 1, __VA_ARGS__) \
-                                VARIANT(3, held, 2, __VA_ARGS__) VARIANT(3, held, 3, __VA_ARGS__)
+/* The commonest operations have more variants, each of which saves a load or a spill. */
+#define VARIANTS_OF_Add    ~, COMMUTING
+#define VARIANTS_OF_Mul    ~, COMMUTING
+#define VARIANTS_OF_Sub    ~, ORDERED
+#define VARIANTS_OF_Div    ~, ORDERED
+#define VARIANTS_OF_MulAdd ~, PRODUCTS
+#define VARIANTS(arity, Name, ...) \
+    LW_CHOOSE(VARIANTS_OF_##Name, LW_JOIN(USUAL_, arity))(arity, Name, __VA_ARGS__)
 
-/* Where has no function of its own. But for its condition, it has the shape of a sum. */
-#define VARIANTS_OF_WHERE VARIANTS_2(Where, add_real, WHERE)
+#define THIRD_ANY(a, b, ...) VARIANT(a, b, M, __VA_ARGS__) VARIANT(a, b, U, __VA_ARGS__)
+#define SECOND_ANY(a, c, ...) VARIANT(a, M, c, __VA_ARGS__) VARIANT(a, U, c, __VA_ARGS__)
+#define USUAL_1(...)   VARIANT(H, H, H, __VA_ARGS__)
+#define USUAL_2(...)   SECOND_ANY(H, H, __VA_ARGS__) \
+                       VARIANT(M, H, H, __VA_ARGS__) VARIANT(U, H, H, __VA_ARGS__)
+#define USUAL_3(...)   THIRD_ANY(H, M, __VA_ARGS__) THIRD_ANY(H, U, __VA_ARGS__)
+#define USUAL_4(...)
+#define COMMUTING(...) SECOND_ANY(H, H, __VA_ARGS__) SECOND_ANY(M, H, __VA_ARGS__) \
+                       VARIANT(H, H, H, __VA_ARGS__)
+#define ORDERED(...)   USUAL_2(__VA_ARGS__) SECOND_ANY(M, H, __VA_ARGS__) \
+                       VARIANT(U, M, H, __VA_ARGS__)
+#define PRODUCTS(...)  USUAL_3(__VA_ARGS__) THIRD_ANY(H, H, __VA_ARGS__) \
+                       THIRD_ANY(M, M, __VA_ARGS__) THIRD_ANY(M, U, __VA_ARGS__) \
+                       SECOND_ANY(M, H, __VA_ARGS__)
+
+/* The operations that have no function in ops.def. Where has the shape of a sum. */
+#define OTHER_VARIANTS                                   \
+    USUAL_2(2, Where, add_real, WHERE)                   \
+    PRODUCTS(3, ProductPlus, product_plus, ARITHMETIC)   \
+    PRODUCTS(3, ProductMinus, product_minus, ARITHMETIC) \
+    PRODUCTS(3, MinusProduct, minus_product, ARITHMETIC)
 /* clang-format on */
+
+INLINE vf product_plus(vf a, vf b, vf c, NO_GUARD) { return a * b + c; }
+INLINE vf product_minus(vf a, vf b, vf c, NO_GUARD) { return a * b - c; }
+INLINE vf minus_product(vf a, vf b, vf c, NO_GUARD) { return c - a * b; }
 
 #define TAKES_1 vf
 #define TAKES_2 vf, vf
@@ -44,19 +67,17 @@
 #define GIVES(Result, f, arity) \
     __builtin_types_compatible_p(__typeof__(f), Result(TAKES_##arity, const guard *))
 
-/* Any operation can hold its first argument. Only those that gain most can hold another. */
-#define HOLDS_0(Name, rule) true
-#define HOLDS_1(Name, rule) (!LW_COMMUTES(LW_OP_##Name) && LW_BY_##rule != LW_BY_COMPARE)
-#define HOLDS_2(Name, rule) (LW_OP_##Name == LW_OP_MulAdd)
-#define EXISTS(arity, held, Name, f, rule) \
-    ((GIVES(vf, f, arity) || GIVES(vm, f, arity)) && HOLDS_##held(Name, rule))
+/* A comparison seldom has its second argument in the accumulator. */
+#define IS_ONE_SIDED(Name, rule) (LW_COMMUTES((int)LW_OP_##Name) || LW_BY_##rule == LW_BY_COMPARE)
+#define EXISTS(a, b, arity, Name, f, rule)           \
+    ((GIVES(vf, f, arity) || GIVES(vm, f, arity)) && \
+     (LW_##a == LW_H || LW_##b != LW_H || !IS_ONE_SIDED(Name, rule)))
 
-#define CODE_OF(Name, held, uniform_bits) CODE_##Name##_##held##_##uniform_bits
 enum {
     LAST_FIXED_CODE = LW_FIRST_OPERATION - 1,
-#define VARIANT(arity, held, uniform_bits, Name, ...) CODE_OF(Name, held, uniform_bits),
+#define VARIANT(a, b, c, arity, Name, ...) CODE_##Name##_##a##b##c,
 #include "math/ops.def"
-    VARIANTS_OF_WHERE
+    OTHER_VARIANTS
 #undef VARIANT
 };
 

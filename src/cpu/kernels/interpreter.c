@@ -2,12 +2,16 @@
 #include "cpu/kernels/cheap.h"
 #include "cpu/kernels/map.h"
 
-/* Vectors in the accumulator: half of the registers, and fewer for the end of a row. */
-#if defined(LANES_AVX512) || defined(LANES_NEON)
-enum { WIDE = 16, NARROW = 4 };
+/* Vectors in the accumulator: half of the registers, and fewer for the end of a row. Data that comes
+ * from afar wants trips of at most 512 bytes, or the memory would idle while a trip computes. */
+#if defined(LANES_AVX512)
+enum { WIDE = 16, MIDDLING = 8, NARROW = 4 };
+#elif defined(LANES_NEON)
+enum { WIDE = 16, MIDDLING = WIDE, NARROW = 4 };
 #else
-enum { WIDE = 8, NARROW = 2 };
+enum { WIDE = 8, MIDDLING = WIDE, NARROW = 2 };
 #endif
+enum { AHEAD = 2048 }; /* how many bytes ahead a trip asks for far values */
 _Static_assert(WIDE * sizeof(vf) <= LW_SLOT_BYTES, "a slot holds the accumulator");
 
 #define LANE_TYPE BY_PRECISION(LW_F32, LW_F64)
@@ -154,55 +158,60 @@ INLINE void store_truths(trip t, const char *slot, lw_address to)
         store_some(LW_BOOL, vector_in(t, s, v), as_truth(truth_in(slot, v)), t.lanes);
 }
 
-/* The arguments that are not in the accumulator. */
-typedef struct {
-    int arity, held, uniform_bits;
-    stretch stretches[2];
-    vf uniforms[2];
-} sources;
-
-INLINE sources sources_of(trip t, const lw_instruction *i, int arity, int held, int uniform_bits)
+INLINE void join_truths(trip t, const lw_instruction *i, bool needs_both)
 {
-    sources s = {.arity = arity, .held = held, .uniform_bits = uniform_bits};
-    UNROLLED
-    for (int other = 0; other < arity - 1; other++) {
-        if (uniform_bits >> other & 1)
-            s.uniforms[other] = uniform_at(t, other ? i->b : i->a);
-        else
-            s.stretches[other] = stretch_of(t, other ? i->b : i->a, LANE_TYPE);
+    const char *a = t.at[i->a.place], *b = t.at[i->b.place];
+    char *slot = t.at[i->c.place];
+    EACH_VECTOR (t) {
+        const vm p = truth_in(a, v), q = truth_in(b, v);
+        set_truth(slot, v, needs_both ? both(p, q) : either(p, q));
     }
-    return s;
 }
 
-INLINE vf argument(trip t, const sources *s, const vf *held, size_t v, int position)
+/* An argument, as the loop over the vectors needs it. */
+typedef struct {
+    lw_source source;
+    stretch stretch;
+    vf uniform;
+} argument;
+
+INLINE argument argument_at(trip t, lw_address address, lw_source source)
 {
-    const int other = position - (position > s->held);
-    if (position == s->held)
-        return held[v];
-    if (s->uniform_bits >> other & 1)
-        return s->uniforms[other];
-    return load_some(LANE_TYPE, vector_in(t, s->stretches[other], v), t.lanes).re;
+    argument x = {.source = source};
+    if (source == LW_U)
+        x.uniform = uniform_at(t, address);
+    if (source == LW_M)
+        x.stretch = stretch_of(t, address, LANE_TYPE);
+    return x;
 }
 
-#define ARGUMENTS_1 argument(t, &s, held, v, 0)
-#define ARGUMENTS_2 ARGUMENTS_1, argument(t, &s, held, v, 1)
-#define ARGUMENTS_3 ARGUMENTS_2, argument(t, &s, held, v, 2)
+INLINE vf vector_of(trip t, argument x, const vf *held, size_t v)
+{
+    if (x.source == LW_M)
+        return load_some(LANE_TYPE, vector_in(t, x.stretch, v), t.lanes).re;
+    return x.source == LW_H ? held[v] : x.uniform;
+}
+
+#define ARGUMENTS_1 vector_of(t, x[0], held, v)
+#define ARGUMENTS_2 ARGUMENTS_1, vector_of(t, x[1], held, v)
+#define ARGUMENTS_3 ARGUMENTS_2, vector_of(t, x[2], held, v)
 #define APPLY_EXACT(f, ...) held[v] = f(__VA_ARGS__, &g)
 #define APPLY_ARITHMETIC APPLY_EXACT
 #define APPLY_FLOAT APPLY_EXACT
 #define APPLY_TO_REAL APPLY_EXACT
 #define APPLY_COMPARE(f, ...) set_truth(slot, v, f(__VA_ARGS__, &g))
 #define APPLY_WHERE(f, ...) held[v] = pick(truth_in(slot, v), __VA_ARGS__)
-#define APPLY_TO_COMPLEX(...) (void)s
+#define APPLY_TO_COMPLEX(...) (void)x
 
-#define VARIANT(arity, position, uniform_bits, Name, f, rule)                  \
-    case CODE_OF(Name, position, uniform_bits):                                \
-        if (EXISTS(arity, position, Name, f, rule)) {                          \
-            const sources s = sources_of(t, i, arity, position, uniform_bits); \
-            __attribute__((unused)) char *slot = t.at[i->truth.place];         \
-            EACH_VECTOR (t)                                                    \
-                APPLY_##rule(f, ARGUMENTS_##arity);                            \
-        }                                                                      \
+#define VARIANT(A, B, C, arity, Name, f, rule)                                                \
+    case CODE_##Name##_##A##B##C:                                                             \
+        if (EXISTS(A, B, arity, Name, f, rule)) {                                             \
+            const argument x[] = {argument_at(t, i->a, LW_##A), argument_at(t, i->b, LW_##B), \
+                                  argument_at(t, i->c, LW_##C)};                              \
+            __attribute__((unused)) char *slot = t.at[i->c.place];                            \
+            EACH_VECTOR (t)                                                                   \
+                APPLY_##rule(f, ARGUMENTS_##arity);                                           \
+        }                                                                                     \
         break;
 
 #define MOVES(format, type)                                         \
@@ -234,27 +243,20 @@ INLINE void make_trip(trip t, const lw_instruction *i, vf *held, lw_mode mode)
             EACH_VECTOR (t)
                 held[v] = uniform_at(t, i->a);
             break;
-        case LW_LOAD_TRUTH: load_truths(t, t.at[i->truth.place], i->a); break;
-        case LW_STORE_TRUTH: store_truths(t, t.at[i->truth.place], i->a); break;
+        case LW_LOAD_TRUTH: load_truths(t, t.at[i->c.place], i->a); break;
+        case LW_STORE_TRUTH: store_truths(t, t.at[i->c.place], i->a); break;
         case LW_TRUTH_AS_REAL:
             EACH_VECTOR (t)
-                held[v] = pick(truth_in(t.at[i->truth.place], v), splat(1), splat(0));
+                held[v] = pick(truth_in(t.at[i->c.place], v), splat(1), splat(0));
             break;
-        case LW_BOTH:
-        case LW_EITHER: {
-            const char *a = t.at[i->a.place], *b = t.at[i->b.place];
-            char *slot = t.at[i->truth.place];
-            const bool needs_both = i->code == LW_BOTH;
-            EACH_VECTOR (t) {
-                const vm p = truth_in(a, v), q = truth_in(b, v);
-                set_truth(slot, v, needs_both ? both(p, q) : either(p, q));
-            }
+        case LW_BOTH: join_truths(t, i, true); break;
+        case LW_EITHER:
+            join_truths(t, i, false);
             break;
-        }
             MOVES(LW_AS_LANES, LANE_TYPE)
             EACH_NARROW_FORMAT(MOVES)
             EACH_NARROW_FORMAT(CONVERSIONS)
-            VARIANTS_OF_WHERE
+            OTHER_VARIANTS
 #include "math/ops.def"
         default: __builtin_unreachable();
         }
@@ -262,19 +264,38 @@ INLINE void make_trip(trip t, const lw_instruction *i, vf *held, lw_mode mode)
 }
 #undef VARIANT
 
-INLINE void read_trip_ahead(trip t, const lw_listing *listing)
+/* A line of each in turn: memory serves that faster than a run of lines from one array. */
+INLINE void read_ahead_together(trip t, const lw_address *addresses, int count)
 {
-    for (const lw_address *a = listing->ahead; a < listing->ahead + listing->ahead_count; a++) {
-        const char *from = start_of(t, *a);
-        if (a->scale == sizeof(real)) {
-            UNROLLED
-            for (size_t line = 0; line < t.vectors * sizeof(vf); line += LINE)
-                read_ahead(from + line);
-        } else {
-            for (size_t line = 0; line < t.vectors * LANES * (size_t)a->scale; line += LINE)
-                read_ahead(from + line);
+    uintptr_t next[4];
+    size_t strides[4];
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        next[i] = (uintptr_t)start_of(t, addresses[i]) + AHEAD;
+        strides[i] = addresses[i].scale * (LINE / sizeof(real));
+    }
+    _Pragma("GCC unroll 4") for (size_t done = 0; done < t.vectors * sizeof(vf); done += LINE)
+    {
+        UNROLLED
+        for (int i = 0; i < count; i++) {
+            __builtin_prefetch((const void *)next[i]); // NOLINT(performance-no-int-to-ptr)
+            next[i] += strides[i];
         }
     }
+}
+
+INLINE void read_trip_ahead(trip t, const lw_listing *listing)
+{
+    const lw_address *next = listing->ahead;
+    int left = listing->ahead_count;
+    for (; left >= 4; left -= 4, next += 4)
+        read_ahead_together(t, next, 4);
+    if (left == 3)
+        read_ahead_together(t, next, 3);
+    else if (left == 2)
+        read_ahead_together(t, next, 2);
+    else if (left == 1)
+        read_ahead_together(t, next, 1);
 }
 
 /* Makes trips from element `first` for as long as they suit, and says how far they got. */
@@ -284,17 +305,22 @@ FOR_EACH_WIDTH size_t make_trips(size_t vectors, const lw_listing *listing, char
     /* Trips that stream do not overlap, since each line should go to memory once. */
     const size_t most = vectors * LANES, half = most / 2;
     const size_t least = vectors == 1 ? 1 : mode & LW_STREAMING ? most : half;
-    const size_t least_narrow = NARROW / 2 * LANES;
+    const size_t least_narrow = (size_t)NARROW / 2 * LANES;
     vf held[WIDE];
     UNROLLED
     for (size_t v = 0; v < WIDE; v++)
         held[v] = splat(0);
-    while (count - first >= least) {
+    for (;;) {
         const size_t left = count - first;
-        size_t length = left < most ? left : most;
-        /* Partial vectors are slow, so leave the next trip enough to do without. */
-        if (least == half && left > most && left < most + least_narrow)
-            length -= vectors > 1 ? least_narrow : 0;
+        size_t length = most;
+        if (__builtin_expect(left < most + least_narrow, 0)) {
+            if (left < least)
+                break;
+            /* Partial vectors are slow, so leave the next trip enough to do without them. */
+            if (left > most && least == half && vectors > 1)
+                length -= least_narrow;
+            length = left < length ? left : length;
+        }
         const trip t = {vectors, first, vectors > 1 ? length - half : 0,
                         vectors > 1 ? LANES : length, at};
         if (!(mode & LW_NEAR))
@@ -312,27 +338,30 @@ FOR_EACH_WIDTH size_t make_trips(size_t vectors, const lw_listing *listing, char
         return make_trips(vectors, listing, at, first, count, mode);                         \
     }
 TRIPS(make_wide_trips, WIDE)
+TRIPS(make_middling_trips, MIDDLING)
 TRIPS(make_narrow_trips, NARROW)
 TRIPS(make_last_trips, 1)
 
 static void run(const lw_listing *listing, char *const *at, size_t count, lw_mode mode)
 {
     size_t done = 0;
-    if (count >= WIDE / 2 * LANES)
+    if (WIDE > MIDDLING && mode & LW_NEAR && count > (size_t)MIDDLING * LANES)
         done = make_wide_trips(listing, at, done, count, mode);
-    if (count - done >= NARROW / 2 * LANES)
+    if (count - done >= (size_t)MIDDLING / 2 * LANES)
+        done = make_middling_trips(listing, at, done, count, mode);
+    if (count - done >= (size_t)NARROW / 2 * LANES)
         done = make_narrow_trips(listing, at, done, count, mode);
     if (done < count)
         make_last_trips(listing, at, done, count, mode);
 }
 
-#define VARIANT(arity, held, uniform_bits, Name, f, rule) \
-    [LW_OP_##Name][LW_VARIANT(held, uniform_bits)] =      \
-        EXISTS(arity, held, Name, f, rule) ? CODE_OF(Name, held, uniform_bits) : LW_END,
+#define VARIANT(a, b, c, arity, Name, f, rule)           \
+    [LW_OP_##Name][LW_VARIANT(LW_##a, LW_##b, LW_##c)] = \
+        EXISTS(a, b, arity, Name, f, rule) ? CODE_##Name##_##a##b##c : LW_END,
 
 #define THIS_INTERPRETER LW_JOIN(LW_JOIN(lw_interpreter_, LANE_BITS), LW_JOIN(_, ISA))
 const lw_interpreter THIS_INTERPRETER = {.type = LANE_TYPE,
                                          .run = run,
                                          .codes = {
 #include "math/ops.def"
-                                             VARIANTS_OF_WHERE}};
+                                             OTHER_VARIANTS}};

@@ -203,6 +203,7 @@ INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t 
     UNROLLED
     for (int a = 0; a < m.arity; a++)
         from[a] = in[a];
+    const char *const ahead = in[mode & LW_READS_FOR_OTHERS ? LW_MAX_ARITY : 0];
     vf held[MOST_VECTORS][MOST_HELD] = {{splat(0)}};
     for (size_t i = start, reading = start;; i += block) {
         guard g = new_guard(false, digits_in(m.in));
@@ -212,11 +213,10 @@ INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t 
             vcomplex x[LW_MAX_ARITY];
             UNROLLED
             for (int a = 0; a < m.arity; a++) {
-                const char *next =
-                    from[a] + ((reading & lw_index_mask(mode, a)) + v * LANES) * in_size;
+                const size_t offset = ((reading & lw_index_mask(mode, a)) + v * LANES) * in_size;
                 if (v * LANES * in_size % LINE == 0 && reads_ahead)
-                    read_ahead(next);
-                x[a] = load_as(m.in, next);
+                    read_ahead((a || m.cost <= 3 ? from[a] : ahead) + offset);
+                x[a] = load_as(m.in, from[a] + offset);
             }
             g.held = held[v];
             g.held_count = g.lag = 0;
