@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from arrays import Array, empty, filled, rng
-from chains import TRACED, Traced
+from chains import DRAFTED, Drafted
 from layouts import REST, THREAD_COUNTS
 from library import lib, record, repeatable, tensor
 from stopwatch import Contender, mean, race, table
@@ -94,8 +94,10 @@ def ours(text: str, arrays: dict[str, Array], threads: int) -> Contender:
     """Recorded once, as the loop is compiled once."""
     chain = ctypes.c_void_p(lib.lwBegin())
     handles = {name: tensor(array) for name, array in arrays.items()}
-    values: dict[str, Any] = {n: Traced(record("Contiguous", chain, h)) for n, h in handles.items()}
-    exec(text, dict(vars(TRACED)), values)
+    values: dict[str, Any] = {
+        n: Drafted(record("Contiguous", chain, h)) for n, h in handles.items()
+    }
+    exec(text, dict(vars(DRAFTED)), values)
     for name in outputs_of(text):
         lib.lwViewCopy(values[name].value, handles[name])
     return repeatable(chain, threads)
