@@ -6,7 +6,7 @@
 #include "support/operations.h"
 #include "support/testing.h"
 
-enum { MOST_NODES = 16, MOST_OUTPUTS = 3 };
+enum { MOST_NODES = 64, MOST_OUTPUTS = 3 };
 
 /* A value in the fused chain, and what its step gave alone, on dense tensors. */
 typedef struct {
@@ -289,6 +289,14 @@ TEST(fused_graphs_give_the_bits_of_their_steps)
                   10);
 }
 
+/* These have values that many passes need, and temporaries that take over the places of others. */
+TEST(long_graphs_do_too)
+{
+    generator g = {8};
+    for (uint64_t seed = 200000; seed < 200600; seed++)
+        try_graph(seed, random_shape(&g, 3, 600), (unsigned)random_bits(&g), MOST_NODES - 3);
+}
+
 /* Around each length at which the order, or the way of cutting the work up, changes. */
 TEST(rows_of_any_length_lie_either_way)
 {
@@ -306,7 +314,7 @@ TEST(rows_of_any_length_lie_either_way)
 }
 
 typedef struct {
-    int plans;
+    int plans, steps;
     int64_t temporary_bytes;
 } cost;
 
@@ -316,7 +324,7 @@ static cost cost_of(lwValue result, shape s)
     aclOpExecutor *handle = result.executor;
     lwViewCopy(result, out.tensor);
     assert_ok(lwFinish(handle, &(uint64_t){0}, &handle));
-    const cost found = {lw_executor_of(handle)->plans.count,
+    const cost found = {lw_executor_of(handle)->plans.count, lw_executor_of(handle)->steps.count,
                         lw_executor_of(handle)->temporary_bytes};
     assert_ok(aclDestroyAclOpExecutor(handle));
     drop(&out);
@@ -363,6 +371,67 @@ TEST(longer_rows_keep_only_their_results)
     assert_int_equal(softmax.plans, 3);
     assert_in_range(softmax.temporary_bytes, 1, 128);
     drop(&x);
+}
+
+static lwValue normalised(lwValue x, int round)
+{
+    return lwDiv(x, lwSum(x, lwAxis(round % 2), true));
+}
+
+static lwValue squashed(lwValue x, int round)
+{
+    (void)round;
+    return lwTanh(lwSub(x, lwMean(x, lwAxis(1), true)));
+}
+
+static lwValue accumulated(lwValue x, int round) { return lwSin(lwCumSum(x, lwAxis(round % 2))); }
+
+/* Each round needs a pass of its own: it changes the axis, or its rows are too long to revisit. */
+TEST(iterations_take_linear_time_and_constant_memory)
+{
+    enum { ROUNDS = 60, MOST_STEPS_A_ROUND = 12 };
+    const struct {
+        lwValue (*next)(lwValue, int);
+        shape shape;
+    } cases[] = {{normalised, SHAPE(300, 400)},
+                 {squashed, SHAPE(2, 100000)},
+                 {accumulated, SHAPE(300, 400)}};
+    generator g = {10};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const shape s = cases[i].shape;
+        view x = dense_view(T_F32, s), fused = dense_view(T_F32, s);
+        for (int64_t k = 0; k < x.count; k++)
+            ((float *)x.data)[k] = (float)random_unit(&g);
+        lwValue planned = lwContiguous(lwBegin(), x.tensor),
+                whole = lwContiguous(lwBegin(), x.tensor);
+        for (int round = 0; round < ROUNDS; round++) {
+            planned = cases[i].next(planned, round);
+            whole = cases[i].next(whole, round);
+        }
+        const cost found = cost_of(planned, s);
+        assert_in_range(found.steps, ROUNDS, ROUNDS * MOST_STEPS_A_ROUND);
+        assert_in_range(found.temporary_bytes, 1, 3 * x.count * 4);
+        lwViewCopy(whole, fused.tensor);
+        assert_ok(run_chain(whole.executor));
+        for (int round = 0; round < ROUNDS; round++) {
+            aclOpExecutor *e = lwBegin();
+            lwViewCopy(cases[i].next(lwContiguous(e, x.tensor), round), x.tensor);
+            assert_ok(run_chain(e));
+        }
+        assert_same(&fused, &x, "iteration %zu", i);
+        DROP(&x, &fused);
+    }
+}
+
+TEST(all_pairs_are_never_stored)
+{
+    view x = dense_view(T_F32, SHAPE(5000, 1)), y = dense_view(T_F32, SHAPE(5000));
+    aclOpExecutor *e = lwBegin();
+    lwValue pairs = lwExp(lwSub(lwContiguous(e, x.tensor), lwContiguous(e, y.tensor)));
+    for (int round = 0; round < 12; round++)
+        pairs = normalised(pairs, round);
+    assert_in_range(cost_of(lwSum(pairs, lwAxis(0), false), y.shape).temporary_bytes, 1, 1 << 20);
+    DROP(&x, &y);
 }
 
 static size_t scratch_of(const lw_plan *plan)
@@ -423,4 +492,6 @@ TEST(views_of_steps_cost_no_pass)
 MAIN_ACROSS_ISAS(RUN(fused_graphs_give_the_bits_of_their_steps),
                  RUN(rows_of_any_length_lie_either_way), RUN(rows_that_fit_the_cache_are_read_once),
                  RUN(longer_rows_keep_only_their_results), RUN(scratch_stays_under_a_mebibyte),
-                 RUN(views_of_steps_cost_no_pass))
+                 RUN(views_of_steps_cost_no_pass), RUN(long_graphs_do_too),
+                 RUN(iterations_take_linear_time_and_constant_memory),
+                 RUN(all_pairs_are_never_stored))

@@ -48,6 +48,12 @@ typedef struct {
     int64_t offset, strides[LW_MAX_RANK];
 } lw_view;
 
+/* Some passes, by their numbers. Bit i of the residues stands for all that are i modulo 64. */
+typedef struct {
+    int first, last;
+    uint64_t residues;
+} lw_pass_set;
+
 /* A value: a port's contents if arity is 0, else a view of an earlier node or an operation on some. */
 typedef struct {
     lw_op op;
@@ -64,7 +70,8 @@ typedef struct {
     bool after_fold;           /* it is a fold, or depends on one */
     /* The scheduler's notes, which schedule.c explains. */
     bool is_viewed, stored, at_home, late;
-    int home, last_pass;
+    int home;
+    lw_pass_set needed;
     int64_t demand;
     /* The planner's. */
     int plan, value, last_user;
@@ -277,6 +284,10 @@ int lw_apply(aclOpExecutor *e, lw_op op, lw_dtype type, lw_dtype wanted, const i
 /* schedule.c. Makes the passes, and the temporaries between them. A pass may revisit rows of up to
  * `longest_row` elements. */
 void lw_schedule(aclOpExecutor *e, int64_t longest_row);
+
+/* temporaries.c. The bytes that one takes; and, once the plans are made, their places in one block. */
+int64_t lw_room_for(const aclOpExecutor *e, const lw_port *temporary);
+void lw_place_temporaries(aclOpExecutor *e);
 
 /* planner.c. Ends phase one: hands the executor over, or releases it and returns its failure. */
 aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor **executor);

@@ -247,6 +247,8 @@ aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor 
         operands += plan->input_count + plan->output_count;
         steps += plan->step_count;
     }
+    if (e->temporary_bytes)
+        lw_place_temporaries(e);
     if (e->watched & LW_WATCH_LOG)
         lw_log_plans(e);
     return lw_hand_over(e, workspace_size, executor);

@@ -2,18 +2,22 @@
  *
  * A fold runs once, in the first pass over its rows that comes late enough. An output joins a pass of
  * its shape in the same way. Other steps run in every pass that needs them, unless they are *stored*
- * in a temporary: the source of a view, a small value that is broadcast into a large one, and what a
- * later pass needs of a fold.
+ * in a temporary: the source of a view, a small value that is broadcast into a large one, what a
+ * later pass needs of a fold, and the end of a chain that many passes need.
  *
  * A node's *home* is the last pass that it depends on, and for a fold or a stored node the pass that
  * computes it. It is *at home* if it can be computed in that pass itself, and there *late* if it
  * needs a finished Reduce. Its *demand* is the element count of the largest pass that needs it. */
+#include <limits.h>
+
 #include "l0/views.h"
 
 enum {
     LEAST_DEMAND_WORTH_A_PASS = 256,
     SMALL_TEMPORARY_BYTES = 256 << 10,
-    LARGE_TEMPORARY_RATIO = 16 /* a larger one must be this many times smaller than the output */
+    LARGE_TEMPORARY_RATIO = 16, /* a larger one must be this many times smaller than the output */
+    MOST_COMPUTATIONS = 4, /* of one step; a layer norm of long f64 rows takes as many passes */
+    MOST_FREE_STEPS = 4    /* a chain so short may be computed any number of times */
 };
 
 static int64_t count_of(const aclOpExecutor *e, int shape) { return e->shapes.at[shape].count; }
@@ -41,7 +45,8 @@ static bool find_demands(aclOpExecutor *e)
     lw_node *const nodes = e->nodes.at;
     for (lw_node *node = nodes; node < nodes + e->nodes.count; node++) {
         node->is_viewed = node->stored = node->at_home = node->late = false;
-        node->home = node->last_pass = node->plan = LW_NONE;
+        node->home = node->plan = LW_NONE;
+        node->needed = (lw_pass_set){INT_MAX, LW_NONE, 0};
         node->port = node->arity ? LW_NONE : node->port;
         node->demand = 0;
     }
@@ -122,9 +127,8 @@ static void add_temporary(aclOpExecutor *e, lw_node *node)
                                         .node = (int)(node - e->nodes.at),
                                         .base = node->port,
                                         .writer = node->home,
-                                        .dense = true,
-                                        .first = e->temporary_bytes};
-    e->temporary_bytes += (count * lw_size_of(node->type) + 63) / 64 * 64;
+                                        .dense = true};
+    e->temporary_bytes += lw_room_for(e, &e->ports.at[node->port]);
 }
 
 static void add_window(aclOpExecutor *e, lw_node *node)
@@ -181,25 +185,57 @@ static void find_home(aclOpExecutor *e, lw_node *node, int64_t longest_row)
     }
 }
 
-static void need_in(lw_node *node, int pass)
+static lw_pass_set only(int pass) { return (lw_pass_set){pass, pass, (uint64_t)1 << pass % 64}; }
+
+static void need_in(lw_node *node, lw_pass_set passes)
 {
-    node->last_pass = pass > node->last_pass ? pass : node->last_pass;
+    lw_pass_set *needed = &node->needed;
+    needed->first = passes.first < needed->first ? passes.first : needed->first;
+    needed->last = passes.last > needed->last ? passes.last : needed->last;
+    needed->residues |= passes.residues;
 }
 
 /* A later pass gets a fold's result from memory, with the steps on it that have one value a row. */
-static void store_for_later_passes(aclOpExecutor *e)
+static bool outlives_its_fold(const aclOpExecutor *e, const lw_node *node)
+{
+    if (!node->after_fold || node->needed.last <= node->home)
+        return false;
+    const lw_pass *home = &e->passes.at[node->home];
+    return node->along || (node->at_home && home->along && node->core == home->row_shape);
+}
+
+/* Otherwise each pass of an iteration would start from the inputs, in quadratic time. */
+static bool is_computed_too_often(const aclOpExecutor *e, const lw_node *node)
+{
+    return __builtin_popcountll(node->needed.residues) > MOST_COMPUTATIONS &&
+           node->weight > MOST_FREE_STEPS && e->passes.at[node->needed.first].shape == node->core;
+}
+
+/* All the pairs of two tensors' elements may not fit in memory, so such a value is computed again. */
+static int64_t most_elements_to_store(const aclOpExecutor *e, int given_ports)
+{
+    int64_t most = SMALL_TEMPORARY_BYTES / sizeof(double);
+    for (const lw_port *port = e->ports.at; port < e->ports.at + given_ports; port++)
+        most = count_of(e, port->shape) > most ? count_of(e, port->shape) : most;
+    return most;
+}
+
+static void store_for_later_passes(aclOpExecutor *e, int64_t most_elements)
 {
     for (int n = e->nodes.count - 1; n >= 0; n--) {
         lw_node *node = &e->nodes.at[n];
-        if (!node->demand || !node->after_fold || node->view != LW_NONE)
+        if (!node->demand || !node->arity || node->view != LW_NONE)
             continue;
-        const lw_pass *home = &e->passes.at[node->home];
-        const bool per_row = node->at_home && home->along && node->core == home->row_shape;
-        if (!node->stored && (node->along || per_row) && node->last_pass > node->home)
+        if (!node->stored && outlives_its_fold(e, node)) {
             add_temporary(e, node);
+        } else if (!node->stored && is_computed_too_often(e, node) &&
+                   count_of(e, node->core) <= most_elements) {
+            move_home(node, node->needed.first);
+            add_temporary(e, node);
+        }
+        const lw_pass_set computing = node->stored || node->along ? only(node->home) : node->needed;
         for (int a = 0; a < node->arity; a++)
-            need_in(&e->nodes.at[node->arguments[a]],
-                    node->stored || node->along ? node->home : node->last_pass);
+            need_in(&e->nodes.at[node->arguments[a]], computing);
     }
 }
 
@@ -217,9 +253,10 @@ void lw_schedule(aclOpExecutor *e, int64_t longest_row)
     for (lw_port *port = e->ports.at; port < e->ports.at + given_ports && !e->status; port++) {
         if (is_delivered(e, port)) {
             port->writer = pass_to_write(e, &e->nodes.at[port->node], port->shape);
-            need_in(&e->nodes.at[port->node], port->writer);
+            if (!e->status)
+                need_in(&e->nodes.at[port->node], only(port->writer));
         }
     }
     if (has_folds && !e->status)
-        store_for_later_passes(e);
+        store_for_later_passes(e, most_elements_to_store(e, given_ports));
 }
