@@ -34,6 +34,7 @@ typedef struct {
     int values, arrays; /* that pending stand-ins need */
     int64_t bytes_kept; /* in arrays that nothing else needs */
     int views, shells, reapings;
+    bool has_computed; /* some pass has run */
     bool has_rows;     /* some step has not been elementwise */
     int exposed_count; /* of memory that the function has a real array of */
     span exposed[MOST_EXPOSED];
@@ -70,8 +71,9 @@ typedef struct value {
 
     program *program; /* of a step, and kept if that becomes an array */
     struct value *arguments[MOST_ARGUMENTS];
-    stand_in *owner; /* that waits for it to be computed */
-    bool computed_before, viewed_before;
+    stand_in *owner;  /* that waits for it to be computed */
+    int computations; /* by passes that did not keep it */
+    bool viewed_before;
     bool follows_rows; /* it, or a step on the way to it, is not elementwise */
     int64_t extent;    /* the most elements that it or such a step reads or gives */
 
@@ -143,16 +145,18 @@ bool must_lead_its_pass(const value *step);
 bool must_end_its_pass(const value *step);
 bool is_row_major(const value *v);
 
-/* pass.c. Computes the values as one program, and gives a tuple: new arrays, or the outs. The steps
- * that it decides to keep as well are added to the values, with a reference. */
+/* pass.c. Computes the values as one program, and gives a tuple: new arrays, or the outs. */
 enum { MOST_RESULTS = 16 };
 /* Elements times cost, for a pass that overwrites an input and so must not be stopped half way. */
 #define MOST_UNINTERRUPTED ((int64_t)1 << 31)
-PyObject *run_pass(session *s, value **values, int *count, const operand *outs);
+PyObject *run_pass(session *s, value *const *values, int count, const operand *outs);
 
 /* lasting.c. Lists the steps along axes that a pass for these values would compute, and that a later
  * pass may need too, with a reference to each. There is room for ROOM_FOR_VALUES. */
 int find_lasting(value *const *values, int count, value **lasting);
+/* The same for the steps to keep because they, or steps before them, have been computed already. The
+ * values are among those only if they go to outs. */
+int find_repeated(value *const *values, int count, bool has_outs, value **repeated);
 
 /* store.c */
 bool can_join(const value *a, const value *b); /* as a later result of its pass */

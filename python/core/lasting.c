@@ -1,5 +1,6 @@
-/* An elementwise step is cheaper to compute again than to keep. A step along axes is not, so this finds
- * those that *last*: that a pass computes, and that something outside the pass may yet need. */
+/* Which steps of a pass are kept besides its results. An elementwise step is cheaper to compute again than
+ * to keep, but not over and over. A step along axes is kept if it *lasts*: if something outside the pass may
+ * yet need it. */
 #include "fuse.h"
 
 /* The steps, each after its arguments. A step's place counts its uses by the others. */
@@ -59,4 +60,47 @@ int find_lasting(value *const *values, int count, value **lasting)
             v->arguments[a]->place -= v->arguments[a]->visit == list.visit;
     }
     return found;
+}
+
+typedef struct {
+    unsigned visit;
+    value *const *results; /* those that become arrays */
+    int result_count, found;
+    value **repeated;
+} search;
+
+/* A step is kept when it is needed a second time, or a third if that takes a pass of its own. One with no
+ * name and one use cannot be needed by itself, so the next that can is kept for it. So is a loop's variable.
+ * Returns the most computations of a step on the way to v that is still to be kept. */
+// NOLINTNEXTLINE(misc-no-recursion): a graph has fewer than ROOM_FOR_VALUES steps
+static int seek_repeats(search *s, value *v)
+{
+    if (v->role != STEP)
+        return 0;
+    if (v->visit == s->visit)
+        return v->place;
+    v->visit = s->visit;
+    const bool is_result = is_among(v, s->results, s->result_count);
+    const bool can_be_kept = v->owner || v->uses > 1;
+    const int enough = is_result || (s->result_count && can_join(s->results[0], v)) ? 1 : 2;
+    int most = v->computations;
+    const bool needs_no_more = can_be_kept && most >= enough;
+    for (int a = 0; !needs_no_more && a < v->program->input_count; a++) {
+        const int before = seek_repeats(s, v->arguments[a]);
+        if (before > most && v->arguments[a]->shape.count >= v->shape.count)
+            most = before;
+    }
+    const bool is_kept = !is_result && can_be_kept && most >= enough;
+    if (is_kept)
+        (s->repeated[s->found++] = v)->references++;
+    v->place = is_result || is_kept ? 0 : most;
+    return v->place;
+}
+
+int find_repeated(value *const *values, int count, bool has_outs, value **repeated)
+{
+    search s = {new_visit(), values, has_outs ? 0 : count, 0, repeated};
+    for (int i = 0; i < count; i++)
+        seek_repeats(&s, values[i]);
+    return s.found;
 }

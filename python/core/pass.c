@@ -8,8 +8,8 @@ enum { KEPT_BITS = 10, PLACE_BITS = 12, NO_PLACE = 1 << (PLACE_BITS - 1) };
 typedef struct {
     unsigned visit;
     int input_count, step_count, output_count;
-    bool may_add_outputs;
-    value **outputs, *inputs[ROOM_FOR_VALUES + MOST_RESULTS], *steps[ROOM_FOR_VALUES];
+    value *const *outputs;
+    value *inputs[ROOM_FOR_VALUES + MOST_RESULTS], *steps[ROOM_FOR_VALUES];
     int key_length;
     uint64_t key[4 + 2 * ROOM_FOR_VALUES + 2 * MOST_RESULTS];
 } pass;
@@ -23,18 +23,8 @@ typedef struct {
 
 static kept_program *kept[1 << KEPT_BITS];
 
-static bool is_output(const pass *p, const value *v)
-{
-    for (int i = 0; i < p->output_count; i++)
-        if (p->outputs[i] == v)
-            return true;
-    return false;
-}
-
-/* A step that is needed a second time, and may be a third, is kept. So none is computed over and over,
- * and none is written to memory only because the function still has a name for it. */
 // NOLINTNEXTLINE(misc-no-recursion): a graph has fewer than ROOM_FOR_VALUES steps
-static void gather(pass *p, value *v, bool feeds_one_kept)
+static void gather(pass *p, value *v)
 {
     if (v->visit == p->visit)
         return;
@@ -45,13 +35,9 @@ static void gather(pass *p, value *v, bool feeds_one_kept)
         p->inputs[p->input_count++] = v;
         return;
     }
-    const bool repeated = v->computed_before && !feeds_one_kept && (v->owner || v->uses > 1);
-    if (repeated && p->may_add_outputs && p->output_count < MOST_RESULTS &&
-        can_join(p->outputs[0], v) && !is_output(p, v))
-        (p->outputs[p->output_count++] = v)->references++;
     for (int a = 0; a < v->program->input_count; a++)
-        gather(p, v->arguments[a], feeds_one_kept || repeated);
-    v->computed_before = true;
+        gather(p, v->arguments[a]);
+    v->computations++;
     v->place = p->step_count;
     p->steps[p->step_count++] = v;
 }
@@ -269,17 +255,16 @@ static PyObject *run(const pass *p, program *whole, const operand *outs)
     return results;
 }
 
-PyObject *run_pass(session *s, value **values, int *count, const operand *outs)
+PyObject *run_pass(session *s, value *const *values, int count, const operand *outs)
 {
     pass p;
     p.visit = new_visit();
     p.input_count = p.step_count = 0;
     p.outputs = values;
-    p.output_count = *count;
-    p.may_add_outputs = !outs;
-    for (int i = 0; i < *count; i++)
-        gather(&p, values[i], false);
-    *count = p.output_count;
+    p.output_count = count;
+    for (int i = 0; i < count; i++)
+        gather(&p, values[i]);
+    s->has_computed = true;
     operand reused;
     PyObject *spent = !outs && s->bytes_kept ? spent_array(&p) : NULL;
     if (spent && look_quickly(spent, &reused))

@@ -25,7 +25,7 @@ session *new_session(PyObject *fused, PyObject *name)
     session *s = PyObject_New(session, &SESSION);
     if (!s)
         return NULL;
-    s->closed = s->grad_enabled = s->has_rows = false;
+    s->closed = s->grad_enabled = s->has_rows = s->has_computed = false;
     s->values = s->arrays = s->views = s->shells = s->reapings = s->exposed_count = 0;
     s->bytes_kept = 0;
     s->on_gpu = s->saving_hooks = NULL;

@@ -49,17 +49,13 @@ static bool install(value *v, PyObject *array)
     return true;
 }
 
-/* Sees that no step along axes is computed twice. One that lasts joins the values if there is room and
- * it can, and is otherwise stored first. */
-static bool keep_lasting(value **values, int *count, int room)
+/* Each step joins the values if there is room and it can, and is otherwise stored first. Takes over the
+ * references. */
+static bool keep(value **steps, int left, value **values, int *count, int room)
 {
-    if (!values[0]->session->has_rows)
-        return true;
-    value *lasting[ROOM_FOR_VALUES];
-    int left = find_lasting(values, *count, lasting);
     bool done = true;
     while (left) {
-        value *v = lasting[--left];
+        value *v = steps[--left];
         if (v->role == STEP && *count < room && can_join(values[0], v))
             (values[(*count)++] = v)->references++;
         else
@@ -69,11 +65,22 @@ static bool keep_lasting(value **values, int *count, int room)
     return done;
 }
 
+/* Sees that no step is computed over and over, and none along axes twice. With outs there is no room. */
+static bool keep_lasting(value **values, int *count, int room)
+{
+    const session *s = values[0]->session;
+    value *steps[ROOM_FOR_VALUES];
+    if (s->has_computed &&
+        !keep(steps, find_repeated(values, *count, !room, steps), values, count, room))
+        return false;
+    return !s->has_rows || keep(steps, find_lasting(values, *count, steps), values, count, room);
+}
+
 /* Takes over the references. There is room for MOST_RESULTS values. */
 static bool store_together(session *s, value **values, int count)
 {
     PyObject *results =
-        keep_lasting(values, &count, MOST_RESULTS) ? run_pass(s, values, &count, NULL) : NULL;
+        keep_lasting(values, &count, MOST_RESULTS) ? run_pass(s, values, count, NULL) : NULL;
     bool done = results;
     for (int i = 0; done && i < count; i++)
         done = install(values[i], PyTuple_GET_ITEM(results, i));
@@ -245,7 +252,7 @@ bool write_values(session *s, value **values, operand *outs, int count)
             done = !needs_temporary(values[i], memory[out]) || store_value(values[i]);
     }
     done = done && keep_lasting(values, &count, 0);
-    PyObject *results = done ? run_pass(s, values, &count, outs) : NULL;
+    PyObject *results = done ? run_pass(s, values, count, outs) : NULL;
     Py_XDECREF(results);
     while (count)
         stop_using(values[--count]);

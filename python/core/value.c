@@ -39,7 +39,8 @@ static inline value *new_value(session *s)
     v->uses = 0;
     v->session = (session *)Py_NewRef(s);
     v->gpu = LW_ON_HOST;
-    v->requires_grad = v->is_inference = v->computed_before = v->viewed_before = false;
+    v->requires_grad = v->is_inference = v->viewed_before = false;
+    v->computations = 0;
     v->order = 0;
     v->visit = 0;
     v->object = NULL;

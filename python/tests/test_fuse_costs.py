@@ -38,6 +38,44 @@ def test_passes(library, python, tmp_path):
     assert [(text, names.count(f"f{i}")) for i, (text, _) in enumerate(PASSES)] == PASSES
 
 
+# Each looks at the loop's variable in every round, which by itself does not compute that.
+LOOKS = [
+    "float(x.max())",
+    "bool(x.max() > 2)",
+    "(x * 2).tolist()",
+    "out[i] = x",
+    "out[i] = x.sum(0)",
+    "out += x",
+]
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch", "autograd"])
+def test_a_loop_does_not_start_again_in_each_round(library, python, tmp_path):
+    rounds, has_grad = 30, library == "autograd"
+    detach, require = (".detach()", "y.requires_grad_()") if has_grad else ("", "")
+    script = f"""
+        import lanewise as lw, {library.replace("autograd", "torch")} as xp
+        for number, look in enumerate({LOOKS!r}):
+            exec(
+                f"def f{{number}}(y, out):\\n"
+                f" for i in range({rounds}):\\n"
+                f"  y = lw.sin(y) + 1; x = y{detach}; {{look}}\\n"
+                f" return y"
+            )
+            f, results = globals()[f"f{{number}}"], []
+            for g in (f, lw.fuse(f)):
+                y, out = xp.ones((40, 40)), xp.zeros(({rounds}, 40, 40))
+                {require}
+                results.append((g(y, out).tolist(), out.round().tolist()))
+            assert results[0] == results[1]
+    """
+    python(script, LANEWISE_TRACE=str(tmp_path / "trace.json"))
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    for number, look in enumerate(LOOKS):
+        steps = " ".join(e["args"]["steps"] for e in events if e["name"] == f"f{number}")
+        assert rounds <= steps.split().count("Sin") <= 3 * rounds, look
+
+
 MEMORY = """
     import re, numpy as np, lanewise as lw
 
