@@ -152,7 +152,9 @@ def reduce(
 def scan(draft: Draft, name: str, x: Any, axis: Any, dtype: Any) -> Drafted:
     if axis is None:
         return rearranged(_core.FLATTEN, apply(draft, name, x, None, dtype=dtype))
-    return apply(draft, name, x, one_axis(draft, axis), dtype=dtype)
+    y = apply(draft, name, x, one_axis(draft, axis), dtype=dtype)
+    gains_an_axis = draft.library.follows_numpy and draft.lift(x).level != ARRAY
+    return rearranged(_core.FLATTEN, y) if gains_an_axis else y
 
 
 def normalise(draft: Draft, name: str, x: Any, axes: Axes, weight: Any, bias: Any, eps: Any) -> Any:
@@ -163,6 +165,8 @@ def normalise(draft: Draft, name: str, x: Any, axes: Axes, weight: Any, bias: An
     if joint.type.is_complex:
         raise TypeError(f"{draft.name}: an argument is complex; accepted: real ones")
     result = _result_type(draft, ALONGS[name], joint)
+    if x.type.is_half and result == F32 and not draft.library.follows_numpy:
+        result = x.type  # PyTorch's mixed precision, where only the parameters are f32
     wanted = draft.wanted if draft.wanted is not None and draft.wanted.is_real else result
     working = F64 if F64 in (result, wanted) else F32
     machine_eps = 2.0**-52 if result == F64 else 2.0**-23

@@ -6,6 +6,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import dask
@@ -142,7 +143,7 @@ def call_on_dask(function: Callable[..., Any], where: str, arguments: dict[str, 
     others = [arguments[key] for key in ("weight", "bias") if key in arguments]
     options = {key: y for key, y in arguments.items() if key not in ("x", "weight", "bias")}
     dtype = function(*map(_example, (x, *others)), **options).dtype  # and it checks them
-    if name in SCANS and options["axis"] is None:
+    if name in SCANS and (options["axis"] is None or not x.ndim):
         x, options["axis"] = x.ravel(), 0
     axis = options.get("axis", -1)
     axes = (
@@ -158,4 +159,5 @@ def call_on_dask(function: Callable[..., Any], where: str, arguments: dict[str, 
         y = da.map_blocks(on_rows, x, *(_like(x, t) for t in others), chunks=chunks, meta=meta)
     else:
         y = _in_pieces(name, x, axes, meta, options, others)
-    return y.squeeze(axes) if drops and axes else y
+    y = y.squeeze(axes) if drops and axes else y
+    return y if y.ndim else y.map_blocks(itemgetter(()), meta=y._meta)  # a scalar, as Dask's own

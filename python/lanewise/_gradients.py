@@ -82,6 +82,15 @@ def _is_only_array(forward: Draft, place: int) -> bool:
     return forward.is_elementwise and all(x.is_lone for x in others)
 
 
+def _softmax_under(forward: Draft, index: int) -> int:
+    """The softmax that this result only lays out row-major, if any. It then needs no input."""
+    if index < 0 or forward.steps[index].op != _core.ROW_MAJOR:
+        return index
+    (inner,) = set(forward.steps[index].arguments)
+    is_softmax = inner >= 0 and forward.steps[inner].op == ALONGS["softmax"].number
+    return inner if is_softmax else index
+
+
 def _differentiate(
     forward: Draft, needs: Sequence[bool], given: Sequence[int], sums: bool
 ) -> tuple[Draft | None, list[int]]:
@@ -95,6 +104,8 @@ def _differentiate(
     # The forward steps again; those that no gradient needs are dropped at the end.
     values = {~i: known[i] for i in range(count)}
     saved = {y.index: known[count + i] for i, y in enumerate(forward.outputs)}
+    for index, result in list(saved.items()):
+        saved[_softmax_under(forward, index)] = result
     active = {~i for i in range(count) if needs[i]}
     for index, step in enumerate(forward.steps):
         again = step._replace(arguments=tuple(values[a].index for a in step.arguments))

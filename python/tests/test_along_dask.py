@@ -58,6 +58,15 @@ def test_rows_in_pieces(name):
         np.testing.assert_allclose(got, expected, rtol=error, atol=error)
 
 
+def test_a_result_with_no_axes_is_a_scalar():
+    x = da.arange(6.0, chunks=2)
+    with in_pieces():
+        lazy = [lw.sum(x), lw.argmax(x, 0)]
+    lazy.append(lw.max(x))
+    expected = dask.compute(x.sum(), x.argmax(0), x.max())
+    assert [(type(y), y) for y in dask.compute(*lazy)] == [(type(y), y) for y in expected]
+
+
 def test_a_sum_in_pieces_survives_cancellation():
     rng = np.random.default_rng(2)
     large = rng.standard_normal(200) * 1e9

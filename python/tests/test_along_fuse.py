@@ -136,6 +136,32 @@ def test_autograd_sees_a_view_that_has_a_name(is_read):
     torch.testing.assert_close(lw.fuse(f)(x), f(x))
 
 
+def test_softmax_saves_its_result_and_not_its_input():
+    def f(x):
+        scores = x @ x.T
+        p = scores.softmax(-1)
+        scores.zero_()
+        return p
+
+    x = torch.randn(4, 3, dtype=torch.float64, requires_grad=True)
+    dy = torch.randn(4, 4, dtype=torch.float64)
+    torch.testing.assert_close(*(torch.autograd.grad(g(x), x, dy) for g in (lw.fuse(f), f)))
+    assert torch.autograd.gradgradcheck(lw.fuse(f), x)
+
+
+@pytest.mark.parametrize("xp, x", [(np, np.array(2.5)), (torch, torch.tensor(2.5))])
+def test_a_scan_of_no_axes_has_the_librarys_shape(xp, x):
+    for f in (lw.fuse(lambda x: xp.cumsum(x, -1)), lambda x: lw.cumprod(x, 0)):
+        assert f(x).tolist() == xp.cumsum(x, 0).tolist()
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_norm_in_mixed_precision_has_the_dtype_of_its_input(dtype):
+    x, weight, bias = torch.randn(4, 8).to(dtype), torch.randn(8), torch.randn(8)
+    torch.testing.assert_close(lw.layer_norm(x, weight, bias), F.layer_norm(x, [8], weight, bias))
+    torch.testing.assert_close(lw.rms_norm(x, weight), F.rms_norm(x.float(), [8], weight).to(dtype))
+
+
 FORMULAS = [
     "(e := lw.exp(x - lw.max(x, a, keepdims=True))) / lw.sum(e, a, keepdims=True)",
     "(x - lw.mean(x, a, keepdims=True)) * lw.rsqrt(lw.var(x * y, a, keepdims=True) + 1)",
