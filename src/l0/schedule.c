@@ -185,7 +185,7 @@ static void find_home(aclOpExecutor *e, lw_node *node, int64_t longest_row)
     }
 }
 
-static lw_pass_set only(int pass) { return (lw_pass_set){pass, pass, (uint64_t)1 << pass % 64}; }
+static lw_pass_set only(int pass) { return (lw_pass_set){pass, pass, (uint64_t)1 << (pass & 63)}; }
 
 static void need_in(lw_node *node, lw_pass_set passes)
 {
