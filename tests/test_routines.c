@@ -239,7 +239,7 @@ static void try_program(const lw_kernels *k, uint64_t seed)
     const size_t count = random_count(&g);
     const int rows = 1 + !random_below(&g, 4);
     arrays a = random_arrays(&g, &p, count, rows);
-    char *expected[MOST_VALUES];
+    char *expected[MOST_VALUES] = {NULL};
     for (int v = 0; v < p.value_count; v++)
         expected[v] = memcpy(allocate(a.sizes[v]), a.memory[v], a.sizes[v]);
     for (int row = 0; row < rows; row++)
@@ -255,7 +255,7 @@ static void try_program(const lw_kernels *k, uint64_t seed)
                    modes[random_below(&g, COUNT(modes))], scratch);
     k->end_streaming();
 
-    for (int v = 0; v < p.value_count; v++) {
+    for (int v = 0; v < MOST_VALUES && expected[v]; v++) {
         for (int row = 0; p.roles[v] & LW_KEPT && row < rows; row++) {
             char *got = a.data[v] + row * a.pitches[v], *wanted = expected[v] + (got - a.memory[v]);
             const size_t at = first_difference((int)p.types[v], got, wanted, count);

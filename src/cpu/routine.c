@@ -14,11 +14,12 @@ enum {
     ITEM_SIZES = 5, /* the powers of two up to 16 */
     /* Elements in a strip. Each is a multiple of the least, which is whole lines in any dtype. */
     LEAST_STRIP = 64,
-    MOST_STRIP = 2048,
+    MOST_STRIP = 1024,
     FAR_STRIP = 512,        /* short, so that what was read ahead arrives while a kernel computes */
     STRIP_BYTES = 16 << 10, /* of all buffers, if that leaves the strips long enough */
     SCRATCH_BYTES = 512 << 10, /* of all buffers and slots, if the least strip allows */
     WORTH_ALIGNING = 2048,     /* elements in a row that is not streamed */
+    LONG_FOR_ONE_STEP = 1024,  /* elements, from which a step alone is faster in its kernel */
     /* The most that one step adds. */
     INSTRUCTIONS_PER_STEP = 16,
     PLACES_PER_STEP = 2 * (LW_MAX_ARITY + 1),
@@ -686,6 +687,8 @@ const lw_routine *lw_prepare_routine(void *memory, const lw_kernels *kernels, co
                                    .pattern = NONE,
                                    .buffers = {NONE, NONE, NONE, NONE, NONE}};
     choose_interpreters(&b, steps, step_count);
+    if (step_count == 1 && longest >= LONG_FOR_ONE_STEP)
+        b.steps->interpreter = NULL;
     find_usages(&b, steps, step_count);
     add_segments(&b, steps, step_count);
     if (b.has_far)

@@ -10,11 +10,14 @@
 #include "runtime/fp_state.h"
 
 enum {
-    STRETCH = 1024,    /* elements; the unit in which threads share a row */
-    SHORT_STEP = 4096, /* elements that one cheap step is done with before a routine is prepared */
+    STRETCH = 1024, /* elements; the unit in which threads share a row */
+    /* A plan is short, and takes less time than preparing a routine would, within these limits. */
+    SHORT_WORK = 1 << 14, /* elements times the cost of the first step */
+    SHORT_PASSES = 6000,  /* elements times steps, if there are several */
+    SHORT_CALLS = 32,     /* rows times steps, if there are several rows */
     SHORT_VALUES = 20,
-    SHORT_BYTES = 8 * LW_PATTERN, /* for each of them, on the stack */
-    ROUTINE_BYTES = 12 << 10      /* on the stack; a larger routine is allocated */
+    SHORT_BYTES = 16 << 10,  /* on the stack, for its registers and uniform operands */
+    ROUTINE_BYTES = 12 << 10 /* on the stack; a larger routine is allocated */
 };
 
 static int64_t stretches_in_row(const lw_plan *plan)
@@ -79,44 +82,69 @@ static bool run_straight(const lw_tiling *t)
     return true;
 }
 
-/* The steps of one short row take less time than preparing a routine would. */
+/* The room that each of a short plan's registers and uniform operands gets. */
+static size_t short_room(const lw_plan *plan)
+{
+    int size = 1;
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
+        size = (int)lw_greater(size, lw_greater(lw_size_of(s->type), lw_size_of(s->result)));
+    const int64_t length = plan->register_count ? plan->dims[0] : 0;
+    return lw_whole_lines((size_t)(size * lw_greater(length, LW_PATTERN)));
+}
+
 static bool is_short(const lw_plan *plan)
 {
     const int operands = lw_operands_in(plan);
-    int64_t longest = SHORT_BYTES / 16;
-    if (plan->step_count == 1)
-        longest = lw_cost_of_step(plan->steps) <= 2 ? SHORT_STEP : STRETCH;
-    bool fits = plan->rank == 1 && plan->count <= longest &&
-                operands + plan->register_count <= SHORT_VALUES && !lw_overwrites_inputs(plan);
-    for (const lw_operand *o = plan->operands; fits && o < plan->operands + operands; o++) {
-        const int size = lw_size_of(o->type);
-        fits = o->strides[0] == size || (!o->strides[0] && size * LW_PATTERN <= SHORT_BYTES);
+    if (plan->count > SHORT_WORK || plan->rank > 2 ||
+        operands + plan->register_count > SHORT_VALUES)
+        return false;
+    if ((plan->step_count > 1 && plan->count * plan->step_count > SHORT_PASSES) ||
+        (plan->rank == 2 && plan->dims[1] * plan->step_count > SHORT_CALLS) ||
+        plan->count * lw_cost_of_step(plan->steps) > SHORT_WORK)
+        return false;
+    size_t rooms = (size_t)plan->register_count;
+    for (const lw_operand *o = plan->operands; o < plan->operands + operands; o++) {
+        if (o->strides[0] && o->strides[0] != lw_size_of(o->type))
+            return false;
+        rooms += !o->strides[0];
     }
-    return fits;
+    return rooms * short_room(plan) <= SHORT_BYTES && !lw_overwrites_inputs(plan);
 }
 
+/* Row by row and step by step, through the kernels. */
 __attribute__((noinline)) static void run_short(const lw_plan *plan, const lw_kernels *kernels)
 {
-    _Alignas(64) char room[SHORT_VALUES][SHORT_BYTES];
-    char *data[SHORT_VALUES];
+    _Alignas(LINE) char memory[SHORT_BYTES];
+    char *data[SHORT_VALUES], *next = memory;
     unsigned uniform = 0;
-    const int operands = plan->input_count + plan->output_count;
+    const int operands = lw_operands_in(plan);
+    const int64_t rows = plan->rank > 1 ? plan->dims[1] : 1;
+    const size_t room = short_room(plan);
     for (int i = 0; i < operands + plan->register_count; i++) {
-        const lw_operand *o = i < operands ? &plan->operands[i] : NULL;
-        data[i] = o && o->strides[0] ? o->data : room[i];
-        if (o && !o->strides[0]) {
-            kernels->spread(room[i], o->data, lw_size_of(o->type));
-            uniform |= 1U << i;
-        }
+        data[i] = next;
+        if (i >= operands || !plan->operands[i].strides[0])
+            next += room;
     }
-    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
-        const void *in[LW_MAX_ARITY];
-        lw_mode mode = LW_NEAR;
-        for (int a = 0; a < LW_MAX_ARITY; a++) {
-            in[a] = data[s->arguments[a]];
-            mode |= (uniform >> s->arguments[a] & 1) << a;
+    for (int64_t row = 0; row < rows; row++) {
+        for (int i = 0; i < operands; i++) {
+            const lw_operand *o = &plan->operands[i];
+            const int64_t pitch = row ? o->strides[1] : 0;
+            if (o->strides[0]) {
+                data[i] = o->data + row * pitch;
+            } else if (!row || pitch) {
+                kernels->spread(data[i], o->data + row * pitch, lw_size_of(o->type));
+                uniform |= 1U << i;
+            }
         }
-        lw_run_step(kernels, s, data[s->target], in, (size_t)plan->count, mode);
+        for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
+            const void *in[LW_MAX_ARITY];
+            lw_mode mode = LW_NEAR;
+            for (int a = 0; a < LW_MAX_ARITY; a++) {
+                in[a] = data[s->arguments[a]];
+                mode |= (uniform >> s->arguments[a] & 1) << a;
+            }
+            lw_run_step(kernels, s, data[s->target], in, (size_t)plan->dims[0], mode);
+        }
     }
 }
 
@@ -172,10 +200,10 @@ lw_text lw_cpu_describe(const lw_plan *plan)
         return lw_describe_rows(plan, lw_chosen_kernels());
     lw_tiling t;
     lw_choose_tiling(&t, plan, lw_chosen_kernels());
+    const bool straight = t.straight || t.bare_step || is_short(plan);
     return lw_format("%s kernels, %s%s", LW_ISA_NAMES[t.kernels->isa],
-                     t.straight
-                         ? "straight on the caller's memory"
-                         : lw_format("in tiles of %lld elements", (long long)t.capacity).text,
+                     straight ? "straight on the caller's memory"
+                              : lw_format("in tiles of %lld elements", (long long)t.capacity).text,
                      t.mode == LW_STREAMING ? ", streaming" : "");
 }
 

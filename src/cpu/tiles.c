@@ -50,7 +50,8 @@ static bool prepare_worker(const lw_tiling *t, worker *w)
     if (t->only_moves)
         w->windows[1].buffer = w->windows[0].buffer;
     w->scratch = next;
-    w->box = (box){.count = 0};
+    for (int axis = 0; axis < t->plan->rank; axis++)
+        w->box.extents[axis] = 0;
     return true;
 }
 
