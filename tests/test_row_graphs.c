@@ -98,7 +98,7 @@ static bool fold_matrix(graph *r, const struct along *op, double parameter, cons
                         int64_t rows, int64_t length, view *result)
 {
     const int64_t width = op->reduces ? 1 : length, row = random_below(&r->g, rows ? rows : 1);
-    view matrix = view_into(dense, SHAPE(rows, length), (int64_t[]){length, 1}, 0), single;
+    view matrix = view_into(dense, SHAPE(rows, length), (int64_t[]){length, 1}, 0), single = {0};
     aclOpExecutor *e = lwBegin();
     const bool ran =
         run_alone(e, op->apply(lwContiguous(e, matrix.tensor), lwAxis(1), true, parameter),
@@ -256,7 +256,7 @@ static void try_graph(uint64_t seed, shape s, unsigned axes, int most_steps)
                .chain = lwBegin(),
                .usual_axes = axes,
                .most_elements = 3 * count_of(s) + 8};
-    view inputs[3];
+    view inputs[3] = {0};
     const int input_count = 1 + (int)random_below(&r.g, COUNT(inputs));
     for (; r.count < input_count; r.count++) {
         const int type = random_below(&r.g, 3) ? T_F32 + (int)random_below(&r.g, 2)
