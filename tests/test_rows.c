@@ -359,6 +359,17 @@ TEST(sums_keep_growing)
     DROP(&one, &rows, &means, &ones, &counts);
 }
 
+/* Three numbers between 1 and 4 have an exact sum in long double, and many of their means are ties. */
+TEST(means_are_rounded_once)
+{
+    generator g = {13};
+    for (int trial = 0; trial < 2000; trial++) {
+        const double a = 1 + 3 * random_unit(&g), b = 1 + 3 * random_unit(&g),
+                     c = 1 + 3 * random_unit(&g);
+        assert_gives(Mean, 0, VIEW_OF(T_F64, a, b, c), (double)(((long double)a + b + c) / 3));
+    }
+}
+
 TEST(squares_neither_cancel_nor_overflow)
 {
     view x = dense_view(T_F32, SHAPE(16));
@@ -499,6 +510,7 @@ int main(void)
     const struct CMUnitTest tests[] = {RUN(results_are_within_their_bounds),
                                        RUN(exact_results_are_exact),
                                        RUN(sums_keep_growing),
+                                       RUN(means_are_rounded_once),
                                        RUN(squares_neither_cancel_nor_overflow),
                                        RUN(norms_have_every_order),
                                        RUN(complex_rows_are_folded_as_numbers),

@@ -10,6 +10,7 @@ enum {
     TILE_BYTES = 32 << 10,
     REVISITED_TILE_BYTES = 128 << 10,
     LARGE_TILE_BYTES = 256 << 10,
+    TURNED_TILE_BYTES = 16 << 20,
     MOST_HELD_BYTES = 256 << 10, /* of values for each row, and of partials */
     MOST_BAND_ROWS = 1024,
     LEAST_STREAMED = 2048, /* elements in a row, whose ends are written as parts of lines */
@@ -37,8 +38,9 @@ static bool goes_across(const lw_plan *plan, int64_t row_count, bool scans)
         return true;
     if (scans && row_count < LONG_LINE)
         return false;
+    const bool is_of_floats = lw_is(lw_leading_operand(plan)->type, LW_FLOATS);
     return lw_rows_lie_across(plan) ||
-           (scans && plan->length <= SHORT_SCAN && !lw_revisits_rows(plan));
+           (scans && is_of_floats && plan->length <= SHORT_SCAN && !lw_revisits_rows(plan));
 }
 
 bool lw_varies_by_row(const lw_plan *plan, int operand)
@@ -79,6 +81,24 @@ static int64_t tile_bytes(const lw_banding *b)
     return b->revisits ? REVISITED_TILE_BYTES : TILE_BYTES;
 }
 
+/* If the rows' own axes are out of order in memory, the elements that take in a cache line's worth of the
+ * densest. That may be more than a tile's usual bytes, but all the threads' tiles are no more than a row. */
+static int64_t room_to_turn(const lw_plan *plan, int64_t bytes)
+{
+    const lw_operand *leading = lw_leading_operand(plan);
+    const int64_t size = lw_size_of(leading->type);
+    int64_t inner = 1, densest = llabs(leading->strides[0]), wanted = 0;
+    for (int axis = 1; axis < plan->row_rank; axis++) {
+        inner *= plan->dims[axis - 1];
+        if (leading->strides[axis] && llabs(leading->strides[axis]) < densest) {
+            densest = llabs(leading->strides[axis]);
+            wanted = inner * (2 * LINE / size);
+        }
+    }
+    return lw_at_most(
+        wanted, lw_at_most(plan->length * size / lw_settings.threads, TURNED_TILE_BYTES) / bytes);
+}
+
 static void cut_along(lw_banding *b, int64_t bytes)
 {
     enum { TURNED_ROWS = 16 }; /* a line's worth */
@@ -87,7 +107,11 @@ static void cut_along(lw_banding *b, int64_t bytes)
     const int64_t room =
         bytes && !is_turned(plan, 1, plan->row_rank) ? tile_bytes(b) / bytes : large;
     b->tile_length =
-        b->revisits ? plan->length : lw_at_most(plan->length, rounded_down(room, LW_BLOCK));
+        b->revisits
+            ? plan->length
+            : lw_at_most(
+                  plan->length,
+                  rounded_down(at_least(room, room_to_turn(plan, at_least(bytes, 1))), LW_BLOCK));
     b->band_rows = room / b->tile_length;
     if (is_turned(plan, plan->row_rank, plan->rank))
         b->band_rows = at_least(b->band_rows, lw_at_most(TURNED_ROWS, large / b->tile_length));
@@ -117,7 +141,8 @@ static void spread_over_threads(lw_banding *b, bool scans)
     if (ceiling_of(b->row_count, b->band_rows) >= wanted)
         return;
     if (!b->revisits && !scans && length > LW_BLOCK)
-        b->leg_length = rounded_down(LEAST_LEG / b->band_rows, LW_BLOCK);
+        b->leg_length = rounded_down(
+            at_least(LEAST_LEG / b->band_rows, b->across ? 0 : b->tile_length), LW_BLOCK);
     const int64_t bands = ceiling_of(wanted / 2, length / b->leg_length + (length < b->leg_length));
     if (wanted > ITEMS_A_THREAD)
         b->band_rows = lw_at_most(b->band_rows, at_least(ceiling_of(b->row_count, bands),

@@ -3,51 +3,59 @@
 
 #include "cpu/bands.h"
 
-/* As much of a range as two of an operand's axes cover. */
+/* An operand's axes along the rows, or from row to row, with its own merged: other operands may have kept
+ * them apart. There is at least one. */
 typedef struct {
-    int64_t offset, extents[2], strides[2];
-} piece;
+    int rank;
+    int64_t dims[LW_MAX_RANK], strides[LW_MAX_RANK];
+} side;
 
-static piece first_piece(const lw_plan *plan, const lw_operand *o, bool along, lw_range range)
+static void find_side(const lw_plan *plan, const lw_operand *o, bool along, side *s)
 {
-    int axis = along ? 0 : plan->row_rank;
-    const int end = along ? plan->row_rank : plan->rank;
-    if (axis == end)
-        return (piece){0, {1, 1}, {0, 0}};
-    /* Other operands may have kept apart axes that this one could merge. */
-    const int64_t step = o->strides[axis];
-    int64_t run = plan->dims[axis++];
-    while (axis < end && o->strides[axis] == step * run)
-        run *= plan->dims[axis++];
-    if (axis == end)
-        return (piece){range.first * step, {range.count, 1}, {step, 0}};
+    const int first = along ? 0 : plan->row_rank, end = along ? plan->row_rank : plan->rank;
+    s->rank = 1;
+    s->dims[0] = first < end ? plan->dims[first] : 1;
+    s->strides[0] = first < end ? o->strides[first] : 0;
+    for (int axis = first + 1; axis < end; axis++) {
+        const int last = s->rank - 1;
+        if (o->strides[axis] == s->strides[last] * s->dims[last]) {
+            s->dims[last] *= plan->dims[axis];
+        } else {
+            s->dims[s->rank] = plan->dims[axis];
+            s->strides[s->rank++] = o->strides[axis];
+        }
+    }
+}
 
-    const int64_t start = range.first % run,
-                  runs_left = plan->dims[axis] - range.first / run % plan->dims[axis];
-    piece p = {start * step,
-               {run - start < range.count ? run - start : range.count, 1},
-               {step, o->strides[axis]}};
-    if (p.extents[0] == run)
-        p.extents[1] = range.count / run < runs_left ? range.count / run : runs_left;
-    for (int64_t rest = range.first / run; axis < end; rest /= plan->dims[axis++])
-        p.offset += rest % plan->dims[axis] * o->strides[axis];
-    return p;
+static int64_t offset_of(const side *s, int64_t index)
+{
+    int64_t offset = 0;
+    for (int axis = 0; axis < s->rank - 1; index /= s->dims[axis++])
+        offset += index % s->dims[axis] * s->strides[axis];
+    return offset + index * s->strides[s->rank - 1];
+}
+
+static bool is_one_run(const side *s, lw_range range)
+{
+    return s->rank == 1 || range.first % s->dims[0] + range.count <= s->dims[0];
 }
 
 char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range rows, int64_t *pitch)
 {
-    const lw_plan *plan = b->plan;
-    const lw_operand *o = &plan->operands[operand];
-    const piece in_row = first_piece(plan, o, true, along),
-                of_rows = first_piece(plan, o, false, rows);
-    if (in_row.extents[0] < along.count || of_rows.extents[0] < rows.count)
+    const lw_operand *o = &b->plan->operands[operand];
+    side in_row, of_rows;
+    find_side(b->plan, o, true, &in_row);
+    find_side(b->plan, o, false, &of_rows);
+    if (!is_one_run(&in_row, along) || !is_one_run(&of_rows, rows))
         return NULL;
-    const piece *line = b->across ? &of_rows : &in_row, *lines = b->across ? &in_row : &of_rows;
-    const int64_t size = lw_size_of(o->type), bytes = line->extents[0] * size;
-    *pitch = lines->extents[0] > 1 ? lines->strides[0] : bytes;
-    if ((line->strides[0] != size && line->extents[0] > 1) || (b->narrow && *pitch != bytes))
+    const side *line = b->across ? &of_rows : &in_row, *lines = b->across ? &in_row : &of_rows;
+    const int64_t width = b->across ? rows.count : along.count,
+                  height = b->across ? along.count : rows.count;
+    const int64_t size = lw_size_of(o->type);
+    *pitch = height > 1 ? lines->strides[0] : width * size;
+    if ((line->strides[0] != size && width > 1) || (b->narrow && *pitch != width * size))
         return NULL;
-    return o->data + in_row.offset + of_rows.offset;
+    return o->data + offset_of(&in_row, along.first) + offset_of(&of_rows, rows.first);
 }
 
 bool lw_is_held_back(const lw_banding *b, int operand)
@@ -86,23 +94,48 @@ static bool is_better(const box_axis *a, const box_axis *b, bool in_buffer)
     return in_buffer ? a->near < b->near : llabs(a->far) < llabs(b->far);
 }
 
-/* The kernels move two axes at a time. The other two are looped over. */
-static void exchange_box(const lw_banding *b, box_axis *axes, char *far, char *near, int size,
-                         bool inwards)
+/* Lists the axes of the largest box that the range starts with, and gives its elements. They lie `near` bytes
+ * apart in the buffer. */
+static int64_t add_box(const side *s, lw_range range, int64_t near, box_axis *axes, int *count)
 {
+    int64_t inner = 1;
+    for (int axis = 0;; inner *= s->dims[axis++]) {
+        const int64_t start = range.first / inner % s->dims[axis];
+        const int64_t extent = lw_at_most(s->dims[axis] - start, range.count / inner);
+        if (!extent)
+            return inner;
+        if (extent > 1)
+            axes[(*count)++] = (box_axis){extent, s->strides[axis], inner * near};
+        if (extent < s->dims[axis] || axis == s->rank - 1)
+            return inner * extent;
+    }
+}
+
+/* The kernels move two axes at a time. The others are looped over. */
+static void exchange_box(const lw_banding *b, box_axis *axes, int count, char *far, char *near,
+                         int size, bool inwards)
+{
+    while (count < 2)
+        axes[count++] = (box_axis){1, size, size};
     for (int place = 0; place < 2; place++)
-        for (int other = place + 1; other < 4; other++)
+        for (int other = place + 1; other < count; other++)
             if (is_better(&axes[other], &axes[place], place == 0))
                 swap_axes(axes, place, other);
-    for (int64_t i = 0; i < axes[3].extent; i++) {
-        for (int64_t j = 0; j < axes[2].extent; j++) {
-            const lw_rows there = {far + i * axes[3].far + j * axes[2].far, axes[0].far,
-                                   axes[1].far};
-            const lw_rows here = {near + i * axes[3].near + j * axes[2].near, axes[0].near,
-                                  axes[1].near};
-            b->kernels->move(inwards ? here : there, inwards ? there : here, axes[0].extent,
-                             axes[1].extent, size);
+    int64_t index[LW_MAX_RANK] = {0};
+    for (;;) {
+        const lw_rows there = {far, axes[0].far, axes[1].far},
+                      here = {near, axes[0].near, axes[1].near};
+        b->kernels->move(inwards ? here : there, inwards ? there : here, axes[0].extent,
+                         axes[1].extent, size);
+        int axis = 2;
+        for (; axis < count && ++index[axis] == axes[axis].extent; index[axis++] = 0) {
+            far -= (axes[axis].extent - 1) * axes[axis].far;
+            near -= (axes[axis].extent - 1) * axes[axis].near;
         }
+        if (axis == count)
+            return;
+        far += axes[axis].far;
+        near += axes[axis].near;
     }
 }
 
@@ -110,22 +143,23 @@ void lw_exchange_tile(const lw_banding *b, const lw_operand *o, lw_range along, 
                       char *buffer, bool inwards)
 {
     const int size = lw_size_of(o->type);
-    const int64_t element_step = b->across ? rows.count * size : size,
-                  row_step = b->across ? size : along.count * size;
-    for (int64_t row = 0; row < rows.count;) {
-        const piece r =
-            first_piece(b->plan, o, false, (lw_range){rows.first + row, rows.count - row});
-        for (int64_t i = 0; i < along.count;) {
-            const piece p =
-                first_piece(b->plan, o, true, (lw_range){along.first + i, along.count - i});
-            box_axis axes[] = {{p.extents[0], p.strides[0], element_step},
-                               {r.extents[0], r.strides[0], row_step},
-                               {p.extents[1], p.strides[1], element_step * p.extents[0]},
-                               {r.extents[1], r.strides[1], row_step * r.extents[0]}};
-            exchange_box(b, axes, o->data + p.offset + r.offset,
-                         buffer + i * element_step + row * row_step, size, inwards);
-            i += p.extents[0] * p.extents[1];
+    const int64_t element_stride = b->across ? rows.count * size : size,
+                  row_stride = b->across ? size : along.count * size;
+    side in_row, of_rows;
+    find_side(b->plan, o, true, &in_row);
+    find_side(b->plan, o, false, &of_rows);
+    for (int64_t row = 0, height = 0; row < rows.count; row += height) {
+        for (int64_t i = 0, width = 0; i < along.count; i += width) {
+            box_axis axes[LW_MAX_RANK];
+            int count = 0;
+            width = add_box(&in_row, (lw_range){along.first + i, along.count - i}, element_stride,
+                            axes, &count);
+            height = add_box(&of_rows, (lw_range){rows.first + row, rows.count - row}, row_stride,
+                             axes, &count);
+            exchange_box(b, axes, count,
+                         o->data + offset_of(&in_row, along.first + i) +
+                             offset_of(&of_rows, rows.first + row),
+                         buffer + i * element_stride + row * row_stride, size, inwards);
         }
-        row += r.extents[0] * r.extents[1];
     }
 }

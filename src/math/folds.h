@@ -107,7 +107,7 @@ INLINE vcomplex mean_finish(partial p, vf length, bool paired)
     const pair sum = exact_sum(p.a, p.b);
     const vf share = splat(1) / length, rough = sum.hi * share,
              rest = mad(-rough, length, sum.hi) + sum.lo;
-    return only_real(pick(is_finite(rest), mad(rest, share, rough), p.a * share));
+    return only_real(pick(is_finite(rest), rough + rest / length, p.a * share));
 }
 
 INLINE vf deviation(term t, bool paired)
