@@ -29,6 +29,14 @@ static int count_steps(const lw_plan *plan, lw_op op)
     return count;
 }
 
+static bool maps_elements(const lw_plan *plan)
+{
+    bool maps = false;
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
+        maps |= !s->per_row && !lw_is_fold(s);
+    return maps;
+}
+
 /* Short rows are turned, so that each lane has a row of its own. A scan goes from line to line one
  * after another, so its lines have to be long. */
 static bool goes_across(const lw_plan *plan, int64_t row_count, bool scans)
@@ -130,7 +138,9 @@ static void cut_across(lw_banding *b, int64_t bytes)
         at_least(rounded_down(room / lines, LW_FEWEST_ACROSS), may_be_long ? LONG_LINE : 0),
         b->row_count);
     b->tile_length =
-        b->revisits ? length : lw_at_most(length, rounded_down(room / b->band_rows, FEWEST_LINES));
+        b->revisits
+            ? length
+            : lw_at_most(length, rounded_down(room / at_least(b->band_rows, 1), FEWEST_LINES));
 }
 
 /* Legs, if the steps allow them, or else more bands. */
@@ -181,7 +191,8 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
     b->band_rows = ceiling_of(b->row_count, ceiling_of(b->row_count, b->band_rows));
     if (b->across)
         b->band_rows = lw_at_most(ceiling_of(b->band_rows, 16) * 16, b->row_count);
-    b->narrow = b->across && b->band_rows <= LW_NARROW && (b->narrow || b->revisits);
+    b->narrow = b->across && b->band_rows <= LW_NARROW &&
+                (b->narrow || (b->revisits && maps_elements(plan)));
     b->band_count = ceiling_of(b->row_count, b->band_rows);
     b->leg_count = ceiling_of(plan->length, b->leg_length);
 }

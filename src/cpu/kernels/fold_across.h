@@ -79,13 +79,14 @@ INLINE void take_all_columns(folding f, lw_partials into, const lw_lines *in)
         take_columns(f, into, in, column, 1, at_most(in->width - column, LANES));
 }
 
-/* Lines that come from memory are streams, and a cache keeps up with only a few at once. While
- * it takes some, it asks for the next. */
+/* Long lines are streams, and a cache keeps up with only a few at once. While
+ * it takes some, it asks for the next. Partials of two parts cost too much to reload for lines in the cache. */
 INLINE void across(folding f, lw_partials into, const lw_lines *given)
 {
     enum { LEAST_STREAM = 1024 /* bytes */ };
     lw_lines in = *given;
-    const bool streams = in.far && in.width * lw_size_of(f.type) >= LEAST_STREAM;
+    const bool streams =
+        (in.far || !has_two_parts(f)) && in.width * lw_size_of(f.type) >= LEAST_STREAM;
     int64_t done = 0;
     do {
         in.data = given->data + done * in.pitch;

@@ -33,7 +33,8 @@ INLINE int lines_at_once(folding f)
 INLINE size_t distance_ahead(const lw_lines *in, int lines)
 {
     const int64_t next = lines * in->pitch;
-    return lines > 1 && next > 0 && in->pitch < 2 * LW_AHEAD ? (size_t)(next + LW_AHEAD) : LW_AHEAD;
+    return lines > 1 && next > 0 && in->pitch < (int64_t)2 * LW_AHEAD ? (size_t)(next + LW_AHEAD)
+                                                                      : LW_AHEAD;
 }
 
 /* Takes so many lines, from `top` on, into their strands. */

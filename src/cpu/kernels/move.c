@@ -115,7 +115,7 @@ INLINE void transpose(lw_rows wide, lw_rows tall, int64_t width, int64_t height,
     const int64_t n = 16 / size, block = (int64_t)sizeof(vf) / size, some = height < n ? height : n;
     const int64_t reach = height < n ? width - n : width;
     const bool is_short =
-        tall.step == height * size && tall.step <= 4 * LINE; /* and so one stream */
+        tall.step == height * size && tall.step <= (int64_t)4 * LINE; /* and so one stream */
     if (reach >= block && (height >= n || tall.step == height * size)) {
         for (; done < reach; done = done + block < reach ? done + block : reach) {
             const int64_t column = done + block <= reach ? done : reach - block;
