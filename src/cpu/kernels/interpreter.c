@@ -345,7 +345,8 @@ TRIPS(make_last_trips, 1)
 static void run(const lw_listing *listing, char *const *at, size_t count, lw_mode mode)
 {
     size_t done = 0;
-    if (WIDE > MIDDLING && mode & LW_NEAR && count > (size_t)MIDDLING * LANES)
+    const bool is_near = mode & LW_NEAR || !listing->ahead_count;
+    if (WIDE > MIDDLING && is_near && count > (size_t)MIDDLING * LANES)
         done = make_wide_trips(listing, at, done, count, mode);
     if (count - done >= (size_t)MIDDLING / 2 * LANES)
         done = make_middling_trips(listing, at, done, count, mode);
