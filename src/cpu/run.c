@@ -120,11 +120,12 @@ __attribute__((noinline)) static void run_short(const lw_plan *plan, const lw_ke
     const int operands = lw_operands_in(plan);
     const int64_t rows = plan->rank > 1 ? plan->dims[1] : 1;
     const size_t room = short_room(plan);
-    for (int i = 0; i < operands + plan->register_count; i++) {
+    for (int i = 0; i < operands; i++) {
         data[i] = next;
-        if (i >= operands || !plan->operands[i].strides[0])
-            next += room;
+        next += plan->operands[i].strides[0] ? 0 : room;
     }
+    for (int i = 0; i < plan->register_count; i++)
+        data[operands + i] = next + (size_t)i * room;
     for (int64_t row = 0; row < rows; row++) {
         for (int i = 0; i < operands; i++) {
             const lw_operand *o = &plan->operands[i];
