@@ -72,7 +72,7 @@ void run({arrays}, long count, int threads, long times) {{
 
 def compile_loops(text: str, dtype: str) -> list[ctypes.CDLL]:
     """As the compiler chooses, and with 512-bit vectors where it would not choose those itself."""
-    widths = [[]] + [["-mprefer-vector-width=512"]] * (lib.lwGetIsa() == b"avx512")
+    widths: list[list[str]] = [[]] + [["-mprefer-vector-width=512"]] * (lib.lwGetIsa() == b"avx512")
     libraries = []
     for width in widths:
         with tempfile.TemporaryDirectory() as folder:

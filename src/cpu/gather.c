@@ -123,7 +123,7 @@ static void exchange_box(const lw_banding *b, box_axis *axes, int count, char *f
                 swap_axes(axes, place, other);
     int64_t index[LW_MAX_RANK] = {0};
     for (;;) {
-        const lw_rows there = {far, axes[0].far, axes[1].far},
+        const lw_area there = {far, axes[0].far, axes[1].far},
                       here = {near, axes[0].near, axes[1].near};
         b->kernels->move(inwards ? here : there, inwards ? there : here, axes[0].extent,
                          axes[1].extent, size);

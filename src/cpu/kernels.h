@@ -28,11 +28,11 @@ typedef void (*lw_kernel)(void *out, const void *const *in, size_t count, lw_mod
 enum { LINE = 64 };       /* bytes in a cache line */
 enum { LW_AHEAD = 3072 }; /* how many bytes ahead a kernel asks for its inputs */
 
-/* Rows of elements. Strides are in bytes: along a row, and from one row to the next. */
+/* Lines of elements. In bytes: the stride along a line, and the pitch from one to the next. */
 typedef struct {
     char *data;
-    int64_t step, pitch;
-} lw_rows;
+    int64_t stride, pitch;
+} lw_area;
 
 typedef struct lw_interpreter lw_interpreter; /* instructions.h */
 
@@ -55,7 +55,7 @@ typedef struct {
     size_t (*find_tie)(const float *values, size_t count, lw_dtype half);
 
     void (*spread)(void *pattern, const void *item, int item_size);
-    void (*move)(lw_rows to, lw_rows from, int64_t width, int64_t height, int item_size);
+    void (*move)(lw_area to, lw_area from, int64_t width, int64_t height, int item_size);
     /* A copy that bypasses the caches. Call end_streaming after the last. */
     void (*stream)(char *to, const char *from, size_t size);
     void (*end_streaming)(void);

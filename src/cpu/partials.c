@@ -194,11 +194,11 @@ void lw_reduce_tile(const lw_tile *t, const lw_stage *stage)
     }
     const char *const corner = in.data;
     const int64_t end = t->along.first + t->along.count,
-                  step = b->across ? in.pitch : lw_size_of(s->type);
+                  stride = b->across ? in.pitch : lw_size_of(s->type);
     while (in.first < end) {
         const bool has_blocks =
             !b->across && b->band_rows == 1 && end - in.first >= (int64_t)2 * LW_BLOCK;
-        in.data = corner + (in.first - t->along.first) * step;
+        in.data = corner + (in.first - t->along.first) * stride;
         in.first += has_blocks ? take_blocks(t, stage, in) : take_block(t, stage, in);
     }
 }

@@ -10,7 +10,7 @@
 #include "runtime/fp_state.h"
 
 enum {
-    STRETCH = 1024, /* elements; the unit in which threads share a row */
+    PORTION = 1024, /* elements; the unit in which threads share a row */
     /* A plan is short, and takes less time than preparing a routine would, within these limits. */
     SHORT_WORK = 1 << 14, /* elements times the cost of the first step */
     SHORT_PASSES = 6000,  /* elements times steps, if there are several */
@@ -20,9 +20,9 @@ enum {
     ROUTINE_BYTES = 12 << 10 /* on the stack; a larger routine is allocated */
 };
 
-static int64_t stretches_in_row(const lw_plan *plan)
+static int64_t portions_in_row(const lw_plan *plan)
 {
-    return (plan->dims[0] + STRETCH - 1) / STRETCH;
+    return (plan->dims[0] + PORTION - 1) / PORTION;
 }
 
 /* The routine's own scratch, and then an address and a pitch for each operand. */
@@ -42,7 +42,7 @@ static void find_element(const lw_plan *plan, int64_t row, int64_t column, char 
 }
 
 /* Each call of the routine takes part of one row, or whole rows along axis 1. */
-static void run_stretches(const void *job, lw_seat *seat)
+static void run_portions(const void *job, lw_seat *seat)
 {
     const lw_tiling *t = job;
     const lw_plan *plan = t->plan;
@@ -53,17 +53,17 @@ static void run_stretches(const void *job, lw_seat *seat)
     char **data = (char **)(pitches + lw_operands_in(plan));
     for (int i = 0; plan->rank > 1 && i < lw_operands_in(plan); i++)
         pitches[i] = plan->operands[i].strides[1];
-    const int64_t per_row = stretches_in_row(plan);
+    const int64_t per_row = portions_in_row(plan);
     for (int64_t next = 0, end = 0; lw_claim(seat, &next, &end);) {
         while (next < end) {
             const int64_t row = next / per_row, first = next % per_row;
-            const int64_t taken = lw_lesser(end - next, per_row - first), column = first * STRETCH;
+            const int64_t taken = lw_lesser(end - next, per_row - first), column = first * PORTION;
             int64_t rows = 1;
             if (taken == per_row && plan->rank > 1)
                 rows = lw_lesser((end - next) / per_row, plan->dims[1] - row % plan->dims[1]);
             find_element(plan, row, column, data);
             lw_run_routine(t->routine, data, pitches,
-                           (size_t)lw_lesser(taken * STRETCH, plan->dims[0] - column), rows,
+                           (size_t)lw_lesser(taken * PORTION, plan->dims[0] - column), rows,
                            t->mode, scratch);
             next += taken * rows;
         }
@@ -77,8 +77,8 @@ static bool run_straight(const lw_tiling *t)
     const lw_plan *plan = t->plan;
     if (!straight_scratch(t)) /* another thread may do without, but this one must finish the job */
         return false;
-    lw_share(stretches_in_row(plan) * (plan->count / plan->dims[0]),
-             lw_estimate_nanoseconds(plan, t->kernels), run_stretches, t);
+    lw_share(portions_in_row(plan) * (plan->count / plan->dims[0]),
+             lw_estimate_nanoseconds(plan, t->kernels), run_portions, t);
     return true;
 }
 
@@ -176,7 +176,7 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
     const lw_kernels *kernels = lw_chosen_kernels();
     bool done = true;
     lw_fp_state caller = lw_enter_default_fp();
-    if (plan->dense && plan->step_count == 1 && plan->count <= STRETCH) {
+    if (plan->dense && plan->step_count == 1 && plan->count <= PORTION) {
         const void *in[LW_MAX_ARITY];
         for (int a = 0; a < LW_MAX_ARITY; a++)
             in[a] = plan->operands[plan->steps->arguments[a]].data;

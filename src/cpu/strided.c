@@ -3,15 +3,15 @@
 #include <string.h>
 
 #define STRIDED(name, type, operator)                                  \
-    static void name(lw_rows out, lw_rows a, lw_rows b, int64_t count) \
+    static void name(lw_area out, lw_area a, lw_area b, int64_t count) \
     {                                                                  \
         _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++)    \
         {                                                              \
             type x, y;                                                 \
-            memcpy(&x, a.data + i * a.step, sizeof x);                 \
-            memcpy(&y, b.data + i * b.step, sizeof y);                 \
+            memcpy(&x, a.data + i * a.stride, sizeof x);               \
+            memcpy(&y, b.data + i * b.stride, sizeof y);               \
             x = x operator y;                                          \
-            memcpy(out.data + i * out.step, &x, sizeof x);             \
+            memcpy(out.data + i * out.stride, &x, sizeof x);           \
         }                                                              \
     }
 

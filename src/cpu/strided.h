@@ -6,7 +6,7 @@
 #include "cpu/kernels.h"
 
 /* Takes one row of each. */
-typedef void (*lw_strided_kernel)(lw_rows out, lw_rows a, lw_rows b, int64_t count);
+typedef void (*lw_strided_kernel)(lw_area out, lw_area a, lw_area b, int64_t count);
 
 /* NULL if the step has none. */
 lw_strided_kernel lw_strided_kernel_for(const lw_step *step);

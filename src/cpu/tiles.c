@@ -72,14 +72,14 @@ static int axis_to_move_along(const lw_tiling *t, const box *b, const lw_operand
     return b->extents[longest] > plane ? longest : 0;
 }
 
-static void move_plane(const lw_tiling *t, lw_rows far, lw_rows near, int64_t width, int64_t height,
+static void move_plane(const lw_tiling *t, lw_area far, lw_area near, int64_t width, int64_t height,
                        int size, bool inwards)
 {
-    if (far.pitch == far.step * width && near.pitch == near.step * width) {
+    if (far.pitch == far.stride * width && near.pitch == near.stride * width) {
         width *= height;
         height = 1;
     }
-    const bool streams = t->mode == LW_STREAMING && far.step == size && near.step == size &&
+    const bool streams = t->mode == LW_STREAMING && far.stride == size && near.stride == size &&
                          width * size >= (int64_t)2 * LINE;
     if (inwards)
         t->kernels->move(near, far, width, height, size);
@@ -103,8 +103,8 @@ static void exchange(const lw_tiling *t, const box *b, const lw_operand *o, cons
         index[axis] = 0;
     }
     const int along = axis_to_move_along(t, b, o), across = along ? 0 : 1;
-    lw_rows far = {v->origin, o->strides[along], rank > 1 ? o->strides[across] : 0};
-    lw_rows near = {v->buffer, dense[along], dense[across]};
+    lw_area far = {v->origin, o->strides[along], rank > 1 ? o->strides[across] : 0};
+    lw_area near = {v->buffer, dense[along], dense[across]};
     for (int axis = 0; axis < rank;) {
         move_plane(t, far, near, b->extents[along], rank > 1 ? b->extents[across] : 1, size,
                    inwards);
@@ -168,11 +168,11 @@ static void open_windows(const lw_tiling *t, worker *w)
     }
 }
 
-static lw_rows row_in_window(const lw_tiling *t, const worker *w, int operand, int64_t row)
+static lw_area row_in_window(const lw_tiling *t, const worker *w, int operand, int64_t row)
 {
     const int64_t *strides = t->plan->operands[operand].strides;
     const int64_t pitch = t->box_rank > 1 ? strides[1] : 0;
-    return (lw_rows){w->windows[operand].origin + row * pitch, strides[0], pitch};
+    return (lw_area){w->windows[operand].origin + row * pitch, strides[0], pitch};
 }
 
 static void run_tile(const lw_tiling *t, worker *w, const int64_t *tile)

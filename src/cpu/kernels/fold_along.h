@@ -155,13 +155,13 @@ INLINE void index_extremes(folding f, lw_partials to, const lw_lines *in)
     const lw_folder *folder =
         &(narrow ? IN_THIS_ISA(lw_folders_32)
                  : IN_THIS_ISA(lw_folders_64))[f.type][largest ? LW_FOLD_Max : LW_FOLD_Min];
-    const int64_t step =
+    const int64_t at_once =
         in->width > LW_BLOCK / AT_ONCE ? 1 : AT_ONCE; /* few enough to stay in the cache */
     _Alignas(LINE) char partials[LINE], extremes[LINE];
-    for (int64_t top = 0; top < in->height; top += step) {
+    for (int64_t top = 0; top < in->height; top += at_once) {
         lw_lines some = *in;
         some.data += top * in->pitch;
-        some.height = at_most(in->height - top, step);
+        some.height = at_most(in->height - top, at_once);
         folder->along((lw_partials){partials, NULL}, &some);
         folder->finish(extremes, (lw_partials){partials, NULL}, some.height, in->width);
         for (int64_t k = 0; k < some.height; k++) {

@@ -1,4 +1,4 @@
-/* A kernel for each row of ops.def that has an integer form. Compiled once for each integer type. */
+/* A kernel for each row of ops.def that has an integer variant. Compiled once for each integer type. */
 #include "math/integers.h"
 
 #include "cpu/kernels/unit.h"
@@ -80,14 +80,14 @@ INLINE void loop_until_zero(looping (*start)(integer, integer), looping (*turn)(
 #define LIST_BOOL LIST_NO
 #endif
 
-#define LW_OP(Name, name, parameters, rule, real, complex, form, ...) \
-    DEFINE_##form(Name, name, LW_LENGTH parameters, rule)
+#define LW_OP(Name, name, parameters, rule, real, complex, variant, ...) \
+    DEFINE_##variant(Name, name, LW_LENGTH parameters, rule)
 #include "math/ops.def"
 #undef LW_OP
 
 #define TABLE(name) IN_THIS_ISA(name)
 const lw_kernel TABLE(LW_JOIN(lw_functions_, INTEGER))[LW_OPS] = {
-#define LW_OP(Name, name, parameters, rule, real, complex, form, ...) LIST_##form(Name)
+#define LW_OP(Name, name, parameters, rule, real, complex, variant, ...) LIST_##variant(Name)
 #include "math/ops.def"
 #undef LW_OP
 };

@@ -2,14 +2,14 @@
 #include "cpu/kernels/unit.h"
 
 /* With a constant size and constant strides, compilers turn this into shuffles of whole vectors. */
-#define MOVE_AS(item)                                                                     \
-    INDEPENDENT                                                                           \
-    for (int64_t i = 0; i < count; i++)                                                   \
-        for (int j = 0; j < copies; j++)                                                  \
-            ((item *)to)[i * to_step * copies + j] = ((const item *)from)[i * from_step]; \
+#define MOVE_AS(item)                                                                         \
+    INDEPENDENT                                                                               \
+    for (int64_t i = 0; i < count; i++)                                                       \
+        for (int j = 0; j < copies; j++)                                                      \
+            ((item *)to)[i * to_stride * copies + j] = ((const item *)from)[i * from_stride]; \
     break
 
-INLINE void move_items(char *to, int64_t to_step, const char *from, int64_t from_step,
+INLINE void move_items(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                        int64_t count, int copies, int size)
 {
     switch (size) {
@@ -21,22 +21,22 @@ INLINE void move_items(char *to, int64_t to_step, const char *from, int64_t from
     }
 }
 
-INLINE void move_each(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
+INLINE void move_each(lw_area to, lw_area from, int64_t width, int64_t height, int size)
 {
     for (int64_t row = 0; row < height; row++) {
         char *t = to.data + row * to.pitch;
         const char *f = from.data + row * from.pitch;
         _Pragma("GCC unroll 4") for (int64_t i = 0; i < width; i++)
-            memcpy(t + i * to.step, f + i * from.step, (size_t)size);
+            memcpy(t + i * to.stride, f + i * from.stride, (size_t)size);
     }
 }
 
-INLINE lw_rows from_item(lw_rows rows, int64_t column, int64_t row)
+INLINE lw_area from_item(lw_area rows, int64_t column, int64_t row)
 {
-    return (lw_rows){rows.data + column * rows.step + row * rows.pitch, rows.step, rows.pitch};
+    return (lw_area){rows.data + column * rows.stride + row * rows.pitch, rows.stride, rows.pitch};
 }
 
-INLINE lw_rows turned(lw_rows rows) { return (lw_rows){rows.data, rows.pitch, rows.step}; }
+INLINE lw_area turned(lw_area rows) { return (lw_area){rows.data, rows.pitch, rows.stride}; }
 
 /* At least one vector long: the last store overlaps the one before it. */
 INLINE void copy_row(char *to, const char *from, int64_t size)
@@ -79,13 +79,13 @@ INLINE void transpose_squares(vu *x, int size)
 }
 
 /* One vector from each of `some` rows of `wide`, and 16 bytes from each of as many columns of `tall`. */
-INLINE void turn_block(lw_rows wide, lw_rows tall, int64_t some, int size, bool into_wide)
+INLINE void turn_block(lw_area wide, lw_area tall, int64_t some, int size, bool into_wide)
 {
     const int n = 16 / size;
     vu x[16];
     UNROLLED
     for (int i = 0; i < n; i++)
-        x[i] = into_wide ? load_rows(from_item(tall, i, 0).data, n * tall.step)
+        x[i] = into_wide ? load_rows(from_item(tall, i, 0).data, n * tall.stride)
                          : bits_of(load(from_item(wide, 0, i < some ? i : 0).data));
     transpose_squares(x, size);
     if (into_wide) {
@@ -107,7 +107,7 @@ INLINE void turn_block(lw_rows wide, lw_rows tall, int64_t some, int size, bool 
 /* `wide` is contiguous along its rows, and `tall` down its columns. Blocks at the edges overlap the ones
  * before. Columns under 16 bytes must lie end to end: each access then runs on into the next column, and
  * the last columns are left for the plain loop. */
-INLINE void transpose(lw_rows wide, lw_rows tall, int64_t width, int64_t height, int size,
+INLINE void transpose(lw_area wide, lw_area tall, int64_t width, int64_t height, int size,
                       bool into_wide)
 {
     int64_t done = 0;
@@ -115,11 +115,11 @@ INLINE void transpose(lw_rows wide, lw_rows tall, int64_t width, int64_t height,
     const int64_t n = 16 / size, block = (int64_t)sizeof(vf) / size, some = height < n ? height : n;
     const int64_t reach = height < n ? width - n : width;
     const bool is_short =
-        tall.step == height * size && tall.step <= (int64_t)4 * LINE; /* and so one stream */
-    if (reach >= block && (height >= n || tall.step == height * size)) {
+        tall.stride == height * size && tall.stride <= (int64_t)4 * LINE; /* and so one stream */
+    if (reach >= block && (height >= n || tall.stride == height * size)) {
         for (; done < reach; done = done + block < reach ? done + block : reach) {
             const int64_t column = done + block <= reach ? done : reach - block;
-            for (int64_t at = 0; is_short && at < block * tall.step; at += LINE)
+            for (int64_t at = 0; is_short && at < block * tall.stride; at += LINE)
                 read_ahead(from_item(tall, column, 0).data + at);
             for (int64_t next = 0; next < height; next += n) {
                 const int64_t row = next + some <= height ? next : height - some;
@@ -129,8 +129,8 @@ INLINE void transpose(lw_rows wide, lw_rows tall, int64_t width, int64_t height,
         }
     }
 #endif
-    const lw_rows rest_of_wide = from_item(wide, done, 0), rest_of_tall = from_item(tall, done, 0);
-    const lw_rows to = into_wide ? rest_of_wide : rest_of_tall,
+    const lw_area rest_of_wide = from_item(wide, done, 0), rest_of_tall = from_item(tall, done, 0);
+    const lw_area to = into_wide ? rest_of_wide : rest_of_tall,
                   from = into_wide ? rest_of_tall : rest_of_wide;
     if (width - done < height)
         move_each(turned(to), turned(from), height, width - done, size);
@@ -139,7 +139,7 @@ INLINE void transpose(lw_rows wide, lw_rows tall, int64_t width, int64_t height,
 }
 
 /* `to` is contiguous along its rows, and `from` across them. The longer way is taken in whole vectors. */
-INLINE void move_turning(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
+INLINE void move_turning(lw_area to, lw_area from, int64_t width, int64_t height, int size)
 {
     if (width * size < (int64_t)sizeof(vf) && width < height)
         transpose(turned(from), turned(to), height, width, size, false);
@@ -148,9 +148,9 @@ INLINE void move_turning(lw_rows to, lw_rows from, int64_t width, int64_t height
 }
 
 /* A column repeated across a few dense columns, as in a broadcast over colour channels. */
-INLINE bool repeat_items(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
+INLINE bool repeat_items(lw_area to, lw_area from, int64_t width, int64_t height, int size)
 {
-    if (from.step != 0 || from.pitch != size || to.step != size || to.pitch != width * size)
+    if (from.stride != 0 || from.pitch != size || to.stride != size || to.pitch != width * size)
         return false;
     switch (width) {
     case 2: move_items(to.data, 1, from.data, 1, height, 2, size); return true;
@@ -167,13 +167,13 @@ INLINE bool repeat_items(lw_rows to, lw_rows from, int64_t width, int64_t height
         statement;                                    \
     }
 
-INLINE bool turns(lw_rows to, lw_rows from, int64_t height, int size)
+INLINE bool turns(lw_area to, lw_area from, int64_t height, int size)
 {
-    return to.step == size && from.pitch == size && from.step != size && from.step != 0 &&
+    return to.stride == size && from.pitch == size && from.stride != size && from.stride != 0 &&
            height > 1;
 }
 
-INLINE void move_rows(lw_rows to, lw_rows from, int64_t width, int64_t height, int size)
+INLINE void move_rows(lw_area to, lw_area from, int64_t width, int64_t height, int size)
 {
     if (height > 1 && turns(turned(to), turned(from), width, size)) {
         const int64_t columns = width;
@@ -184,7 +184,7 @@ INLINE void move_rows(lw_rows to, lw_rows from, int64_t width, int64_t height, i
     }
     if (repeat_items(to, from, width, height, size))
         return;
-    if (from.pitch == 0 && height > 2 && to.step == size && to.pitch == width * size) {
+    if (from.pitch == 0 && height > 2 && to.stride == size && to.pitch == width * size) {
         /* One row over and over: what is there already doubles. */
         move_each(to, from, width, 1, size);
         for (int64_t done = to.pitch, all = height * to.pitch; done < all; done *= 2)
@@ -193,22 +193,22 @@ INLINE void move_rows(lw_rows to, lw_rows from, int64_t width, int64_t height, i
         move_turning(to, from, width, height, size);
     } else if (width < 8 && height > width && width * size < (int64_t)sizeof(vf)) {
         move_each(turned(to), turned(from), height, width, size);
-    } else if (to.step != size) {
+    } else if (to.stride != size) {
         move_each(to, from, width, height, size);
-    } else if (from.step == size && width * size >= (int64_t)sizeof(vf)) {
+    } else if (from.stride == size && width * size >= (int64_t)sizeof(vf)) {
         EACH_ROW(copy_row(t, f, width * size))
-    } else if (from.step == 0) {
+    } else if (from.stride == 0) {
         EACH_ROW(fill_row(t, f, width, size))
-    } else if (from.step == 2 * (int64_t)size) {
+    } else if (from.stride == 2 * (int64_t)size) {
         EACH_ROW(move_items(t, 1, f, 2, width, 1, size))
-    } else if (from.step == -size) {
+    } else if (from.stride == -size) {
         EACH_ROW(move_items(t, 1, f, -1, width, 1, size))
     } else {
         move_each(to, from, width, height, size);
     }
 }
 
-void IN_THIS_ISA(lw_move)(lw_rows to, lw_rows from, int64_t width, int64_t height, int item_size)
+void IN_THIS_ISA(lw_move)(lw_area to, lw_area from, int64_t width, int64_t height, int item_size)
 {
     switch (item_size) {
     case 1: move_rows(to, from, width, height, 1); break;

@@ -71,7 +71,7 @@ INLINE void scan_along(folding f, char *out, int64_t pitch, lw_partials carries,
 {
     const int64_t size = lw_size_of(f.type);
     _Alignas(LINE) char sheet[SHEET * 16], padded[SHEET * 16];
-    const lw_rows turned = {sheet, size, GROUPS * size};
+    const lw_area turned = {sheet, size, GROUPS * size};
     for (int64_t row = 0; row < in->height; row++) {
         partial carry = in->first ? repeated_partial(f, carries, row) : f.start();
         for (int64_t i = 0; i < in->width; i += SHEET) {
@@ -84,10 +84,10 @@ INLINE void scan_along(folding f, char *out, int64_t pitch, lw_partials carries,
                 from = memcpy(padded, from, bytes);
             }
             IN_THIS_ISA(lw_move)
-            (turned, (lw_rows){from, LW_GROUP * size, size}, GROUPS, LW_GROUP, (int)size);
+            (turned, (lw_area){from, LW_GROUP * size, size}, GROUPS, LW_GROUP, (int)size);
             carry = scan_sheet(f, sheet, carry);
             IN_THIS_ISA(lw_move)
-            ((lw_rows){bytes < whole ? padded : to, LW_GROUP * size, size}, turned, GROUPS,
+            ((lw_area){bytes < whole ? padded : to, LW_GROUP * size, size}, turned, GROUPS,
              LW_GROUP, (int)size);
             if (bytes < whole)
                 memcpy(to, padded, bytes);

@@ -28,7 +28,7 @@ extern const lw_kernel IN_THIS_ISA(lw_casts_to_odd)[LW_DTYPES];
 extern const lw_interpreter IN_THIS_ISA(lw_interpreter_32), IN_THIS_ISA(lw_interpreter_64);
 size_t IN_THIS_ISA(lw_find_tie)(const float *values, size_t count, lw_dtype half);
 void IN_THIS_ISA(lw_spread)(void *pattern, const void *item, int item_size);
-void IN_THIS_ISA(lw_move)(lw_rows to, lw_rows from, int64_t width, int64_t height, int item_size);
+void IN_THIS_ISA(lw_move)(lw_area to, lw_area from, int64_t width, int64_t height, int item_size);
 void IN_THIS_ISA(lw_stream)(char *to, const char *from, size_t size);
 
 /* Runs a kernel that cannot stream by itself, a little at a time, and streams what it makes. */
