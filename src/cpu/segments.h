@@ -1,0 +1,49 @@
+/* What a prepared routine is made of. */
+#ifndef LW_CPU_SEGMENTS_H
+#define LW_CPU_SEGMENTS_H
+
+#include "cpu/instructions.h"
+#include "cpu/routine.h"
+
+enum {
+    NONE = -1,
+    /* Elements in a strip. Each is a multiple of the least, which is whole lines in any dtype. */
+    LEAST_STRIP = 64,
+};
+
+/* Memory that the segments use. Before each strip, its address goes into a table. */
+typedef enum {
+    GIVEN,   /* the caller's */
+    PATTERN, /* a uniform value of the caller's, spread out for kernels */
+    BUFFER,
+    SLOT
+} place_kind;
+
+typedef struct {
+    place_kind kind;
+    int value;     /* of a given place or a pattern */
+    int item_size; /* 0 for a given value that is uniform */
+    size_t offset; /* in the scratch */
+} place;
+
+typedef struct {
+    const lw_interpreter *interpreter; /* NULL for a kernel */
+    lw_listing listing;
+    lw_step step; /* the kernel's, with places for values */
+    lw_mode mode; /* its uniform arguments, LW_NEAR if none is far, and LW_STREAMING if it may */
+    int ahead;    /* the place that it reads ahead, under LW_READS_FOR_OTHERS */
+} segment;
+
+struct lw_routine {
+    const lw_kernels *kernels;
+    segment *segments;
+    place *places;
+    int segment_count, place_count;
+    int leading;  /* the given place on whose lines long rows are cut, or NONE */
+    size_t strip; /* elements */
+    size_t scratch;
+};
+
+static inline size_t at_most(size_t a, size_t b) { return a < b ? a : b; }
+
+#endif
