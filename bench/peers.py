@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import importlib
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -36,6 +37,7 @@ def shared_library(name: str, *needs: str) -> ctypes.CDLL | None:
         return None
 
 
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # the huge pages that NumPy's results get
 torch = module("torch")
 numexpr = module("numexpr")
 special = module("scipy.special")

@@ -7,7 +7,7 @@ import lanewise
 import library
 import numpy as np
 from arrays import Array, rng
-from layouts import REST, THREAD_COUNTS
+from layouts import THREAD_COUNTS
 from package import statement
 from peers import torch
 from stopwatch import Field, figure, lead, mean, race, ratio, table
@@ -80,7 +80,8 @@ def contenders(calls: tuple[str | None, ...], arrays: dict[str, Any], axis: int)
 
 
 def lead_of(field: Field, size: int) -> float:
-    return lead(race(field, size, 5, REST), PEERS)
+    """With no rest between turns, since Lanewise works on PyTorch's own threads."""
+    return lead(race(field, size), PEERS)
 
 
 def summary(leads: list[float]) -> str:

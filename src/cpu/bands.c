@@ -120,7 +120,8 @@ static void cut_along(lw_banding *b, int64_t bytes)
             : lw_at_most(
                   plan->length,
                   rounded_down(at_least(room, room_to_turn(plan, at_least(bytes, 1))), LW_BLOCK));
-    b->band_rows = room / b->tile_length;
+    /* A band is folded block by block, so one of several long rows would not be read in memory's order. */
+    b->band_rows = plan->length > LW_BLOCK && !b->near ? 1 : room / b->tile_length;
     if (is_turned(plan, plan->row_rank, plan->rank))
         b->band_rows = at_least(b->band_rows, lw_at_most(TURNED_ROWS, large / b->tile_length));
 }

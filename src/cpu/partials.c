@@ -51,7 +51,8 @@ static lw_lines lines_of(const lw_tile *t, const lw_step *s)
                       .height = t->height,
                       .first = t->along.first,
                       .stride = t->banding->across,
-                      .far = !t->banding->near && !t->job->values[x].buffered};
+                      .far = !t->banding->near && !t->job->values[x].buffered &&
+                             t->job->values[x].first_reader == s};
 }
 
 /* A scale or a centre for each row, or for each column of LW_STRANDS narrow lines. */

@@ -29,14 +29,6 @@ INLINE int lines_at_once(folding f)
     return is_quick && LANES >= 4 ? 2 * MOST_LINES / vectors_along(f) : 1;
 }
 
-/* Short lines that are taken together look ahead to the next such lines. */
-INLINE size_t distance_ahead(const lw_lines *in, int lines)
-{
-    const int64_t next = lines * in->pitch;
-    return lines > 1 && next > 0 && in->pitch < (int64_t)2 * LW_AHEAD ? (size_t)(next + LW_AHEAD)
-                                                                      : LW_AHEAD;
-}
-
 /* Takes so many lines, from `top` on, into their strands. */
 INLINE void take_lines(folding f, partial (*p)[MOST_VECTORS_ALONG], const lw_lines *in, int64_t top,
                        int lines)
@@ -44,7 +36,6 @@ INLINE void take_lines(folding f, partial (*p)[MOST_VECTORS_ALONG], const lw_lin
     const int vectors = vectors_along(f), size = lw_size_of(f.type);
     const int64_t turn = (int64_t)vectors * LANES;
     const char *const corner = in->data + top * in->pitch;
-    const size_t ahead = distance_ahead(in, lines);
     term t[MOST_LINES];
     UNROLLED
     for (int k = 0; k < lines; k++) {
@@ -63,8 +54,8 @@ INLINE void take_lines(folding f, partial (*p)[MOST_VECTORS_ALONG], const lw_lin
             UNROLLED
             for (int64_t v = 0; v < vectors; v++) {
                 const char *line = corner + k * in->pitch;
-                if (in->far && v * LANES * size % LINE == 0)
-                    read_ahead_by(line + (i + v * LANES) * size, ahead);
+                if (lines == 1 && in->far && v * LANES * size % LINE == 0)
+                    read_ahead(line + (i + v * LANES) * size);
                 t[k].x = load_elements(f, line, i + v * LANES, LANES);
                 p[k][v] = take_one(f, p[k][v], t[k], lines > 1);
             }
@@ -188,7 +179,8 @@ INLINE void along(folding f, lw_partials to, const lw_lines *given)
     const lw_lines in = *given;
     const int lines = lines_at_once(f);
     int64_t top = 0;
-    for (; lines > 1 && top + lines <= in.height; top += lines)
+    /* Memory is slower than one line at a time, and keeps up best with one stream. */
+    for (; lines > 1 && !in.far && top + lines <= in.height; top += lines)
         fold_lines(f, to, &in, top, lines);
     for (; top < in.height; top++)
         fold_lines(f, to, &in, top, 1);
