@@ -218,11 +218,12 @@ void lw_skip_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name)
 int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name);
 int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char *name);
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);
-/* For the files that build on it: lw_record with no regard for views; a node like the model, or its
- * twin if there is one; the port of a tensor to be written; and a window on a port. */
+/* For the files that build on it: lw_record with no regard for views; the next node, or NULL;
+ * that node added, or its twin if there is one; the port of a tensor to be written; and a window on a port. */
 int lw_record_as_given(aclOpExecutor *e, lw_op op, lw_dtype result, int arity,
                        const int *arguments);
-int lw_add_node(aclOpExecutor *e, const lw_node *model);
+lw_node *lw_start_node(aclOpExecutor *e, lw_op op, lw_dtype type, int shape, int core);
+int lw_add_node(aclOpExecutor *e, lw_node *node, int arity, const int *arguments);
 int lw_open_output(aclOpExecutor *e, const aclTensor *tensor, const char *name);
 int lw_add_window(aclOpExecutor *e, int port, int shape, int64_t offset, const int64_t *strides);
 

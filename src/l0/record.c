@@ -98,28 +98,33 @@ static inline lw_port *add_tensor(aclOpExecutor *e, lw_port_kind kind, const acl
     return port;
 }
 
-static inline lw_node *add_node(aclOpExecutor *e, lw_dtype type, int shape)
+/* Field by field, which is quicker than clearing it: the scheduler and the planner set their own notes. */
+lw_node *lw_start_node(aclOpExecutor *e, lw_op op, lw_dtype type, int shape, int core)
 {
-    if (!LW_RESERVE(e, nodes, 1))
+    if (e->status || !LW_RESERVE(e, nodes, 1))
         return NULL;
-    lw_node *node = &e->nodes.at[e->nodes.count++];
-    *node = (lw_node){.type = type,
-                      .shape = shape,
-                      .core = shape,
-                      .view = LW_NONE,
-                      .port = LW_NONE,
-                      .first_user = LW_NONE};
+    lw_node *node = &e->nodes.at[e->nodes.count];
+    node->op = op;
+    node->type = type;
+    node->shape = shape;
+    node->core = core;
+    node->arity = node->arguments[0] = 0;
+    node->view = node->port = node->first_user = LW_NONE;
+    node->fold = 0;
+    node->along = node->weight = 0;
+    node->weak = node->after_fold = false;
     return node;
 }
 
 static inline int node_for(aclOpExecutor *e, lw_port *port)
 {
-    lw_node *node = port ? add_node(e, port->type, port->shape) : NULL;
+    lw_node *node =
+        port ? lw_start_node(e, LW_OP_Cast, port->type, port->shape, port->shape) : NULL;
     if (!node)
         return LW_NONE;
     node->port = e->ports.count - 1;
     node->weak = port->kind == LW_CONSTANT;
-    return port->node = e->nodes.count - 1;
+    return port->node = e->nodes.count++;
 }
 
 static bool same_view(const aclOpExecutor *e, const lw_port *a, const lw_port *b)
@@ -237,23 +242,22 @@ static inline bool is_twin(const lw_node *a, const lw_node *b)
            a->core == b->core && a->view == b->view && a->along == b->along && a->fold == b->fold;
 }
 
-int lw_add_node(aclOpExecutor *e, const lw_node *model)
+int lw_add_node(aclOpExecutor *e, lw_node *node, int arity, const int *arguments)
 {
-    if (e->status || !LW_RESERVE(e, nodes, 1))
+    if (!node)
         return LW_NONE;
-    lw_node *const nodes = e->nodes.at, *node = &nodes[e->nodes.count];
-    *node = *model;
-    node->port = node->first_user = LW_NONE;
-    node->after_fold = model->along;
+    lw_node *const nodes = e->nodes.at;
     int latest = 0, weight = 1;
-    for (int a = 0; a < model->arity; a++) {
-        const int argument = model->arguments[a];
-        latest = argument > latest ? argument : latest;
-        weight += nodes[argument].weight;
-        node->after_fold |= nodes[argument].after_fold;
+    bool after_fold = node->along;
+    for (int a = 0; a < arity; a++) {
+        latest = arguments[a] > latest ? arguments[a] : latest;
+        weight += nodes[arguments[a]].weight;
+        after_fold |= nodes[arguments[a]].after_fold;
     }
-    for (int a = model->arity; a < LW_MAX_ARITY; a++)
-        node->arguments[a] = model->arguments[model->arity - 1];
+    for (int a = 0; a < LW_MAX_ARITY; a++)
+        node->arguments[a] = arguments[a < arity ? a : arity - 1];
+    node->arity = arity;
+    node->after_fold = after_fold;
     node->weight = (uint8_t)(weight < UINT8_MAX ? weight : UINT8_MAX);
     for (int twin = nodes[latest].first_user; twin != LW_NONE; twin = nodes[twin].next_user)
         if (is_twin(&nodes[twin], node))
@@ -267,27 +271,22 @@ int lw_record_as_given(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, c
     if (e->status)
         return LW_NONE;
     const lw_node *first = &e->nodes.at[arguments[0]];
-    lw_node model = {.op = op,
-                     .type = result,
-                     .shape = first->shape,
-                     .core = first->core,
-                     .arity = arity,
-                     .arguments = {arguments[0]},
-                     .view = LW_NONE};
+    int shape = first->shape, core = first->core;
     bool constant = first->weak;
     for (int a = 1; a < arity; a++) {
         const lw_node *argument = &e->nodes.at[arguments[a]];
-        const int joint = lw_broadcast(e, model.shape, argument->shape);
+        const int joint = lw_broadcast(e, shape, argument->shape);
         if (joint == LW_NONE)
             return LW_REFUSE(e, "shapes %s and %s do not broadcast",
-                             lw_text_of_shape(e, model.shape).text,
+                             lw_text_of_shape(e, shape).text,
                              lw_text_of_shape(e, argument->shape).text);
-        model.shape = joint;
-        model.core = e->status ? model.core : lw_broadcast(e, model.core, argument->core);
-        model.arguments[a] = arguments[a];
+        shape = joint;
+        core = e->status ? core : lw_broadcast(e, core, argument->core);
         constant &= argument->weak;
     }
-    return constant ? evaluate(e, op, result, arity, arguments) : lw_add_node(e, &model);
+    if (constant)
+        return evaluate(e, op, result, arity, arguments);
+    return lw_add_node(e, lw_start_node(e, op, result, shape, core), arity, arguments);
 }
 
 int lw_open_output(aclOpExecutor *e, const aclTensor *tensor, const char *name)

@@ -32,16 +32,14 @@ static int add_fold(const lw_rows_call *call, lw_op op, lw_fold fold, int x, int
     const int shape = op == LW_OP_Scan ? whole : lw_collapse(e, whole, call->axes);
     if (e->status)
         return LW_NONE;
-    return lw_add_node(e, &(lw_node){.op = op,
-                                     .type = lw_result_of_fold(op, fold, e->nodes.at[x].type),
-                                     .shape = shape,
-                                     .core = shape,
-                                     .arity = LW_OP_INFO[op].arity,
-                                     .arguments = {x, scale == LW_NONE ? x : scale,
-                                                   centre == LW_NONE ? x : centre},
-                                     .view = LW_NONE,
-                                     .fold = fold,
-                                     .along = call->axes});
+    lw_node *node =
+        lw_start_node(e, op, lw_result_of_fold(op, fold, e->nodes.at[x].type), shape, shape);
+    if (node) {
+        node->fold = fold;
+        node->along = call->axes;
+    }
+    const int arguments[] = {x, scale == LW_NONE ? x : scale, centre == LW_NONE ? x : centre};
+    return lw_add_node(e, node, LW_OP_INFO[op].arity, arguments);
 }
 
 static int fold_rows(const lw_rows_call *call, lw_op op, lw_fold fold, int x)

@@ -3,16 +3,19 @@
 
 int lw_add_shape(aclOpExecutor *e, const int64_t *dims, int rank)
 {
-    lw_shape added = {.rank = rank, .count = 1}; /* dims may lie in the list, which may move */
-    for (int axis = 0; axis < rank; axis++) {
-        added.dims[axis] = dims[axis];
-        if (__builtin_mul_overflow(added.count, dims[axis], &added.count))
-            added.count = INT64_MAX; /* no tensor can have this shape */
-    }
     if (!LW_RESERVE(e, shapes, 1))
         return LW_NONE;
-    e->shapes.at[e->shapes.count] = added;
-    return e->shapes.count++;
+    lw_shape *added = &e->shapes.at[e->shapes.count++];
+    int64_t count = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        added->dims[axis] = dims[axis];
+        if (__builtin_mul_overflow(count, dims[axis], &count))
+            count = INT64_MAX; /* no tensor can have this shape */
+    }
+    added->rank = rank;
+    added->count = count;
+    /* The next shape's dims may lie in the list, so the room for that one is made now. */
+    return LW_RESERVE(e, shapes, 1) ? e->shapes.count - 1 : LW_NONE;
 }
 
 int lw_broadcast(aclOpExecutor *e, int shape, int other)

@@ -82,23 +82,16 @@ static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
     for (int axis = 0; axis < e->shapes.at[view->shape].rank; axis++)
         repeating |= (lw_axes)!view->strides[axis] << axis;
     const int core = lw_collapse(e, view->shape, repeating);
-    return lw_add_node(e, &(lw_node){.type = e->nodes.at[source].type,
-                                     .shape = view->shape,
-                                     .core = core,
-                                     .arity = 1,
-                                     .arguments = {source},
-                                     .view = number});
+    lw_node *node = lw_start_node(e, LW_OP_Cast, e->nodes.at[source].type, view->shape, core);
+    if (node)
+        node->view = number;
+    return lw_add_node(e, node, 1, &source);
 }
 
 int lw_add_copy(aclOpExecutor *e, int source, int shape, int core)
 {
-    return lw_add_node(e, &(lw_node){.op = LW_OP_Cast,
-                                     .type = e->nodes.at[source].type,
-                                     .shape = shape,
-                                     .core = core,
-                                     .arity = 1,
-                                     .arguments = {source},
-                                     .view = LW_NONE});
+    return lw_add_node(e, lw_start_node(e, LW_OP_Cast, e->nodes.at[source].type, shape, core), 1,
+                       &source);
 }
 
 static lw_view broadcasting_view(const aclOpExecutor *e, int from, int to)
