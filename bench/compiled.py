@@ -159,5 +159,5 @@ def compiled_loops() -> str:
     return (
         f"{formulas}\nShare of the loop's speed, with {threads} threads:\n\n"
         f"{table(['', 'Dtype', *(f'{count:,}' for count in SIZES)], rows)}"
-        f"\nMean {mean(shares):.0%}, least {min(shares):.0%}. Target: mean 80%, least 55%.\n"
+        f"\nMean {mean(shares):.0%}, least {min(shares):.0%}.\n"
     )
