@@ -2,6 +2,8 @@
  * gets an error with a message, or the right result. Under AddressSanitizer, nothing may leak. */
 #include <ftw.h>
 
+#include "l0/binding.h"
+#include "support/along.h"
 #include "support/apart.h"
 #include "support/faults.h"
 
@@ -147,4 +149,42 @@ TEST(with_the_checker_and_every_report)
     assert_ok(nftw(folder, erase, 4, FTW_DEPTH));
 }
 
-MAIN(RUN(by_default), RUN(with_the_checker_and_every_report))
+/* Steps before it move the places at which the executor's lists grow. */
+static aclnnStatus plan_rows(const view *x, const view *y, const struct along *op, int steps_before)
+{
+    aclOpExecutor e = {0};
+    lw_begin_in(&e, "plan_rows");
+    lwValue v = lwContiguous(&e, x->tensor);
+    for (int i = 0; i < steps_before; i++)
+        v = lwAdd(
+            lwReshape(lwReshape(v, (int64_t[]){24, 1, 1}, 1 + (uint64_t)i % 3), x->shape.dims, 2),
+            lwFloat(&e, i));
+    v = lwMul(lwSlice(op->apply(v, lwAxis(1), true, 3), 0, 3, 4, -1), v);
+    lwViewCopy(lwSqrt(lwSum(lwPermute(v, (lwAxes){2, {1, 0}}), lwAxis(1), false)), y->tensor);
+    const aclnnStatus status = lw_finish(&e, &(uint64_t){0}, &(aclOpExecutor *){NULL});
+    lw_free_lists(&e);
+    return status;
+}
+
+TEST(while_folds_and_views_are_planned)
+{
+    view x = dense_view(T_F64, SHAPE(4, 6)), y = dense_view(T_F64, SHAPE(6));
+    for (int trial = 0; trial < ALONG_COUNT * 8; trial++) {
+        for (turn = 0;; turn++) {
+            allocations = 0;
+            failing_allocation = turn;
+            const aclnnStatus status = plan_rows(&x, &y, &ALONGS[trial / 8], trial % 8);
+            failing_allocation = -1;
+            if (allocations <= turn) {
+                assert_ok(status);
+                break;
+            }
+            assert_int_equal(status, ACLNN_ERR_INNER_CREATE_EXECUTOR);
+        }
+        assert_true(turn > 10);
+    }
+    DROP(&x, &y);
+}
+
+MAIN(RUN(by_default), RUN(with_the_checker_and_every_report),
+     RUN(while_folds_and_views_are_planned))

@@ -179,7 +179,7 @@ static void find_home(aclOpExecutor *e, lw_node *node, int64_t longest_row)
     }
     /* A small value beside its fold is computed once a row, and stored later if need be. */
     node->stored = node->is_viewed || (node->stored && !(node->at_home && node->after_fold));
-    if (node->stored) {
+    if (node->stored && !e->status) {
         move_home(node, pass_to_write(e, node, node->core));
         add_temporary(e, node);
     }
