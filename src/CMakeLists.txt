@@ -47,8 +47,10 @@ foreach(isa IN LISTS isas)
       set(element LANE_BITS=32 INTEGER=${unit})
     endif()
     add_objects(${name} ${sources})
-    target_compile_definitions(${name} PRIVATE ISA=${isa} LANES_${ISA} ${element}
-                               $<$<BOOL:${LANEWISE_SANITIZE}>:SANITIZED>)
+    target_compile_definitions(${name} PRIVATE ISA=${isa} LANES_${ISA} ${element})
+    if(LANEWISE_SANITIZE)
+      target_compile_definitions(${name} PRIVATE SANITIZED)
+    endif()
     # The flags that a kernel raises are discarded, so the compiler may compute both sides of a
     # choice. Clang warns of each loop that it cannot vectorise, such as 64-bit division.
     target_compile_options(${name} PRIVATE ${flags_${isa}} -fno-trapping-math

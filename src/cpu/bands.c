@@ -100,7 +100,7 @@ static int64_t room_to_turn(const lw_plan *plan, int64_t bytes)
         inner *= plan->dims[axis - 1];
         if (leading->strides[axis] && llabs(leading->strides[axis]) < densest) {
             densest = llabs(leading->strides[axis]);
-            wanted = inner * (2 * LINE / size);
+            wanted = inner * 2 * LINE / size;
         }
     }
     return lw_at_most(
