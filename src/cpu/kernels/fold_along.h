@@ -9,9 +9,10 @@ INLINE partial join_strands(folding f, partial *p, int vectors)
 {
     UNROLLED
     for (int level = __builtin_ctz((unsigned)vectors) - 1; level >= 0; level--) {
+        const int half = 1 << level;
         UNROLLED
-        for (int v = 0; v < 1 << level; v++)
-            p[v] = f.join(p[v], p[v + (1 << level)], is_paired(f));
+        for (int v = 0; v < half; v++)
+            p[v] = f.join(p[v], p[v + half], is_paired(f));
     }
     UNROLLED
     for (int level = __builtin_ctz(LANES) - 1; level >= 0; level--)
@@ -79,11 +80,12 @@ INLINE bool multiply_lines(folding f, partial (*p)[MOST_VECTORS_ALONG], const lw
                            int64_t top, int lines)
 {
     take_lines(hurried(f), p, in, top, lines);
+    const int vectors = vectors_along(f);
     bool is_sound = true;
     UNROLLED
     for (int k = 0; k < lines; k++) {
         UNROLLED
-        for (int v = 0; v < vectors_along(f); v++) {
+        for (int v = 0; v < vectors; v++) {
             is_sound &= !left_the_range(p[k][v]);
             p[k][v] = rescaled(p[k][v].a, f.start().b);
         }
