@@ -277,7 +277,9 @@ TEST(every_function_keeps_its_promise_into_another_16_bit_dtype)
             char name[32];
             snprintf(name, sizeof name, "%c%s", toupper(f->name[0]), f->name + 1);
             const entry *e = f->arity == 1 ? entry_named(name) : NULL;
-            if (!e || call_entry(e, (argument[]){T(x), T(y)}, NULL))
+            /* Logit has an eps between the two, which turns its clamp off if negative. */
+            const argument plain[] = {T(x), T(y)}, with_eps[] = {T(x), {.number = -1}, T(y)};
+            if (!e || call_entry(e, e->count == 3 ? with_eps : plain, NULL))
                 continue; /* its entry point keeps to one dtype */
             tried++;
             for (size_t i = 0; i < (size_t)x.count; i++) {
