@@ -12,7 +12,8 @@ from arrays import Array, empty, filled, rng
 from layouts import REST, THREAD_COUNTS
 from library import Value, check, lib, record, stream, tensor
 from peers import numexpr, torch, with_numpy, with_torch
-from stopwatch import Contender, figure, lead, race, ratio, repeated, table, verdict
+from report import figure, ratio, table
+from stopwatch import Contender, lead, race, repeated, verdict
 
 # x, y and z are whole tensors; a and b are rows.
 CHAINS = {

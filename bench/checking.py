@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from library import BUILD
-from stopwatch import figure, table
+from report import figure, table
 
 
 def checking() -> str:

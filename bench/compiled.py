@@ -14,7 +14,8 @@ from arrays import Array, empty, filled, rng
 from chains import DRAFTED, Drafted
 from layouts import REST, THREAD_COUNTS
 from library import lib, record, repeatable, tensor
-from stopwatch import Contender, mean, race, table
+from report import mean, table
+from stopwatch import Contender, race
 
 # Statements that are both Python and C. Each name is an array; those that are assigned are outputs.
 CHAINS = {

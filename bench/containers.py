@@ -7,7 +7,8 @@ import lanewise
 import numpy as np
 from arrays import Data, rng
 from peers import module
-from stopwatch import figure, race, ratio, repeated, table
+from report import figure, ratio, table
+from stopwatch import race, repeated
 
 pandas, xarray, dask_array = map(module, ("pandas", "xarray", "dask.array"))
 

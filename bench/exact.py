@@ -10,7 +10,8 @@ from arrays import Array, empty, filled, rng
 from layouts import REST, THREAD_COUNTS
 from library import BUILD, Scalar, aclnn, streaming_copy
 from peers import torch, with_numpy, with_torch
-from stopwatch import Contender, figure, lead, mean, race, ratio, table, verdict
+from report import figure, mean, ratio, table
+from stopwatch import Contender, lead, race, verdict
 
 REALS = ("f32", "f64", "f16", "bf16")
 INTEGERS = ("i32", "i64", "i8")

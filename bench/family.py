@@ -9,7 +9,8 @@ from arrays import Array, Data, empty, filled, rng
 from functions import N
 from library import WIDEST_ISA, l0, use_isa
 from peers import ACCURATE, special, torch, vector_peers, with_numpy, with_torch
-from stopwatch import Field, figure, lead, mean, race, ratio, table, verdict
+from report import figure, mean, ratio, table
+from stopwatch import Field, lead, race, verdict
 
 Draw = Callable[[], list[Data]]
 

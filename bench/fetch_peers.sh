@@ -5,7 +5,8 @@ set -u
 peers=$1
 [ -e "$peers/complete" ] && exit 0
 complete=true
-packages=(numpy matplotlib torch numexpr scipy pandas xarray dask)
+# numba holds NumPy to the newest version that it takes.
+packages=(numpy numba matplotlib torch numexpr scipy pandas xarray jax transformers)
 
 if [ ! -x "$peers/bin/python" ]; then
     if command -v micromamba >/dev/null; then

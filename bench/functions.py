@@ -6,7 +6,8 @@ import numpy as np
 from arrays import Array, Data, empty, filled, rng
 from library import WIDEST_ISA, aclnn, l0, use_isa
 from peers import ACCURATE, ROUGH, array_peers, vector_peers
-from stopwatch import Contender, figure, lead, mean, race, ratio, table, verdict
+from report import figure, mean, ratio, table
+from stopwatch import Contender, lead, race, verdict
 
 N = 16387
 ENTRIES = {"sin": "Sin", "sinh": "Sinh", "asin": "AsinWithAgent", "acosh": "Acosh"}

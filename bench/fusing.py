@@ -10,7 +10,8 @@ import lanewise
 import numpy as np
 from package import rounds_and_rest, statement, values
 from peers import torch
-from stopwatch import figure, race, ratio, table
+from report import figure, ratio, table
+from stopwatch import race
 
 TEN_STEPS = "((x * 2 + y) * x - y / 3) * (x + 1) + y * y - 0.5"
 FUSING = {

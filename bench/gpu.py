@@ -9,7 +9,8 @@ from typing import Any
 
 import lanewise
 import torch
-from stopwatch import Contender, figure, mean, race, ratio, table
+from report import figure, mean, ratio, table
+from stopwatch import Contender, race
 
 ROWS, COLUMNS = 16384, 16384 + 128
 DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16, "f64": torch.float64}

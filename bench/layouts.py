@@ -10,7 +10,8 @@ from arrays import Array, empty, filled, rng
 from functions import ENTRIES, distributions
 from library import ALL_THREADS, aclnn, l0, lib, record, repeatable, streaming_copy, tensor
 from peers import array_peers, torch, with_torch
-from stopwatch import Field, figure, lead, race, ratio, repeated, table
+from report import figure, ratio, table
+from stopwatch import Field, lead, race, repeated
 
 THREAD_COUNTS = sorted({1, ALL_THREADS})
 REST = 0.02

@@ -18,7 +18,8 @@ from arrays import Data, rng
 from chains import CHAINS, function_of, numexpr_formula
 from layouts import REST
 from peers import numexpr, torch
-from stopwatch import Contender, figure, lead, mean, race, ratio, table, verdict
+from report import figure, mean, ratio, table
+from stopwatch import Contender, lead, race, verdict
 
 SIZES = (10, 10**3, 10**4, 10**5, 10**6, 10**7, 10**8)
 REALS = ("float16", "float32", "float64")

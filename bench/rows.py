@@ -10,7 +10,8 @@ from arrays import Array, rng
 from layouts import THREAD_COUNTS
 from package import statement
 from peers import torch
-from stopwatch import Field, figure, lead, mean, race, ratio, table
+from report import figure, mean, ratio, table
+from stopwatch import Field, lead, race
 
 LENGTHS = (5, 400, 5000)
 SIZES = {"160,000": 160_000, "8 million": 8_000_000}

@@ -9,7 +9,8 @@ from functions import ENTRIES, distributions
 from layouts import REST
 from library import ALL_THREADS, BUILD, WIDEST_ISA, aclnn, streaming_copy
 from peers import ACCURATE, array_peers, module, vector_peers
-from stopwatch import figure, race, ratio, table
+from report import figure, ratio, table
+from stopwatch import race
 
 pyplot = module("matplotlib.pyplot")
 PLOTS = BUILD / "bench"

@@ -1,22 +1,17 @@
-"""Checks and times programs, fused beside plain: PYTHONPATH=bench python -m workloads adam"""
+"""Prints the nanoseconds per element of fused programs, and their leads over some peers:
+PYTHONPATH=bench:build/python python -m workloads adam kepler -n 1e5 1e7 -p numba JAX"""
 
 import argparse
-from functools import partial
 
-import lanewise
-from stopwatch import figure, race, ratio, repeated
+from isolation import isolated
 
-from workloads import WORKLOADS, assert_close
+from workloads import WORKLOADS
+from workloads.timing import PEERS, print_times
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="program", help=", ".join(WORKLOADS))
-parser.add_argument("-n", "--elements", type=float, default=1e5)
+parser.add_argument("-n", "--elements", nargs="+", type=float, default=[1e5])
+parser.add_argument("-p", "--peers", nargs="*", choices=PEERS, default=["NumPy"])
 options = parser.parse_args()
-size = int(options.elements)
-for name in options.names or WORKLOADS:
-    workload = WORKLOADS[name]
-    forms = {"Lanewise": lanewise.fuse(workload.program), "NumPy": workload.program}
-    assert_close(*(form(*workload.inputs(size)) for form in forms.values()))
-    field = {who: repeated(partial(form, *workload.inputs(size))) for who, form in forms.items()}
-    ours, plain = race(field, size, 3).values()
-    print(f"{name:20} {figure(ours):>8} ns, NumPy {figure(plain):>8} ns: {ratio(plain / ours)}")
+sizes = [int(size) for size in options.elements]
+isolated(print_times, options.names or list(WORKLOADS), sizes, options.peers)

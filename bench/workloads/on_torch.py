@@ -3,6 +3,8 @@
 Most keep their text, with PyTorch's functions under NumPy's names. The rest are written here.
 """
 
+from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -57,3 +59,11 @@ def program(name: str) -> Program:
 
 def arguments(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
     return unlabelled(inputs, torch.tensor)
+
+
+def prepared(name: str, inputs: tuple[Any, ...]) -> Callable[[], Any]:
+    return partial(torch.compile(program(name), dynamic=False, fullgraph=True), *arguments(inputs))
+
+
+def warm_up() -> None:
+    torch.compile(lambda x: x + 1)(torch.ones(100_000))

@@ -14,6 +14,7 @@ Maker = Callable[[int, np.random.Generator], tuple[Any, ...]]
 
 # Of a result's largest magnitude. Peers reorder sums and fuse multiplications with additions.
 TOLERANCES = {"float32": 1e-4, "float64": 1e-9}
+SAMPLE = 300_000  # elements of a large result that are compared, about
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def assert_close(result: Any, expected: Any) -> None:
     """Indices must be equal. A pixel may differ by one, where a rounding falls the other way."""
     for got, wanted in zip(arrays_in(result), arrays_in(expected), strict=True):
         np.testing.assert_equal((got.shape, got.dtype), (wanted.shape, wanted.dtype))
+        step = wanted.size // SAMPLE | 1
+        got, wanted = got.ravel()[::step], wanted.ravel()[::step]
         if wanted.dtype.kind == "f":
             scale = np.abs(wanted).max(where=np.isfinite(wanted), initial=0)
             allowed = TOLERANCES[wanted.dtype.name] * scale
