@@ -7,6 +7,7 @@
 #include <structmember.h>
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL lw_numpy_api
 #ifndef IMPORTS_NUMPY
 #define NO_IMPORT_ARRAY
@@ -199,6 +200,11 @@ void lay_out_result(const program *p, layout *l, int output, const lw_shape *sha
                     lw_axes dropped);
 PyObject *new_result(const program *p, layout *l, const operand *inputs, int output, const help *h);
 PyObject *tuple_of(const int64_t *values, uint64_t count, int unit);
+
+/* allocator.c. Has NumPy make this thread's arrays in the library's blocks, unless the program has chosen
+ * an allocator. It gives what restore_allocator takes over, or NULL on failure. */
+PyObject *allocate_in_blocks(void);
+bool restore_allocator(PyObject *usual);
 
 /* openmp.c. Does nothing until PyTorch has been imported. */
 void join_pytorch_threads(void);

@@ -1,7 +1,7 @@
 /* New arrays for results, with their axes in the order that the inputs' own library would choose. */
 #include "core.h"
 
-#include <sys/mman.h>
+#include "runtime/spares.h"
 
 /* Along an axis of the result, counted from the last; 0 where the input is broadcast. NumPy, unlike
  * PyTorch, ignores any axis of length 1. */
@@ -91,48 +91,19 @@ void lay_out_result(const program *p, layout *l, int output, const lw_shape *sha
 
 typedef struct {
     dl_managed managed;
-    size_t size;
     int64_t axes[]; /* the dims and the strides; the data follows */
 } tensor_block;
 
-/* malloc hands a run of such blocks back to the system when they are freed together, as a loop's are,
- * and their page faults then cost several times the math. So the last few are kept. */
-enum { LEAST_KEPT = 1 << 20, MOST_KEPT = 32 << 20, SPARES = 3 };
-static tensor_block *_Atomic spares[SPARES];
-
 /* On any thread, with or without the GIL. */
-static void free_tensor(dl_managed *tensor)
-{
-    tensor_block *block = (tensor_block *)tensor;
-    for (int i = 0; block && i < SPARES && block->size >= LEAST_KEPT && block->size <= MOST_KEPT;
-         i++)
-        block = atomic_exchange(&spares[i], block);
-    free(block);
-}
-
-static tensor_block *new_block(size_t size)
-{
-    for (int i = 0; i < SPARES && size >= LEAST_KEPT && size <= MOST_KEPT; i++) {
-        tensor_block *spare = atomic_exchange(&spares[i], NULL);
-        if (spare && spare->size == size)
-            return spare;
-        free(atomic_exchange(&spares[i], spare));
-    }
-    const size_t page = 4096, huge = (size_t)4 << 20;
-    tensor_block *block = malloc(size);
-    if (block)
-        block->size = size;
-    if (block && size >= huge)
-        madvise((char *)block + -(uintptr_t)block % page, size - page, MADV_HUGEPAGE);
-    return block;
-}
+static void free_tensor(dl_managed *tensor) { lw_free_block(tensor); }
 
 /* torch.empty alone takes as long as PyTorch's whole operator does on a small tensor, and for a large
  * one it does not ask for huge pages. */
 static PyObject *new_tensor(aclTensor *t)
 {
-    const size_t line = 64, header = sizeof(tensor_block) + 2 * t->rank * sizeof(int64_t);
-    tensor_block *block = new_block(header + line + (size_t)(t->high - t->low));
+    const size_t line = 64, used = sizeof(tensor_block) + 2 * t->rank * sizeof(int64_t);
+    const size_t header = (used + line - 1) / line * line;
+    tensor_block *block = lw_new_block(header + (size_t)(t->high - t->low));
     if (!block)
         return PyErr_NoMemory();
     dl_managed *managed = &block->managed;
@@ -142,7 +113,6 @@ static PyObject *new_tensor(aclTensor *t)
         strides[axis] = t->strides[axis] >> __builtin_ctz((unsigned)lw_size_of(t->type));
     }
     t->data = (char *)block + header;
-    t->data += -(uintptr_t)t->data % line;
 
     *managed = (dl_managed){
         1,           0, NULL,
@@ -230,6 +200,22 @@ static PyObject *accept_result(const program *p, int gpu, aclTensor *t, PyObject
     return result;
 }
 
+static PyObject *new_array(const slot *s, PyObject *dtype)
+{
+    return PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(dtype),
+                                (int)s->tensor.rank, s->dims, s->row_major ? NULL : s->strides,
+                                NULL, 0, NULL);
+}
+
+static PyObject *new_array_in_block(const slot *s, PyObject *dtype)
+{
+    PyObject *usual = allocate_in_blocks();
+    PyObject *array = usual ? new_array(s, dtype) : NULL;
+    if (usual && !restore_allocator(usual))
+        Py_CLEAR(array);
+    return array;
+}
+
 PyObject *new_result(const program *p, layout *l, const operand *inputs, int output, const help *h)
 {
     slot *s = &l->slots[output];
@@ -238,9 +224,8 @@ PyObject *new_result(const program *p, layout *l, const operand *inputs, int out
         return new_tensor(&s->tensor);
     if (p->style != AS_NUMPY)
         return accept_result(p, l->gpu, &s->tensor, ask_for_pair(p, l, inputs, output, h));
-    PyObject *array =
-        PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(dtype), (int)s->tensor.rank,
-                             s->dims, s->row_major ? NULL : s->strides, NULL, 0, NULL);
+    const bool is_large = s->tensor.high - s->tensor.low >= LW_LEAST_SPARE;
+    PyObject *array = is_large ? new_array_in_block(s, dtype) : new_array(s, dtype);
     if (array)
         s->tensor.data = PyArray_DATA((PyArrayObject *)array);
     return array;

@@ -103,10 +103,12 @@ def test_memory(python):
         assert growth(lambda: lw.fuse(chain)(x, out=out)) < 8
         assert growth(lambda: lw.fuse(chain)(x)) < 48
 
+        def times(w):
+            lw.fuse(lambda x: x * w)(x)
+
         def closing():
             for _ in range(12):
-                w = np.ones(x.shape)
-                lw.fuse(lambda x: x * w)(x)
+                times(np.ones(x.shape))
         assert growth(closing) < 90
         assert growth(lambda: lw.fuse(lambda x: x.copy() * 2 + x)(x)) < 48
 

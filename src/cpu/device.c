@@ -7,9 +7,14 @@
 #include "cpu/pool.h"
 #include "runtime/error.h"
 #include "runtime/host.h"
+#include "runtime/spares.h"
 
 static aclError allocate(const lw_queue *q, size_t size, lw_memory kind, void **memory)
 {
+    if (kind == LW_SCRATCH) {
+        *memory = lw_new_block(size);
+        return *memory ? ACL_SUCCESS : lw_lack_memory(q->where, size);
+    }
     const size_t huge_page = (size_t)2 << 20;
     bool huge_pages = kind != LW_SMALL_PAGES && size >= huge_page;
     if (posix_memalign(memory, huge_pages ? huge_page : 64, size))
@@ -21,8 +26,11 @@ static aclError allocate(const lw_queue *q, size_t size, lw_memory kind, void **
 
 static void release(const lw_queue *q, void *memory, lw_memory kind)
 {
-    (void)q, (void)kind;
-    free(memory);
+    (void)q;
+    if (kind == LW_SCRATCH)
+        lw_free_block(memory);
+    else
+        free(memory);
 }
 
 static aclError memory_info(const lw_queue *q, size_t *available, size_t *total)
