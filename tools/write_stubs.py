@@ -13,6 +13,7 @@ from typing import Any
 from ._core import get_isa as get_isa
 from ._core import get_num_threads as get_num_threads
 from ._core import set_num_threads as set_num_threads
+from ._explain import explain as explain
 
 __version__: str
 

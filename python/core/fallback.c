@@ -73,6 +73,7 @@ typedef struct {
     PyObject *arguments, *keywords;
     int arrays;
     bool may_write, in_custom_function, is_opaque;
+    bool gives_view;  /* or an argument itself */
     session *session; /* the first that is open, */
     library *library; /* and the library of that stand-in */
 } call;
@@ -179,6 +180,7 @@ static PyObject *present_one(call *c, PyObject *result)
     origin o = {.result = result};
     if (Py_REFCNT(result) > 1 && !visit_call(c, is_same, &o)) {
         Py_DECREF(result);
+        c->gives_view = true;
         return Py_NewRef(o.same);
     }
     bool failed = false;
@@ -192,6 +194,7 @@ static PyObject *present_one(call *c, PyObject *result)
         Py_DECREF(result);
         return NULL;
     }
+    c->gives_view |= o.under || o.is_outside;
     const bool may_record =
         c->library->style != AS_TORCH || (!c->in_custom_function && torch_is_eager());
     if (l == c->library && may_record && !o.is_outside && (o.under || Py_REFCNT(result) == 1))
@@ -221,12 +224,24 @@ static PyObject *present_all(call *c, PyObject *result)
     return result;
 }
 
+/* For the journal. NULL if the call did no work on elements. */
+static const char *reason_for(const call *c, int most_arrays, bool has_out)
+{
+    if (most_arrays == EXPOSES)
+        return GIVES_REAL_ARRAY;
+    const bool only_views = c->gives_view && !has_out && most_arrays != MAY_WRITE;
+    return only_views ? NULL : "Lanewise has no step for this call";
+}
+
 PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, PyObject *keywords)
 {
     call c = {arguments, keywords, .is_opaque = most_arrays == EXPOSES};
     visit_call(&c, survey, &c);
-    c.may_write = c.arrays > most_arrays || (keywords && (PyDict_GetItem(keywords, NAME("out")) ||
-                                                          PyDict_GetItem(keywords, NAME("copy"))));
+    const bool has_out = keywords && PyDict_GetItem(keywords, NAME("out"));
+    c.may_write =
+        c.arrays > most_arrays || has_out || (keywords && PyDict_GetItem(keywords, NAME("copy")));
+    if (c.session)
+        c.session->cause = NULL;
     c.in_custom_function = c.session && c.library->style == AS_TORCH && is_in_custom_function();
     PyObject *real_arguments = NULL, *real_keywords = NULL, *result = NULL;
     if (visit_call(&c, prepare, &c) && (real_arguments = with_real_arrays(arguments, 0)) &&
@@ -242,6 +257,8 @@ PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, Py
     /* What it returned may give the function a way to the arguments' memory. */
     if (result && c.is_opaque && !visit_call(&c, expose_argument, NULL))
         Py_CLEAR(result);
+    if (result && c.session && c.session->journal)
+        journal_fallback(c.session, function, reason_for(&c, most_arrays, has_out));
     Py_XDECREF(c.session);
     return result;
 }

@@ -244,6 +244,8 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, 
     const int at = taken ? find(f, &c) : f->count;
     if (at == f->count)
         return call_slowly(self, arguments, count, keywords);
+    if (!f->habits[at].program && is_open(c.stand_in->session) && c.stand_in->session->journal)
+        return call_slowly(self, arguments, count, keywords); /* which says why it is no step */
     const unsigned options = f->habits[at].options;
     program *p = (program *)Py_XNewRef(f->habits[at].program); /* another thread may push it out */
     if (at >= NEAR_THE_FRONT)

@@ -38,6 +38,8 @@ typedef struct {
     bool has_rows;     /* some step has not been elementwise */
     int exposed_count; /* of memory that the function has a real array of */
     span exposed[MOST_EXPOSED];
+    PyObject *journal; /* NULL unless lanewise.explain is watching */
+    const char *cause; /* of the next pass, in words; NULL for a call that needs its values */
     /* As they were at the start. */
     bool grad_enabled;
     PyObject *saving_hooks; /* autograd's, for what it saves; NULL until a tensor comes */
@@ -211,6 +213,7 @@ PyObject *mark_view(PyObject *module, PyObject *arguments);
 /* fallback.c. Calls the function on real arrays. It is taken to change none of them if it is given no
  * `out`, no `copy`, and at most so many arrays. */
 enum { EXPOSES = -1 /* and may write later, too */, MAY_WRITE = 0, ONLY_READS = INT_MAX };
+#define GIVES_REAL_ARRAY "it gives the real array, on which nothing fuses"
 extern PyTypeObject FALLBACK;
 PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, PyObject *keywords);
 PyObject *fall_back_vector(PyObject *function, int most_arrays, PyObject *const *arguments,
@@ -222,6 +225,15 @@ PyObject *bind_method(PyObject *self, PyObject *instance, PyObject *type);
 /* protocols.c. The members that every type of stand-in has. */
 extern PyType_Slot STAND_IN_PROTOCOLS[];
 extern PyObject *numpy_handlers;
+
+/* journal.c. Those that write are only for a session that has a journal. */
+PyObject *current_journal(void); /* a reference, or NULL */
+PyObject *use_journals(PyObject *module, PyObject *variable);
+PyObject *line_for_journal(PyObject *module, PyObject *nothing);
+void journal_step(const value *step, const value *model); /* which it copies, or NULL */
+void journal_pass(const session *s, value *const *inputs, int input_count, value *const *steps,
+                  int step_count, value *const *outputs, int output_count);
+void journal_fallback(const session *s, PyObject *function, const char *reason);
 
 /* function.c, fused.c */
 extern PyTypeObject FUNCTION, OPERATOR, FUSED;

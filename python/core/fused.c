@@ -176,6 +176,7 @@ static PyObject *finish(session *s, PyObject *result, PyObject *out)
 {
     value *values[MOST_RESULTS];
     operand outs[MOST_RESULTS];
+    s->cause = "the function returns";
     int count = result && out ? values_for_outs(s, result, out, values, outs) : 0;
     if (count) {
         Py_SETREF(result, NULL);

@@ -186,6 +186,8 @@ static PyMethodDef METHODS[] = {
     {"follows_rows", follows_rows, METH_O, NULL},
     {"replay", replay, METH_VARARGS, NULL},
     {"mark_view", mark_view, METH_VARARGS, NULL},
+    {"use_journals", use_journals, METH_O, NULL},
+    {"line_for_journal", line_for_journal, METH_NOARGS, NULL},
     {"uncompiled", (PyCFunction)(void (*)(void))uncompiled, METH_FASTCALL, NULL},
     {"gpus", gpus, METH_NOARGS, NULL},
     {"await_stream", await_stream, METH_VARARGS, NULL},

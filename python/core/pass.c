@@ -270,6 +270,8 @@ PyObject *run_pass(session *s, value *const *values, int count, const operand *o
     if (spent && look_quickly(spent, &reused))
         outs = &reused;
     write_key(&p, s, outs);
+    if (s->journal)
+        journal_pass(s, p.inputs, p.input_count, p.steps, p.step_count, values, count);
 
     program *whole = program_for(&p, s);
     PyObject *results = whole ? run(&p, whole, outs) : NULL;

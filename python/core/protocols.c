@@ -79,7 +79,13 @@ static Py_ssize_t length(PyObject *self)
 static int get_buffer(PyObject *self, Py_buffer *view, int flags)
 {
     stand_in *x = (stand_in *)self;
-    return expose_stand_in(x) ? PyObject_GetBuffer(x->real, view, flags) : -1;
+    if (is_open(x->session))
+        x->session->cause = NULL;
+    if (!expose_stand_in(x))
+        return -1;
+    if (is_open(x->session) && x->session->journal)
+        journal_fallback(x->session, NAME("asarray"), GIVES_REAL_ARRAY);
+    return PyObject_GetBuffer(x->real, view, flags);
 }
 
 /* __array_ufunc__(ufunc, method, *inputs, **keywords) */

@@ -76,7 +76,7 @@ static const lw_shape *broadcast(const lw_shape *shape, const lw_shape *other, l
 static const lw_shape *follow_instructions(const program *p, value *const *arguments,
                                            lw_shape *room)
 {
-    enum { MOST_INSTRUCTIONS = 16 };
+    enum { MOST_INSTRUCTIONS = 48 };
     lw_shape shapes[MOST_ARGUMENTS + MOST_INSTRUCTIONS];
     if (p->instruction_count > MOST_INSTRUCTIONS)
         return NULL;
@@ -159,7 +159,7 @@ bool find_stream(library *l, PyObject *array, void **stream)
 
 /* A step that is put off runs on whichever stream is current by then. That is in order only for the
  * steps of the stream that the call began on. */
-static bool check_stream(const session *s, const value *step, bool *at_once)
+static bool check_stream(const session *s, const value *step, const char **ending)
 {
     void *stream = NULL;
     if (step->gpu == LW_ON_HOST)
@@ -167,7 +167,8 @@ static bool check_stream(const session *s, const value *step, bool *at_once)
     const bool known = s->on_gpu && s->gpu_library == step->library && s->gpu == step->gpu;
     if (known && !find_stream(step->library, s->on_gpu, &stream))
         return false;
-    *at_once |= !known || stream != s->stream;
+    if (!known || stream != s->stream)
+        *ending = "the call began on another GPU or stream";
     return true;
 }
 
@@ -177,6 +178,7 @@ static bool settle_order(value *step)
     for (int a = 0; a < step->program->input_count; a++) {
         if (!hides_order(step->arguments[a], step))
             continue;
+        step->session->cause = "the next step's memory order depends on its result's";
         if (!store_value(step->arguments[a]))
             return false;
         note_order_of_step(step);
@@ -184,8 +186,9 @@ static bool settle_order(value *step)
     return true;
 }
 
-/* NULL with no error set, if there can be no such step. */
-static value *step_for(session *s, program *p, const operand *inputs, bool *at_once)
+/* NULL with no error set, if there can be no such step. If it must be computed at once, `ending` says
+ * why. */
+static value *step_for(session *s, program *p, const operand *inputs, const char **ending)
 {
     value *arguments[MOST_ARGUMENTS] = {NULL}, *step = NULL;
     bool outside[MOST_ARGUMENTS], going = true, reached = false;
@@ -197,8 +200,8 @@ static value *step_for(session *s, program *p, const operand *inputs, bool *at_o
     for (int a = 0; going && a < p->input_count; a++) {
         if (outside[a] && arguments[a]->shape.count * WORTH_A_COPY <= shape->count)
             going = replace_by_copy(&arguments[a]);
-        else
-            *at_once |= outside[a];
+        else if (outside[a])
+            *ending = "it reads a large array that could change unseen; pass that as an argument";
         reached |= arguments[a]->requires_grad;
     }
     if (going && s->values < ROOM_FOR_VALUES - 2 * MOST_RESULTS &&
@@ -212,11 +215,12 @@ static value *step_for(session *s, program *p, const operand *inputs, bool *at_o
         release(arguments[a]);
     /* A checkpoint, which sets hooks, later runs the plain step and expects it to save the same. */
     if (step && ((step->requires_grad && !torch_saves_with(s->saving_hooks)) ||
-                 !check_stream(s, step, at_once) || !settle_order(step))) {
+                 !check_stream(s, step, ending) || !settle_order(step))) {
         release(step);
         return NULL;
     }
-    *at_once |= step && must_end_its_pass(step);
+    if (step && must_end_its_pass(step))
+        *ending = "it reduces an array that is not row-major, and the result keeps that order";
     return step;
 }
 
@@ -235,22 +239,27 @@ static bool is_full(const session *s, const value *latest)
 }
 
 /* For a stand-in that has just been given a step. */
-static bool keep_within_limits(stand_in *x, bool at_once)
+static bool keep_within_limits(stand_in *x, const char *ending)
 {
-    if (!x->real && is_full(x->session, x->value))
+    if (!x->real && is_full(x->session, x->value)) {
+        x->session->cause = "it has as many steps or arrays as a pass may have";
         return store_all(x->session);
-    return !at_once || store(x);
+    }
+    x->session->cause = ending;
+    return !ending || store(x);
 }
 
-static PyObject *new_result_of(value *step, bool at_once)
+static PyObject *new_result_of(value *step, const char *ending)
 {
     const bool is_scalar = step->library->style == AS_NUMPY && !step->shape.rank;
+    if (is_scalar)
+        ending = "its result has no axes, and so is one of NumPy's scalars";
     PyObject *face = pending_stand_in(step);
-    if (face && !keep_within_limits(stand_in_of(face), at_once || is_scalar))
+    if (face && !keep_within_limits(stand_in_of(face), ending))
         Py_CLEAR(face);
     if (face && is_scalar)
         Py_SETREF(face, Py_NewRef(stand_in_of(face)->real));
-    else if (face && at_once && stand_in_of(face)->shell) /* an alias serves more callers */
+    else if (face && ending && stand_in_of(face)->shell) /* an alias serves more callers */
         Py_SETREF(face, stored_stand_in(stand_in_of(face)->session, torch_library,
                                         Py_NewRef(stand_in_of(face)->real), true));
     return face;
@@ -311,7 +320,7 @@ static bool can_write(const value *step, PyObject *array, operand *out)
 }
 
 static PyObject *assign(value *step, const program *p, const operand *inputs, const operand *out,
-                        bool at_once)
+                        const char *ending)
 {
     session *s = step->session;
     stand_in *x = out->stand_in;
@@ -322,8 +331,9 @@ static PyObject *assign(value *step, const program *p, const operand *inputs, co
         (x->value = step)->references++;
         step->owner = x;
         release(old);
-        return keep_within_limits(x, at_once) ? Py_NewRef(out->object) : NULL;
+        return keep_within_limits(x, ending) ? Py_NewRef(out->object) : NULL;
     }
+    s->cause = "an array in memory is written";
     if (x && !store(x))
         return NULL;
     operand target;
@@ -357,13 +367,13 @@ static bool may_record(const session *s, const program *p, const operand *inputs
 
 PyObject *record(session *s, program *p, const operand *inputs, const operand *out)
 {
-    bool at_once = false;
-    value *step = may_record(s, p, inputs, out) ? step_for(s, p, inputs, &at_once) : NULL;
+    const char *ending = NULL;
+    value *step = may_record(s, p, inputs, out) ? step_for(s, p, inputs, &ending) : NULL;
     if (!step)
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_NotImplemented);
     if (!out)
-        return new_result_of(step, at_once);
-    PyObject *result = assign(step, p, inputs, out, at_once);
+        return new_result_of(step, ending);
+    PyObject *result = assign(step, p, inputs, out, ending);
     release(step);
     return result;
 }

@@ -11,6 +11,7 @@ static void free_session(PyObject *self)
     Py_DECREF(s->name);
     Py_XDECREF(s->on_gpu);
     Py_XDECREF(s->saving_hooks);
+    Py_XDECREF(s->journal);
     PyObject_Free(s);
 }
 
@@ -29,6 +30,8 @@ session *new_session(PyObject *fused, PyObject *name)
     s->values = s->arrays = s->views = s->shells = s->reapings = s->exposed_count = 0;
     s->bytes_kept = 0;
     s->on_gpu = s->saving_hooks = NULL;
+    s->journal = current_journal();
+    s->cause = NULL;
     s->fused = Py_NewRef(fused);
     s->name = Py_NewRef(name);
     s->pending = (ring){&s->pending, &s->pending};

@@ -302,6 +302,9 @@ value *new_step(session *s, program *p, value *const *arguments, const lw_shape 
     }
     note_order_of_step(v);
     count(v, 1);
+    s->cause = NULL;
+    if (s->journal)
+        journal_step(v, NULL);
     return v;
 }
 

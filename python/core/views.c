@@ -149,6 +149,8 @@ PyObject *replay(PyObject *module, PyObject *arguments)
             given[a] = v->arguments[a]->shape.rank ? made[v->arguments[a]->place] : v->arguments[a];
         if ((going = (made[i] = new_step(x->session, v->program, given, &made[0]->shape))))
             made[i]->is_inference = v->is_inference;
+        if (going && x->session->journal)
+            journal_step(made[i], v);
     }
     value *view = going ? made[w.count - 1] : NULL;
     if (view) {

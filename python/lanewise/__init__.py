@@ -3,6 +3,7 @@
     lanewise.sin(x)                  any operator, with broadcasting and out=
     lanewise.sum(x, axis=1)          reductions, scans, softmax and norms
     lanewise.fuse(f)                 a whole function as one pass over memory
+    lanewise.explain(f, x)           what fuses in that call, and what does not
     lanewise.set_num_threads(n)
 
 `python -m lanewise` prints the instruction set, threads and devices in use.
@@ -12,12 +13,13 @@ from . import _threads  # noqa: F401
 from ._along_functions import ALONG_FUNCTIONS as _ALONG_FUNCTIONS
 from ._core import VERSION as __version__  # noqa: F401
 from ._core import get_isa, get_num_threads, set_num_threads
+from ._explain import explain
 from ._functions import FUNCTIONS as _FUNCTIONS
 from ._fuse import fuse
 
 globals().update(_FUNCTIONS, **_ALONG_FUNCTIONS)
 
 # A star import leaves Python's own functions alone.
-__all__ = ["fuse", "get_isa", "get_num_threads", "set_num_threads"]
+__all__ = ["explain", "fuse", "get_isa", "get_num_threads", "set_num_threads"]
 __all__ += sorted(_FUNCTIONS.keys() - {"abs", "complex", "pow", "round"})
 __all__ += sorted(_ALONG_FUNCTIONS.keys() - {"all", "any", "max", "min", "sum"})

@@ -57,7 +57,7 @@ class AlongOperator(Operator):
         """The original is tried with no out, whose shape would have to be right."""
         result = super()._record(draft, call, values, ())
         if outs and (outs[0].type != result.type or self._home is not NUMPY):
-            raise TypeError("the original may compute in the dtype of its out, or resize it")
+            raise TypeError("its library may compute in the dtype of its out, or resize it")
         return result
 
 
@@ -69,7 +69,7 @@ def _norm(draft: Draft, x: Any, ord: Any = None, axis: Any = None, keepdims: Any
     if ord is not None and (axis is None or isinstance(axis, tuple)):
         raise TypeError("it may be a matrix's norm")
     if isinstance(axis, tuple) and len(axis) > 2:
-        raise TypeError("the original refuses it")
+        raise TypeError("its library refuses these arguments")
     order = 2 if ord is None else ord
     return ALONG_BODIES["vector_norm"].function(draft, x, axis, ord=order, keepdims=keepdims)
 

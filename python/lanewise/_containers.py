@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _journal
 from ._core import MOST_NESTED
 from ._kinds import Pandas, kind_of
 from ._one_by_one import call_in_place, call_rounded
@@ -48,7 +49,10 @@ def _forward(x: Any, function: Function, only_reads: bool, /, *args: Any, **kwar
     session.expose(
         operands
     )  # which the result may share memory with, or the containers from now on
-    return session.present(function(*with_reals(args), **with_reals(kwargs)), operands)
+    result = session.present(function(*with_reals(args), **with_reals(kwargs)), operands)
+    is_column = getattr(function, "args", None) == ("__getitem__",) and type(args[1]) is str
+    _journal.write("fallback", function, None if is_column else "the container does this itself")
+    return result
 
 
 def _call_method(name: str, x: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -76,14 +80,18 @@ def _get_attribute(x: Any, name: str) -> Any:
     return STATES[id(x)].session.present(found, [x])
 
 
-def _elementwise(x: Any, call: Function, operands: Sequence[Any], outs: Sequence[Any]) -> Any:
-    """call(operands, outs) on real containers. Unlike other calls it keeps none of its operands."""
+def _elementwise(
+    x: Any, function: Function, call: Function, operands: Sequence[Any], outs: Sequence[Any]
+) -> Any:
+    """The function, as call(operands, outs) on real containers. Unlike other calls it keeps none of
+    its operands."""
     session, everything = STATES[id(x)].session, (*operands, *outs)
     if outs:
         session.prepare_to_write()
         session.expose(outs)
     reals = [real_of(each) for each in everything]
     session.expose([y for y in reals if type(y) is not np.ndarray and not kind_of(type(y))])
+    _journal.write("fallback", function, "the containers' own rules may apply to these operands")
     return session.present(call(reals[: len(operands)], reals[len(operands) :]), everything)
 
 
@@ -93,14 +101,17 @@ def _step(x: Any, function: Function, operands: Sequence[Any], outs: Sequence[An
     result = None if outs else session.record(function, operands)
     if result is not None:
         return result
-    return _elementwise(x, partial(call_rounded, function, fused=session.fused), operands, outs)
+    call = partial(call_rounded, function, fused=session.fused)
+    return _elementwise(x, function, call, operands, outs)
 
 
 def _lanewise_call(x: Any, function: Function, operands: Sequence[Any], outs: Sequence[Any]) -> Any:
     result = None if outs else STATES[id(x)].session.record(function, operands)
     if result is not None:
         return result
-    return _elementwise(x, lambda a, out: function(*a, out=out[0] if out else None), operands, outs)
+    return _elementwise(
+        x, function, lambda a, out: function(*a, out=out[0] if out else None), operands, outs
+    )
 
 
 def _array_ufunc(x: Any, ufunc: Any, method: str, /, *operands: Any, **kwargs: Any) -> Any:
@@ -109,13 +120,14 @@ def _array_ufunc(x: Any, ufunc: Any, method: str, /, *operands: Any, **kwargs: A
         return _step(x, ufunc, operands, kwargs.get("out", ()))
     outs = kwargs.pop("out", ())
     if method == "__call__" and isinstance(ufunc, np.ufunc) and not kwargs and not outs:
-        return _elementwise(x, lambda reals, _: ufunc(*reals), operands, ())
+        return _elementwise(x, ufunc, lambda reals, _: ufunc(*reals), operands, ())
 
-    def call(real: Any, *reals: Any, **keywords: Any) -> Any:
+    def call(_: Any, real: Any, *reals: Any, **keywords: Any) -> Any:
         more = {"out": reals[len(operands) :]} if outs else {}
         return real.__array_ufunc__(ufunc, method, *reals[: len(operands)], **keywords, **more)
 
-    return _forward(x, call, method != "at" and not outs, x, *operands, *outs, **kwargs)
+    named = partial(call, getattr(ufunc, method) if method != "__call__" else ufunc)
+    return _forward(x, named, method != "at" and not outs, x, *operands, *outs, **kwargs)
 
 
 def _array_function(x: Any, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
@@ -123,10 +135,10 @@ def _array_function(x: Any, function: Any, types: Any, args: Any, kwargs: Any) -
         return _step(x, function, args)
     types = tuple(cls.__base__ if hasattr(cls, "_lanewise_call") else cls for cls in types)
 
-    def call(real: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def call(function: Any, real: Any, /, *args: Any, **kwargs: Any) -> Any:
         return real.__array_function__(function, types, args, kwargs)
 
-    return _forward(x, call, function.__name__ in _READERS, x, *args, **kwargs)
+    return _forward(x, partial(call, function), function.__name__ in _READERS, x, *args, **kwargs)
 
 
 def _operators(name: str) -> dict[str, Function]:
@@ -135,7 +147,7 @@ def _operators(name: str) -> dict[str, Function]:
     def in_place(x: Any, other: Any) -> Any:
         fused = STATES[id(x)].session.fused
         return _elementwise(
-            x, lambda a, out: call_in_place(name, out[0], a[0], fused), [other], [x]
+            x, function, lambda a, out: call_in_place(name, out[0], a[0], fused), [other], [x]
         )
 
     methods: dict[str, Function] = {f"__{name}__": lambda *xs: _step(xs[0], function, xs)}
@@ -261,7 +273,7 @@ def call_on_containers(
     session = Session(name, _fused_caller(fuse, name), _stand_in_class)
     try:
         result = _call_on_stand_ins(session, body, given, list(kwargs))
-        session.store_all()
+        session.store_all(_journal.RETURNS)
         result = _unwrapped(result)  # which ends its stand-ins before _close would change them
         return result
     except Exception:

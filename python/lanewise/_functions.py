@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _activations, _core  # noqa: F401 - the first adds to BODIES
+from . import _activations, _core, _journal  # noqa: F401 - the first adds to BODIES
 from ._arguments import (
     Ufunc,
     call_as_ufunc,
@@ -129,6 +129,7 @@ class Function(_core.Function):
             draft = self._draft_for(call, given, outs, self._library_of([*given, *outs]))
         except (TypeError, ValueError, OverflowError) as error:
             pins: frozenset[int] = getattr(error, "pins", frozenset())
+            _journal.write("refusal", str(error).removeprefix(f"{self._where}: "))
             return self._learn(None, *call.masks(pins), *args, **kwargs)
         return self._learn(draft.program, *call.masks(draft.pins), *args, **kwargs)
 

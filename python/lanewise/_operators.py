@@ -70,7 +70,7 @@ class Operator(Function, _core.Operator):
         self, draft: Draft, call: Call, values: Sequence[Drafted], outs: Sequence[Input]
     ) -> Drafted:
         if call.count > self._most_positional:
-            raise TypeError("the original has other parameters")
+            raise TypeError("it has more arguments than the step takes")
         result = super()._record(draft, call, values, outs)
         _refuse_what_may_differ(draft, self._body.name, values, result)
         library = draft.library
@@ -83,9 +83,9 @@ class Operator(Function, _core.Operator):
         try:
             dtype = library.try_out(call.invoke, self._original, examples, **more).dtype
         except Exception as error:
-            raise TypeError("the original refuses it") from error
+            raise TypeError("its library refuses these arguments") from error
         if dtype != library.dtype(outs[0].type if outs else result.type):
-            raise TypeError("the original gives another dtype")
+            raise TypeError("its library gives another dtype")
         return result
 
 
@@ -106,7 +106,7 @@ def _refuse_what_may_differ(
     else:
         differs = name in ("round", "nan_to_num", "reciprocal", "hardtanh", "threshold")
     if differs:
-        raise TypeError("the original may do something else")
+        raise TypeError("its library treats some values of this dtype in its own way")
 
 
 def _swapped(body: Body) -> Body:

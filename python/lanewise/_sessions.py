@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from . import _core
+from . import _core, _journal
 from ._core import MOST_ARRAYS, MOST_EXPOSED, MOST_NESTED, WORTH_A_COPY
 from ._kinds import Outline, Parts, kind_of
 from ._libraries import NUMPY
@@ -103,16 +103,21 @@ class Session:
             self.pending[state.key] = state
         return x
 
-    def store(self, state: State) -> None:
+    def store(self, state: State, cause: str | None = None) -> None:
+        """The cause is for the journal, as in fuse.h."""
         step = state.step
         if step is not None:
-            parts = compute(step, self.name, self.fused)
+            _journal.write("cause", cause)
+            try:
+                parts = compute(step, self.name, self.fused)
+            finally:
+                _journal.write("cause over")
             state.real, state.step = step.outline.kind.put_together(step.outline, parts), None
             self.pending.pop(state.key, None)
 
-    def store_all(self) -> None:
+    def store_all(self, cause: str | None = None) -> None:
         for state in list(self.pending.values()):
-            self.store(state)
+            self.store(state, cause)
 
     def prepare_to_write(self) -> None:
         self.store_all()
@@ -226,10 +231,14 @@ class Session:
             )
             arguments[i], must_store = self._hold(parts, names, outline, own)
             at_once |= must_store
+        if line := _core.line_for_journal():
+            function = _journal.FromLine(function, line)
         step = Step(outline, function, arguments)
         result = self.stand_in(cls, None, step)
-        if at_once or len(step.arrays) > MOST_ARRAYS or step.depth >= DEEPEST_STEP:
-            self.store(STATES[id(result)])
+        if at_once:
+            self.store(STATES[id(result)], "it reads a large array that could change unseen")
+        elif len(step.arrays) > MOST_ARRAYS or step.depth >= DEEPEST_STEP:
+            self.store(STATES[id(result)], "it has as many steps or arrays as a pass may have")
         return result
 
 

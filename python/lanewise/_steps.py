@@ -4,15 +4,17 @@ fuse.h says what these words mean."""
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from . import _core, _journal
 from ._arguments import Ufunc
 from ._core import MOST_COPIED_BYTES, PROBES
 from ._kinds import Outline, Parts
-from ._outlines import Function
+from ._outlines import Function, name_of
 
 DEEPEST_REPEATED = 8  # a deeper step is stored when a second pass needs it
 
@@ -134,6 +136,16 @@ def _as_function(steps: Sequence[Step]) -> tuple[Function, list[Arrays]]:
     return partial(_replay, instructions, values), arrays
 
 
+def _journal_lazy_pass(name: str, arrays: Sequence[Arrays], steps: Sequence[Step]) -> None:
+    def entry(step: Step) -> tuple[Any, ...]:
+        result = str(step.outline.dtype), tuple(map(sum, step.outline.axes.chunks.values()))
+        line = getattr(step.function, "line", None)
+        return name_of(step.function) or step.function.__name__, result, line
+
+    inputs = [(str(x.dtype), x.shape) for each in arrays for x in each.parts]
+    _journal.write("lazy pass", name, inputs, list(map(entry, steps)))
+
+
 def _run_pass(steps: Sequence[Step], name: str, fused: Callable[..., Any]) -> Parts:
     last = steps[-1]
     function, arrays = _as_function(steps)
@@ -144,7 +156,12 @@ def _run_pass(steps: Sequence[Step], name: str, fused: Callable[..., Any]) -> Pa
         )
     names = tuple(last.outline.axes.chunks)
     ufunc = Ufunc(name, partial(fused, function), len(arrays))
-    with np.errstate(all="ignore"):  # as it was at each step, or that would not be pending
+    is_lazy = last.outline.axes.is_lazy
+    if is_lazy and _core.line_for_journal():
+        _journal_lazy_pass(name, arrays, steps)
+    # Dask tries the function on empty arrays. The errstate is as it was at each step, or that would
+    # not be pending.
+    with _journal.paused() if is_lazy else nullcontext(), np.errstate(all="ignore"):
         parts = last.outline.kind.compute(ufunc, last.outline, [x.along(names) for x in arrays])
     for step in steps:
         step.computed_before = True
