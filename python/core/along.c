@@ -9,7 +9,7 @@ bool is_reduction(const instruction *step)
     return is_along(step) && LW_ALONG_INFO[step->op - DO_ALONG].reduces;
 }
 
-static long long axis_at(const instruction *step, int i)
+long long axis_at(const instruction *step, int i)
 {
     return PyLong_AsLongLong(PyTuple_GET_ITEM(step->axes, i));
 }

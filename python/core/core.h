@@ -110,12 +110,21 @@ enum {
     DO_RESHAPE_AS,
     DO_EXPAND_AS,
     DO_SUM_AS,
-    DO_ALONG, /* and on, for the rows of along.def */
+    /* The views of shaping.c. */
+    DO_RESHAPE,
+    DO_EXPAND,
+    DO_SLICE,
+    DO_UNSQUEEZE,
+    DO_PERMUTE,
+    DO_LAY_OUT, /* changes no value, but a new result has its axes in this order, outermost first */
+    DO_ALONG,   /* and on, for the rows of along.def */
     INSTRUCTIONS = DO_ALONG + LW_ALONGS
 };
 
+enum { MOST_ARITY = 1 + LW_MAX_RANK /* a value, and its new lengths */ };
+
 typedef struct {
-    int op, arity, arguments[LW_MAX_ARITY];
+    int op, arity, arguments[MOST_ARITY];
     lw_dtype type, wanted;
     int axis_count;
     PyObject *axes; /* a tuple, or None for all */
@@ -155,10 +164,11 @@ typedef struct {
     PyObject *texts, *kinds, *draft, *default_dtype, *differentiate;
     library *library;
     style style;
-    bool has_outs, returns_tuple;
+    bool returns_tuple;
     bool is_elementwise, resets_order; /* the second, by reducing or reshaping too */
     int input_count, output_count, instruction_count;
-    int64_t cost; /* of an element, as in ops.def */
+    int out_count; /* the first outputs go into arrays that the caller gives; the rest are new */
+    int64_t cost;  /* of an element, as in ops.def */
     terminal *terminals;
     instruction *instructions;
     layout *idle;
@@ -168,6 +178,8 @@ static inline bool is_measured(const program *p, int i)
 {
     return i < p->input_count && p->terminals[i].value == MEASURED;
 }
+
+static inline bool is_new(const program *p, int i) { return i >= p->input_count + p->out_count; }
 
 /* program.c */
 extern PyTypeObject LIBRARY, PROGRAM;
@@ -181,23 +193,33 @@ typedef struct {
     PyObject *allocate;
 } help;
 
-/* run.c. The operands are the inputs and then room for the outputs, filled in if the program has
- * outs. With no help, the arrays are NumPy's or PyTorch's. */
+/* run.c. The operands are the inputs and then the outs.
+ * With no help, the arrays are NumPy's or PyTorch's. */
 PyObject *run_program(program *p, operand *operands, const help *h);
 void free_layout(layout *l);
 
 /* along.c */
 static inline bool is_elementwise(const instruction *step) { return step->op < DO_DROP; }
 bool is_reduction(const instruction *step);
+long long axis_at(const instruction *step, int i);
 lw_axes axes_in(const instruction *step, const lw_shape *shape); /* which are known to be sound */
 /* Turns the shape of the step's one argument into that of its result. False if that may be refused. */
 bool shape_after(const instruction *step, lw_shape *shape);
 /* For a bad axis this sets Python's error too. */
 int record_along(aclOpExecutor *e, const instruction *step, const int *arguments);
 
+/* shaping.c */
+static inline bool is_shaping(const instruction *step)
+{
+    return step->op >= DO_RESHAPE && step->op <= DO_LAY_OUT;
+}
+int record_shaping(aclOpExecutor *e, const instruction *step, const int *arguments);
+
 /* results.c. The result has this shape, less the dropped axes. */
 void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape,
                     lw_axes dropped);
+void lay_out_in_order(const program *p, layout *l, int output, const lw_shape *shape,
+                      const instruction *step);
 PyObject *new_result(const program *p, layout *l, const operand *inputs, int output, const help *h);
 PyObject *tuple_of(const int64_t *values, uint64_t count, int unit);
 

@@ -216,7 +216,7 @@ static PyObject *run_on(const pass *p, program *whole, operand *operands)
     for (int i = 0; i < p->output_count; i++)
         requires_grad |= p->outputs[i]->requires_grad;
     operand *outs = operands + p->input_count;
-    const int out_count = whole->has_outs ? p->output_count : 0;
+    const int out_count = whole->out_count;
     const value *first = p->outputs[0];
     const bool is_in_its_mode =
         whole->style != AS_TORCH || out_count ||

@@ -24,7 +24,7 @@ static bool read_terminal(program *p, int i, PyObject *row)
                           &sources))
         return false;
     t->type = (lw_dtype)type;
-    const bool needs_descr = i >= p->input_count && p->style == AS_NUMPY && !p->has_outs;
+    const bool needs_descr = is_new(p, i) && p->style == AS_NUMPY;
     return is_dtype(type) && t->value >= 0 &&
            (i < p->input_count ||
             (t->value < p->input_count + p->instruction_count && sources == p->input_count)) &&
@@ -59,8 +59,7 @@ static bool read_instruction(program *p, int i, PyObject *row)
     operand o;
     if (!PyArg_ParseTuple(row, "iiiO!OO", &step->op, &type, &wanted, &PyTuple_Type, &arguments,
                           &constant, &step->axes) ||
-        !PyArg_ParseTuple(arguments, "|iiii", a, a + 1, a + 2, a + 3) ||
-        !look_closely(constant, &o) || !read_axes(step))
+        PyTuple_GET_SIZE(arguments) > MOST_ARITY || !look_closely(constant, &o) || !read_axes(step))
         return false;
     step->type = (lw_dtype)type;
     step->wanted = (lw_dtype)wanted;
@@ -68,8 +67,9 @@ static bool read_instruction(program *p, int i, PyObject *row)
     bool sound = o.constant && step->op >= 0 && step->op < INSTRUCTIONS && is_dtype(type) &&
                  is_dtype(wanted);
     step->arity = (int)PyTuple_GET_SIZE(arguments);
-    for (int k = 0; k < step->arity; k++)
-        sound &= a[k] >= 0 && a[k] < p->input_count + i;
+    for (int k = 0; sound && k < step->arity; k++)
+        sound = PyArg_Parse(PyTuple_GET_ITEM(arguments, k), "i", &a[k]) && a[k] >= 0 &&
+                a[k] < p->input_count + i;
     if (!sound)
         return false;
     p->cost += cost_of(step);
@@ -83,17 +83,16 @@ static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *
     (void)keywords;
     program *p = (program *)type->tp_alloc(type, 0);
     PyObject *terminals = NULL, *instructions = NULL;
-    int has_outs = 0, returns_tuple = 0;
+    int returns_tuple = 0;
     if (!p)
         return NULL;
     p->texts = Py_NewRef(arguments); /* which owns all that is borrowed below */
-    bool sound = PyArg_ParseTuple(arguments, "sSiO!O!O!ppOOO", &p->name, &p->kinds, &p->input_count,
+    bool sound = PyArg_ParseTuple(arguments, "sSiO!O!O!ipOOO", &p->name, &p->kinds, &p->input_count,
                                   &PyTuple_Type, &terminals, &PyTuple_Type, &instructions, &LIBRARY,
-                                  &p->library, &has_outs, &returns_tuple, &p->draft,
+                                  &p->library, &p->out_count, &returns_tuple, &p->draft,
                                   &p->default_dtype, &p->differentiate);
     if (sound) {
         p->style = (style)p->library->style;
-        p->has_outs = has_outs;
         p->is_elementwise = true;
         p->returns_tuple = returns_tuple;
         p->output_count = (int)PyTuple_GET_SIZE(terminals) - p->input_count;
@@ -103,8 +102,9 @@ static PyObject *new_program(PyTypeObject *type, PyObject *arguments, PyObject *
         if (!(sound = p->terminals && p->instructions))
             PyErr_NoMemory();
         sound = sound && p->input_count >= 0 && p->output_count > 0 &&
-                (returns_tuple || p->output_count == 1) &&
-                PyBytes_GET_SIZE(p->kinds) == p->input_count + (has_outs ? p->output_count : 0);
+                (returns_tuple || p->output_count == 1) && p->out_count >= 0 &&
+                p->out_count <= p->output_count &&
+                PyBytes_GET_SIZE(p->kinds) == p->input_count + p->out_count;
     }
     for (int i = 0; sound && i < p->input_count + p->output_count; i++)
         sound = read_terminal(p, i, PyTuple_GET_ITEM(terminals, i));
@@ -186,18 +186,19 @@ static PyObject *run(PyObject *self, PyObject *arguments)
     return result;
 }
 
-/* For a program of tensors with no outs. NotImplemented if an input needs Python's help. */
-static PyObject *run_plainly(PyObject *self, PyObject *const *inputs, Py_ssize_t count)
+/* For a program of tensors, given its inputs and then its outs, of whose change autograd is not told.
+ * NotImplemented if one needs Python's help. */
+static PyObject *run_plainly(PyObject *self, PyObject *const *given, Py_ssize_t count)
 {
     program *p = (program *)self;
-    operand operands[MOST_QUICK_OPERANDS];
-    bool plain = p->style == AS_TORCH && torch.exchange && !p->has_outs &&
-                 count == p->input_count && count + p->output_count <= MOST_QUICK_OPERANDS &&
-                 torch_is_eager();
+    enum { MOST_OPERANDS = 64 };
+    operand operands[MOST_OPERANDS];
+    bool plain = p->style == AS_TORCH && torch.exchange && count == p->input_count + p->out_count &&
+                 count <= MOST_OPERANDS && torch_is_eager();
     for (int i = 0; plain && i < count; i++) {
         operand *o = &operands[i];
-        plain = !p->terminals[i].value ||
-                (look_quickly(inputs[i], o) && has_dtype_for(p, i, o) &&
+        plain = (i < p->input_count && !p->terminals[i].value) ||
+                (look_quickly(given[i], o) && has_dtype_for(p, i, o) &&
                  !(o->requires_grad && torch_affirms(torch.is_grad_enabled, NULL)));
     }
     return plain ? run_program(p, operands, NULL) : Py_NewRef(Py_NotImplemented);

@@ -55,21 +55,11 @@ static void sort_axes(const program *p, const layout *l, const char *sources, co
     }
 }
 
-void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape, lw_axes dropped)
+/* The order is from the inmost axis outwards, each counted from the last. */
+static void set_strides(const program *p, layout *l, int output, const lw_shape *shape,
+                        const int *order, lw_axes dropped)
 {
     slot *s = &l->slots[output];
-    const char *sources = p->terminals[output].sources;
-    int order[LW_MAX_RANK]; /* from the inmost axis outwards, each counted from the last */
-    bool alike = true;      /* all the inputs that have axes are row-major and of this shape */
-    for (int i = 0; i < shape->rank; i++)
-        order[i] = i;
-    for (int i = 0; i < p->input_count; i++) {
-        const aclTensor *t = &l->slots[i].tensor;
-        alike &= !sources[i] || l->slots[i].constant || (t->dense && t->count == shape->count);
-    }
-    if (!alike && shape->count && p->style != AS_ROW_MAJOR)
-        sort_axes(p, l, sources, shape, order);
-
     uint64_t stride =
         (uint64_t)lw_size_of(p->terminals[output].type); /* if it wraps, L0 refuses the count */
     s->row_major = true;
@@ -87,6 +77,32 @@ void lay_out_result(const program *p, layout *l, int output, const lw_shape *sha
         rank += !(dropped >> axis & 1);
     }
     lw_view_memory(&s->tensor, p->terminals[output].type, rank, s->dims, s->strides, NULL);
+}
+
+void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape, lw_axes dropped)
+{
+    const char *sources = p->terminals[output].sources;
+    int order[LW_MAX_RANK];
+    bool alike = true; /* all the inputs that have axes are row-major and of this shape */
+    for (int i = 0; i < shape->rank; i++)
+        order[i] = i;
+    for (int i = 0; i < p->input_count; i++) {
+        const aclTensor *t = &l->slots[i].tensor;
+        alike &= !sources[i] || l->slots[i].constant || (t->dense && t->count == shape->count);
+    }
+    if (!alike && shape->count && p->style != AS_ROW_MAJOR)
+        sort_axes(p, l, sources, shape, order);
+    set_strides(p, l, output, shape, order, dropped);
+}
+
+void lay_out_in_order(const program *p, layout *l, int output, const lw_shape *shape,
+                      const instruction *step)
+{
+    const int last = shape->rank - 1;
+    int order[LW_MAX_RANK];
+    for (int i = 0; i <= last; i++)
+        order[i] = last - (int)axis_at(step, last - i);
+    set_strides(p, l, output, shape, order, 0);
 }
 
 typedef struct {

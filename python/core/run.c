@@ -28,7 +28,7 @@ void free_layout(layout *l)
 
 static inline bool is_given(const program *p, int i)
 {
-    return i < p->input_count ? p->terminals[i].value : p->has_outs;
+    return i < p->input_count ? p->terminals[i].value : !is_new(p, i);
 }
 
 /* A value on the host may go with arrays on a GPU, as it may in PyTorch. */
@@ -95,13 +95,15 @@ static int record_instruction(aclOpExecutor *e, const instruction *step, const i
 {
     if (step->op == DO_CONSTANT)
         return lw_constant(e, step->value, step->type);
-    int arguments[LW_MAX_ARITY];
-    for (int a = 0; a < LW_MAX_ARITY; a++)
+    int arguments[MOST_ARITY] = {0};
+    for (int a = 0; a < step->arity; a++)
         arguments[a] = nodes[step->arguments[a]];
     if (step->op == LW_OP_Cast)
         return lw_cast(e, arguments[0], step->type);
     if (step->op == DO_DETACH || step->op == DO_ROW_MAJOR)
         return arguments[0];
+    if (is_shaping(step))
+        return record_shaping(e, step, arguments);
     if (!is_elementwise(step))
         return record_along(e, step, arguments);
     if (step->op != DO_ROUND_DECIMALS)
@@ -132,7 +134,10 @@ static void lay_out_output(const program *p, layout *l, int output)
     const bool drops = last && last->op == DO_DROP;
     const int node = l->nodes[drops ? last->arguments[0] : value];
     const lw_shape *shape = &e->shapes.at[e->nodes.at[node].shape];
-    lay_out_result(p, l, output, shape, drops ? axes_in(last, shape) : 0);
+    if (last && last->op == DO_LAY_OUT)
+        lay_out_in_order(p, l, output, shape, last);
+    else
+        lay_out_result(p, l, output, shape, drops ? axes_in(last, shape) : 0);
 }
 
 static bool plan(const program *p, layout *l, const operand *operands)
@@ -148,10 +153,10 @@ static bool plan(const program *p, layout *l, const operand *operands)
     const bool may_spread = p->is_elementwise || p->returns_tuple;
     for (int i = p->input_count; i < p->input_count + p->output_count && !e->status; i++) {
         const int node = l->nodes[p->terminals[i].value];
-        if (p->has_outs)
-            fill_slot(e, &l->slots[i], &operands[i], p->terminals[i].name);
-        else
+        if (is_new(p, i))
             lay_out_output(p, l, i);
+        else
+            fill_slot(e, &l->slots[i], &operands[i], p->terminals[i].name);
         if (!e->status)
             lw_write(e, node, &l->slots[i].tensor, p->terminals[i].name, may_spread);
     }
@@ -187,7 +192,7 @@ static bool refit(const program *p, layout *l, const operand *operands)
     shape.count = l->slots[model - operands].tensor.count;
     for (shape.rank = 0; shape.rank < model->rank; shape.rank++)
         shape.dims[shape.rank] = model->dims[shape.rank];
-    for (int i = p->input_count; !p->has_outs && i < p->input_count + p->output_count; i++)
+    for (int i = p->input_count + p->out_count; i < p->input_count + p->output_count; i++)
         lay_out_result(p, l, i, &shape, 0);
     return lw_refit(&l->executor);
 }
@@ -227,7 +232,7 @@ static bool is_interrupted(void *context)
 /* Stopping such a run half way would lose data. */
 static bool overwrites_an_input(const program *p, const operand *operands)
 {
-    for (int out = p->input_count; p->has_outs && out < p->input_count + p->output_count; out++)
+    for (int out = p->input_count; out < p->input_count + p->out_count; out++)
         for (int i = 0; i < p->input_count; i++)
             if (is_given(p, i) && !operands[i].constant &&
                 spans_meet(span_of(&operands[i]), span_of(&operands[out])))
@@ -277,13 +282,13 @@ static bool launch(const program *p, layout *l, const operand *operands, const h
 static PyObject *result_at(const program *p, layout *l, const operand *operands, int i,
                            const help *h)
 {
-    return p->has_outs ? Py_NewRef(operands[i].object) : new_result(p, l, operands, i, h);
+    return is_new(p, i) ? new_result(p, l, operands, i, h) : Py_NewRef(operands[i].object);
 }
 
 /* As in NumPy, a new result with no axes is a scalar. */
 static PyObject *finished(const program *p, const layout *l, int i, PyObject *result)
 {
-    return p->style == AS_NUMPY && !p->has_outs && !l->slots[i].tensor.rank
+    return p->style == AS_NUMPY && is_new(p, i) && !l->slots[i].tensor.rank
                ? PyArray_Return((PyArrayObject *)result)
                : result;
 }

@@ -18,6 +18,12 @@ COUNT: int
 RESHAPE_AS: int
 EXPAND_AS: int
 SUM_AS: int
+RESHAPE: int
+EXPAND: int
+SLICE: int
+UNSQUEEZE: int
+PERMUTE: int
+LAY_OUT: int
 MEASURED: int
 HOST: int
 MOST_AXES: int
@@ -54,7 +60,7 @@ class Program:
         terminals: tuple[tuple[str, int, int, object, bytes], ...],
         instructions: tuple[tuple[int, int, int, tuple[int, ...], object, object], ...],
         library: Library,
-        has_outs: bool,
+        out_count: int,
         returns_tuple: bool,
         draft: object,
         default_dtype: object,
@@ -62,7 +68,7 @@ class Program:
         /,
     ) -> Program: ...
     def run(self, operands: tuple[object, ...], stream: int, allocate: object, /) -> Any: ...
-    def run_plainly(self, *inputs: object) -> Any: ...
+    def run_plainly(self, *operands: object) -> Any: ...
 
 class Function:
     _out_place: int

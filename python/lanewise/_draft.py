@@ -281,10 +281,12 @@ class Draft:
         return values[other.outputs[0].index]
 
     def finish(self, outputs: Sequence[Drafted], outs: Sequence[Input] = ()) -> None:
-        """Makes the program, without the steps that no output needs."""
+        """Makes the program, without the steps that no output needs. The first outputs go into the
+        outs, and the rest are new."""
         for x, out in zip(outputs, outs, strict=False):
             self.check_cast(x.type, out.type)
-        self.outputs = [self.cast(x, outs[i].type) if outs else x for i, x in enumerate(outputs)]
+        self.outputs = [self.cast(x, out.type) for x, out in zip(outputs, outs, strict=False)]
+        self.outputs += outputs[len(outs) :]
         indices = [x.index for x in self.outputs]
         read, live = self.needed_by(indices), self.needed_by(indices, for_shape=True)
         kept = sorted(index for index in live if index >= 0)
@@ -302,7 +304,7 @@ class Draft:
             for i, x in enumerate(self.inputs)
         ]
         for i, x in enumerate(self.outputs):
-            name, dtype = (outs[i].name, None) if outs else ("result", x.dtype)
+            name, dtype = (outs[i].name, None) if i < len(outs) else ("result", x.dtype)
             terminals.append((name, places[x.index], x.type, dtype, self.sources_of(x.index)))
         self.program = _core.Program(
             self.name,
@@ -311,7 +313,7 @@ class Draft:
             tuple(terminals),
             tuple(steps),
             self.library,
-            bool(outs),
+            len(outs),
             self.returns_tuple,
             self,
             self.default_dtype,
