@@ -25,6 +25,21 @@ static inline size_t lw_index_mask(lw_mode mode, int input)
 /* Runs one step over count >= 1 contiguous elements, at any alignment. out may be one of in. */
 typedef void (*lw_kernel)(void *out, const void *const *in, size_t count, lw_mode mode);
 
+/* What a survey finds among a function's results. Only the first may come from infinite arguments. */
+typedef unsigned lw_findings;
+enum {
+    LW_INVALID = 1, /* NaN, although no argument is */
+    LW_POLE = 2,
+    LW_OVERFLOW = 4,
+    LW_TINY = 8,           /* zero or subnormal, away from the function's roots */
+    LW_TINY_FROM_ZERO = 16 /* the same, where the first of two arguments is zero */
+};
+
+/* Takes what a kernel took, after it has run with an output apart from its inputs. */
+typedef lw_findings (*lw_survey)(const void *out, const void *const *in, size_t count,
+                                 lw_mode mode);
+typedef enum { LW_UNARY, LW_BINARY, LW_MODULUS, LW_SURVEY_FORMS } lw_survey_form;
+
 enum { LINE = 64 };       /* bytes in a cache line */
 enum { LW_AHEAD = 3072 }; /* how many bytes ahead a kernel asks for its inputs */
 
@@ -49,6 +64,7 @@ typedef struct {
     /* By dtype and fold; then those that take f32 in f64 lanes. */
     const lw_folder *folders[LW_DTYPES];
     const lw_folder *widened_folders;
+    const lw_survey *surveys[LW_DTYPES]; /* by dtype and form */
 
     /* The index of the first f32 that lies about halfway between two values of a 16-bit type, or of one
      * a few places before it; count if there is none. */

@@ -13,6 +13,7 @@ static void fence(void) { end_streaming(); }
 #define WIDE(type) [LW_##type] = IN_THIS_ISA(lw_functions_64)[LW_##type],
 #define INTEGER_FOLDERS(type) [LW_##type] = IN_THIS_ISA(lw_folders_##type),
 #define FOLDERS(bits, type) [LW_##type] = IN_THIS_ISA(lw_folders_##bits)[LW_##type],
+#define SURVEYS(bits, type) [LW_##type] = IN_THIS_ISA(lw_surveys_##bits)[LW_##type],
 
 const lw_kernels IN_THIS_ISA(lw_kernels) = {
     .isa = IN_THIS_ISA(NUMBER),
@@ -27,6 +28,8 @@ const lw_kernels IN_THIS_ISA(lw_kernels) = {
     .interpreter_64 = &IN_THIS_ISA(lw_interpreter_64),
     .folders = {EACH_INTEGER(INTEGER_FOLDERS) FOLDERS(32, F32) FOLDERS(64, F64) FOLDERS(64, C128)},
     .widened_folders = IN_THIS_ISA(lw_folders_64)[LW_F32],
+    .surveys = {SURVEYS(32, F16) SURVEYS(32, F32) SURVEYS(32, C64) SURVEYS(64, F64)
+                    SURVEYS(64, C128)},
     .find_tie = IN_THIS_ISA(lw_find_tie),
     .spread = IN_THIS_ISA(lw_spread),
     .move = IN_THIS_ISA(lw_move),

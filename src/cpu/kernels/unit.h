@@ -22,6 +22,8 @@ extern const lw_folder IN_THIS_ISA(lw_folders_32)[LW_DTYPES][LW_FOLDS];
 extern const lw_folder IN_THIS_ISA(lw_folders_64)[LW_DTYPES][LW_FOLDS];
 extern const lw_kernel IN_THIS_ISA(lw_functions_32)[LW_DTYPES][LW_OPS];
 extern const lw_kernel IN_THIS_ISA(lw_functions_64)[LW_DTYPES][LW_OPS];
+extern const lw_survey IN_THIS_ISA(lw_surveys_32)[LW_DTYPES][LW_SURVEY_FORMS];
+extern const lw_survey IN_THIS_ISA(lw_surveys_64)[LW_DTYPES][LW_SURVEY_FORMS];
 extern const lw_kernel IN_THIS_ISA(lw_selects)[LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts)[LW_DTYPES][LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts_to_odd)[LW_DTYPES];
