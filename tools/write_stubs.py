@@ -10,6 +10,7 @@ HEAD = '''"""Generated from the operator table by `make docs`."""
 from collections.abc import Callable
 from typing import Any
 
+from ._accelerate import accelerate as accelerate
 from ._core import get_isa as get_isa
 from ._core import get_num_threads as get_num_threads
 from ._core import set_num_threads as set_num_threads

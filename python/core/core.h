@@ -228,6 +228,9 @@ PyObject *tuple_of(const int64_t *values, uint64_t count, int unit);
 PyObject *allocate_in_blocks(void);
 bool restore_allocator(PyObject *usual);
 
+/* ufuncs.c */
+extern PyTypeObject REPLACEMENT;
+
 /* openmp.c. Does nothing until PyTorch has been imported. */
 void join_pytorch_threads(void);
 

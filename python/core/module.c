@@ -266,8 +266,8 @@ PyMODINIT_FUNC PyInit__core(void) // NOLINT(bugprone-reserved-identifier)
     bool sound = module && add(module, "OPERATIONS", list_operations()) &&
                  add(module, "ALONGS", list_alongs()) && add(module, "DTYPES", list_dtypes()) &&
                  add(module, "VERSION", PyUnicode_FromString(LANEWISE_VERSION));
-    PyTypeObject *const TYPES[] = {&LIBRARY,  &PROGRAM, &FUNCTION, &OPERATOR,
-                                   &FALLBACK, &FUSED,   NULL};
+    PyTypeObject *const TYPES[] = {&LIBRARY,  &PROGRAM, &FUNCTION,    &OPERATOR,
+                                   &FALLBACK, &FUSED,   &REPLACEMENT, NULL};
     for (int i = 0; sound && TYPES[i]; i++)
         sound = !PyModule_AddType(module, TYPES[i]);
     for (size_t i = 0; sound && i < sizeof NUMBERS / sizeof *NUMBERS; i++)

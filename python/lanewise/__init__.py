@@ -4,12 +4,15 @@
     lanewise.sum(x, axis=1)          reductions, scans, softmax and norms
     lanewise.fuse(f)                 a whole function as one pass over memory
     lanewise.explain(f, x)           what fuses in that call, and what does not
+    lanewise.accelerate()            these kernels under NumPy's own functions
     lanewise.set_num_threads(n)
 
-`python -m lanewise` prints the instruction set, threads and devices in use.
+`python -m lanewise` prints the instruction set, threads and devices in use, and
+`python -m lanewise script.py` runs a script accelerated.
 """
 
 from . import _threads  # noqa: F401
+from ._accelerate import accelerate
 from ._along_functions import ALONG_FUNCTIONS as _ALONG_FUNCTIONS
 from ._core import VERSION as __version__  # noqa: F401
 from ._core import get_isa, get_num_threads, set_num_threads
@@ -20,6 +23,6 @@ from ._fuse import fuse
 globals().update(_FUNCTIONS, **_ALONG_FUNCTIONS)
 
 # A star import leaves Python's own functions alone.
-__all__ = ["explain", "fuse", "get_isa", "get_num_threads", "set_num_threads"]
+__all__ = ["accelerate", "explain", "fuse", "get_isa", "get_num_threads", "set_num_threads"]
 __all__ += sorted(_FUNCTIONS.keys() - {"abs", "complex", "pow", "round"})
 __all__ += sorted(_ALONG_FUNCTIONS.keys() - {"all", "any", "max", "min", "sum"})
