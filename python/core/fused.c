@@ -46,9 +46,9 @@ static PyObject *call_on_stand_ins(session *s, PyObject *const *arguments, Py_ss
     Py_ssize_t made = 0;
     while (made < all && (faces[made] = face_for(s, arguments, faces, made)))
         made++;
-    PyObject *result =
-        made == all ? PyObject_Vectorcall(((fused *)s->fused)->body, faces, (size_t)count, names)
-                    : NULL;
+    PyObject *body = Py_NewRef(((fused *)s->fused)->body); /* which the first call replaces */
+    PyObject *result = made == all ? PyObject_Vectorcall(body, faces, (size_t)count, names) : NULL;
+    Py_DECREF(body);
     while (made)
         Py_DECREF(faces[--made]);
     if (faces != few)

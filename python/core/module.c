@@ -171,6 +171,13 @@ static PyObject *list_dtypes(void)
     return rows;
 }
 
+static PyObject *ask_whether_numpy_raises(PyObject *module, PyObject *nothing)
+{
+    (void)module, (void)nothing;
+    const int raises = numpy_raises();
+    return raises < 0 ? NULL : PyBool_FromLong(raises);
+}
+
 static PyMethodDef METHODS[] = {
     {"kind_of", kind_of, METH_O, NULL},
     {"promises_writing", promises_writing, METH_O, NULL},
@@ -186,6 +193,7 @@ static PyMethodDef METHODS[] = {
     {"follows_rows", follows_rows, METH_O, NULL},
     {"replay", replay, METH_VARARGS, NULL},
     {"mark_view", mark_view, METH_VARARGS, NULL},
+    {"numpy_raises", ask_whether_numpy_raises, METH_NOARGS, NULL},
     {"use_journals", use_journals, METH_O, NULL},
     {"line_for_journal", line_for_journal, METH_NOARGS, NULL},
     {"uncompiled", (PyCFunction)(void (*)(void))uncompiled, METH_FASTCALL, NULL},

@@ -1,7 +1,7 @@
 /* What a stand-in answers by itself, and NumPy's ways to hand it a call. */
 #include "fuse.h"
 
-PyObject *numpy_handlers; /* by ufunc or function */
+PyObject *numpy_handlers; /* _recipes.py's, which makes those that are missing */
 
 /* NULL if it has a real array to ask, or on failure. */
 static const value *pending_value(stand_in *x) { return x->value && !x->real ? x->value : NULL; }
@@ -67,6 +67,13 @@ static PyObject *get_is_unshared(PyObject *self, void *unused)
     return PyBool_FromLong(real && Py_REFCNT(real) == 1);
 }
 
+static PyObject *get_will_be_row_major(PyObject *self, void *unused)
+{
+    (void)unused;
+    const value *v = pending_value((stand_in *)self);
+    return v ? PyBool_FromLong(is_row_major(v)) : Py_NewRef(Py_None);
+}
+
 static Py_ssize_t length(PyObject *self)
 {
     stand_in *x = (stand_in *)self;
@@ -88,6 +95,20 @@ static int get_buffer(PyObject *self, Py_buffer *view, int flags)
     return PyObject_GetBuffer(x->real, view, flags);
 }
 
+/* Gives a reference. */
+static PyObject *handler_for(PyObject *key)
+{
+    PyObject *known = PyDict_GetItem(numpy_handlers, key);
+    return known ? Py_NewRef(known) : PyObject_GetItem(numpy_handlers, key);
+}
+
+static bool is_plain_call(PyObject *method, PyObject *names)
+{
+    if (PyUnicode_CompareWithASCIIString(method, "__call__"))
+        return false;
+    return !names || (PyTuple_GET_SIZE(names) == 1 && PyTuple_GET_ITEM(names, 0) == NAME("out"));
+}
+
 /* __array_ufunc__(ufunc, method, *inputs, **keywords) */
 static PyObject *array_ufunc(PyObject *self, PyObject *const *arguments, Py_ssize_t count,
                              PyObject *names)
@@ -96,16 +117,13 @@ static PyObject *array_ufunc(PyObject *self, PyObject *const *arguments, Py_ssiz
     if (count < 2 || !PyUnicode_Check(arguments[1]))
         return PyErr_Format(PyExc_TypeError, "__array_ufunc__ takes a ufunc and a method's name");
     PyObject *ufunc = arguments[0], *method = arguments[1];
-    if (!PyUnicode_CompareWithASCIIString(method, "__call__")) {
-        PyObject *handler = PyDict_GetItem(numpy_handlers, ufunc);
-        return handler ? PyObject_Vectorcall(handler, arguments + 2, (size_t)count - 2, names)
-                       : fall_back_vector(ufunc, ONLY_READS, arguments + 2, count - 2, names);
-    }
-    const int most_arrays = PyUnicode_CompareWithASCIIString(method, "at") ? ONLY_READS : MAY_WRITE;
-    PyObject *bound = PyObject_GetAttr(ufunc, method);
+    PyObject *key =
+        is_plain_call(method, names) ? Py_NewRef(ufunc) : PyTuple_Pack(2, ufunc, method);
+    PyObject *handler = key ? handler_for(key) : NULL;
     PyObject *result =
-        bound ? fall_back_vector(bound, most_arrays, arguments + 2, count - 2, names) : NULL;
-    Py_XDECREF(bound);
+        handler ? PyObject_Vectorcall(handler, arguments + 2, (size_t)count - 2, names) : NULL;
+    Py_XDECREF(handler);
+    Py_XDECREF(key);
     return result;
 }
 
@@ -117,10 +135,12 @@ static PyObject *array_function(PyObject *self, PyObject *const *arguments, Py_s
                             "__array_function__ takes a function, types, a tuple and a dict");
     PyObject *function = arguments[0], *given = arguments[2];
     PyObject *keywords = PyDict_GET_SIZE(arguments[3]) ? arguments[3] : NULL;
-    PyObject *handler = PyDict_GetItem(numpy_handlers, function);
-    if (holds_stand_in(given) || (keywords && holds_stand_in(keywords)))
-        return handler ? PyObject_Call(handler, given, keywords)
-                       : fall_back(function, MAY_WRITE, given, keywords);
+    if (holds_stand_in(given) || (keywords && holds_stand_in(keywords))) {
+        PyObject *handler = handler_for(function);
+        PyObject *result = handler ? PyObject_Call(handler, given, keywords) : NULL;
+        Py_XDECREF(handler);
+        return result;
+    }
     /* NumPy has found it somewhere else, and would again. An array runs NumPy's own code. */
     stand_in *x = (stand_in *)self;
     if (x->library != numpy_library)
@@ -132,16 +152,18 @@ static PyObject *array_function(PyObject *self, PyObject *const *arguments, Py_s
 }
 
 PyType_Slot STAND_IN_PROTOCOLS[] = {
-    {Py_tp_getset, (PyGetSetDef[]){{"shape", get_shape, NULL, NULL, NULL},
-                                   {"__class__", get_class, NULL, NULL, NULL},
-                                   {"ndim", get_ndim, NULL, NULL, NULL},
-                                   {"dtype", get_dtype, NULL, NULL, NULL},
-                                   {"_real", get_real, NULL, "None while it is pending.", NULL},
-                                   {"_is_unshared", get_is_unshared, NULL,
-                                    "Whether nothing else holds the real array.", NULL},
-                                   {"_will_require_grad", get_pending_gradient, NULL,
-                                    "None once it is stored.", NULL},
-                                   {NULL, NULL, NULL, NULL, NULL}}},
+    {Py_tp_getset,
+     (PyGetSetDef[]){
+         {"shape", get_shape, NULL, NULL, NULL},
+         {"__class__", get_class, NULL, NULL, NULL},
+         {"ndim", get_ndim, NULL, NULL, NULL},
+         {"dtype", get_dtype, NULL, NULL, NULL},
+         {"_real", get_real, NULL, "None while it is pending.", NULL},
+         {"_is_unshared", get_is_unshared, NULL, "Whether nothing else holds the real array.",
+          NULL},
+         {"_will_require_grad", get_pending_gradient, NULL, "None once it is stored.", NULL},
+         {"_will_be_row_major", get_will_be_row_major, NULL, "None once it is stored.", NULL},
+         {NULL, NULL, NULL, NULL, NULL}}},
     {Py_tp_methods,
      (PyMethodDef[]){
          {"__array_ufunc__", (PyCFunction)(void (*)(void))array_ufunc,

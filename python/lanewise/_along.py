@@ -86,6 +86,11 @@ def real_of(draft: Draft, name: str, given: Any) -> float:
     return number
 
 
+def flag_of(draft: Draft, name: str, given: Any) -> bool:
+    flag: bool = option(draft, name, given, _flag, "a bool")
+    return flag
+
+
 def rearranged(op: int, x: Drafted, axes: Axes = None) -> Drafted:
     return x.draft.record(Step(op, x.type, x.type, (x.index,), None, axes), x.type, ARRAY)
 
@@ -143,7 +148,7 @@ def reduce(
 ) -> Drafted:
     axes = axes_of(draft, axis)
     y = apply(draft, name, x, axes, parameter, dtype)
-    if not option(draft, "keepdims", keepdims, _flag, "a bool"):
+    if not flag_of(draft, "keepdims", keepdims):
         y = rearranged(_core.DROP, y, axes)
     is_row_major = not draft.library.follows_numpy or ALONGS[name].rule == "INDEX"
     return rearranged(_core.ROW_MAJOR, y) if is_row_major else y

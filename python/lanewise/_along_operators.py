@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
-from ._along import ALONG_BODIES, along_body
+from ._along import along_body
 from ._along_functions import is_option
 from ._arguments import library_of
+from ._bodies import Body
 from ._core import Fallback
 from ._draft import Draft, Drafted, Input
 from ._functions import Call
@@ -23,9 +22,10 @@ class AlongOperator(Operator):
     """The function gets the draft and then the original's arguments, by the same names."""
 
     def __init__(
-        self, original: Callable[..., Any], function: Callable[..., Any], home: Library
+        self, original: Callable[..., Any], function: Callable[..., Any] | Body, home: Library
     ) -> None:
-        super().__init__(original, along_body(function), home=home)
+        body = function if isinstance(function, Body) else along_body(function)
+        super().__init__(original, body, home=home)
         self._takes_options = True
         self._otherwise = Fallback(original, 1)
 
@@ -63,33 +63,3 @@ class AlongOperator(Operator):
 
 def _frozen(x: Any) -> Any:
     return tuple(x) if type(x) is list else x
-
-
-def _norm(draft: Draft, x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
-    if ord is not None and (axis is None or isinstance(axis, tuple)):
-        raise TypeError("it may be a matrix's norm")
-    if isinstance(axis, tuple) and len(axis) > 2:
-        raise TypeError("its library refuses these arguments")
-    order = 2 if ord is None else ord
-    return ALONG_BODIES["vector_norm"].function(draft, x, axis, ord=order, keepdims=keepdims)
-
-
-_METHODS = "sum mean prod max min argmax argmin any all var std cumsum cumprod".split()
-
-
-def numpy_operators(home: Any) -> dict[str, AlongOperator]:
-    """For the functions of the module, or the methods of the class, by name."""
-    return {
-        name: AlongOperator(getattr(home, name), ALONG_BODIES[ours].function, NUMPY)
-        for name, ours in {**{n: n for n in _METHODS}, "amax": "max", "amin": "min"}.items()
-        if hasattr(home, name)
-    }
-
-
-def numpy_handlers() -> dict[Any, AlongOperator]:
-    operators = [
-        *numpy_operators(np).values(),
-        AlongOperator(np.linalg.norm, _norm, NUMPY),
-        AlongOperator(np.linalg.vector_norm, ALONG_BODIES["vector_norm"].function, NUMPY),
-    ]
-    return {operator._original: operator for operator in operators}

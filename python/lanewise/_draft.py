@@ -265,11 +265,13 @@ class Draft:
 
     def sources_of(self, index: int) -> bytes:
         """For each input, whether it has a say in this result's memory order. What a reduction
-        leaves follows the reduction's input, if that is the last step."""
-        for ops in ([_core.DROP], REDUCING):
-            if index >= 0 and self.steps[index].op in ops:
-                index = self.steps[index].arguments[0]
-        needed = self.needed_by([index], but=RESETTING_ORDER)
+        leaves follows the reduction's input, if the last step reduces or drops axes."""
+        last = self.steps[index] if index >= 0 else None
+        roots = [last.arguments[0] if last and last.op == _core.DROP else index]
+        if last and (last.op == _core.DROP or last.op in REDUCING):
+            reached = [self.steps[i] for i in self.needed_by(roots, but=RESETTING_ORDER) if i >= 0]
+            roots += [step.arguments[0] for step in reached if step.op in REDUCING]
+        needed = self.needed_by(roots, but=RESETTING_ORDER)
         return bytes(~i in needed for i in range(len(self.inputs)))
 
     def inline(self, other: Draft, arguments: Sequence[Drafted]) -> Drafted:

@@ -18,6 +18,7 @@ from ._functions import Function
 from ._libraries import Foreign, Library
 from ._ndarrays import imitate_ndarray
 from ._operators import COPY, imitate_foreign
+from ._redirect import redirected
 
 _prepare_numpy = cache(imitate_ndarray)
 
@@ -36,7 +37,8 @@ class Fused(_core.Fused):
         _prepare_numpy()
         self.__name__ = "fused"
         update_wrapper(self, body, updated=())
-        self._body, self._name = body, sys.intern(str(self.__name__))
+        self._function, self._name = body, sys.intern(str(self.__name__))
+        self._body = self._call_first
         with suppress(TypeError, ValueError):  # some builtins have no signature
             self._body_takes_out = "out" in inspect.signature(body).parameters
 
@@ -49,7 +51,7 @@ class Fused(_core.Fused):
     def __reduce__(self) -> Any:
         """Where this has taken the function's name, pickle could not find the function by it. A
         copy goes instead, which pickle finds through this, and cloudpickle can send whole."""
-        body = self._body
+        body = self._function
         found: object = sys.modules.get(self.__module__)
         for name in getattr(self, "__qualname__", "").split("."):
             found = getattr(found, name, None)
@@ -66,6 +68,11 @@ class Fused(_core.Fused):
         return Fused, (self._copy,)
 
     # The extension calls the rest.
+
+    def _call_first(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Only by now are the globals there that the function names."""
+        self._body = redirected(self._function)
+        return self._body(*args, **kwargs)
 
     def _call_with_out(self, /, *args: Any, out: Any, **kwargs: Any) -> Any:
         return self._run_into(out, *args, **kwargs)

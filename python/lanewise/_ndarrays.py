@@ -1,4 +1,4 @@
-"""Stand-ins for NumPy's arrays, and which of NumPy's functions record steps."""
+"""Stand-ins for NumPy's arrays."""
 
 from __future__ import annotations
 
@@ -9,33 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._along_operators import numpy_handlers, numpy_operators
+from . import _core, _numpy_along, _numpy_elementwise, _scipy  # noqa: F401 - they hold recipes
 from ._bodies import BODIES
 from ._core import Fallback
 from ._libraries import NUMPY
-from ._operators import READERS, VIEWS, Operator, imitation_of, viewing
-
-_FUNCTIONS = "around astype clip isclose isneginf isposinf round sinc where".split()
-
-
-def _handlers() -> dict[Any, Any]:
-    handlers: dict[Any, Any] = {}
-    for name, body in BODIES.items():
-        original = getattr(np, name, None)
-        if isinstance(original, np.ufunc) or (original and name in _FUNCTIONS):
-            handlers[original] = Operator(original, body, home=NUMPY)
-    handlers[np.nan_to_num] = Operator(
-        np.nan_to_num, BODIES["nan_to_num"], most_positional=1, home=NUMPY
-    )
-    for name in filter(vars(np).__contains__, (*READERS, "sort", *VIEWS)):
-        original = getattr(np, name)
-        handlers[original] = viewing(original) if name in VIEWS else Fallback(original, 1)
-    handlers.update(numpy_handlers())
-    handlers[np.dot] = Fallback(np.dot, 2)
-    handlers[np.shape] = lambda a: a.shape
-    handlers[np.ndim] = lambda a: a.ndim
-    return handlers
+from ._numpy_rewrites import part_of, setting_by_mask
+from ._operators import Operator, imitation_of
+from ._recipes import HANDLERS, MAKERS
 
 
 def _interface(x: Any) -> Any:
@@ -51,21 +31,26 @@ def _for_pytorch(_: type, function: Any, types: Any, args: Any = (), kwargs: Any
 
 def imitate_ndarray() -> None:
     stand_in_type = imitation_of(np.ndarray, has_buffer=True)
-    members = {
-        name: Operator(getattr(np.ndarray, name), BODIES[name])
-        for name in ("astype", "clip", "round")
+    methods = {
+        name: make(getattr(np.ndarray, name))
+        for name in dir(np.ndarray)
+        if (make := MAKERS.get(f"ndarray.{name}"))
     }
     for name, member in {
-        **members,
-        **numpy_operators(np.ndarray),
+        **methods,
+        "__setitem__": setting_by_mask(vars(stand_in_type)["__setitem__"]),
         "__pos__": Operator(operator.pos, BODIES["positive"]),
         "__array_interface__": property(Fallback(_interface, _core.EXPOSES)),
         "__array_priority__": np.empty(0).__array_priority__,
         "__torch_function__": classmethod(_for_pytorch),
         "size": property(lambda x: math.prod(x.shape)),
+        "itemsize": property(lambda x: x.dtype.itemsize),
+        "nbytes": property(lambda x: x.size * x.itemsize),
+        "real": property(part_of("real")),
+        "imag": property(part_of("imag")),
     }.items():
         setattr(stand_in_type, name, member)
     # For any other type than ndarray, shuffle only warns, and then duplicates rows.
     warnings.filterwarnings("error", "you are shuffling a 'StandIn' object")
     NUMPY.stand_in_type = stand_in_type
-    _core.use_stand_ins(NUMPY, np.memmap, _handlers())
+    _core.use_stand_ins(NUMPY, np.memmap, HANDLERS)

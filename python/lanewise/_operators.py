@@ -72,7 +72,7 @@ class Operator(Function, _core.Operator):
         if call.count > self._most_positional:
             raise TypeError("it has more arguments than the step takes")
         result = super()._record(draft, call, values, outs)
-        _refuse_what_may_differ(draft, self._body.name, values, result)
+        refuse_what_may_differ(draft, self._body.name, values, result)
         library = draft.library
         if isinstance(library, Foreign):
             return result
@@ -89,7 +89,7 @@ class Operator(Function, _core.Operator):
         return result
 
 
-def _refuse_what_may_differ(
+def refuse_what_may_differ(
     draft: Draft, name: str, values: Sequence[Drafted], result: Drafted
 ) -> None:
     """For some values a library raises an error or warns, or returns its argument itself."""

@@ -19,8 +19,8 @@ NUMPY_STEPS = """
     np.linalg.vector_norm(x, axis=1, ord=3); x.sum(); (x > 0).sum(0)
 """
 NUMPY_OTHERS = """
-    x.sum(1, where=x > 0); x.max(1, initial=0.5); np.linalg.norm(x, 2, (0, 1)); x.sum(1, "f4")
-    (x * 1j).max(0); x[:, :0].sum(1); x.sum(1, out=np.zeros((4, 5), "f4")); np.add.reduce(x, 1)
+    np.linalg.norm(x, 2, (0, 1)); x.sum(1, "f4")
+    (x * 1j).max(0); x[:, :0].sum(1); x.sum(1, out=np.zeros((4, 5), "f4"))
 """
 TORCH_STEPS = """
     torch.sum(x, 1); x.sum(dim=[0, -1], keepdim=True); x.sum(axis=1, keepdims=True); x.mean()

@@ -165,7 +165,7 @@ EVERYDAY = """
     isinstance(x * 2, np.ndarray), np.isscalar(x), np.shape(x + 1), np.result_type(x * 2, "f4")
     x[:, None, 0] * x[0] + x.T, (x * 2).T + x, (x * 2)[::-2, 1:], (x + 1).reshape(2, -1) * 2
     (x * 2)[1:] - (x * 3)[:-1], np.transpose(x + x[0]) * 2, (x + x[0]).ravel() * 2, (x * 2)[1, 2]
-    np.add(x, 1, dtype="f4"), np.add.reduce(x * 2), np.multiply.outer(x[0], x[1] + 1)
+    np.add(x, 1, dtype="f4"), np.subtract.reduce(x * 2), np.multiply.outer(x[0], x[1] + 1)
     np.where(x > 0), np.clip(x, a_min=0, a_max=1), np.nan_to_num(x / 0, False), np.round(x * 9)
     (x * 2).astype(str)[0, 0], x.astype(">f4") + 1, (x * 9).astype("i2") ** 2, x.astype("g") * 2 > 1
     (x * 1j).real + 1, (x * 1j).imag, x.conj() is x, x + [1] * len(x), x == None
