@@ -79,12 +79,12 @@ gpu:
 	echo memcheck racecheck | xargs -n 1 -P 2 sh -c \
 	    'compute-sanitizer --tool $$0 --error-exitcode 1 $(BUILD)/tests/cuda/agree layouts graphs rows'
 
-# ARGS may name sections, and --publish rewrites docs/performance.md: make bench ARGS="avx512 calls"
+# ARGS may name sections, and --publish rewrites docs/performance.md: make bench ARGS="programs calls"
 bench:
 	@tools/need python
 	bench/fetch_peers.sh $(abspath $(PEERS))
 	@$(call configure_for,$(abspath $(PEERS))/bin/python)
-	$(BUILD_TARGET) timed_loops programs _core >/dev/null
+	$(BUILD_TARGET) timed_loops checked_programs _core >/dev/null
 	LANEWISE_BUILD=$(BUILD) $(PEERS)/bin/python bench/run.py $(ARGS)
 
 docs: $(VENV)/complete

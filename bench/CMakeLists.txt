@@ -3,5 +3,5 @@ target_include_directories(timed_loops PRIVATE ../tests ../src)
 target_link_libraries(timed_loops PRIVATE lanewise Threads::Threads)
 set_target_properties(timed_loops PROPERTIES C_VISIBILITY_PRESET default)
 
-add_executable(programs programs.c)
-target_link_libraries(programs lanewise)
+add_executable(checked_programs checking.c)
+target_link_libraries(checked_programs lanewise)

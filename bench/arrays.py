@@ -1,5 +1,6 @@
 """Arrays that every contender can use without copying."""
 
+from collections.abc import Iterable
 from ctypes import c_void_p
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 Data = NDArray[Any]
 rng = np.random.default_rng(1)
+np.seterr(all="ignore")  # some inputs are meant to overflow
 
 
 class Dtype(NamedTuple):
@@ -32,6 +34,9 @@ DTYPES = {
 }
 
 
+TOLERANCES = {"f16": 0.02, "bf16": 0.1, "f32": 1e-3, "c64": 1e-3}
+
+
 @dataclass
 class Array:
     data: Data
@@ -41,8 +46,11 @@ class Array:
     def address(self) -> c_void_p:
         return c_void_p(self.data.ctypes.data)
 
-    def view(self, data: Data) -> "Array":
-        return Array(data, self.dtype)
+    def widened(self) -> Data:
+        """A copy in f64, or in c128 if it is complex."""
+        is_bf16 = self.dtype == "bf16"
+        values = (self.data.astype(np.int32) << 16).view(np.float32) if is_bf16 else self.data
+        return values.astype(np.promote_types(values.dtype, np.float64))
 
 
 def empty(shape: int | tuple[int, ...], dtype: str) -> Array:
@@ -57,11 +65,19 @@ def empty(shape: int | tuple[int, ...], dtype: str) -> Array:
 def filled(values: Data, dtype: str, shape: int | tuple[int, ...] | None = None) -> Array:
     """The values in that dtype, repeated to fill the shape."""
     array = empty(values.shape if shape is None else shape, dtype)
-    with np.errstate(all="ignore"):
-        if dtype == "bf16":
-            values = (values.astype(np.float32).view(np.int32) >> 16).astype(np.int16)
-        values = values.astype(array.data.dtype).ravel()
+    if dtype == "bf16":
+        values = (values.astype(np.float32).view(np.int32) >> 16).astype(np.int16)
+    values = values.astype(array.data.dtype).ravel()
     flat = array.data.reshape(-1)
     for start in range(0, flat.size, values.size):
         flat[start : start + values.size] = values[: flat.size - start]
     return array
+
+
+def assert_agree(result: Data, expected: Data, dtypes: Iterable[str], label: str) -> None:
+    """That two contenders do the same work: most elements agree, as far as the least
+    precise dtype allows. The peers are far off next to the roots of some functions."""
+    tolerance = max(TOLERANCES.get(dtype, 1e-9) for dtype in dtypes)
+    share = np.isclose(result, expected, tolerance, atol=0, equal_nan=True).mean()
+    if share < 0.75:
+        raise AssertionError(f"only {share:.0%} of the results of {label} agree with ours")

@@ -1,123 +1,84 @@
-"""The inexact functions, in cache and on one thread."""
+"""f32 and f64 functions from C, beside the vector math libraries: in cache, on one thread."""
 
-from collections.abc import Callable
+from arrays import assert_agree, empty
+from catalogue import FUNCTIONS, N, ordinary_inputs
+from library import l0, use_isa
+from report import Comparison, Report, figure, mean, print_header, print_row, ratio, summary, table
+from stopwatch import chosen, lead, race
+from vector_peers import ACCURATE, ROUGH, has_accurate_peer, vector_peers
 
-import numpy as np
-from arrays import Array, Data, empty, filled, rng
-from library import WIDEST_ISA, aclnn, l0, use_isa
-from peers import ACCURATE, ROUGH, array_peers, vector_peers
-from report import figure, mean, ratio, table
-from stopwatch import Contender, lead, race, verdict
+ISAS = {"avx512": "AVX-512", "avx2": "AVX2"}
+DTYPES = ("f32", "f64")
+FIRST_FOUR = "Sin Sinh Asin Acosh".split()
+ELEMENTARY = (
+    "Cos Tan Asin Acos Atan Cosh Tanh Asinh Atanh Exp Exp2 Expm1 Log Log2 Log10 Log1p".split()
+)
+SHOWN = "Sin Exp Log Tanh Erf Pow".split()  # on the page
 
-N = 16387
-ENTRIES = {"sin": "Sin", "sinh": "Sinh", "asin": "AsinWithAgent", "acosh": "Acosh"}
-
-
-def distributions(function: str, dtype: str) -> list[Data]:
-    """Normal, log-normal and wide uniform, each within the function's domain and finite range."""
-    normal, uniform = rng.standard_normal(N), rng.uniform(-1, 1, N)
-    if function == "sin":
-        return [normal, np.sign(uniform) * np.exp(2.5 * normal), 1e4 * uniform]
-    if function == "sinh":
-        top = {"f16": 11, "f64": 700, "c128": 700}.get(dtype, 85)
-        return [normal, np.sign(uniform) * np.minimum(np.exp(normal), top), top * uniform]
-    if function == "asin":
-        return [np.clip(normal / 3, -1, 1), np.sign(uniform) * np.exp(-2 * abs(normal)), uniform]
-    return [1 + abs(normal), 1 + np.exp(2.5 * normal), 1 + 6e4 * abs(uniform)]
+Cells = dict[tuple[str, str], dict[str, float]]  # the contenders' times, by function and dtype
 
 
-def ours(function: str, x: Array, y: Array, threads: int = 1) -> Contender:
-    """Through ACLNN; through L0 for the dtypes that AsinWithAgent does not take."""
-    if function == "asin" and x.dtype in ("bf16", "c64", "c128"):
-        return l0("Asin", x, y, threads)
-    return aclnn(ENTRIES[function], x, y, threads=threads)
+def times_of(name: str, dtype: str, isa: str) -> dict[str, float]:
+    runs, out = [], empty(N, dtype)
+    for inputs in ordinary_inputs(name, dtype):
+        ours, peers = l0(name, inputs, out), vector_peers(name, isa, inputs, out)
+        ours(1)
+        expected = out.widened()
+        for who, peer in peers.items():
+            out.data[:] = 0
+            peer(1)
+            assert_agree(out.widened(), expected, [dtype], f"{who}'s {name}")
+        runs.append(race({"Lanewise": ours, "Floor": l0("Neg", inputs[:1], out), **peers}, N))
+    return {who: mean(run[who] for run in runs) for who in runs[0]}
 
 
-def inputs(function: str, dtype: str) -> list[Array]:
-    values = distributions(function, dtype)
-    if dtype.startswith("c"):
-        plane = zip(distributions("sinh", dtype), distributions("sin", dtype), strict=True)
-        values = [b + 1j * a if function == "sin" else a + 1j * b for a, b in plane]
-    return [filled(v, dtype) for v in values]
+def cells_on(isa: str) -> Cells:
+    columns = ["Floor", "Lanewise", *ACCURATE, *ROUGH]
+    print_header(ISAS[isa], *columns, "Lead", "Over the floor")
+    cells = {}
+    for name in chosen(filter(has_accurate_peer, FUNCTIONS), 6):
+        for dtype in DTYPES:
+            times = cells[name, dtype] = times_of(name, dtype, isa)
+            figures = [figure(times.get(who)) for who in columns]
+            ratios = [ratio(lead(times, ACCURATE)), f"{times['Lanewise'] / times['Floor']:.2f}"]
+            print_row(f"{name.lower()} {dtype}", *figures, *ratios)
+    return cells
 
 
-def compare(
-    dtypes: tuple[str, ...],
-    peers: Callable[[str, Array, Array], dict[str, Contender | None]],
-    rivals: tuple[str, ...],
-    others: tuple[str, ...],
-    target: str,
-) -> str:
-    rows, leads = [], []
-    names = ("Lanewise", *rivals, *others)
-    for dtype in dtypes:
-        for function in ENTRIES:
-            y = empty(N, dtype)
-            runs = [
-                race({"Lanewise": ours(function, x, y), **peers(function, x, y)}, N, rounds=15)
-                for x in inputs(function, dtype)
-            ]
-            each = [lead(run, rivals) for run in runs]
-            leads.append(mean(each))
-            times = [figure(mean(run[name] for run in runs if name in run)) for name in names]
-            rows.append([f"{function} {dtype}", *times, ratio(leads[-1]), ratio(min(each))])
-    return table(["", *names, "Lead", "Least lead"], rows) + verdict(leads, target)
+def comparisons(isa: str, cells: Cells) -> list[Comparison]:
+    def compared(work: str, names: list[str], beside: str, peers: tuple[str, ...]) -> Comparison:
+        leads = {
+            f"{name.lower()} {dtype}": found
+            for (name, dtype), times in cells.items()
+            if name in names and (found := lead(times, peers))
+        }
+        return Comparison(f"{work}, {ISAS[isa]}", beside, leads)
+
+    accurate = "SVML and SLEEF at 1 ULP"
+    return [
+        compared("f32 and f64 functions from C", list(FUNCTIONS), accurate, ACCURATE),
+        compared("The sixteen elementary ones", ELEMENTARY, accurate, ACCURATE),
+        compared("sin, sinh, asin and acosh", FIRST_FOUR, accurate, ACCURATE),
+        compared("sin, sinh, asin and acosh", FIRST_FOUR, "SVML at 4 ULP", ROUGH[:1]),
+    ]
 
 
-def against_vector_peers(isa: str, target: str) -> str:
-    try:
-        if not use_isa(isa):
-            return f"This machine has no {isa}.\n"
-        return compare(
-            ("f32", "f64"), lambda f, x, y: vector_peers(f, isa, x, y), ACCURATE, ROUGH, target
-        )
-    finally:
-        use_isa(WIDEST_ISA)
-
-
-def avx512() -> str:
-    return against_vector_peers("avx512", "mean 2x, no cell behind")
-
-
-def avx2() -> str:
-    return against_vector_peers("avx2", "mean 1.5x, no cell behind")
-
-
-def halves() -> str:
-    return compare(
-        ("f16", "bf16"), array_peers, ("NumPy", "PyTorch"), (), "mean 2x, no cell behind"
-    )
-
-
-def complexes() -> str:
-    return "\n".join(
-        compare((dtype,), array_peers, ("NumPy", "PyTorch"), (), target)
-        for dtype, target in (("c64", "20x"), ("c128", "10x"))
-    )
-
-
-def cliffs() -> str:
-    """Our time on unusual inputs, over our time on ordinary ones."""
+def some_times(isa: str, cells: Cells) -> str:
+    names = [name for name in SHOWN if (name, "f32") in cells]
     rows = []
-    limits = {
-        "f16": (1e-7, 6e4),
-        "bf16": (1e-39, 1e38),
-        "f32": (1e-40, 1e38),
-        "f64": (1e-310, 1e308),
-    }
-    limits |= {"c64": limits["f32"], "c128": limits["f64"]}
-    kinds = ("NaN", "Infinite", "Subnormal", "Out of domain", "Huge")
-    for dtype, (tiny, huge) in limits.items():
-        spread, y = rng.uniform(0.5, 1, N), empty(N, dtype)
-        huge_values = spread * huge ** rng.uniform(0.6, 1, N)
-        unusual = (spread * np.nan, spread * np.inf, spread * tiny, -3 * spread - 1, huge_values)
-        for function in ENTRIES:
-            contenders = {"ordinary": ours(function, inputs(function, dtype)[0], y)}
-            for kind, values in zip(kinds, unusual, strict=True):
-                x = filled(values * (1 + 1j) if dtype[0] == "c" else values, dtype)
-                contenders[kind] = ours(function, x, y)
-            times = race(contenders, N)
-            rows.append(
-                [f"{function} {dtype}", *(f"{times[k] / times['ordinary']:.1f}" for k in kinds)]
-            )
-    return table(["", *kinds], rows) + "\nTarget: at most 3, and 6 for the sine of huge numbers.\n"
+    for dtype in DTYPES:
+        shown = [cells[name, dtype] for name in names]
+        floor = mean(times["Floor"] for times in shown)
+        texts = [f"{figure(times['Lanewise'])} ({ratio(lead(times, ACCURATE))})" for times in shown]
+        rows.append([dtype, figure(floor), *texts])
+    return table([f"{ISAS[isa]}: time (lead)", "Floor", *map(str.lower, names)], rows)
+
+
+def measure() -> Report:
+    by_isa = {isa: cells for isa in ISAS if use_isa(isa) and (cells := cells_on(isa))}
+    if not by_isa:
+        return Report("These peers need x86-64 with AVX2, and SVML or SLEEF.\n")
+    groups = [comparisons(isa, cells) for isa, cells in by_isa.items()]
+    widest = next(iter(by_isa))
+    subsets = summary(comparison for group in groups for comparison in group[1:])
+    return Report(f"{some_times(widest, by_isa[widest])}\n{subsets}", [g[0] for g in groups])

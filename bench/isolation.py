@@ -4,9 +4,11 @@ import multiprocessing
 import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+BUILD = Path(os.environ.get("LANEWISE_BUILD", Path(__file__).parent.parent / "build")).resolve()
 
 # Every contender allocates as cheaply as NumPy does at its best. Large blocks get huge pages, and
 # the thresholds start where glibc would move them in a long run, so that small ones are reused.

@@ -1,20 +1,17 @@
-"""Lanewise's public C interface, as contenders for the stopwatch."""
+"""Lanewise's public C interface, as contenders whose loops are in C. It runs on one thread."""
 
 import ctypes
-import os
-from ctypes import c_char_p, c_double, c_int, c_int32, c_int64, c_uint64, c_void_p
-from pathlib import Path
-from typing import Any
+from ctypes import c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
 
 import numpy as np
 from arrays import DTYPES, Array, filled
+from isolation import BUILD
 from stopwatch import Contender
 
-BUILD = Path(os.environ.get("LANEWISE_BUILD", Path(__file__).parent.parent / "build")).resolve()
 lib = ctypes.CDLL(str(BUILD / "liblanewise.so"))
 loops = ctypes.CDLL(str(BUILD / "bench" / "libtimed_loops.so"))
 lib.aclGetRecentErrMsg.restype = lib.lwGetIsa.restype = c_char_p
-lib.aclCreateTensor.restype = lib.aclCreateScalar.restype = lib.lwBegin.restype = c_void_p
+lib.aclCreateTensor.restype = lib.aclCreateScalar.restype = c_void_p
 loops.entry_named.restype = c_void_p
 ACL_FORMAT_ND = 2
 
@@ -26,8 +23,7 @@ def check(status: int) -> None:
 
 stream = c_void_p()
 check(lib.aclInit(None) or lib.aclrtSetDevice(0) or lib.aclrtCreateStream(ctypes.byref(stream)))
-ALL_THREADS: int = lib.lwGetThreads()
-WIDEST_ISA: str = lib.lwGetIsa().decode()
+lib.lwSetThreads(1)
 
 
 def use_isa(name: str) -> bool:
@@ -62,66 +58,31 @@ def argument(value: Array | Scalar | float) -> Argument:
     return Argument(number=value) if isinstance(value, float) else Argument(integer=value)
 
 
-def aclnn(name: str, *values: Array | Scalar | float, threads: int = 1) -> Contender:
+def aclnn(name: str, *values: Array | Scalar | float) -> Contender:
     """Both phases of an entry point, and the synchronise."""
     entry = c_void_p(loops.entry_named(name.encode()))
     arguments = (Argument * len(values))(*map(argument, values))
 
     def run(times: int, _alive: object = values) -> None:
-        lib.lwSetThreads(threads)
         check(loops.repeat_entry(entry, arguments, stream, c_int64(times)))
 
     return run
 
 
-def l0(name: str, x: Array, y: Array, threads: int = 1, x2: Array | None = None) -> Contender:
-    """The same for a chain of one operation."""
-    arguments = (getattr(lib, "lw" + name), tensor(x), x2 and tensor(x2), tensor(y), stream)
+def l0(name: str, inputs: list[Array], out: Array) -> Contender:
+    """The same for a chain of one operation, of one input or two."""
+    first, second = [*map(tensor, inputs), None][:2]
+    arguments = (getattr(lib, "lw" + name), first, second, tensor(out), stream)
 
-    def run(times: int, _alive: object = (x, x2, y)) -> None:
-        lib.lwSetThreads(threads)
+    def run(times: int, _alive: object = (inputs, out)) -> None:
         check(loops.repeat_l0(*arguments, c_int64(times)))
 
     return run
 
 
-def repeatable(chain: c_void_p, threads: int) -> Contender:
-    """Finishes a chain, which is then run without being recorded again."""
-    size, executor = c_uint64(), c_void_p()
-    check(
-        lib.lwFinish(chain, ctypes.byref(size), ctypes.byref(executor))
-        or lib.aclSetAclOpExecutorRepeatable(executor)
-    )
-
-    def run(times: int) -> None:
-        lib.lwSetThreads(threads)
-        check(loops.repeat_run(executor, stream, c_int64(times)))
-
-    return run
-
-
-def streaming_copy(x: Array, y: Array, threads: int) -> Contender:
+def streaming(x: Array, out: Array | None, threads: int) -> Contender:
+    """The speed of memory: a copy with streaming stores, or with no `out` only a read."""
     size = c_int64(x.data.nbytes)
     return lambda times: check(
-        loops.repeat_copy(y.address, x.address, size, c_int(threads), c_int64(times))
+        loops.repeat_copy(out and out.address, x.address, size, c_int(threads), c_int64(times))
     )
-
-
-def streaming_read(x: Array, threads: int) -> Contender:
-    size = c_int64(x.data.nbytes)
-    return lambda times: check(
-        loops.repeat_copy(None, x.address, size, c_int(threads), c_int64(times))
-    )
-
-
-class Value(ctypes.Structure):
-    """An lwValue."""
-
-    _fields_ = (("executor", c_void_p), ("id", c_int32))
-
-
-def record(name: str, *arguments: Any) -> Value:
-    function = getattr(lib, "lw" + name)
-    function.restype = Value
-    value: Value = function(*arguments)
-    return value

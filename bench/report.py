@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 Leads = dict[str, float]  # by the name of the case: the peer's time over ours
 TIE = 0.95  # a lead from here up to 1 is within the noise
@@ -23,6 +24,7 @@ class Report:
 
     text: str
     headlines: list[Comparison] = field(default_factory=list)
+    pictures: list[Path] = field(default_factory=list)
 
 
 def mean(values: Iterable[float]) -> float:
@@ -45,15 +47,32 @@ def ratio(value: float | None) -> str:
     return f"**{text}**" if value < 0.995 else text
 
 
+def line(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |\n"
+
+
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     names = list(header)
-    lines = [names, ["---"] * len(names), *rows]
-    return "".join("| " + " | ".join(line) + " |\n" for line in lines)
+    return "".join(map(line, [names, ["---"] * len(names), *rows]))
+
+
+def print_header(*names: str) -> None:
+    """Begins a table whose rows are printed as they are measured."""
+    print("\n" + table(names, []), end="")
+
+
+def print_row(*cells: str) -> None:
+    print(line(cells), end="")
 
 
 def least(leads: Mapping[str, float]) -> str:
     worst = min(leads, key=leads.__getitem__)
     return f"{ratio(leads[worst])} ({worst})"
+
+
+def spread(leads: Mapping[str, float]) -> str:
+    """The mean, and in brackets the least."""
+    return f"{ratio(mean(leads.values()))} ({ratio(min(leads.values()))})" if leads else "-"
 
 
 def summary(comparisons: Iterable[Comparison]) -> str:

@@ -1,24 +1,30 @@
 """Timing side by side."""
 
-import math
 import os
 import time
 import timeit
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
-
-from report import mean, ratio
+from typing import Any, TypeVar
 
 # Does its work the given number of times.
 Contender = Callable[[int], object]
 Field = dict[str, Contender | None]  # by name; None for one that cannot take part
-TURN = 0.001  # seconds, at the least
+Case = TypeVar("Case")
 REST = 0.015  # seconds for which idle threads may spin
+QUICK = "LANEWISE_BENCH_QUICK"
 
 
 def is_quick() -> bool:
     """Whether the run only shows that the benchmark works, so that one turn is enough."""
-    return "LANEWISE_BENCH_QUICK" in os.environ
+    return QUICK in os.environ
+
+
+def chosen(cases: Iterable[Case], few: int = 3) -> list[Case]:
+    """All of them; or in a quick run a few, from the first to the last."""
+    every = list(cases)
+    if not is_quick() or len(every) <= few:
+        return every
+    return [every[i * (len(every) - 1) // (few - 1)] for i in range(few)]
 
 
 def repeated(call: Callable[[], object]) -> Contender:
@@ -41,18 +47,22 @@ def seconds(contender: Contender, times: int) -> float:
 
 
 def race(
-    contenders: Mapping[str, Contender | None], elements: int, rounds: int = 9, rest: float = 0
+    contenders: Mapping[str, Contender | None],
+    elements: int,
+    rounds: int = 9,
+    rest: float = 0,
+    turn: float = 0.001,
 ) -> dict[str, float]:
     """Nanoseconds per element: the best of several rounds, in which the contenders take turns.
 
-    `rest` seconds before each turn let the last contender's spinning threads go to sleep. If the
-    turn is short, an untimed one then wakes the next contender's.
+    A turn lasts `turn` seconds at the least. `rest` seconds before it let the last contender's
+    spinning threads go to sleep. If it is short, an untimed one then wakes the next contender's.
     """
     present = {name: c for name, c in contenders.items() if c is not None}
     times, best = {}, {}
     for name, contender in present.items():
         times[name] = 1
-        while (taken := seconds(contender, times[name])) < TURN:
+        while (taken := seconds(contender, times[name])) < turn:
             times[name] *= 2
         best[name] = taken / times[name]
     for _ in range(0 if is_quick() else rounds):
@@ -62,14 +72,11 @@ def race(
             if best[name] < rest:
                 contender(times[name])
             best[name] = min(best[name], seconds(contender, times[name]) / times[name])
-            times[name] = max(times[name], int(TURN / best[name]))  # if a stall cut the count short
+            times[name] = max(times[name], int(turn / best[name]))  # if a stall cut the count short
     return {name: value * 1e9 / elements for name, value in best.items()}
 
 
-def lead(times: Mapping[str, float], peers: Iterable[str]) -> float:
-    """How many times faster Lanewise is than the fastest of the peers."""
-    return min((times[p] for p in peers if p in times), default=math.nan) / times["Lanewise"]
-
-
-def verdict(leads: list[float], target: str) -> str:
-    return f"\nMean {ratio(mean(leads))}, least {ratio(min(leads))}. Target: {target}.\n"
+def lead(times: Mapping[str, float], peers: Iterable[str]) -> float | None:
+    """How many times faster Lanewise is than the fastest of the peers, if any took part."""
+    theirs = [times[peer] for peer in peers if peer in times]
+    return min(theirs) / times["Lanewise"] if theirs else None

@@ -33,15 +33,6 @@ int repeat_l0(void (*operation)(void), const aclTensor *x, const aclTensor *x2, 
     return status;
 }
 
-/* The second phase alone, of an executor that is repeatable. */
-int repeat_run(aclOpExecutor *e, aclrtStream stream, int64_t times)
-{
-    int status = 0;
-    for (int64_t i = 0; i < times && !status; i++)
-        status = lwRun(NULL, 0, e, stream) || aclrtSynchronizeStream(stream);
-    return status;
-}
-
 #if defined(__x86_64__)
 #include <immintrin.h>
 

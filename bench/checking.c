@@ -72,7 +72,7 @@ int main(void)
             const double start = microseconds();
             for (long turn = 0; turn < (kind == WHOLE ? turns : 1); turn++)
                 run(kind, counts[i], kind == WHOLE ? 1 : turns);
-            printf("%s: %lld elements %g\n", NAMES[kind], (long long)counts[i],
+            printf("%s\t%lld\t%g\n", NAMES[kind], (long long)counts[i],
                    (microseconds() - start) / (double)turns);
         }
     }
