@@ -24,7 +24,7 @@ def split(page: str, section: str) -> list[str]:
 
 def with_text(page: str, section: str, text: str) -> str:
     before, _, after = split(page, section)
-    return f"<!-- {section} -->\n".join([before, f"\n{text}\n", after])
+    return f"<!-- {section} -->\n".join([before, text.rstrip() + "\n", after])
 
 
 def with_headlines(page: str, section: str, report: Report) -> str:
@@ -35,7 +35,7 @@ def with_headlines(page: str, section: str, report: Report) -> str:
     old = re.findall(r"(?m)^(.*<!-- (\w+) --> \|)$", split(page, "summary")[1])
     rows += [(row, author) for row, author in old if author != section]
     rows.sort(key=lambda row: page.index(f"<!-- {row[1]} -->\n"))
-    return with_text(page, "summary", "\n".join([title, rule, *(row for row, _ in rows), ""]))
+    return with_text(page, "summary", "\n".join([title, rule, *(row for row, _ in rows)]))
 
 
 def publish(docs: Path, section: str, report: Report) -> None:

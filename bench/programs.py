@@ -89,6 +89,8 @@ def measure() -> Report:
         for title, some in groups.items()
         for peer in ("NumPy", "numba", "torch.compile")
     ]
+    small = leads_over("NumPy", timings, [SMALLEST])
+    headlines.append(Comparison(f"All of those on {SIZES[SMALLEST]} elements", "NumPy", small))
     picture = BUILD / "bench" / "programs.png"
     panels = {
         f"{SIZES[size]} elements": {n: t.per_element for (n, s), t in timings.items() if s == size}

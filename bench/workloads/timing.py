@@ -67,7 +67,7 @@ def timing_of(name: str, size: int, forms: dict[str, ModuleType]) -> Timing:
             print(f"{who} is left out of {name} on {size:,}: {error}", file=sys.stderr)
             continue
         field[who], first_call[who] = repeated(call), taken * 1000
-    return Timing(race(field, size, 9 if size < 10**7 else 3, REST), first_call)
+    return Timing(race(field, size, 9 if size < 10**7 else 3, REST, turn=0.003), first_call)
 
 
 def described(name: str, size: int, times: dict[str, float]) -> str:
