@@ -1,0 +1,179 @@
+"""What PyTorch's ATen operators record, in a graph from torch.compile: the elementwise ones.
+
+A rule gets the draft and then the operator's arguments, with drafted values for the tensors and for
+the numbers that change from call to call. Its result is then converted to the graph's dtype. The
+rule of an operator with several results gives a function from a result's place to its value. A rule
+raises TypeError for a call that PyTorch should make.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
+
+from . import _activations, _core  # noqa: F401 - the first adds to BODIES
+from ._bodies import BODIES, f
+from ._draft import Draft, Drafted, Step
+from ._libraries import ARRAY, RANK_0
+from ._operators import refuse_what_may_differ
+from ._table import F32
+
+Rule = Callable[..., Any]
+RULES: dict[str, Rule] = {}  # by the operator's name, or by that and the overload's
+
+
+class Shaped(Drafted):
+    """A tensor of the graph. Later calls may have other lengths, but for those of 0 and 1."""
+
+    def __init__(self, x: Drafted, shape: tuple[int, ...]) -> None:
+        super().__init__(x.draft, x.index, x.type, ARRAY if shape else RANK_0)
+        self.shape, self.rank = shape, len(shape)
+
+
+def rule(names: str) -> Callable[[Rule], Rule]:
+    def define(function: Rule) -> Rule:
+        RULES.update(dict.fromkeys(names.split(), function))
+        return function
+
+    return define
+
+
+def wide(x: Any) -> Any:
+    """PyTorch computes on 16-bit floats in f32, and rounds once for each operator."""
+    return x.draft.cast(x, F32) if isinstance(x, Drafted) and x.type.is_half else x
+
+
+def _widened(function: Rule) -> Rule:
+    @wraps(function)
+    def widened(draft: Draft, *args: Any, **kwargs: Any) -> Any:
+        return function(*map(wide, args), **kwargs)
+
+    return widened
+
+
+def spread_like(model: Drafted, x: Any) -> Drafted:
+    value = model.draft.lift(x)
+    step = Step(_core.EXPAND_AS, value.type, value.type, (value.index, model.index))
+    return model.draft.record(step, value.type, ARRAY)
+
+
+def _is_number(given: Any, number: float) -> bool:
+    return not isinstance(given, Drafted) and given == number
+
+
+def _namesake(name: str, draft: Draft, /, *args: Any, **kwargs: Any) -> Drafted:
+    """Lanewise's function of this name."""
+    body = BODIES[name]
+    result = body.record(draft, *args, **kwargs)
+    operands = [draft.lift(x) for x in args if x is not None]
+    refuse_what_may_differ(draft, body.name, operands, result)
+    return result
+
+
+# The operators that mean what Lanewise's functions of the same names do.
+for _name in """abs acos acosh addcdiv addcmul asin asinh atan atan2 atanh bitwise_and
+    bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor ceil celu clamp
+    complex copysign cos cosh digamma erf erfc erfinv exp exp2 expm1 floor floor_divide fmod frac
+    gcd gelu hardsigmoid hardswish hardtanh hypot isinf isnan isneginf isposinf leaky_relu lerp
+    lgamma log log10 log1p log2 logaddexp logaddexp2 logical_and logical_not logical_or logical_xor
+    logit maximum minimum mish nan_to_num neg nextafter polar reciprocal relu remainder round rsqrt
+    sigmoid sign signbit silu sin sinc sinh softplus special_erfcx special_log_ndtr special_ndtri
+    special_xlog1py sqrt tan tanh threshold trunc where xlogy""".split():
+    if _name.removeprefix("special_") in BODIES:
+        RULES[_name] = partial(_namesake, _name.removeprefix("special_"))
+for _name, _ours in {
+    **{"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
+    **{"eq": "equal", "ne": "not_equal", "__lshift__": "left_shift", "__rshift__": "right_shift"},
+}.items():
+    RULES[_name] = partial(_namesake, _ours)
+
+
+def _scaled_sum(name: str, sign: int, draft: Draft, x: Any, y: Any, alpha: Any = 1) -> Drafted:
+    if _is_number(alpha, 1):
+        return _namesake(name, draft, x, y)
+    x, y = draft.lift(x), draft.lift(y)
+    dtype = draft.ask(draft.library.promote, [x, y])
+    return draft.emit("MulAdd", dtype, y, draft.lift(alpha * sign), x)
+
+
+RULES["add"], RULES["sub"] = partial(_scaled_sum, "add", 1), partial(_scaled_sum, "subtract", -1)
+RULES["rsub"] = lambda draft, x, y, alpha=1: _scaled_sum("subtract", -1, draft, y, x, alpha)
+
+
+def _scaled(name: str, draft: Draft, x: Any, y: Any) -> Drafted:
+    """A factor or a divisor with no axes keeps its range and precision beside a 16-bit tensor."""
+    is_lone = isinstance(y, Shaped) and not y.rank
+    return _namesake(name, draft, wide(x) if is_lone else x, y)
+
+
+RULES["mul"] = partial(_scaled, "multiply")
+
+
+@rule("div")
+def _div(draft: Draft, x: Any, y: Any, *, rounding_mode: str | None = None) -> Drafted:
+    if rounding_mode is None:
+        return _scaled("divide", draft, x, y)
+    floored = _namesake("floor_divide", draft, x, y)  # which also refuses a divisor that may be 0
+    if rounding_mode == "floor":
+        return floored
+    return draft.emit("DivTrunc", floored.type, draft.lift(x), draft.lift(y))
+
+
+@rule("pow")
+def _pow(draft: Draft, x: Any, exponent: Any) -> Any:
+    """PyTorch multiplies the simplest powers out, and takes roots for the halves."""
+    if isinstance(exponent, Drafted):
+        if exponent.is_weak and not (exponent.type.is_float or x.type.is_float):
+            raise TypeError("the exponent may be negative")
+    elif x.type.is_real:
+        if exponent == 3:
+            return f.square(wide(x)) * wide(x)
+        if exponent == -2:
+            return f.reciprocal(f.square(wide(x)))
+        return f.rsqrt(x) if exponent == -0.5 else x**exponent
+    return _namesake("power", draft, x, exponent)
+
+
+@rule("_to_copy clone lift_fresh_copy prims::convert_element_type")
+def _copy(draft: Draft, x: Drafted, *args: Any, pin_memory: Any = None, **options: Any) -> Drafted:
+    if pin_memory:
+        raise TypeError("the result is to be pinned")
+    return x
+
+
+RULES["copy"] = lambda draft, x, source, non_blocking=False: spread_like(x, source)
+RULES["clamp_min"] = lambda draft, x, low: _namesake("clip", draft, x, low, None)
+RULES["clamp_max"] = lambda draft, x, high: _namesake("clip", draft, x, None, high)
+RULES["prims::fma"] = partial(_namesake, "mul_add")
+RULES["sgn"] = partial(_namesake, "sign")
+
+
+@rule("masked_fill")
+def _masked_fill(draft: Draft, x: Drafted, mask: Drafted, value: Any) -> Drafted:
+    return draft.emit("Where", x.type, mask, draft.lift(value), x)
+
+
+@rule("elu")
+def _elu(draft: Draft, x: Any, alpha: Any = 1, scale: Any = 1, input_scale: Any = 1) -> Drafted:
+    return draft.emit("Elu", x.type, x, *map(draft.lift, (alpha * scale, scale, input_scale)))
+
+
+def _gelu_backward(dy: Drafted, x: Drafted, *, approximate: str = "none") -> Any:
+    return f.gelu_tanh_grad(x, dy) if approximate == "tanh" else f.gelu_grad(x, dy)
+
+
+_FORMULAS: dict[str, Rule] = {
+    "deg2rad": lambda x: x * (math.pi / 180),
+    "rad2deg": lambda x: x * (180 / math.pi),
+    "gelu_backward": _gelu_backward,
+    "mish_backward": lambda dy, x: f.mish_grad(x, dy),
+    "sigmoid_backward": lambda dy, y: f.sigmoid_grad(y, dy),
+    "silu_backward": lambda dy, x: f.silu_grad(x, dy),
+    "softplus_backward": lambda dy, x, beta, threshold: f.softplus_grad(x, beta, threshold, dy),
+    "tanh_backward": lambda dy, y: f.tanh_grad(y, dy),
+    "threshold_backward": lambda dy, x, threshold: f.where(x <= threshold, 0, dy),
+    "native_dropout_backward": lambda dy, mask, scale: dy * mask * scale,
+}
+RULES.update({name: _widened(formula) for name, formula in _FORMULAS.items()})
