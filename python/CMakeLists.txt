@@ -26,4 +26,9 @@ else()
   foreach(module IN LISTS modules)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module} SYMBOLIC)
   endforeach()
+  # torch.compile finds its back ends through entry points, so a build tree has pyproject.toml's too.
+  file(CONFIGURE OUTPUT lanewise_build.dist-info/METADATA
+    CONTENT "Metadata-Version: 2.1\nName: lanewise-build\nVersion: ${PROJECT_VERSION}\n")
+  file(CONFIGURE OUTPUT lanewise_build.dist-info/entry_points.txt
+    CONTENT "[torch_dynamo_backends]\nlanewise = lanewise._backend:backend\n")
 endif()
