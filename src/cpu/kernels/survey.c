@@ -3,6 +3,8 @@
 #include "cpu/kernels/map.h"
 #include "math/complex_scaling.h"
 
+/* The quick tests take a word's reals as they lie, and mark each in its sign bit. */
+
 /* The lowest bit of the exponent of each real in a word. */
 INLINE word exponent_units(lw_dtype part)
 {
@@ -11,26 +13,39 @@ INLINE word exponent_units(lw_dtype part)
 
 INLINE word sign_bits(lw_dtype part) { return part == LW_F16 ? 0x80008000 : SIGN_BIT; }
 
-/* Sets the sign bit of each real whose exponent is all zeros or all ones. */
+INLINE word exponent_bits(lw_dtype part) { return sign_bits(part) - exponent_units(part); }
+
+INLINE vu mark_tiny(lw_dtype part, vu reals)
+{
+    return ~((reals & exponent_bits(part)) + exponent_bits(part));
+}
+
 INLINE vu mark_abnormal(lw_dtype part, vu reals)
 {
-    const word units = exponent_units(part), exponents = sign_bits(part) - units;
-    const vu exponent = reals & exponents;
-    return ~(exponent + exponents) | (exponent + units);
+    return mark_tiny(part, reals) | ((reals & exponent_bits(part)) + exponent_units(part));
+}
+
+INLINE vu mark_nans(lw_dtype part, vu reals)
+{
+    const word signs = sign_bits(part), lowest_bits = part == LW_F16 ? 0x10001 : 1;
+    return (reals & ~signs) + (exponent_units(part) - lowest_bits);
+}
+
+INLINE vu mark_zeros(lw_dtype part, vu reals)
+{
+    return ~((reals & ~sign_bits(part)) + ~sign_bits(part));
+}
+
+INLINE bool any_marked(lw_dtype part, vu marks)
+{
+    return any(word_ge(marks & sign_bits(part), splat_word(1)));
 }
 
 /* Whether none is zero, subnormal, infinite or NaN. This is all that ordinary data costs. */
 INLINE bool are_normal(lw_dtype part, const char *reals, size_t size)
 {
-    enum { CHAINS = 4 };
-    vu marks[CHAINS] = {splat_word(0)};
+    vu all = splat_word(0);
     size_t i = 0;
-    for (; i + CHAINS * sizeof(vf) <= size; i += CHAINS * sizeof(vf)) {
-        UNROLLED
-        for (size_t v = 0; v < CHAINS; v++)
-            marks[v] |= mark_abnormal(part, bits_of(load(reals + i + v * sizeof(vf))));
-    }
-    vu all = marks[0] | marks[1] | marks[2] | marks[3];
     for (; i + sizeof(vf) <= size; i += sizeof(vf))
         all |= mark_abnormal(part, bits_of(load(reals + i)));
     if (i < size) {
@@ -41,7 +56,35 @@ INLINE bool are_normal(lw_dtype part, const char *reals, size_t size)
         all |= mark_abnormal(part, bits_of(tail)) &
                bits_of(load((const char *)KEPT + 64 - (size - i)));
     }
-    return !any(word_ge(all & sign_bits(part), splat_word(1)));
+    return !any_marked(part, all);
+}
+
+enum { STRETCH_BYTES = 512 };
+
+/* Whether a whole stretch can add nothing to what has been found: each abnormal result passes on a
+ * NaN or a zero, or is of a sort that is known. Data with many such would otherwise be slow. */
+INLINE bool has_no_news(mapping m, const char *out, const void *const *in, size_t start,
+                        lw_mode mode, lw_findings found)
+{
+    const lw_dtype part = lw_part_of(m.out);
+    const bool is_modulus = m.in != m.out; /* which is NaN or zero only if its argument is */
+    const char *firsts = is_modulus ? out : in[0], *lasts = m.arity > 1 ? in[1] : firsts;
+    const size_t first_mask = mode & 1 && !is_modulus ? 0 : SIZE_MAX;
+    const size_t last_mask = m.arity == 1 ? first_mask : mode & 2 ? 0 : SIZE_MAX;
+    const word knows_nan = found & LW_INVALID ? ~(word)0 : 0;
+    const word knows_tiny = found & LW_TINY ? ~(word)0 : 0;
+    vu news = splat_word(0);
+    for (size_t at = start; at < start + STRETCH_BYTES; at += sizeof(vf)) {
+        const vu y = bits_of(load(out + at)), first = bits_of(load(firsts + (at & first_mask)));
+        const vu last = bits_of(load(lasts + (at & last_mask)));
+        vu zeros = mark_zeros(part, first | y);
+        if (m.arity > 1) /* logaddexp(0, y) underflows if y is negative enough */
+            zeros &= ~last;
+        const vu passed_on = zeros | mark_nans(part, first) | mark_nans(part, last);
+        const vu known = (mark_nans(part, y) & knows_nan) | (mark_tiny(part, y) & knows_tiny);
+        news |= mark_abnormal(part, y) & ~(passed_on | known);
+    }
+    return !any_marked(part, news);
 }
 
 /* A condition on both parts of a number, or on either. A real has no other part to test. */
@@ -106,23 +149,39 @@ INLINE vcomplex load_argument(mapping m, const void *const *in, int a, size_t i,
     return load_some(m.in, (const char *)in[a] + offset, some);
 }
 
-INLINE lw_findings survey(mapping m, const char *out, const void *const *in, size_t count,
-                          lw_mode mode)
+INLINE lw_findings examine_range(mapping m, const char *out, const void *const *in, size_t first,
+                                 size_t count, lw_mode mode)
 {
-    const size_t size = (size_t)lw_size_of(m.out);
-    if (are_normal(lw_part_of(m.out), out, count * size))
-        return 0;
     findings found = {no_lanes(), no_lanes(), no_lanes(), no_lanes(), no_lanes()};
-    for (size_t i = 0; i < count; i += LANES) {
-        const size_t some = count - i < LANES ? count - i : LANES;
-        vcomplex y = load_some(m.out, out + i * size, some);
+    for (size_t done = 0; done < count; done += LANES) {
+        const size_t i = first + done, some = count - done < LANES ? count - done : LANES;
+        vcomplex y = load_some(m.out, out + i * (size_t)lw_size_of(m.out), some);
         y.re = m.in == m.out ? y.re : in_pair_order(y.re);
-        examine(m, load_argument(m, in, 0, i, some, mode),
-                load_argument(m, in, m.arity - 1, i, some, mode), y, &found);
+        const vcomplex x = load_argument(m, in, 0, i, some, mode);
+        examine(m, x, m.arity > 1 ? load_argument(m, in, 1, i, some, mode) : x, y, &found);
     }
     return (any(found.invalid) ? LW_INVALID : 0) | (any(found.pole) ? LW_POLE : 0) |
            (any(found.overflow) ? LW_OVERFLOW : 0) | (any(found.tiny) ? LW_TINY : 0) |
            (any(found.tiny_from_zero) ? LW_TINY_FROM_ZERO : 0);
+}
+
+/* In stretches, so that a rare result has only its neighbours examined. */
+INLINE lw_findings survey(mapping m, const char *out, const void *const *in, size_t count,
+                          lw_mode mode)
+{
+    const lw_dtype part = lw_part_of(m.out);
+    const size_t size = (size_t)lw_size_of(m.out), stretch = STRETCH_BYTES / size;
+    lw_findings found = 0;
+    size_t i = 0;
+    for (; i + stretch <= count; i += stretch) {
+        if (__builtin_expect(are_normal(part, out + i * size, STRETCH_BYTES), 1))
+            continue;
+        if (!has_no_news(m, out, in, i * size, mode, found))
+            found |= examine_range(m, out, in, i, stretch, mode);
+    }
+    if (!are_normal(part, out + i * size, (count - i) * size))
+        found |= examine_range(m, out, in, i, count - i, mode);
+    return found;
 }
 
 #define DEFINE(type, form, arity, result)                                                       \
