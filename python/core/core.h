@@ -8,6 +8,7 @@
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL lw_numpy_api
 #ifndef IMPORTS_NUMPY
 #define NO_IMPORT_ARRAY
@@ -228,7 +229,7 @@ PyObject *tuple_of(const int64_t *values, uint64_t count, int unit);
 PyObject *allocate_in_blocks(void);
 bool restore_allocator(PyObject *usual);
 
-/* ufuncs.c */
+/* replacement.c */
 extern PyTypeObject REPLACEMENT;
 
 /* openmp.c. Does nothing until PyTorch has been imported. */

@@ -1,11 +1,7 @@
 /* Inner loops for NumPy's own ufuncs, which lanewise.accelerate() puts in place of NumPy's. */
-#include "core.h"
+#include "ufuncs.h"
 
 #include <fenv.h>
-#include <numpy/ufuncobject.h>
-
-#include "cpu/flagged.h"
-#include "lanewise/lanewise.h"
 
 /* The dtypes of the loops, by the library's names and NumPy's. */
 #define EACH_DTYPE(X, ...)      \
@@ -16,12 +12,11 @@
     X(C128, CDOUBLE, __VA_ARGS__)
 
 #define TYPE_NUMBER(type, NUMPY, ...) [LW_##type] = NPY_##NUMPY,
-static const int TYPE_NUMBERS[LW_DTYPES] = {EACH_DTYPE(TYPE_NUMBER, )};
+const int TYPE_NUMBERS[LW_DTYPES] = {EACH_DTYPE(TYPE_NUMBER, )};
 
-/* Which loops NumPy has called. Only the first call writes, so threads share the line in peace. */
-static atomic_bool reached[LW_OPS][LW_DTYPES];
+atomic_bool loops_reached[LW_OPS][LW_DTYPES];
 
-/* NumPy's own loops, and the data that they take, where it has rules of its own. */
+/* NumPy's own loops, and the data that they take. */
 static struct {
     PyUFuncGenericFunction loop;
     void *data;
@@ -79,11 +74,34 @@ __attribute__((noinline)) static void run_in_stretches(const lw_flagged *call)
     }
 }
 
+void keep_numpys_loop(lw_op op, lw_dtype type, PyUFuncGenericFunction loop, void *data)
+{
+    if (!numpys[op][type].loop) {
+        numpys[op][type].loop = loop;
+        numpys[op][type].data = data;
+    }
+}
+
+int run_for_errors(const lw_flagged *call)
+{
+    if (has_numpys_rules(call->op, call->type)) {
+        PyUFunc_clearfperr();
+        run_in_stretches(call);
+        return PyUFunc_getfperr();
+    }
+    const int found = lw_run_flagged(call);
+    return (found & FE_DIVBYZERO ? NPY_FPE_DIVIDEBYZERO : 0) |
+           (found & FE_OVERFLOW ? NPY_FPE_OVERFLOW : 0) |
+           (found & FE_UNDERFLOW ? NPY_FPE_UNDERFLOW : 0) |
+           (found & FE_INVALID ? NPY_FPE_INVALID : 0);
+}
+
 __attribute__((noinline)) static void run_loop(char **data, const npy_intp *count,
                                                const npy_intp *strides, lw_op op, lw_dtype type)
 {
-    if (!atomic_load_explicit(&reached[op][type], memory_order_relaxed))
-        reached[op][type] = true;
+    /* Only the first call writes, so that threads do not fight over the cache line. */
+    if (!atomic_load_explicit(&loops_reached[op][type], memory_order_relaxed))
+        loops_reached[op][type] = true;
     const lw_flagged call = {op, type, *count, data, strides};
     if (has_numpys_rules(op, type))
         run_in_stretches(&call);
@@ -103,120 +121,9 @@ __attribute__((noinline)) static void run_loop(char **data, const npy_intp *coun
 #include "math/ops.def"
 #undef LW_OP
 
-static const PyUFuncGenericFunction LOOPS[LW_OPS][LW_DTYPES] = {
+const PyUFuncGenericFunction LOOPS[LW_OPS][LW_DTYPES] = {
 #define LIST_LOOP(type, NUMPY, Name) [LW_OP_##Name][LW_##type] = Name##_##type,
 #define LW_OP(Name, ...) EACH_DTYPE(LIST_LOOP, Name)
 #include "math/ops.def"
 #undef LW_OP
-};
-
-/* A loop of ours that stands in a ufunc. */
-typedef struct {
-    PyObject ob_base;
-    PyUFuncObject *ufunc;
-    lw_op op;
-    lw_dtype type;
-    int signature[LW_MOST_FLAGGED];
-    PyUFuncGenericFunction original;
-} replacement;
-
-/* The place of the signature among the ufunc's loops, or -1. */
-static int place_of(const replacement *r)
-{
-    const int operands = r->ufunc->nargs;
-    for (int place = 0; place < r->ufunc->ntypes; place++) {
-        int i = 0;
-        while (i < operands && r->ufunc->types[place * operands + i] == r->signature[i])
-            i++;
-        if (i == operands)
-            return place;
-    }
-    return -1;
-}
-
-static bool put(const replacement *r, PyUFuncGenericFunction loop)
-{
-    if (!PyUFunc_ReplaceLoopBySignature(r->ufunc, loop, r->signature, NULL))
-        return true;
-    if (!PyErr_Occurred())
-        PyErr_Format(PyExc_LookupError, "%s has no such loop", r->ufunc->name);
-    return false;
-}
-
-static bool can_serve(const PyUFuncObject *ufunc, unsigned op, unsigned type)
-{
-    if (op >= LW_OPS || type >= LW_DTYPES || !LOOPS[op][type])
-        return false;
-    const lw_op_info *info = &LW_OP_INFO[op];
-    return lw_is(type == LW_F16 ? LW_F32 : type, info->kernels) && info->arity < LW_MOST_FLAGGED &&
-           ufunc->nin == info->arity && ufunc->nout == 1 && !ufunc->core_enabled &&
-           lw_is(lw_result_of(info->rule, type), 1U << type | 1U << lw_part_of(type));
-}
-
-static PyObject *new_replacement(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
-{
-    (void)keywords;
-    PyUFuncObject *ufunc = NULL;
-    unsigned op = 0, dtype = 0;
-    if (PyUFunc_ImportUFuncAPI() ||
-        !PyArg_ParseTuple(arguments, "O!II", &PyUFunc_Type, &ufunc, &op, &dtype))
-        return NULL;
-    if (!lwGetIsa()) /* which reads the settings */
-        return raise_from_library(PyExc_ValueError);
-    if (!can_serve(ufunc, op, dtype))
-        return PyErr_Format(PyExc_SystemError, "no such loop for %s", ufunc->name);
-    replacement *r = (replacement *)type->tp_alloc(type, 0);
-    if (!r)
-        return NULL;
-    r->ufunc = (PyUFuncObject *)Py_NewRef(ufunc);
-    r->op = op;
-    r->type = dtype;
-    for (int a = 0; a < ufunc->nin; a++)
-        r->signature[a] = TYPE_NUMBERS[dtype];
-    r->signature[ufunc->nin] = TYPE_NUMBERS[lw_result_of(LW_OP_INFO[op].rule, dtype)];
-
-    const int place = place_of(r);
-    r->original = place < 0 ? NULL : ufunc->functions[place];
-    if (r->original && has_numpys_rules(op, dtype) && !numpys[op][dtype].loop) {
-        numpys[op][dtype].loop = r->original;
-        numpys[op][dtype].data = ufunc->data ? ufunc->data[place] : NULL;
-    }
-    join_pytorch_threads();
-    reached[op][dtype] = false;
-    if (!put(r, LOOPS[op][dtype]))
-        Py_CLEAR(r);
-    return (PyObject *)r;
-}
-
-static void free_replacement(PyObject *self)
-{
-    Py_DECREF(((replacement *)self)->ufunc);
-    Py_TYPE(self)->tp_free(self);
-}
-
-static PyObject *undo(PyObject *self, PyObject *nothing)
-{
-    (void)nothing;
-    const replacement *r = (replacement *)self;
-    return put(r, r->original) ? Py_NewRef(Py_None) : NULL;
-}
-
-static PyObject *was_reached(PyObject *self, PyObject *nothing)
-{
-    (void)nothing;
-    const replacement *r = (replacement *)self;
-    return PyBool_FromLong(reached[r->op][r->type]);
-}
-
-static PyMethodDef METHODS[] = {{"undo", undo, METH_NOARGS, NULL},
-                                {"was_reached", was_reached, METH_NOARGS, NULL},
-                                {NULL, NULL, 0, NULL}};
-
-PyTypeObject REPLACEMENT = {
-    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "lanewise._core.Replacement",
-    .tp_basicsize = sizeof(replacement),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_new = new_replacement,
-    .tp_dealloc = free_replacement,
-    .tp_methods = METHODS,
 };

@@ -53,7 +53,10 @@ def _replace(ufunc: np.ufunc, operation: Operation, dtype: DType) -> bool:
         return False
     _replacements.append(replacement)
     ufunc(*[np.array([0.5], dtype.name)] * ufunc.nin)
-    return replacement.was_reached()
+    if not replacement.was_reached():
+        return False
+    replacement.take_short_calls()
+    return True
 
 
 def _replace_all() -> None:

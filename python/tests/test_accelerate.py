@@ -74,7 +74,7 @@ def test_it_says_which_loops_numpy_keeps(monkeypatch):
     class Ignored:
         def __init__(self, ufunc, operation, dtype):
             self.was_reached = lambda: ufunc is not np.tan
-            self.undo = lambda: None
+            self.undo = self.take_short_calls = lambda: None
 
     monkeypatch.setattr(_core, "Replacement", Ignored)
     with pytest.warns(RuntimeWarning, match="replace tan of float16, tan of float32") as caught:
@@ -246,6 +246,59 @@ def test_one_element_raises_its_flags_from_anywhere(
             x = [a[::2].copy() for a in x]
             assert flags_of(ufunc, *x) == expected
             assert flags_of(ufunc, *x, out=x[0].real if ufunc is np.abs else x[0]) == expected
+
+
+@each(
+    [(f, d) for f, d in LOOPS if f in (np.exp, np.log, np.power, np.logaddexp, np.abs, np.divide)]
+)
+def test_an_array_raises_the_flags_of_its_elements(accelerated, ufunc, dtype):
+    """Long arrays take quicker tests than single elements, which the others here pin down."""
+    rng = np.random.default_rng(0)
+    edges = edges_of(np.finfo(dtype).dtype)
+    for _ in range(150):
+        kinds = rng.choice([*edges, *[0, nan] * 5], (ufunc.nin, 3 * (1 + (dtype.kind == "c"))))
+        kinds = kinds.astype(edges.dtype).view(dtype)
+        x = [np.repeat(kind, 300) for kind in kinds]
+        if ufunc.nin == 2 and rng.random() < 0.3:
+            kinds[1] = x[1] = kinds[1, 0]
+        expected = np.bitwise_or.reduce([flags_of(ufunc, *column) for column in kinds.T])
+        count = rng.integers(640, 900)
+        assert flags_of(ufunc, *(a[:count] if a.ndim else a for a in x)) == expected, kinds
+
+
+def test_short_calls_give_what_numpys_dispatch_gives(accelerated):
+    class Subclass(np.ndarray):
+        pass
+
+    class Scalar(np.float64):
+        def __array_ufunc__(self, *arguments, **keywords):
+            return np.array("overridden")
+
+    def outcome(ufunc, makers, **keywords):
+        x = np.arange(1.0, 7.0)
+        given = [make(x) for make in makers]
+        try:
+            y = ufunc(*given, **keywords)
+        except (TypeError, ValueError) as error:
+            return repr(error)
+        layout = y.shape, y.strides, y.dtype, y.dtype.metadata
+        return type(y), layout, y.tobytes(), x.tobytes(), y is given[-1]
+
+    makers = [
+        *(lambda x, key=key: x[key] for key in np.s_[:, ::-1, :3, 1:4, ::2, :1, :0, 2, None]),
+        *(lambda x, dtype=dtype: x.astype(dtype) for dtype in (">f8", "f4", "c16", "i8")),
+        *(lambda x, value=value: value for value in (0.5, 2, 1j, np.float32(2), Scalar(2), None)),
+        lambda x: x,
+        lambda x: x.reshape(2, 3),
+        lambda x: x.reshape(3, 2).T,
+        lambda x: x[0, ...],
+        lambda x: x.view(Subclass),
+        lambda x: x.view(np.dtype("f8", metadata={"unit": "m"})),
+        lambda x: np.broadcast_to(x[:1], 6),
+    ]
+    for ufunc, count in ((np.exp, 1), (np.exp, 2), (np.abs, 2), (np.power, 2)):
+        for some in itertools.product(makers, repeat=count):
+            assert outcome(ufunc, some) == outcome(ufunc, some, casting="same_kind")
 
 
 def test_flags_come_from_every_thread_and_as_warnings(accelerated):

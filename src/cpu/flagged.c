@@ -11,7 +11,7 @@
 #include "cpu/tiling.h"
 #include "cpu/underflow.h"
 
-enum { BLOCK_BYTES = 8 << 10 };
+enum { BLOCK_BYTES = 8 << 10, UNBUFFERED_BLOCK_BYTES = 16 << 10 };
 
 /* How an output lies beside an input. Each allows less freedom than the one before. */
 typedef enum {
@@ -24,14 +24,18 @@ typedef enum {
 typedef struct {
     const lw_flagged *call;
     const lw_kernels *kernels;
-    lw_step step;
     lw_kernel kernel; /* NULL if f16 must be widened for it */
     lw_survey survey;
-    int arity;
+    int arity, size, result_size;
     overlap overlap;
+} job;
+
+/* A job of several blocks. */
+typedef struct {
+    const job *job;
     int64_t block, skew; /* in elements; the first block is shorter by the skew */
     atomic_int *exceptions;
-} job;
+} long_job;
 
 static lw_dtype result_of(const lw_flagged *call)
 {
@@ -43,7 +47,7 @@ typedef struct {
     intptr_t start, stride, size;
 } line;
 
-static overlap overlap_between(line in, line out, int64_t count)
+static inline overlap overlap_between(line in, line out, int64_t count)
 {
     const intptr_t in_reach = in.stride * (count - 1), out_reach = out.stride * (count - 1);
     const intptr_t gap = out.start - in.start;
@@ -59,7 +63,7 @@ static overlap overlap_between(line in, line out, int64_t count)
     return trails_upwards || trails_downwards ? TRAILING : RECURRENT;
 }
 
-static overlap overlap_in(const lw_flagged *call)
+static inline overlap overlap_in(const lw_flagged *call)
 {
     const int arity = LW_OP_INFO[call->op].arity;
     const line out = {(intptr_t)call->data[arity], call->strides[arity],
@@ -86,7 +90,7 @@ __attribute__((noinline)) static void run_in_f32(const job *j, char *out, const 
     const void *const wide_in[LW_MAX_ARITY] = {wide[0], wide[1]};
     /* As lw_apply has it, a function of one argument rounds once. */
     const lw_step step = {
-        .op = j->step.op, .type = LW_F32, .result = j->arity == 1 ? LW_F16 : LW_F32};
+        .op = j->call->op, .type = LW_F32, .result = j->arity == 1 ? LW_F16 : LW_F32};
     for (size_t done = 0; done < count; done += CHUNK) {
         const size_t some = count - done < CHUNK ? count - done : CHUNK;
         for (int a = 0; a < j->arity; a++) {
@@ -112,7 +116,8 @@ static inline int run_and_survey(const job *j, char *out, const void *const *in,
     const lw_findings found = j->survey(out, in, count, mode);
     if (!found)
         return known;
-    if (!(known & FE_UNDERFLOW) && lw_underflows(&j->step, j->survey, found, out, in, count, mode))
+    if (!(known & FE_UNDERFLOW) &&
+        lw_underflows(j->call->op, j->call->type, j->survey, found, out, in, count, mode))
         known |= FE_UNDERFLOW;
     return known | (found & LW_INVALID ? FE_INVALID : 0) | (found & LW_POLE ? FE_DIVBYZERO : 0) |
            (found & LW_OVERFLOW ? FE_OVERFLOW : 0);
@@ -122,7 +127,7 @@ static int run_block(const job *j, int64_t first, int64_t count, int known)
 {
     _Alignas(LINE) char buffers[LW_MOST_FLAGGED][BLOCK_BYTES];
     const lw_flagged *call = j->call;
-    const int size = lw_size_of(call->type), result_size = lw_size_of(j->step.result);
+    const int size = j->size, result_size = j->result_size;
     const void *in[LW_MAX_ARITY] = {NULL};
     lw_mode mode = LW_NEAR;
     for (int a = 0; a < j->arity; a++) {
@@ -147,23 +152,23 @@ static int run_block(const job *j, int64_t first, int64_t count, int known)
     return known;
 }
 
-static int run_blocks(const job *j, int64_t first_block, int64_t end_block, int known)
+static int run_blocks(const long_job *l, int64_t first_block, int64_t end_block, int known)
 {
     for (int64_t b = first_block; b < end_block; b++) {
-        const int64_t first = lw_greater(b * j->block - j->skew, 0);
-        const int64_t end = lw_lesser((b + 1) * j->block - j->skew, j->call->count);
-        known = run_block(j, first, end - first, known);
+        const int64_t first = lw_greater(b * l->block - l->skew, 0);
+        const int64_t end = lw_lesser((b + 1) * l->block - l->skew, l->job->call->count);
+        known = run_block(l->job, first, end - first, known);
     }
     return known;
 }
 
 static void run_share(const void *shared, lw_seat *seat)
 {
-    const job *j = shared;
+    const long_job *l = shared;
     int known = 0;
     for (int64_t first = 0, end = 0; lw_claim(seat, &first, &end);)
-        known = run_blocks(j, first, end, known);
-    atomic_fetch_or(j->exceptions, known);
+        known = run_blocks(l, first, end, known);
+    atomic_fetch_or(l->exceptions, known);
 }
 
 static int64_t estimate_nanoseconds(const job *j)
@@ -177,20 +182,28 @@ static int64_t estimate_nanoseconds(const job *j)
     return lw_estimate_nanoseconds(&p.plan, j->kernels);
 }
 
-__attribute__((noinline)) static int run_at_length(job *j)
+static bool needs_no_buffers(const job *j)
 {
     const lw_flagged *call = j->call;
-    const int64_t size = lw_size_of(j->step.result);
-    j->block = j->overlap == RECURRENT ? 1 : BLOCK_BYTES / lw_size_of(call->type);
-    /* Later blocks start on the output's cache lines, as a kernel likes to. */
-    j->skew = (int64_t)((uintptr_t)call->data[j->arity] % LINE) / size % j->block;
-    const int64_t blocks = (call->count + j->skew + j->block - 1) / j->block;
-    if (j->overlap >= TRAILING)
-        return run_blocks(j, 0, blocks, 0);
+    const bool is_contiguous = call->strides[0] == j->size &&
+                               call->strides[j->arity - 1] == j->size &&
+                               call->strides[j->arity] == j->result_size;
+    return j->overlap == APART && (is_contiguous || call->count == 1);
+}
+
+__attribute__((noinline)) static int run_at_length(const job *j)
+{
+    const lw_flagged *call = j->call;
     atomic_int exceptions = 0;
-    j->exceptions = &exceptions;
-    lw_share(blocks, estimate_nanoseconds(j), run_share, j);
-    j->exceptions = NULL;
+    long_job l = {.job = j, .exceptions = &exceptions};
+    const int bytes = needs_no_buffers(j) ? UNBUFFERED_BLOCK_BYTES : BLOCK_BYTES;
+    l.block = j->overlap == RECURRENT ? 1 : bytes / j->size;
+    /* Later blocks start on the output's cache lines, as a kernel likes to. */
+    l.skew = (int64_t)((uintptr_t)call->data[j->arity] % LINE) / j->result_size % l.block;
+    const int64_t blocks = (call->count + l.skew + l.block - 1) / l.block;
+    if (j->overlap >= TRAILING)
+        return run_blocks(&l, 0, blocks, 0);
+    lw_share(blocks, estimate_nanoseconds(j), run_share, &l);
     return exceptions;
 }
 
@@ -198,19 +211,28 @@ int lw_run_flagged(const lw_flagged *call)
 {
     if (call->count < 1)
         return 0;
-    job j = {.call = call,
-             .kernels = lw_chosen_kernels(),
-             .step = {.op = call->op, .type = call->type, .result = result_of(call)},
-             .arity = LW_OP_INFO[call->op].arity,
-             .overlap = overlap_in(call)};
-    const lw_survey_form form = j.arity == 2 ? LW_BINARY : LW_UNARY;
-    j.kernel = lw_kernel_for(j.kernels, &j.step);
-    j.survey = j.kernels->surveys[call->type][j.step.result == call->type ? form : LW_MODULUS];
-
-    const bool is_one_block =
-        j.overlap != RECURRENT && call->count * lw_size_of(call->type) <= BLOCK_BYTES;
     const lw_fp_state caller = lw_enter_default_fp();
-    const int exceptions = is_one_block ? run_block(&j, 0, call->count, 0) : run_at_length(&j);
+    const lw_kernels *kernels = lw_chosen_kernels();
+    const lw_dtype type = call->type, result = result_of(call);
+    const int arity = LW_OP_INFO[call->op].arity;
+    const lw_survey_form form = result != type ? LW_MODULUS : arity == 2 ? LW_BINARY : LW_UNARY;
+    const job j = {.call = call,
+                   .kernels = kernels,
+                   .kernel = lw_kernel_for(kernels, &(lw_step){.op = call->op, .type = type}),
+                   .survey = kernels->surveys[type][form],
+                   .arity = arity,
+                   .size = lw_size_of(type),
+                   .result_size = lw_size_of(result),
+                   .overlap = overlap_in(call)};
+    int exceptions = 0;
+    if (j.overlap == RECURRENT || call->count * j.size > BLOCK_BYTES) {
+        exceptions = run_at_length(&j);
+    } else if (needs_no_buffers(&j)) {
+        const void *const in[LW_MAX_ARITY] = {call->data[0], call->data[arity - 1]};
+        exceptions = run_and_survey(&j, call->data[arity], in, (size_t)call->count, LW_NEAR, 0);
+    } else {
+        exceptions = run_block(&j, 0, call->count, 0);
+    }
     lw_restore_fp(caller);
     return exceptions;
 }

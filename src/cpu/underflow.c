@@ -52,11 +52,11 @@ static bool is_exact_logaddexp2(double x, double y, int least)
 }
 
 /* NULL if no tiny result is exact. C lets the other complex functions underflow undeservedly. */
-static exactness exactness_of(const lw_step *step)
+static exactness exactness_of(lw_op op, lw_dtype type)
 {
-    if (lw_is(step->result, LW_COMPLEXES))
+    if (lw_is(type, LW_COMPLEXES) && op != LW_OP_Abs)
         return NULL;
-    switch (step->op) {
+    switch (op) {
     case LW_OP_Pow: return is_exact_pow;
     case LW_OP_Exp2: return is_exact_exp2;
     case LW_OP_Abs: return is_exact_hypot;
@@ -80,22 +80,22 @@ static double real_at(lw_dtype type, const void *item)
     return (double)narrow;
 }
 
-bool lw_underflows(const lw_step *step, lw_survey survey, lw_findings found, const char *out,
+bool lw_underflows(lw_op op, lw_dtype type, lw_survey survey, lw_findings found, const char *out,
                    const void *const *in, size_t count, lw_mode mode)
 {
     /* A first argument of zero gives an exact result, unless it is an exponent. */
-    const bool adds_powers = step->op == LW_OP_LogAddExp || step->op == LW_OP_LogAddExp2;
+    const bool adds_powers = op == LW_OP_LogAddExp || op == LW_OP_LogAddExp2;
     const lw_findings suspect = adds_powers ? LW_TINY | LW_TINY_FROM_ZERO : LW_TINY;
     if (!(found & suspect))
         return false;
-    const exactness is_exact = exactness_of(step);
+    const exactness is_exact = exactness_of(op, type);
     if (!is_exact)
         return true;
 
-    const lw_dtype part = step->result;
+    const lw_dtype part = lw_part_of(type);
     const int least = part == LW_F16 ? -24 : part == LW_F32 ? -149 : -1074;
-    const int last = LW_OP_INFO[step->op].arity - 1;
-    const size_t size = (size_t)lw_size_of(step->type), part_size = (size_t)lw_size_of(part);
+    const int last = LW_OP_INFO[op].arity - 1;
+    const size_t size = (size_t)lw_size_of(type), part_size = (size_t)lw_size_of(part);
     for (size_t i = 0; i < count; i++) {
         const char *x = (const char *)in[0] + (i & lw_index_mask(mode, 0)) * size;
         const char *y = (const char *)in[last] + (i & lw_index_mask(mode, last)) * size;

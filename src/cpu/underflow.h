@@ -4,8 +4,8 @@
 
 #include "cpu/kernels.h"
 
-/* Whether any result of a step underflows, given what its survey took and found. */
-bool lw_underflows(const lw_step *step, lw_survey survey, lw_findings found, const char *out,
+/* Whether any result of a kernel underflows, given what its survey took and found. */
+bool lw_underflows(lw_op op, lw_dtype type, lw_survey survey, lw_findings found, const char *out,
                    const void *const *in, size_t count, lw_mode mode);
 
 #endif
