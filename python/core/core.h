@@ -63,15 +63,20 @@ extern const struct dtype_row {
     uint8_t code; /* DLPack's */
 } DTYPE_ROWS[LW_DTYPES];
 
-/* torch.c. What _torch.py hands over when the first tensor comes. */
+/* torch.c. What _torch.py hands over once PyTorch is imported. */
 extern struct torch {
     PyObject *tensor, *parameter, *forward_ad, *python_dispatch, *requires_grad, *version,
         *is_tracing, *is_grad_enabled, *is_forward_ad_enabled, *is_inference_mode_enabled,
         *is_autocast_enabled, *increment_version, *is_neg, *is_conj, *is_inference, *empty_like,
-        *get_num_threads, *saving_hooks;
+        *get_num_threads, *saving_hooks, *is_transforming, *new_eager_caller;
     const dl_exchange *exchange; /* NULL for a PyTorch that has none */
 } torch;
 PyObject *use_torch(PyObject *module, PyObject *parts);
+static inline bool is_tensor(PyObject *object)
+{
+    return torch.tensor && PyObject_TypeCheck(object, (PyTypeObject *)torch.tensor);
+}
+
 /* Each takes a failure for the answer that sends the call down the slower, more careful way. */
 bool torch_affirms(PyObject *question, PyObject *tensor); /* the tensor may be NULL */
 bool torch_requires_grad(PyObject *tensor);
@@ -79,6 +84,13 @@ bool torch_version(PyObject *tensor, uint64_t *version); /* false, and 0, if it 
 bool torch_is_in_a_mode(void);                           /* forward mode, or one of dispatch */
 bool torch_is_eager(void);                               /* in none, and not traced */
 bool torch_saves_with(PyObject *hooks); /* whether torch.saving_hooks() still gives these */
+/* A call that a graph break has left to Python goes through torch.compiler.disable, as PyTorch asks. */
+bool is_between_graphs(void);
+PyObject *call_eagerly(PyObject *callable, PyObject *const *arguments, size_t count,
+                       PyObject *keywords);
+/* eagerly(function, *args, **kwargs) */
+PyObject *eagerly(PyObject *module, PyObject *const *arguments, Py_ssize_t count,
+                  PyObject *keywords);
 /* Refuses inference tensors, and tells autograd of the others, in case it has saved them. */
 bool announce_writes(const char *where, const operand *outs, int count);
 PyObject *announce_writes_to(PyObject *module, PyObject *arguments); /* (where, tuple) */
@@ -234,12 +246,5 @@ extern PyTypeObject REPLACEMENT;
 
 /* openmp.c. Does nothing until PyTorch has been imported. */
 void join_pytorch_threads(void);
-
-/* dynamo.c. A call that torch.compile does not look into, from C and from Python. */
-PyObject *pause_compiler(void); /* NULL on failure */
-void resume_compiler(PyObject *hook);
-PyObject *call_uncompiled(PyObject *callable, PyObject *const *arguments, size_t count,
-                          PyObject *keywords);
-PyObject *uncompiled(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 #endif

@@ -163,13 +163,19 @@ static bool arrange(const program *p, unsigned options, call_in_hand *c)
     return true;
 }
 
+static PyObject *call_method(PyObject *self, PyObject *name, PyObject *const *arguments,
+                             size_t count, PyObject *keywords)
+{
+    PyObject *method = PyObject_GetAttr(self, name);
+    PyObject *result = method ? call_eagerly(method, arguments, count, keywords) : NULL;
+    Py_XDECREF(method);
+    return result;
+}
+
 static PyObject *call_slowly(PyObject *self, PyObject *const *arguments, size_t count,
                              PyObject *keywords)
 {
-    PyObject *method = PyObject_GetAttr(self, NAME("_call"));
-    PyObject *result = method ? call_uncompiled(method, arguments, count, keywords) : NULL;
-    Py_XDECREF(method);
-    return result;
+    return call_method(self, NAME("_call"), arguments, count, keywords);
 }
 
 static PyObject *differentiate(const program *p, const operand *operands)
@@ -177,7 +183,7 @@ static PyObject *differentiate(const program *p, const operand *operands)
     PyObject *inputs[MOST_QUICK_OPERANDS];
     for (int i = 0; i < p->input_count; i++)
         inputs[i] = operands[i].object;
-    return call_uncompiled(p->differentiate, inputs, (size_t)p->input_count, NULL);
+    return call_eagerly(p->differentiate, inputs, (size_t)p->input_count, NULL);
 }
 
 static PyObject *call_on_real_arrays(PyObject *self, PyObject *const *arguments, size_t count,
@@ -225,7 +231,8 @@ static inline PyObject *run_on_tensors(program *p, call_in_hand *c)
         requires_grad |=
             c->operands[i].requires_grad && p->terminals[i].value && p->differentiate != Py_None;
     requires_grad = requires_grad && torch_affirms(torch.is_grad_enabled, NULL);
-    if (!torch_is_eager() || (requires_grad && c->outs))
+    if (!torch_is_eager() ||
+        (requires_grad && (c->outs || torch_affirms(torch.is_transforming, NULL))))
         return NULL;
     if (requires_grad)
         return differentiate(p, c->operands);
@@ -234,11 +241,21 @@ static inline PyObject *run_on_tensors(program *p, call_in_hand *c)
                : NULL;
 }
 
+static bool has_tensor(const call_in_hand *c)
+{
+    bool found = false;
+    for (int i = 0; i < c->count; i++)
+        found |= is_tensor(c->operands[i].object);
+    return found;
+}
+
 static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords)
 {
     function *f = (function *)self;
     call_in_hand c;
     const bool taken = take_in(f, arguments, PyVectorcall_NARGS(count), keywords, &c);
+    if (f->original && !c.stand_in && has_tensor(&c))
+        return call_method(self, NAME("_call_on_tensors"), arguments, count, keywords);
     if (f->original && (!taken || !c.stand_in || (c.has_unknown && !f->takes_options)))
         return call_on_real_arrays(self, arguments, count, keywords);
     const int at = taken ? find(f, &c) : f->count;

@@ -238,11 +238,11 @@ void journal_fallback(const session *s, PyObject *function, const char *reason);
 /* function.c, fused.c */
 extern PyTypeObject FUNCTION, OPERATOR, FUSED;
 
-/* Before Python 3.12, a subclass does not. */
+/* Before Python 3.12 a subclass does not, nor ever one that has a __call__. Ours have one only for
+ * Dynamo to read. */
 static inline void inherit_vectorcall(PyTypeObject *type)
 {
-    if (type->tp_call == PyVectorcall_Call)
-        type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+    type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
 }
 
 #endif

@@ -24,7 +24,7 @@ static PyObject *face_for(session *s, PyObject *const *arguments, PyObject *cons
     library *l = is_number(given) ? NULL : library_of(s->fused, given, &failed);
     if (l && l->style == AS_TORCH && !s->saving_hooks) {
         s->grad_enabled = torch_affirms(torch.is_grad_enabled, NULL);
-        l = torch_is_eager() && !is_in_custom_function() ? l : NULL;
+        l = is_in_custom_function() ? NULL : l;
         if (l && !(s->saving_hooks = PyObject_CallNoArgs(torch.saving_hooks)))
             return NULL;
     }
@@ -204,19 +204,31 @@ static bool is_container(PyObject *object)
            !_PyType_Lookup(Py_TYPE(object), NAME("__dlpack__"));
 }
 
-static PyObject *run_uncompiled(PyObject *self, PyObject *const *arguments, Py_ssize_t count,
-                                PyObject *names, PyObject *out)
+/* The method that runs the function if no session of its own can, or NULL. */
+static PyObject *other_way(PyObject *const *arguments, Py_ssize_t count)
+{
+    bool has_containers = false, has_tensors = false;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        const stand_in *x = stand_in_of(arguments[i]);
+        if (x && is_open(x->session))
+            return NAME("_body");
+        has_containers |= is_container(arguments[i]);
+        has_tensors |= is_tensor(arguments[i]);
+    }
+    if (has_containers)
+        return NAME("_call_on_containers");
+    if (has_tensors && (!torch_is_eager() || torch_affirms(torch.is_transforming, NULL)))
+        return NAME("_call_with_operators");
+    return NULL;
+}
+
+static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names,
+                     PyObject *out)
 {
     const fused *f = (fused *)self;
-    bool nested = false, has_containers = false;
-    for (Py_ssize_t i = 0; i < count + (names ? PyTuple_GET_SIZE(names) : 0); i++) {
-        const stand_in *x = stand_in_of(arguments[i]);
-        nested |= x && is_open(x->session);
-        has_containers |= is_container(arguments[i]);
-    }
-    if (nested || has_containers) {
-        PyObject *body =
-            nested ? Py_NewRef(f->body) : PyObject_GetAttr(self, NAME("_call_on_containers"));
+    PyObject *way = other_way(arguments, count + (names ? PyTuple_GET_SIZE(names) : 0));
+    if (way) {
+        PyObject *body = PyObject_GetAttr(self, way);
         PyObject *result = body ? PyObject_Vectorcall(body, arguments, (size_t)count, names) : NULL;
         Py_XDECREF(body);
         return out ? deliver_slowly(self, result, out) : result;
@@ -227,16 +239,7 @@ static PyObject *run_uncompiled(PyObject *self, PyObject *const *arguments, Py_s
     return result;
 }
 
-static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names,
-                     PyObject *out)
-{
-    PyObject *hook = pause_compiler();
-    PyObject *result = hook ? run_uncompiled(self, arguments, count, names, out) : NULL;
-    resume_compiler(hook);
-    return result;
-}
-
-/* _run_into(out, *args, **kwargs), for _call_with_out, which has taken it from the other keywords. */
+/* _run_into(out, *args, **kwargs), for _call_slowly, which has taken out from the other keywords. */
 static PyObject *run_into(PyObject *self, PyObject *const *arguments, Py_ssize_t count,
                           PyObject *names)
 {
@@ -257,13 +260,13 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, size_t flags, 
     while (place < keywords &&
            PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, place), "out"))
         place++;
-    if (place == keywords || f->body_takes_out)
-        return run(self, arguments, count, names, NULL);
-    PyObject *out = arguments[count + place];
-    if (keywords == 1)
-        return run(self, arguments, count, NULL, out == Py_None ? NULL : out);
-    PyObject *method = PyObject_GetAttr(self, NAME("_call_with_out"));
-    PyObject *result = method ? PyObject_Vectorcall(method, arguments, (size_t)count, names) : NULL;
+    const bool has_out = place < keywords && !f->body_takes_out;
+    if ((!has_out || keywords == 1) && !is_between_graphs()) {
+        PyObject *out = has_out ? arguments[count + place] : Py_None;
+        return run(self, arguments, count, has_out ? NULL : names, out == Py_None ? NULL : out);
+    }
+    PyObject *method = PyObject_GetAttr(self, NAME("_call_slowly"));
+    PyObject *result = method ? call_eagerly(method, arguments, (size_t)count, names) : NULL;
     Py_XDECREF(method);
     return result;
 }

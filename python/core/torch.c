@@ -31,7 +31,9 @@ PyObject *use_torch(PyObject *module, PyObject *parts)
                  PART(is_inference),
                  PART(empty_like),
                  PART(get_num_threads),
-                 PART(saving_hooks)};
+                 PART(saving_hooks),
+                 PART(is_transforming),
+                 PART(new_eager_caller)};
     for (size_t i = 0; i < sizeof PARTS / sizeof *PARTS; i++)
         if (!(*PARTS[i].place = PyMapping_GetItemString(parts, PARTS[i].name))) /* kept for good */
             return NULL;
@@ -101,6 +103,37 @@ bool torch_saves_with(PyObject *hooks)
     if (!now || same < 0)
         PyErr_Clear();
     return same > 0;
+}
+
+/* While a compiled function runs, Dynamo is the interpreter's evaluator of frames (PEP 523). */
+bool is_between_graphs(void)
+{
+    return torch.new_eager_caller &&
+           _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get()) !=
+               _PyEval_EvalFrameDefault &&
+           PyDict_GetItem(PyImport_GetModuleDict(), NAME("torch._dynamo"));
+}
+
+PyObject *call_eagerly(PyObject *callable, PyObject *const *arguments, size_t count,
+                       PyObject *keywords)
+{
+    if (!is_between_graphs())
+        return PyObject_Vectorcall(callable, arguments, count, keywords);
+    static PyObject *disabled; /* kept for good */
+    if (!disabled && !(disabled = PyObject_CallNoArgs(torch.new_eager_caller)))
+        return NULL;
+    PyObject *bound = PyMethod_New(disabled, callable);
+    PyObject *result = bound ? PyObject_Vectorcall(bound, arguments, count, keywords) : NULL;
+    Py_XDECREF(bound);
+    return result;
+}
+
+PyObject *eagerly(PyObject *module, PyObject *const *arguments, Py_ssize_t count,
+                  PyObject *keywords)
+{
+    (void)module;
+    return count ? call_eagerly(arguments[0], arguments + 1, (size_t)count - 1, keywords)
+                 : PyErr_Format(PyExc_TypeError, "eagerly takes a function and its arguments");
 }
 
 static PyObject *announce(const char *where, PyObject *tensors)

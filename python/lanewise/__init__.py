@@ -19,8 +19,10 @@ from ._core import get_isa, get_num_threads, set_num_threads
 from ._explain import explain
 from ._functions import FUNCTIONS as _FUNCTIONS
 from ._fuse import fuse
+from ._importing import import_after as _import_after
 
 globals().update(_FUNCTIONS, **_ALONG_FUNCTIONS)
+_import_after("torch", "lanewise._torch_operators")
 
 # A star import leaves Python's own functions alone.
 __all__ = ["accelerate", "explain", "fuse", "get_isa", "get_num_threads", "set_num_threads"]

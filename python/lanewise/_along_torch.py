@@ -3,6 +3,7 @@ arguments of PyTorch's, whose results are row-major."""
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -138,7 +139,14 @@ def _normalising(original: Function, name: str) -> Function:
 
     step, otherwise = _Normalising(call, record, TORCH), Fallback(original, ONLY_READS)
 
-    def normalising(x: Any, shape: Any, **given: Any) -> Any:
+    signature = inspect.signature(original)
+
+    def normalising(*args: Any, **kwargs: Any) -> Any:
+        if len(args) != 2 or len(kwargs) != len(signature.parameters) - 2:  # as Dynamo calls it
+            bound = signature.bind(*args, **kwargs)
+            bound.apply_defaults()
+            args, kwargs = bound.args[:2], dict(list(bound.arguments.items())[2:])
+        (x, shape), given = args, kwargs
         lengths = tuple(shape) if isinstance(shape, tuple | list) else ()
         others = [t for t in (given.get("weight"), given.get("bias")) if t is not None]
         fits = lengths and x.shape[-len(lengths) :] == lengths

@@ -38,11 +38,21 @@ def is_stand_in(x: Any) -> bool:
     return _core.library_behind(x) is not None
 
 
+def is_read_by_dynamo(args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+    """Whether torch.compile is tracing a call that can be part of its graph."""
+    if "torch._dynamo" not in sys.modules:
+        return False
+    import torch
+
+    has_arrays = any(isinstance(x, np.ndarray) for x in (*args, *kwargs.values()))
+    return torch.compiler.is_dynamo_compiling() and not has_arrays
+
+
 def describe(where: str, name: str, x: Any, library: Library) -> Input:
     reason = None if is_stand_in(x) else library.why_unreadable(x)
     if reason is None:
         try:
-            kind, dtype = _core.kind_of(x if is_stand_in(x) else library.readable(x))
+            kind, dtype = _core.kind_of(x) if is_stand_in(x) else library.kind_of(x)
             return Input(name, kind, DTYPES[dtype])
         except (TypeError, BufferError, RuntimeError) as error:
             reason = str(error).partition("\n")[0]

@@ -133,7 +133,7 @@ class Draft:
         self.wanted: DType | None = None  # the dtype of a function's out
         self.default_dtype: Any = None  # the library's, if the draft depends on it
         self.returns_tuple = False
-        self.gradients: dict[Any, Any] = {}
+        self.derived: dict[Any, Any] = {}  # what has been made of it, such as its backwards
 
     def argument(self, given: Input, x: Any = None) -> Drafted:
         """x is needed only if it is a number."""

@@ -14,6 +14,7 @@ from ._arguments import (
     call_as_ufunc,
     describe,
     is_data,
+    is_read_by_dynamo,
     is_stand_in,
     library_of,
     masked_where,
@@ -201,7 +202,8 @@ class Function(_core.Function):
             for x, operand in zip(inputs, operands, strict=True)
         ]
         try:
-            draft.finish([self._record(draft, call, values, targets)], targets)
+            with library.untraced():
+                draft.finish([self._record(draft, call, values, targets)], targets)
         except Exception as error:
             vars(error)["pins"] = draft.pins  # the refusal may hold only for their values
             raise
@@ -237,6 +239,15 @@ class Builtin(Function):
 
     def __reduce__(self) -> str:
         return self.__name__
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """For Dynamo to read. The interpreter calls the extension directly."""
+        if is_read_by_dynamo(args, kwargs):
+            from ._dynamo import has_tensors, trace_function
+
+            if has_tensors(args, kwargs):
+                return trace_function(self.__name__, self._out_place, args, kwargs)
+        return super().__call__(*args, **kwargs)
 
     def _call(self, /, *args: Any, **kwargs: Any) -> Any:
         if len(args) == self._out_place + 1 and "out" not in kwargs:

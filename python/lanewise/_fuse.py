@@ -6,12 +6,12 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, update_wrapper
+from functools import cache, partial, update_wrapper
 from types import FunctionType, MethodType
 from typing import Any
 
 from . import _core
-from ._arguments import library_of
+from ._arguments import is_read_by_dynamo, library_of
 from ._containers import call_on_containers
 from ._draft import draft_of_pass
 from ._functions import Function
@@ -26,6 +26,21 @@ _prepare_numpy = cache(imitate_ndarray)
 @cache
 def _copier(name: str) -> Function:
     return Function(COPY, name)
+
+
+def deliver(name: str, results: Any, out: Any) -> Any:
+    """Copies a function's results into its out."""
+    copy, outs = _copier(name), out if isinstance(out, tuple) else (out,)
+    several = isinstance(results, tuple | list)
+    results = results if several else [results]
+    if len(outs) != len(results):
+        raise ValueError(
+            f"{name}: out has {len(outs)} arrays, but there are {len(results)} results"
+        )
+    if len(results) > 1:  # one may lie where another goes
+        results = [copy(x) for x in results]
+    delivered = tuple(copy(x, out=target) for x, target in zip(results, outs, strict=True))
+    return delivered if several else delivered[0]
 
 
 class Fused(_core.Fused):
@@ -45,8 +60,18 @@ class Fused(_core.Fused):
     def __repr__(self) -> str:
         return f"<fused function {self.__name__}>"
 
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """For Dynamo to read. The interpreter calls the extension directly."""
+        if is_read_by_dynamo(args, kwargs):
+            from ._dynamo import trace_fused
+
+            return trace_fused(self, args, kwargs)
+        return super().__call__(*args, **kwargs)
+
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
+        if instance is None:
+            return self
+        return partial(self, instance) if is_read_by_dynamo((), {}) else MethodType(self, instance)
 
     def __reduce__(self) -> Any:
         """Where this has taken the function's name, pickle could not find the function by it. A
@@ -74,24 +99,21 @@ class Fused(_core.Fused):
         self._body = redirected(self._function)
         return self._body(*args, **kwargs)
 
-    def _call_with_out(self, /, *args: Any, out: Any, **kwargs: Any) -> Any:
+    def _call_slowly(self, /, *args: Any, **kwargs: Any) -> Any:
+        out = None if self._body_takes_out else kwargs.pop("out", None)
         return self._run_into(out, *args, **kwargs)
+
+    def _call_with_operators(self, /, *args: Any, **kwargs: Any) -> Any:
+        from ._torch_mode import StepsAsOperators
+
+        with StepsAsOperators():
+            return self._function(*args, **kwargs)
 
     def _call_on_containers(self, /, *args: Any, **kwargs: Any) -> Any:
         return call_on_containers(Fused, self._name, self._body, args, kwargs)
 
     def _deliver(self, results: Any, out: Any) -> Any:
-        copy, outs = _copier(self._name), out if isinstance(out, tuple) else (out,)
-        several = isinstance(results, tuple | list)
-        results = results if several else [results]
-        if len(outs) != len(results):
-            raise ValueError(
-                f"{self._name}: out has {len(outs)} arrays, but there are {len(results)} results"
-            )
-        if len(results) > 1:  # one may lie where another goes
-            results = [copy(x) for x in results]
-        delivered = tuple(copy(x, out=target) for x, target in zip(results, outs, strict=True))
-        return delivered if several else delivered[0]
+        return deliver(self._name, results, out)
 
     @staticmethod
     def _explain(error: Exception) -> None:

@@ -1,4 +1,4 @@
-"""Reverse-mode differentiation of a draft, which gives another draft."""
+"""Differentiation of a draft, which gives another draft."""
 
 from __future__ import annotations
 
@@ -92,7 +92,7 @@ def _softmax_under(forward: Draft, index: int) -> int:
 
 
 def _differentiate(
-    forward: Draft, needs: Sequence[bool], given: Sequence[int], sums: bool
+    forward: Draft, needs: Sequence[bool], given: Sequence[int]
 ) -> tuple[Draft | None, list[int]]:
     draft = Draft(f"{forward.name}.backward", forward.library)
     draft.returns_tuple = True
@@ -145,7 +145,7 @@ def _differentiate(
     totals = []
     for i in served:
         parts = gradients[~i]
-        as_it_is = len(parts) == 1 and (not sums or ~i in parts or _is_only_array(forward, i))
+        as_it_is = len(parts) == 1 and (~i in parts or _is_only_array(forward, i))
         total = next(iter(parts.values())) if as_it_is else _summed(parts, values[~i])
         totals.append(draft.cast(total, forward.inputs[i].type))
     draft.finish(totals)
@@ -153,38 +153,52 @@ def _differentiate(
 
 
 def backward_draft(
-    forward: Draft, needs: tuple[bool, ...], given: tuple[int, ...], sums: bool = True
+    forward: Draft, needs: tuple[bool, ...], given: tuple[int, ...]
 ) -> tuple[Draft | None, list[int]]:
     """From the inputs, the results and the results' gradients, of which those in `given` are there,
     to the gradients of the inputs that need one. With it comes the list of the inputs that get
-    one. For one result of an elementwise draft, the sums down to the inputs' shapes can be left
-    out."""
-    key = needs, given, sums
-    if key not in forward.gradients:
-        forward.gradients[key] = _differentiate(forward, *key)
-    found: tuple[Draft | None, list[int]] = forward.gradients[key]
+    one."""
+    key = needs, given
+    if key not in forward.derived:
+        forward.derived[key] = _differentiate(forward, *key)
+    found: tuple[Draft | None, list[int]] = forward.derived[key]
     return found
+
+
+def tangent_draft(
+    forward: Draft, moving: tuple[bool, ...]
+) -> tuple[Draft | None, list[int], list[int]]:
+    """Forward mode. The backward draft is linear in the results' gradients, and its own backward
+    for those is its transpose. With that come the inputs whose tangents it takes, and the results
+    whose tangents it gives."""
+    count, results = len(forward.inputs), len(forward.outputs)
+    backward, taken = backward_draft(forward, moving, tuple(range(results)))
+    if backward is None:
+        return None, [], []
+    needs = (False,) * (count + results) + tuple(y.type.is_float for y in forward.outputs)
+    transpose, served = backward_draft(backward, needs, tuple(range(len(taken))))
+    return transpose, taken, [i - count - results for i in served]
 
 
 def needed_for_gradients(forward: Draft, needs: tuple[bool, ...]) -> tuple[list[int], list[int]]:
     """Which of the inputs and then the results any backward draft reads, and of which others it
     may need the shapes."""
-    if needs not in forward.gradients:
+    if needs not in forward.derived:
         backward, _ = backward_draft(forward, needs, tuple(range(len(forward.outputs))))
         count = len(forward.inputs) + len(forward.outputs)
         read = [i for i in range(count) if backward and backward.used[i]]
         measured = backward.measured if backward else []
-        forward.gradients[needs] = read, measured
-    found: tuple[list[int], list[int]] = forward.gradients[needs]
+        forward.derived[needs] = read, measured
+    found: tuple[list[int], list[int]] = forward.derived[needs]
     return found
 
 
 def out_of_reach(forward: Draft) -> list[int]:
     """The inputs whose every way to a result has been detached."""
-    if "out of reach" not in forward.gradients:
+    if "out of reach" not in forward.derived:
         reached = forward.needed_by((y.index for y in forward.outputs), but=[_core.DETACH])
-        forward.gradients["out of reach"] = [
+        forward.derived["out of reach"] = [
             i for i in range(len(forward.inputs)) if ~i not in reached
         ]
-    found: list[int] = forward.gradients["out of reach"]
+    found: list[int] = forward.derived["out of reach"]
     return found

@@ -103,7 +103,7 @@ class Library(_core.Library):
         return np.can_cast(self.dtype(source), self.dtype(target), "same_kind")
 
     def override(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-        """The call's result, if the library has a way for subclasses to take calls over."""
+        """The call's result, if the library lets a subclass or a tracer take it over."""
         return NotImplemented
 
     def stream(self, arrays: Sequence[Any]) -> int:
@@ -115,6 +115,14 @@ class Library(_core.Library):
 
     def readable(self, x: Any) -> Any:
         return self.export(x, self.stream([x]))
+
+    def kind_of(self, x: Any) -> tuple[int, int]:
+        """With the number of its dtype."""
+        return _core.kind_of(self.readable(x))
+
+    def untraced(self) -> AbstractContextManager[Any]:
+        """Within this, no tracer sees the examples that a draft is tried on."""
+        return nullcontext()
 
     def why_unreadable(self, x: Any) -> str | None:
         """If the library knows better than the error of trying says."""

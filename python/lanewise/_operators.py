@@ -18,7 +18,7 @@ from ._bodies import BODIES, Body, body_of
 from ._core import ONLY_READS, Fallback
 from ._draft import Draft, Drafted, Input
 from ._functions import Call, Function
-from ._libraries import Foreign, Library, is_foreign
+from ._libraries import NUMBERS, Foreign, Library, is_foreign
 
 
 class Operator(Function, _core.Operator):
@@ -51,6 +51,12 @@ class Operator(Function, _core.Operator):
         if len(libraries) > 1:
             return Fallback(self._call_mixed)(*args, **kwargs)
         return super()._call(*args, **kwargs)
+
+    def _call_on_tensors(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Under a tracer or a transform, where they get no stand-ins."""
+        from ._torch_operators import take_step
+
+        return take_step(self, args, kwargs)
 
     def _call_mixed(self, /, *args: Any, **kwargs: Any) -> Any:
         """NumPy's arrays go with any other library's, as they do in lanewise's own functions."""
@@ -119,7 +125,7 @@ def _apply_swapped(original: Callable[..., Any], b: Any, a: Any) -> Any:
     return original(a, b)
 
 
-def _power_operator(original: Callable[..., Any], in_place: bool) -> Callable[..., Any]:
+def power_operator(original: Callable[..., Any], in_place: bool) -> Callable[..., Any]:
     def to_the(exponent: float) -> Operator:
         body = BODIES["power"]._replace(
             function=lambda draft, x, y: x**exponent if x.type.is_float else x**y
@@ -129,8 +135,11 @@ def _power_operator(original: Callable[..., Any], in_place: bool) -> Callable[..
     simple = {exponent: to_the(exponent) for exponent in (2, 0.5, -1)}
     general = Operator(original, BODIES["power"], in_place)
 
-    def power(x: Any, y: Any) -> Any:
-        return simple.get(y, general)(x, y) if type(y) in (int, float) else general(x, y)
+    def power(*args: Any, **kwargs: Any) -> Any:
+        is_by_number = len(args) == 2 and type(args[1]) in (int, float)
+        if is_by_number and type(args[0]) not in NUMBERS:
+            return simple.get(args[1], general)(*args, **kwargs)
+        return general(*args, **kwargs)
 
     return power
 
@@ -242,8 +251,8 @@ def python_operators() -> dict[str, Any]:
         if symbol not in _OTHERS:
             methods[f"__r{symbol}__"] = Operator(partial(_apply_swapped, original), _swapped(body))
             methods[f"__i{symbol}__"] = Operator(getattr(operator, f"__i{symbol}__"), body, True)
-    methods["__pow__"] = _power_operator(operator.pow, False)
-    methods["__ipow__"] = _power_operator(operator.ipow, True)
+    methods["__pow__"] = power_operator(operator.pow, False)
+    methods["__ipow__"] = power_operator(operator.ipow, True)
     for name in ("matmul", "divmod"):
         function = getattr(operator, name, divmod)
         methods[f"__{name}__"] = Fallback(function, ONLY_READS)

@@ -1,4 +1,4 @@
-"""Stand-ins for tensors, and which of PyTorch's functions record steps. shells.c says why a fused
+"""Stand-ins for tensors, and what PyTorch's functions do with them. shells.c says why a fused
 function sees a shell, and not the stand-in itself."""
 
 from __future__ import annotations
@@ -11,15 +11,14 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
-from torch.nn import functional
 from torch.utils._pytree import tree_leaves
 
 from . import _core
-from ._along_torch import torch_handlers
-from ._bodies import BODIES, Body
+from ._bodies import BODIES
 from ._core import ONLY_READS, Fallback
 from ._operators import COPY, READERS, VIEWS, Operator, python_operators, viewing
 from ._torch import TORCH, with_gradients
+from ._torch_steps import STEPS, originals
 
 HANDLERS: dict[Any, Callable[..., Any]] = {}  # by PyTorch's function or method
 
@@ -228,14 +227,6 @@ def _conversion(original: Callable[..., Any], dtype: torch.dtype) -> Callable[..
     return lambda x, **kwargs: otherwise(x, **kwargs) if kwargs else _to(x, dtype)
 
 
-_SHORT_NAMES = {
-    **{"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
-    **{"eq": "equal", "ne": "not_equal", "expit": "sigmoid"},
-}
-_ACTIVATIONS = """celu elu gelu hardsigmoid hardswish hardtanh leaky_relu logit logsigmoid mish relu
-    relu6 selu sigmoid silu softplus softsign threshold""".split()
-# In PyTorch these give a view, or mean something else.
-_NOT_STEPS = "conj equal imag positive real".split()
 _CONVERSIONS = {
     **{"half": torch.float16, "bfloat16": torch.bfloat16, "float": torch.float32},
     **{"double": torch.float64, "int": torch.int32, "long": torch.int64, "bool": torch.bool},
@@ -245,32 +236,14 @@ _ATTRIBUTES = "shape dtype ndim layout".split()
 
 
 def _handle(name: str, handler_for: Callable[[Any], Any], *homes: Any) -> None:
-    for home in homes or (torch, torch.special, torch.Tensor):
-        original = getattr(home, name, None)
-        if callable(original):
-            HANDLERS[original] = handler_for(original)
+    HANDLERS.update((original, handler_for(original)) for original in originals(name, *homes))
 
 
 def _reading(original: Any) -> Fallback:
     return Fallback(original, ONLY_READS)
 
 
-def _activation(original: Callable[..., Any], body: Body) -> Callable[..., Any]:
-    """For one of torch.nn.functional's, which pass `inplace` on by its name."""
-    plain = Operator(original, body)
-    changing = Operator(partial(original, inplace=True), body, in_place=True)
-    return lambda *args, inplace=False, **kwargs: (changing if inplace else plain)(*args, **kwargs)
-
-
 def _fill_handlers() -> None:
-    for name, ours in {**{name: name for name in BODIES}, **_SHORT_NAMES}.items():
-        if name not in _NOT_STEPS:
-            homes = (torch,) if name == "where" else ()
-            _handle(name, partial(Operator, body=BODIES[ours]), *homes)
-            _handle(f"{name}_", partial(Operator, body=BODIES[ours], in_place=True), torch.Tensor)
-    for name in _ACTIVATIONS:
-        _handle(name, partial(_activation, body=BODIES[name]), functional)
-        _handle(f"{name}_", partial(Operator, body=BODIES[name], in_place=True), torch, functional)
     for name in READERS:
         _handle(name, lambda original: Fallback(original, 1))
     for name in (*VIEWS, "flatten"):
@@ -287,7 +260,7 @@ def _fill_handlers() -> None:
     for name, dtype in _CONVERSIONS.items():
         _handle(name, partial(_conversion, dtype=dtype), torch.Tensor)
     _handle("detach", lambda original: Fallback(original, 1, if_pending=_detach_later))
-    HANDLERS.update(torch_handlers())
+    HANDLERS.update(STEPS)
     HANDLERS[torch.Tensor.to] = _to
     HANDLERS[torch.Tensor.__eq__] = HANDLERS[torch.Tensor.eq] = _compare
     HANDLERS[torch.Tensor.device.__get__] = _device

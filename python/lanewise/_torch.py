@@ -1,13 +1,14 @@
-"""PyTorch's tensors: its promotion, and its autograd. Imported when the first tensor comes."""
+"""PyTorch's tensors: its promotion, and how a draft runs on them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from copy import copy
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import lru_cache, partial, reduce
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 from torch.autograd import forward_ad
 from torch.utils import _python_dispatch
@@ -19,7 +20,6 @@ from ._libraries import ARRAY, NUMPY, Library, Typed, capsule_of
 from ._table import BOOL, C64, I64, DType, Operation
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
-MOST_VMAP_LEVELS = 64
 
 
 class GradientError(ValueError, RuntimeError):
@@ -30,13 +30,35 @@ def _tensors(arrays: Sequence[Any]) -> list[torch.Tensor]:
     return [x for x in arrays if isinstance(x, torch.Tensor)]
 
 
-def _is_being_recorded() -> bool:
-    if _python_dispatch.is_in_torch_dispatch_mode():
-        from torch.fx.experimental.proxy_tensor import get_proxy_mode  # slow to import
+def is_traced() -> bool:
+    """Whether a tracer or another dispatch mode must see each operator."""
+    return bool(_python_dispatch.is_in_torch_dispatch_mode() or torch._C._is_tracing())
 
-        if get_proxy_mode() is not None:
-            return True
-    return bool(torch._C._is_tracing())
+
+def is_transformed() -> bool:
+    """Whether torch.func or forward mode is at work."""
+    if torch._C._are_functorch_transforms_active():
+        return True
+    return bool(forward_ad._current_level >= 0 and torch._C._is_fwd_grad_enabled())
+
+
+def is_wrapped(x: torch.Tensor) -> bool:
+    """By torch.func, or by the older vmap of autograd's batched gradients."""
+    functorch = torch._C._functorch
+    return bool(functorch.is_functorch_wrapped_tensor(x) or functorch.is_legacy_batchedtensor(x))
+
+
+def _is_abstract(x: torch.Tensor) -> bool:
+    """A meta or a fake tensor, or another whose class decides what operators do."""
+    return bool(x.is_meta or type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__)
+
+
+def _has_no_memory(x: Any) -> bool:
+    return isinstance(x, torch.Tensor) and (_is_abstract(x) or is_wrapped(x))
+
+
+def _call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return function(*args, **kwargs)
 
 
 # The pair of functions that autograd now packs and unpacks saved tensors with, or None. An old
@@ -86,6 +108,8 @@ def _tell_the_extension() -> bool:
             "empty_like": torch.empty_like,
             "get_num_threads": torch.get_num_threads,
             "saving_hooks": _saving_hooks,
+            "is_transforming": torch._C._are_functorch_transforms_active,
+            "new_eager_caller": partial(torch.compiler.disable, _call),
         }
     )
 
@@ -112,9 +136,10 @@ class Torch(Library):
             b = b if isinstance(b, torch.Tensor) else type(b)(1)
             return torch.ones(shape, dtype=torch.result_type(a, b), device="cpu")
 
-        examples = [self.example(x) for x in sorted(values, key=lambda x: -x.level)]
         try:
-            dtype = reduce(joined, examples, examples[0]).dtype
+            with self.untraced():
+                examples = [self.example(x) for x in sorted(values, key=lambda x: -x.level)]
+                dtype = reduce(joined, examples, examples[0]).dtype
         except RuntimeError as error:
             raise TypeError(error) from None
         return C64 if dtype.is_complex and dtype.itemsize == 4 else self.type_of(dtype)
@@ -141,17 +166,22 @@ class Torch(Library):
     def can_cast(self, source: DType, target: DType) -> bool:
         return bool(torch.can_cast(self.dtype(source), self.dtype(target)))
 
+    def untraced(self) -> AbstractContextManager[Any]:
+        in_a_mode = _python_dispatch.is_in_torch_dispatch_mode()
+        return _python_dispatch._disable_current_modes() if in_a_mode else nullcontext()
+
     def override(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-        subclasses = [x for x in _tensors([*args, *kwargs.values()]) if type(x) not in PLAIN_TYPES]
-        if (
-            not any(
-                type(x).__torch_function__ is not torch.nn.Parameter.__torch_function__
-                for x in subclasses
-            )
-            or not torch._C._is_torch_function_enabled()
-        ):
-            return NotImplemented
-        return torch.overrides.handle_torch_function(function, subclasses, *args, **kwargs)
+        tensors = _tensors([*args, *kwargs.values()])
+        subclasses = [x for x in tensors if type(x) not in PLAIN_TYPES]
+        inert = torch.nn.Parameter.__torch_function__
+        is_overridden = any(type(x).__torch_function__ is not inert for x in subclasses)
+        if is_overridden and torch._C._is_torch_function_enabled():
+            return torch.overrides.handle_torch_function(function, subclasses, *args, **kwargs)
+        if is_traced() or is_transformed() or any(map(_has_no_memory, tensors)):
+            from ._torch_operators import call_operator
+
+            return call_operator(function, args, kwargs)
+        return NotImplemented
 
     def stream(self, arrays: Sequence[Any]) -> int:
         device = next((x.device for x in _tensors(arrays) if x.is_cuda), None)
@@ -166,13 +196,14 @@ class Torch(Library):
             return x
         return capsule_of(x.detach(), stream)
 
-    def why_unreadable(self, x: Any) -> str | None:
-        if isinstance(x, torch.Tensor) and torch._C._functorch.is_functorch_wrapped_tensor(x):
-            return "under vmap and the other transforms of torch.func, use PyTorch's own function"
-        return None
+    def kind_of(self, x: Any) -> tuple[int, int]:
+        if not (_has_no_memory(x) or (isinstance(x, torch.Tensor) and is_traced())):
+            return super().kind_of(x)
+        dtype = self.type_of(x.dtype)
+        return _core.TENSOR_KIND + (0 if x.dim() else _core.RANK_0) + dtype, dtype
 
     def is_plain(self, x: Any) -> bool:
-        if type(x) not in PLAIN_TYPES or x.layout != torch.strided or self.why_unreadable(x):
+        if type(x) not in PLAIN_TYPES or x.layout != torch.strided or _has_no_memory(x):
             return False
         lazy = x.is_conj() or x.is_neg() or x._is_zerotensor()
         return not lazy and x.numel() > 0 and super().is_plain(x)
@@ -209,27 +240,26 @@ class Torch(Library):
     def run(self, draft: Draft, inputs: Sequence[Any], outs: Sequence[Any]) -> Any:
         if not outs and (results := draft.program.run_plainly(*inputs)) is not NotImplemented:
             return results
-        if _is_being_recorded():
-            raise RuntimeError(
-                f"{draft.name} is invisible to PyTorch's tracers, which would take its result for "
-                "a constant; use PyTorch's own function in a graph, or torch.compile"
-            )
         differentiable = any(x.type.is_float for x in draft.outputs)
-        involved = _tensors(
-            [
-                *(x for x, used in zip(inputs, draft.used, strict=True) if used and differentiable),
-                *outs,
-            ]
-        )
-        if any(forward_ad.unpack_dual(x).tangent is not None for x in involved):
-            raise GradientError(f"{draft.name} has no forward-mode derivative; use reverse mode")
-        if torch.is_grad_enabled() and any(x.requires_grad for x in involved):
-            if outs:
-                raise GradientError(
-                    f"{draft.name}: out= does not go with automatic differentiation, but an "
-                    "argument requires grad"
-                )
+        read = _tensors([x for x, used in zip(inputs, draft.used, strict=True) if used])
+        involved = [*read, *outs] if differentiable else outs
+        needs_gradient = torch.is_grad_enabled() and any(x.requires_grad for x in involved)
+        if needs_gradient and outs:
+            raise GradientError(
+                f"{draft.name}: out= does not go with automatic differentiation, but an "
+                "argument requires grad"
+            )
+        if is_traced() or is_transformed() or any(map(_has_no_memory, (*read, *outs))):
+            from ._torch_transforms import run_transformed
+
+            as_operator = is_traced() or any(map(_is_abstract, read))
+            return run_transformed(draft, inputs, outs, as_operator)
+        if needs_gradient:
             return Differentiable.apply(draft, *inputs)
+        return self.compute(draft, inputs, outs)
+
+    def compute(self, draft: Draft, inputs: Sequence[Any], outs: Sequence[Any] = ()) -> Any:
+        """On tensors that have memory, with no regard for autograd or tracers."""
         targets = [torch.empty_like(x) if x.is_conj() or x.is_neg() else x for x in outs]
         stream = self.stream([*inputs, *outs])
         operands = tuple(self.export(x, stream) for x in (*inputs, *targets))
@@ -263,134 +293,80 @@ TORCH = Torch(_core.AS_TORCH, _tell_the_extension(), torch.Tensor)
 
 
 def _copy(x: Any) -> Any:
-    return x.clone() if isinstance(x, torch.Tensor) else copy(x)
+    if isinstance(x, torch.Tensor):
+        return x.clone()
+    return x.copy("K") if isinstance(x, np.ndarray) else x
 
 
-def _is_batched(x: Any) -> bool:
-    functorch = torch._C._functorch
-    return bool(functorch.is_legacy_batchedtensor(x) or functorch.is_functorch_wrapped_tensor(x))
+_hollow_array = lru_cache(256)(NUMPY.hollow)
 
 
-def _multiply_back(
-    backward: Draft, known: Sequence[Any], grads: Sequence[Any], place: int
-) -> list[Any]:
-    """For the gradients of the result at this place. A batch has no memory to read. But the
-    backward is linear in each, so it runs on 1, and on i, and PyTorch multiplies."""
-    dy = grads[place]
-
-    def pull_back(number: complex) -> Any:
-        given: list[Any] = [None] * len(grads)
-        given[place] = torch.full((), number, dtype=dy.dtype, device=dy.device).expand(dy.shape)
-        return TORCH.run(backward, [*known, *given], ())
-
-    if not dy.is_complex():
-        return [dy * part for part in pull_back(1)]
-    return [dy.real * a + dy.imag * b for a, b in zip(pull_back(1), pull_back(1j), strict=True)]
-
-
-def _unbatched(dy: Any) -> tuple[Any, Callable[[Any], Any]]:
-    """dy with the axis of one vmap as its first, and how to make such a tensor a batch again."""
-    functorch = torch._C._functorch
-    if functorch.is_batchedtensor(dy):
-        level = functorch.maybe_get_level(dy)
-        rows = functorch.get_unwrapped(dy).movedim(functorch.maybe_get_bdim(dy), 0)
-        return rows, lambda x: functorch._add_batch_dim(x, 0, level)
-    for level in range(1, MOST_VMAP_LEVELS if functorch.is_legacy_batchedtensor(dy) else 0):
-        rows = torch._remove_batch_dim(dy, level, 0, 0)  # which is empty for any other level
-        if len(rows):
-            return rows, lambda x: torch._add_batch_dim(x, 0, level)  # noqa: B023
-    raise GradientError("under the transforms of torch.func, use PyTorch's own reductions")
-
-
-def _pull_each_back(backward: Draft, known: Sequence[Any], grads: Sequence[Any], place: int) -> Any:
-    """The same where the backward mixes elements, one member of the batch at a time."""
-    if not _is_batched(grads[place]):
-        return TORCH.run(backward, [*known, *grads], ())
-    rows, batch = _unbatched(grads[place])
-    pulled = (
-        _pull_each_back(backward, known, [*grads[:place], row, *grads[place + 1 :]], place)
-        for row in rows
-    )
-    return [batch(torch.stack(parts)) for parts in zip(*pulled, strict=True)]
-
-
-def _pull_batch_back(draft: Draft, needs: Any, known: Sequence[Any], dy: Any, place: int) -> Any:
-    backward, served = backward_draft(draft, needs, (place,), not draft.is_elementwise)
-    if backward is None:
-        return []
-    grads = [dy if i == place else None for i in range(len(draft.outputs))]
-    pull_back = _multiply_back if draft.is_elementwise else _pull_each_back
-    return zip(served, pull_back(backward, known, grads, place), strict=True)
-
-
-@lru_cache(256)
 def _hollow(shape: tuple[int, ...]) -> Any:
-    return NUMPY.hollow(shape)
+    """What stands for a tensor of which only the shape is needed."""
+    try:
+        return _hollow_array(shape)
+    except TypeError:  # a symbolic length has no hash
+        return SimpleNamespace(shape=shape)
 
 
-def _pull_back(draft: Draft, needs: Any, known: list[Any], grads: Sequence[Any]) -> list[Any]:
-    """Pairs of an input's place and a part of its gradient. A batch goes alone."""
-    pairs: list[Any] = []
-    plain, given = [], []
-    for i, dy in enumerate(grads):
-        if dy is not None and dy.layout != torch.strided:
-            dy = (dy * 1).to_dense()  # to_dense alone loses a lone value that is broadcast
-        if dy is not None and _is_batched(dy):
-            pairs += _pull_batch_back(draft, needs, known, dy, i)
-            dy = None
-        if dy is not None:
-            given.append(i)
-        plain.append(dy)
-    backward, served = backward_draft(draft, needs, tuple(given))
+def _dense(dy: Any) -> Any:
+    if dy is None or dy.layout == torch.strided:
+        return dy
+    return (dy * 1).to_dense()  # to_dense alone loses a lone value that is broadcast
+
+
+def save_for_gradients(ctx: Any, draft: Draft, inputs: Sequence[Any], results: Any) -> None:
+    """The backward is a draft too. It reads only those inputs and results that it needs."""
+    everything = (*inputs, *results) if draft.returns_tuple else (*inputs, results)
+    needs = ctx.needs_input_grad[-len(inputs) :]
+    read, measured = needed_for_gradients(draft, needs)
+    known: list[Any] = [None] * len(everything)
+    saved, wanted = {}, {}
+    for i in read:
+        x = everything[i]
+        if isinstance(x, torch.Tensor) and not x.is_inference():
+            saved[i] = x
+        else:  # autograd cannot tell when a NumPy array or an inference tensor changes
+            known[i] = _copy(x)
+    for i in measured:
+        known[i] = _hollow(getattr(everything[i], "shape", ()))
+    for i, x in enumerate(inputs):
+        if needs[i] and draft.used[i]:
+            wanted[i] = x.shape, x.device
+    ctx.save_for_backward(*saved.values())
+    ctx.notes = draft, needs, known, tuple(saved), wanted
+    ctx.set_materialize_grads(False)
+
+
+def pull_back(ctx: Any, *grads: Any) -> tuple[Any, ...]:
+    """The gradients of all the arguments of an autograd.Function, whose last are the inputs."""
+    draft, needs, known, places, wanted = ctx.notes
+    if places:  # asking refuses a second backward, which PyTorch allows if nothing was saved
+        known = known.copy()
+        for i, x in zip(places, ctx.saved_tensors, strict=True):
+            known[i] = x
+    given = tuple([i for i, dy in enumerate(grads) if dy is not None])
+    backward, served = backward_draft(draft, needs, given)
+    totals: list[Any] = [None] * len(needs)
     if backward is not None:
-        pairs += zip(served, TORCH.run(backward, known + plain, ()), strict=True)
-    return pairs
+        parts = TORCH.run(backward, [*known, *map(_dense, grads)], ())
+        for i, part in zip(served, parts, strict=True):
+            _, device = wanted[i]
+            totals[i] = part if part.device == device else part.to(device)
+    for i, (shape, device) in wanted.items():
+        if totals[i] is None and given:
+            dtype = TORCH.dtype(draft.inputs[i].type)
+            totals[i] = torch.zeros(shape, dtype=dtype, device=device)
+    return *[None] * (len(ctx.needs_input_grad) - len(needs)), *totals
 
 
 class Differentiable(torch.autograd.Function):  # type: ignore[misc]
-    """The backward pass is a draft too. It reads only those inputs and results that it needs."""
+    """For plain calls. The form of Function that torch.func asks for takes longer to apply."""
 
     @staticmethod
     def forward(ctx: Any, draft: Draft, *inputs: Any) -> Any:
         results = TORCH.run(draft, inputs, ())
-        everything = (*inputs, *results) if draft.returns_tuple else (*inputs, results)
-        needs = ctx.needs_input_grad[1:]
-        read, measured = needed_for_gradients(draft, needs)
-        known: list[Any] = [None] * len(everything)
-        saved, wanted = {}, {}
-        for i in read:
-            x = everything[i]
-            if isinstance(x, torch.Tensor) and not x.is_inference():
-                saved[i] = x
-            else:  # autograd cannot tell when a NumPy array or an inference tensor changes
-                known[i] = _copy(x)
-        for i in measured:
-            known[i] = _hollow(getattr(everything[i], "shape", ()))
-        for i, x in enumerate(inputs):
-            if needs[i] and draft.used[i]:
-                wanted[i] = x.shape, x.device
-        ctx.save_for_backward(*saved.values())
-        ctx.notes = draft, needs, known, tuple(saved), wanted
-        ctx.set_materialize_grads(False)
+        save_for_gradients(ctx, draft, inputs, results)
         return results
 
-    @staticmethod
-    def _backward(ctx: Any, *grads: Any) -> Any:
-        draft, needs, known, places, wanted = ctx.notes
-        if places:  # asking refuses a second backward, which PyTorch allows if nothing was saved
-            known = known.copy()
-            for i, x in zip(places, ctx.saved_tensors, strict=True):
-                known[i] = x
-        totals: list[Any] = [None] * len(needs)
-        for i, part in _pull_back(draft, needs, known, grads):
-            shape, device = wanted[i]
-            if part.shape != shape or part.device != device:
-                part = part.sum_to_size(shape).to(device)
-            totals[i] = part if totals[i] is None else totals[i] + part
-        for i, (shape, device) in wanted.items():
-            if totals[i] is None and any(dy is not None for dy in grads):
-                dtype = TORCH.dtype(draft.inputs[i].type)
-                totals[i] = torch.zeros(shape, dtype=dtype, device=device)
-        return None, *totals
-
-    backward = staticmethod(partial(_core.uncompiled, _backward))
+    backward = staticmethod(partial(_core.eagerly, pull_back))

@@ -7,9 +7,7 @@ import numpy as np
 import pytest
 import torch
 from drawing import elementwise_names
-from torch.autograd import forward_ad, gradcheck, gradgradcheck
-from torch.fx.experimental.proxy_tensor import make_fx
-from torch.utils.flop_counter import FlopCounterMode
+from torch.autograd import gradcheck, gradgradcheck
 
 FUNCTIONS = {
     f.__name__: f
@@ -186,59 +184,6 @@ def test_only_what_is_needed_is_saved():
     inner.add_(1)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         y.sum().backward()
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("needs_grad", [False, True])
-@pytest.mark.parametrize("f", [lw.sin, lw.fuse(lambda x: lw.sin(x) + 1)])
-def test_tracers_never_take_a_result_for_a_constant(f, needs_grad):
-    x = torch.rand(3, requires_grad=needs_grad)
-    expected = f(x)  # which also opens the short way through C
-    for record in (
-        lambda g: make_fx(g)(x),
-        lambda g: make_fx(g, pre_dispatch=True)(x),
-        lambda g: torch.jit._get_trace_graph(g, (x,)),
-    ):
-        with pytest.raises(RuntimeError, match="tracers"):
-            record(lambda x: f(x) + 1)
-    with FlopCounterMode(display=False):  # a mode that records no graph
-        assert torch.equal(f(x), expected)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_torch_compile_compiles_only_the_code_around_a_call():
-    fused, graphs = lw.fuse(lambda x: lw.sin(x) * x), []
-
-    def backend(graph, examples):
-        graphs.append([node.target for node in graph.graph.nodes if node.op.startswith("call")])
-        return graph
-
-    def step(x):
-        y = torch.exp(fused(torch.cos(x)))
-        return torch.tan(torch.autograd.grad(y, x, y)[0])
-
-    compiled = torch.compile(step, backend=backend)
-    for _ in range(2):  # the second time, the call stays in C
-        x = torch.rand(2, 3, requires_grad=True)
-        assert torch.equal(compiled(x), step(x))
-    assert graphs == [[torch.cos], [torch.exp], [torch.tan]]
-    with pytest.raises(ValueError, match="broadcast"):
-        torch.compile(lambda x: lw.add(x, x.T), backend=backend)(x)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_other_kinds_of_differentiation_are_refused():
-    x = torch.rand(3)
-    lw.sin(x)
-    with forward_ad.dual_level(), pytest.raises(ValueError, match="forward-mode"):
-        lw.sin(forward_ad.make_dual(x, x))
-    for transformed in (
-        torch.func.grad(lambda x: lw.sin(x).sum()),
-        torch.vmap(lw.sin),
-        torch.func.jacfwd(lw.sin),
-    ):
-        with pytest.raises(TypeError, match="vmap and the other transforms of torch.func"):
-            transformed(x)
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])

@@ -112,10 +112,7 @@ def test_subclasses_and_mixtures():
         lw.sin(x, out=np.ones(3))
 
 
-@pytest.mark.parametrize(
-    "x",
-    [torch.ones(2, device="meta"), torch.ones(2).to_sparse(), torch.ones(2).to(torch.float8_e5m2)],
-)
+@pytest.mark.parametrize("x", [torch.ones(2).to_sparse(), torch.ones(2).to(torch.float8_e5m2)])
 def test_tensors_without_plain_memory_are_refused(x):
     lw.sin(torch.ones(2))
     with pytest.raises(TypeError, match="lanewise.sin: x is a Tensor"):

@@ -1,0 +1,42 @@
+"""What torch.compile reads in place of a call to the extension. Imported when it first does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ._along_functions import ALONG_FUNCTIONS
+from ._functions import FUNCTIONS
+from ._fuse import Fused, deliver
+from ._torch_mode import StepsAsOperators, call_handler, place_of
+
+
+def _call_with_out(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    return (FUNCTIONS.get(name) or ALONG_FUNCTIONS[name])(*args, **kwargs)
+
+
+for _each in (_call_with_out, call_handler, deliver):
+    torch.compiler.allow_in_graph(_each)
+torch.compiler.assume_constant_result(place_of)
+
+
+def has_tensors(args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+    return any(isinstance(x, torch.Tensor) for x in (*args, *kwargs.values()))
+
+
+def trace_function(name: str, out_place: int, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    if "out" in kwargs or len(args) > out_place:
+        return _call_with_out(name, *args, **kwargs)
+    return getattr(torch.ops.lanewise, name)(*args, **kwargs)
+
+
+def trace_fused(fused: Fused, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    out = None if fused._body_takes_out else kwargs.pop("out", None)
+    if has_tensors(args, kwargs):
+        with StepsAsOperators():
+            results = fused._function(*args, **kwargs)
+    else:
+        results = fused._function(*args, **kwargs)
+    return results if out is None else deliver(fused._name, results, out)
