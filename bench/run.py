@@ -19,6 +19,7 @@ from stopwatch import QUICK
 # Each is a module with `measure() -> Report`. They stand in the order of the page.
 SECTIONS = (
     "programs",
+    "accelerated",
     "functions",
     "other_functions",
     "unusual",

@@ -29,7 +29,7 @@ def _is_inexact(operation: Operation, dtype: DType) -> bool:
     return operation.is_function or operation.key == "Pow"
 
 
-def _loops() -> Iterator[tuple[np.ufunc, Operation, DType]]:
+def replaced_loops() -> Iterator[tuple[np.ufunc, Operation, DType]]:
     """Each inexact loop of NumPy's for which the table has a kernel."""
     for operation in OPERATIONS.values():
         names = [*operation.names, *(["float_power"] if operation.key == "Pow" else [])]
@@ -61,7 +61,9 @@ def _replace(ufunc: np.ufunc, operation: Operation, dtype: DType) -> bool:
 
 def _replace_all() -> None:
     with np.errstate(all="ignore"):
-        missed = [f"{f.__name__} of {d.name}" for f, op, d in _loops() if not _replace(f, op, d)]
+        missed = [
+            f"{f.__name__} of {d.name}" for f, op, d in replaced_loops() if not _replace(f, op, d)
+        ]
     if missed:
         message = f"NumPy {np.__version__} does not let Lanewise replace {', '.join(missed)}"
         warnings.warn(message, RuntimeWarning, stacklevel=4)

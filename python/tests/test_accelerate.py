@@ -10,7 +10,7 @@ import pytest
 from lanewise import _accelerate, _core
 
 DIVIDE, OVER, UNDER, INVALID = 1, 2, 4, 8  # as NumPy reports them to an error callback
-LOOPS = [(ufunc, np.dtype(dtype.name)) for ufunc, _, dtype in _accelerate._loops()]
+LOOPS = [(ufunc, np.dtype(dtype.name)) for ufunc, _, dtype in _accelerate.replaced_loops()]
 ODD = np.random.default_rng(0).uniform(1, 3, 500).astype("complex64") * (1 + 1j)
 
 
