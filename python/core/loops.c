@@ -39,29 +39,43 @@ static bool has_numpys_rules(lw_op op, lw_dtype type)
     return lw_is(type, LW_COMPLEXES) && (op == LW_OP_Pow || op == LW_OP_Sign);
 }
 
+static bool has_small_whole_exponent(const lw_flagged *call, int64_t i)
+{
+    const char *w = call->data[1] + i * call->strides[1];
+    const double exponent = part_of(call->type, w, 0);
+    return part_of(call->type, w, 1) == 0 && isless(fabs(exponent), 100) &&
+           exponent == (int)exponent;
+}
+
 /* NumPy defines the sign of a complex infinity and the powers of a complex zero for itself. It also
  * multiplies out small whole powers, which makes 1j ** 3 exact. Programs rely on these. */
-static bool follows_numpys_rules(const lw_flagged *call, int64_t i)
+static inline bool follows_numpys_rules(const lw_flagged *call, int64_t i)
 {
-    const lw_dtype type = call->type;
     const char *z = call->data[0] + i * call->strides[0];
+    const double re = part_of(call->type, z, 0), im = part_of(call->type, z, 1);
     if (call->op == LW_OP_Sign)
-        return isinf(part_of(type, z, 0)) || isinf(part_of(type, z, 1));
-    if (part_of(type, z, 0) == 0 && part_of(type, z, 1) == 0)
-        return true;
-    const char *w = call->data[1] + i * call->strides[1];
-    const double exponent = part_of(type, w, 0);
-    return part_of(type, w, 1) == 0 && isless(fabs(exponent), 100) && exponent == (int)exponent;
+        return isinf(re) || isinf(im);
+    return (re == 0 && im == 0) || has_small_whole_exponent(call, i);
+}
+
+/* Where the rule changes after element `first`, which follows NumPy's or not. */
+static int64_t end_of_stretch(const lw_flagged *call, int64_t first, bool is_numpys)
+{
+    if (call->op == LW_OP_Pow && !call->strides[1] && has_small_whole_exponent(call, 0))
+        return call->count;
+    int64_t end = first + 1;
+    while (end < call->count && follows_numpys_rules(call, end) == is_numpys)
+        end++;
+    return end;
 }
 
 /* In stretches that are all NumPy's or all ours. */
 __attribute__((noinline)) static void run_in_stretches(const lw_flagged *call)
 {
     const bool can_look_ahead = !lw_is_recurrence(call);
-    for (int64_t first = 0, end = 1; first < call->count; first = end++) {
+    for (int64_t first = 0, end = 0; first < call->count; first = end) {
         const bool is_numpys = follows_numpys_rules(call, first);
-        while (can_look_ahead && end < call->count && follows_numpys_rules(call, end) == is_numpys)
-            end++;
+        end = can_look_ahead ? end_of_stretch(call, first, is_numpys) : first + 1;
         char *data[LW_MOST_FLAGGED];
         for (int i = 0; i <= LW_OP_INFO[call->op].arity; i++)
             data[i] = call->data[i] + first * call->strides[i];

@@ -9,45 +9,71 @@
 enum { MOST_ELEMENTS = 4096 }; /* for which the GIL is kept */
 
 typedef struct {
+    PyUFuncObject *ufunc;
     vectorcallfunc numpys_call;
     lw_op op;
     lw_dtypes types;
 } short_cut;
 
-static PyUFuncObject *ufuncs[LW_OPS]; /* in the order in which they first came */
-static short_cut short_cuts[LW_OPS];
-
-/* That of the ufunc, or else the first that is free. */
-static int place_of(const PyUFuncObject *ufunc)
+/* That of the ufunc, or else a free one. It is a hash table, which NumPy's ufuncs cannot fill. */
+static short_cut *short_cut_of(const PyUFuncObject *ufunc)
 {
-    int place = 0;
-    while (place < LW_OPS && ufuncs[place] != ufunc && ufuncs[place])
+    static short_cut table[UINT8_MAX + 1];
+    uint8_t place = (uint8_t)((uintptr_t)ufunc * 0x9e3779b97f4a7c15U >> 56);
+    while (table[place].ufunc != ufunc && table[place].ufunc)
         place++;
-    return place;
+    return &table[place];
 }
 
 /* What a loop is called with. */
 typedef struct {
     operand operands[LW_MOST_FLAGGED];
     const operand *shape; /* an argument that has the result's */
+    lw_dtype type;        /* of the arguments */
     char *data[LW_MOST_FLAGGED];
     npy_intp count, strides[LW_MOST_FLAGGED];
 } loop_call;
 
-/* Whether it is a float scalar, or a plain array whose elements lie along one line. */
+static bool is_python_number(const operand *o)
+{
+    return o->kind / SORT_STRIDE == NUMBER || o->kind / SORT_STRIDE == WHOLE_NUMBER;
+}
+
+/* Whether it is a plain scalar, or a plain array whose elements lie along one line. */
 static bool take_operand(loop_call *c, int i, PyObject *object)
 {
     operand *o = &c->operands[i];
-    if (!look_quickly(object, o) || !lw_is(o->type, LW_FLOATS))
+    if (!look_quickly(object, o))
         return false;
-    c->data[i] = o->constant ? o->value : o->data;
-    c->strides[i] = o->rank == 0 ? 0 : o->rank == 1 ? o->strides[0] : lw_size_of(o->type);
-    if (!PyArray_CheckExact(object))
-        return o->kind / SORT_STRIDE == NUMBER ||
-               (o->constant && PyArray_CheckAnyScalarExact(object));
+    if (o->constant) {
+        c->data[i] = o->value;
+        c->strides[i] = 0;
+        return is_python_number(o) || PyArray_CheckAnyScalarExact(object);
+    }
     PyArrayObject *array = (PyArrayObject *)object;
-    return (o->rank <= 1 || PyArray_IS_C_CONTIGUOUS(array)) && PyArray_ISALIGNED(array) &&
-           !PyDataType_METADATA(PyArray_DESCR(array));
+    c->data[i] = o->data;
+    c->strides[i] = o->rank == 0 ? 0 : o->rank == 1 ? o->strides[0] : lw_size_of(o->type);
+    return PyArray_CheckExact(object) && (o->rank <= 1 || PyArray_IS_C_CONTIGUOUS(array)) &&
+           PyArray_ISALIGNED(array) && !PyDataType_METADATA(PyArray_DESCR(array));
+}
+
+/* A Python int or float takes the dtype beside it, as in x ** 3. False where NumPy might warn. */
+static bool convert_number(operand *o, lw_dtype type)
+{
+    if (!is_python_number(o) || (o->type != LW_F64 && o->type != LW_I64) || type == LW_F16)
+        return false;
+    int64_t whole = 0;
+    double wide = 0;
+    memcpy(o->type == LW_I64 ? (void *)&whole : &wide, o->value, sizeof wide);
+    wide = o->type == LW_I64 ? (double)whole : wide;
+    memset(o->value, 0, sizeof o->value);
+    if (lw_part_of(type) == LW_F64) {
+        memcpy(o->value, &wide, sizeof wide);
+        return true;
+    }
+    const float narrow = (float)wide;
+    memcpy(o->value, &narrow, sizeof narrow);
+    return wide == 0 || isnormal(narrow);
 }
 
 static bool have_one_shape(const operand *a, const operand *b)
@@ -55,17 +81,24 @@ static bool have_one_shape(const operand *a, const operand *b)
     return a->rank == b->rank && (a == b || PyArray_CompareLists(a->dims, b->dims, a->rank));
 }
 
-static bool take_arguments(loop_call *c, PyObject *const *arguments, int count)
+static bool take_arguments(loop_call *c, PyObject *const *arguments, int count, lw_dtypes types)
 {
-    c->shape = c->operands;
-    for (int i = 0; i < count; i++) {
-        const operand *o = &c->operands[i];
-        if (!take_operand(c, i, arguments[i]) || o->type != c->operands[0].type)
-            return false;
-        c->shape = c->shape->rank ? c->shape : o;
-        if (o->rank && !have_one_shape(o, c->shape))
-            return false;
-    }
+    operand *first = c->operands, *last = first + count - 1;
+    if (!take_operand(c, 0, arguments[0]))
+        return false;
+    /* Real calls of divide and absolute pass through here, and leave as early as they can. */
+    if (!lw_is(first->type, types) && !is_python_number(first))
+        return false;
+    if (count > 1 && !take_operand(c, 1, arguments[1]))
+        return false;
+    const bool first_yields = is_python_number(first) && !is_python_number(last);
+    operand *other = first_yields ? first : last;
+    c->type = first_yields ? last->type : first->type;
+    if (!lw_is(c->type, types) || (other->type != c->type && !convert_number(other, c->type)))
+        return false;
+    c->shape = first->rank ? first : last;
+    if (last->rank && !have_one_shape(last, c->shape))
+        return false;
     c->count = 1;
     for (int axis = 0; axis < c->shape->rank; axis++)
         c->count *= c->shape->dims[axis];
@@ -88,8 +121,7 @@ static bool take_out(loop_call *c, int place, PyObject *object, lw_dtype type)
 /* False if np.errstate turns one of the loop's flags into an exception. */
 static bool run(const PyUFuncObject *ufunc, lw_op op, loop_call *c)
 {
-    const int errors =
-        run_for_errors(&(lw_flagged){op, c->shape->type, c->count, c->data, c->strides});
+    const int errors = run_for_errors(&(lw_flagged){op, c->type, c->count, c->data, c->strides});
     return !errors || !PyUFunc_GiveFloatingpointErrors(ufunc->name, errors);
 }
 
@@ -118,16 +150,16 @@ static PyObject *call_ufunc(PyObject *self, PyObject *const *arguments, size_t c
                             PyObject *keywords)
 {
     const PyUFuncObject *ufunc = (PyUFuncObject *)self;
-    const short_cut *s = &short_cuts[place_of(ufunc)];
+    const short_cut *s = short_cut_of(ufunc);
     const Py_ssize_t count = PyVectorcall_NARGS(count_and_flag);
     const bool has_out = keywords ? count == ufunc->nin && PyTuple_GET_SIZE(keywords) == 1 &&
                                         PyTuple_GET_ITEM(keywords, 0) == NAME("out")
                                   : count == ufunc->nin + 1;
     const bool is_plain = has_out || (!keywords && count == ufunc->nin);
     loop_call c;
-    if (is_plain && take_arguments(&c, arguments, ufunc->nin) && lw_is(c.shape->type, s->types)) {
+    if (is_plain && take_arguments(&c, arguments, ufunc->nin, s->types)) {
         const lw_op op = s->op;
-        const lw_dtype result = lw_result_of(LW_OP_INFO[op].rule, c.shape->type);
+        const lw_dtype result = lw_result_of(LW_OP_INFO[op].rule, c.type);
         if (!has_out)
             return run_into_new(ufunc, op, &c, result);
         PyObject *out = arguments[ufunc->nin];
@@ -142,12 +174,9 @@ static PyObject *call_ufunc(PyObject *self, PyObject *const *arguments, size_t c
 
 void set_short_cut(PyUFuncObject *ufunc, lw_op op, lw_dtype type, bool is_open)
 {
-    const int place = place_of(ufunc);
-    if (place == LW_OPS)
-        return;
-    short_cut *s = &short_cuts[place];
-    if (!ufuncs[place]) {
-        ufuncs[place] = (PyUFuncObject *)Py_NewRef(ufunc);
+    short_cut *s = short_cut_of(ufunc);
+    if (!s->ufunc) {
+        s->ufunc = (PyUFuncObject *)Py_NewRef(ufunc);
         s->numpys_call = ufunc->vectorcall;
         s->op = op;
     }

@@ -278,16 +278,23 @@ def test_short_calls_give_what_numpys_dispatch_gives(accelerated):
         x = np.arange(1.0, 7.0)
         given = [make(x) for make in makers]
         try:
-            y = ufunc(*given, **keywords)
-        except (TypeError, ValueError) as error:
+            with np.errstate(all="raise"):
+                y = ufunc(*given, **keywords)
+        except (TypeError, ValueError, FloatingPointError) as error:
             return repr(error)
         layout = y.shape, y.strides, y.dtype, y.dtype.metadata
         return type(y), layout, y.tobytes(), x.tobytes(), y is given[-1]
 
     makers = [
         *(lambda x, key=key: x[key] for key in np.s_[:, ::-1, :3, 1:4, ::2, :1, :0, 2, None]),
-        *(lambda x, dtype=dtype: x.astype(dtype) for dtype in (">f8", "f4", "c16", "i8")),
-        *(lambda x, value=value: value for value in (0.5, 2, 1j, np.float32(2), Scalar(2), None)),
+        *(
+            lambda x, dtype=dtype: x.astype(dtype)
+            for dtype in (">f8", "f2", "f4", "c8", "c16", "i8")
+        ),
+        *(
+            lambda x, value=value: value
+            for value in (0.3, 2, 1e300, True, 1j, np.float32(2), Scalar(2), None)
+        ),
         lambda x: x,
         lambda x: x.reshape(2, 3),
         lambda x: x.reshape(3, 2).T,
@@ -296,7 +303,7 @@ def test_short_calls_give_what_numpys_dispatch_gives(accelerated):
         lambda x: x.view(np.dtype("f8", metadata={"unit": "m"})),
         lambda x: np.broadcast_to(x[:1], 6),
     ]
-    for ufunc, count in ((np.exp, 1), (np.exp, 2), (np.abs, 2), (np.power, 2)):
+    for ufunc, count in ((np.exp, 1), (np.exp, 2), (np.abs, 2), (np.power, 2), (np.divide, 2)):
         for some in itertools.product(makers, repeat=count):
             assert outcome(ufunc, some) == outcome(ufunc, some, casting="same_kind")
 
