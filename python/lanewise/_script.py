@@ -134,7 +134,8 @@ def run(load: Callable[[str], Program], target: str, arguments: list[str]) -> No
     try:
         main, code = load(target)
         vars(main).update(__builtins__=builtins)
-        sys.modules["__main__"] = main
+        # multiprocessing gave the old one the second name, under which children pickle.
+        sys.modules["__main__"] = sys.modules["__mp_main__"] = main
         exec(code, vars(main))
     except BaseException:
         _hide_frames_from_next_traceback()

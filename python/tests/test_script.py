@@ -16,6 +16,7 @@ atexit.register(lambda: print(vars(sys.modules["__main__"]) is globals()))
 """
 CHILDREN = """\
 import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 import lanewise
 import numpy as np
 
@@ -30,8 +31,13 @@ def check(methods):
         child.join()
         assert child.exitcode == 0
 
+class Result:
+    pass
+
 if __name__ == "__main__":
     check(["fork", "spawn", "forkserver"])
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert type(pool.submit(Result).result()) is Result
 """
 
 
@@ -46,6 +52,7 @@ def folder(tmp_path):
     py_compile.compile(package / "script.py", tmp_path / "compiled.pyc")
     zipapp.create_archive(package, tmp_path / "app.pyz")
     (tmp_path / "raises.py").write_text("def f():\n    raise KeyError(1)\nf()\n")
+    (tmp_path / "interrupted.py").write_text("raise KeyboardInterrupt\n")
     (tmp_path / "broken.py").write_text("x = = 1\n")
     (tmp_path / "children.py").write_text(CHILDREN)
     return tmp_path
@@ -73,7 +80,7 @@ def run(folder, *arguments):
         ["-mpackage.script"],
         ["-c", DESCRIBE, "1"],
         ["-c", "import sys; sys.exit(3)"],
-        ["-c", "raise KeyboardInterrupt"],
+        ["interrupted.py"],
         ["raises.py"],
         ["broken.py"],
     ],
