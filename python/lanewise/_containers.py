@@ -5,6 +5,7 @@ empty instance of a subclass, which records elementwise steps and leaves all els
 from __future__ import annotations
 
 import inspect
+import math
 import operator
 import sys
 from collections.abc import Callable, Sequence
@@ -17,10 +18,12 @@ import numpy as np
 
 from . import _journal
 from ._core import MOST_NESTED
-from ._kinds import Pandas, kind_of
-from ._one_by_one import call_in_place, call_rounded
+from ._kinds import DATA_ARRAY, DATA_FRAME, SERIES, Pandas, kind_of
+from ._libraries import NUMBERS
+from ._methods import Method, by_position, methods_of
+from ._one_by_one import call_in_place, call_rounded, is_step
 from ._operators import READERS
-from ._outlines import Function, name_of
+from ._outlines import Function
 from ._sessions import STATES, Session, are_inert, real_of, with_reals
 
 _BINARY = "add sub mul truediv floordiv mod pow lshift rshift and or xor".split()
@@ -29,10 +32,18 @@ _FUNCTIONS = (np.clip, np.round, np.sinc, np.where)  # that are no ufuncs, and m
 # Methods that change nothing, unless they are given `out` or `inplace`.
 _READERS = frozenset(
     READERS
-    + "abs astype clip count diff fillna isel isna isnull quantile round sel shift where".split()
-    + "__bool__ __contains__ __float__ __getitem__ __int__ __len__ __repr__ __str__".split()
+    + "abs astype between clip count diff differentiate dropna fillna idxmax idxmin isel".split()
+    + "isin isna isnull mask median notna notnull pct_change quantile rank reindex rename".split()
+    + "roll round sel shift to_frame to_numpy where __array__".split()
+    + "__bool__ __contains__ __float__ __getitem__ __int__ __repr__ __str__".split()
 )
-_OF_THE_CLASS = frozenset(["__array_priority__", "__pandas_priority__"])
+_OF_THE_CLASS = frozenset(["__array_priority__", "__pandas_priority__", "_typ"])
+_OF_THE_OUTLINE: dict[str, Function] = {
+    "dtype": lambda outline: outline.dtype,
+    "ndim": lambda outline: len(outline.axes.shape),
+    "shape": lambda outline: outline.axes.shape,
+    "size": lambda outline: math.prod(outline.axes.shape),
+}
 _NOT_FORWARDED = frozenset(
     "__class__ __class_getitem__ __del__ __init__ __init_subclass__ __subclasshook__".split()
 )
@@ -59,9 +70,19 @@ def _call_method(name: str, x: Any, /, *args: Any, **kwargs: Any) -> Any:
     return getattr(x, name)(*args, **kwargs)
 
 
-def _method(name: str) -> Function:
+@cache
+def _method(name: str, step: Method | None = None) -> Function:
+    call, only_reads = partial(_call_method, name), step is not None or name in _READERS
+
     def method(x: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return _forward(x, partial(_call_method, name), name in _READERS, x, *args, **kwargs)
+        if step is not None and id(x) in STATES:
+            operands = step.in_order(args, kwargs)
+            result = (
+                None if operands is None else STATES[id(x)].session.record(step, (x, *operands))
+            )
+            if result is not None:
+                return result
+        return _forward(x, call, only_reads, x, *args, **kwargs)
 
     method.__name__ = name
     return method
@@ -73,11 +94,24 @@ def _get_attribute(x: Any, name: str) -> Any:
         return cls
     if name in _OF_THE_CLASS:
         return getattr(cls, name)
+    step = methods_of(kind_of(cls)).get(name)
+    if step is not None and hasattr(cls, name):
+        return _method(name, step).__get__(x)
+    pending = STATES[id(x)].step if name in _OF_THE_OUTLINE and id(x) in STATES else None
+    if pending is not None and pending.outline.kind is not DATA_FRAME:
+        return _OF_THE_OUTLINE[name](pending.outline)
     real = real_of(x)
     found = getattr(real, name)
+    if name == "_references":  # which pandas' constructors take, to know when to copy
+        return found
     if inspect.ismethod(found) and found.__self__ is real:
         return _method(name).__get__(x)
     return STATES[id(x)].session.present(found, [x])
+
+
+def _length(x: Any) -> int:
+    state = STATES.get(id(x))
+    return state.step.outline.axes.shape[0] if state and state.step else len(real_of(x))
 
 
 def _elementwise(
@@ -115,8 +149,12 @@ def _lanewise_call(x: Any, function: Function, operands: Sequence[Any], outs: Se
 
 
 def _array_ufunc(x: Any, ufunc: Any, method: str, /, *operands: Any, **kwargs: Any) -> Any:
-    is_ours = isinstance(ufunc, np.ufunc) and getattr(np, name_of(ufunc) or "", None) is ufunc
-    if is_ours and method == "__call__" and kwargs.keys() <= {"out"}:
+    if (
+        isinstance(ufunc, np.ufunc)
+        and is_step(ufunc)
+        and method == "__call__"
+        and kwargs.keys() <= {"out"}
+    ):
         return _step(x, ufunc, operands, kwargs.get("out", ()))
     outs = kwargs.pop("out", ())
     if method == "__call__" and isinstance(ufunc, np.ufunc) and not kwargs and not outs:
@@ -141,6 +179,21 @@ def _array_function(x: Any, function: Any, types: Any, args: Any, kwargs: Any) -
     return _forward(x, partial(call, function), function.__name__ in _READERS, x, *args, **kwargs)
 
 
+def _as_if_no_override(x: Any, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    """__array_function__ for a container that has none."""
+    takes_numbers = not kwargs and all(y is None or type(y) in NUMBERS for y in args[1:])
+    if function in (np.clip, np.round) and takes_numbers and id(x) in STATES:
+        return _step(x, function, args)
+    state, step = STATES.get(id(x)), by_position(function, args, kwargs)
+    result = state.session.record(*step) if state and step else None
+    if state and result is not None and (pending := STATES[id(result)].step):
+        state.session.compute([pending], "NumPy's function gives a real array, not a container")
+        return pending.parts[0]
+    if all(cls is np.ndarray or cls.__array_function__ is _as_if_no_override for cls in types):
+        return np.empty(0).__array_function__(function, (), args, kwargs)
+    return _forward(x, function, False, *args, **kwargs)  # another type may refuse what this adds
+
+
 def _operators(name: str) -> dict[str, Function]:
     function = getattr(operator, f"__{name}__")
 
@@ -160,16 +213,24 @@ def _operators(name: str) -> dict[str, Function]:
 @cache
 def _stand_in_class(cls: type) -> type:
     members: dict[str, Any] = {}
-    for name in set(dir(cls)) - _NOT_FORWARDED:
-        member = inspect.getattr_static(cls, name)
+    inherited = {name: x for base in reversed(cls.__mro__) for name, x in vars(base).items()}
+    for name, member in inherited.items():
+        if name in _NOT_FORWARDED:
+            continue
         if isinstance(member, classmethod):  # these make real containers
             members[name] = getattr(cls, name)
         elif name.startswith("__") and callable(member):
             members[name] = _method(name)
-    own = {"__array_ufunc__": _array_ufunc, "__array_function__": _array_function}
+    own: dict[str, Function] = {
+        "__array_ufunc__": _array_ufunc,
+        "__array_function__": _array_function,
+    }
+    own["__len__"] = _length
     for name in _BINARY + _OTHERS:
         own |= _operators(name)
     members |= {name: method for name, method in own.items() if name in members}
+    if kind_of(cls) in (SERIES, DATA_FRAME, DATA_ARRAY):
+        members.setdefault("__array_function__", _as_if_no_override)
     members |= {
         "__new__": staticmethod(lambda _, *args, **kwargs: cls(*args, **kwargs)),
         "__getattribute__": _get_attribute,
@@ -245,6 +306,7 @@ def _fused_caller(fuse: Callable[[Function], Function], name: str) -> Function:
 def _call_on_stand_ins(session: Session, body: Function, given: list[Any], names: list[str]) -> Any:
     """The last of those given are keywords, with these names."""
     faces = {id(x): session.stand_in(type(x), x) for x in given if kind_of(type(x))}
+    session.arguments.update(faces)
     arrays = [x for x in given if type(x) is np.ndarray]
 
     def call(*stand_ins: Any) -> Any:

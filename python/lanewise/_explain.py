@@ -114,7 +114,7 @@ def _name_of(function: Any) -> str:
         return function
     if isinstance(function, partial):  # of ours, whose first argument is what it calls
         return _name_of(function.args[0] if function.args else function.func)
-    owner = getattr(function, "__self__", None)
+    owner: Any = getattr(function, "__self__", None)
     prefix = f"{owner.__name__}." if type(owner).__name__ == "ufunc" else ""
     return prefix + str(getattr(function, "__name__", function)).strip("_")
 

@@ -29,6 +29,10 @@ class Axes:
     ) -> None:
         self.chunks, self.labels, self.is_lazy = chunks, labels, is_lazy
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(sum, self.chunks.values()))
+
 
 class Outline:
     """The dtype is a tuple for columns of several. The tag is the name and the attrs, pickled, so
@@ -165,7 +169,7 @@ class DataArray(Kind):
         return bool(
             type(index) is sys.modules["xarray"].indexes.PandasIndex
             and variable.dims == other.dims
-            and index.equals(other_index)
+            and (index.index.is_(other_index.index) or index.equals(other_index))
             and _tag(None, variable.attrs) == (_tag(None, other.attrs) or b"")
         )
 

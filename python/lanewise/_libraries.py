@@ -17,6 +17,7 @@ from ._table import BF16, BOOL, DTYPE_NAMED, DTYPES, F32, F64, I64, U64, DType, 
 NUMBERS = (bool, int, float, complex)
 WEAK, RANK_0, ARRAY = range(3)  # how much say a value has in promotion
 LEGACY_STREAM = 1  # in DLPack and in the CUDA driver
+_NUMPYS_TYPES = {np.dtype(dtype.name): dtype for dtype in DTYPES if dtype != BF16}
 
 
 class Typed:
@@ -52,6 +53,8 @@ class Library(_core.Library):
         return self.dtype(DTYPES[number])
 
     def type_of(self, dtype: Any) -> DType:
+        if isinstance(dtype, np.dtype) and dtype in _NUMPYS_TYPES:  # a dtype is slow to name
+            return _NUMPYS_TYPES[dtype]
         name = str(dtype)[6:] if str(dtype).startswith("torch.") else np.dtype(dtype).name
         if name not in DTYPE_NAMED:
             raise TypeError(f"the dtype {name} is not one of {', '.join(DTYPE_NAMED)}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,18 @@ from ._arguments import Ufunc, hand_over
 from ._kinds import DASK_ARRAY, DATA_ARRAY, DATASET, kind_of
 from ._outlines import Function, for_pandas, is_inexact, name_of
 from ._pandas import OWN_RULES, are_pandas, rounded
+from ._recipes import body_for
+
+
+@lru_cache(512)
+def is_step(function: Function) -> bool:
+    """Whether it is a ufunc, and a step on NumPy's arrays."""
+    return body_for(function) is not None
+
+
+def _has_own_rounding(function: Function, operands: Sequence[Any]) -> bool:
+    is_scipys = is_step(function) and vars(np).get(function.__name__) is not function
+    return is_scipys or function is np.float_power or is_inexact(function, operands)
 
 
 class Rounded(Ufunc):
@@ -36,8 +49,8 @@ class Rounded(Ufunc):
 def call_rounded(
     function: Function, operands: Sequence[Any], outs: Sequence[Any], fused: Function
 ) -> Any:
-    """For an operator, or one of NumPy's functions."""
-    if not is_inexact(function, operands):
+    """For an operator, or one of NumPy's or SciPy's functions."""
+    if not _has_own_rounding(function, operands):
         return function(*operands, **({"out": tuple(outs)} if outs else {}))
     ufunc = Rounded(function, fused, len(operands))
     if are_pandas(operands) and not outs:

@@ -24,6 +24,7 @@ from ._kinds import (
     dtype_of_columns,
 )
 from ._libraries import NUMPY
+from ._methods import ByPosition, Method, holds
 
 Function = Callable[..., Any]
 
@@ -86,7 +87,7 @@ def _joined(kind: Kind, a: Axes, b: Axes) -> Axes | None:
 
 def _fits(kind: Kind, axes: Axes, array: Any) -> bool:
     """Whether a plain array goes with containers, along their last axes."""
-    shape = tuple(map(sum, axes.chunks.values()))
+    shape = axes.shape
     if isinstance(kind, Pandas):
         return bool(array.shape == shape)
     pairs = zip(array.shape[::-1], shape[::-1], strict=False)
@@ -138,16 +139,17 @@ def _without_own_rule(function: Function, operands: Sequence[Any]) -> Function |
     if name == "clip":
         x, *bounds = operands
         given = [bound for bound in bounds if bound is not None]
-        if type(x) is not Outline or not isinstance(x.dtype, np.dtype) or x.dtype.kind != "f":
+        if type(x) is not Outline or len(bounds) != 2:
             return None
-        # pandas widens the dtype for a bound that does not fit it, and puts the bounds in order.
-        with np.errstate(over="ignore"):
-            is_plain = given and all(
-                type(bound) in (int, float) and float(x.dtype.type(bound)) == bound
-                for bound in given
-            )
+        # pandas puts the bounds in order, and ignores one that is NaN.
+        is_plain = given and all(type(b) is not Outline and holds(x, b) and b == b for b in given)
         return partial(_on_pandas_clip, *bounds) if is_plain and given == sorted(given) else None
     return function
+
+
+@lru_cache(64)
+def _example(kind: Kind, dtype: Any, tag: bytes, width: int) -> Any:
+    return kind.example(dtype, tag, width)
 
 
 @lru_cache(1024)
@@ -162,7 +164,7 @@ def _try_out(
 
     def example(cls: type, what: Any, tag: bytes = b"") -> Any:
         if cls is Outline:
-            return kind.example(what, tag, width)
+            return _example(kind, what, tag, width)
         return np.ones(shape, what) if cls is np.ndarray else what
 
     def column(i: int) -> list[Any]:
@@ -191,6 +193,13 @@ def _try_out(
     return (apart[0].dtype, apart[0].tag) if keeps_labels else None
 
 
+def _line_up(axes: Axes, operands: Sequence[Any]) -> bool:
+    """Whether the containers are in memory, and broadcast by position as they do by name."""
+    names = list(axes.chunks)
+    given = (list(x.axes.chunks) for x in operands if type(x) is Outline)
+    return not axes.is_lazy and all(own == names[len(names) - len(own) :] for own in given)
+
+
 def foresee(
     function: Function, operands: Sequence[Any]
 ) -> tuple[Outline, Function, Sequence[Any]] | None:
@@ -215,6 +224,10 @@ def foresee(
         return None
     found = _try_out(kind, kind.options(), function, *descriptions)
     if found is None:
+        return None
+    if type(function) is Method and function.is_sure and not function.is_sure(*operands):
+        return None
+    if type(function) is ByPosition and (kind is DATA_FRAME or not _line_up(axes, operands)):
         return None
     outline = Outline(kind, *found, axes)
     if not isinstance(kind, Pandas):

@@ -8,6 +8,7 @@ import math
 import sys
 import weakref
 from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 from types import EllipsisType, NoneType, NotImplementedType
 from typing import Any
 
@@ -19,7 +20,7 @@ from ._core import MOST_ARRAYS, MOST_EXPOSED, MOST_NESTED, WORTH_A_COPY
 from ._kinds import Outline, Parts, kind_of
 from ._libraries import NUMPY
 from ._outlines import Function, foresee
-from ._steps import Arrays, Step, compute, identity, is_small
+from ._steps import Arrays, Step, compute, identity, is_small, readers_of
 
 DEEPEST_STEP = 256  # that is left pending
 MOST_HELD = 64  # arrays that are remembered, so that steps can share them
@@ -56,7 +57,7 @@ def real_of(x: Any) -> Any:
     if state is None:
         return np.asanyarray(x) if _core.library_behind(x) is NUMPY else x
     if state.step is not None:
-        state.session.store(state)
+        state.session.store([state])
     return state.real
 
 
@@ -73,25 +74,34 @@ def with_reals(x: Any, depth: int = 0) -> Any:
     return dict(zip(x, reals, strict=True)) if type(x) is dict else type(x)(reals)
 
 
-def are_inert(items: Sequence[Any]) -> bool:
-    """Whether none of them can be a way to change a container's values."""
+def _find_if_inert(cls: type) -> bool:
     pd = sys.modules.get("pandas")
     inert = (*_INERT, pd.Index, pd.api.extensions.ExtensionDtype, type(pd.NA)) if pd else _INERT
-    return all(issubclass(cls, inert) for cls in set(map(type, items)))
+    return issubclass(cls, inert)
+
+
+_is_inert: Callable[[type], bool] = lru_cache(256)(_find_if_inert)
+
+
+def are_inert(items: Sequence[Any]) -> bool:
+    """Whether none of them can be a way to change a container's values."""
+    return all(map(_is_inert, map(type, items)))
 
 
 class Session:
-    """A step must see an array as it was when the step was recorded. So all that is pending is
-    stored before anything that may write. An array that the function could write with no stand-in,
+    """A step must see an array as it was when the step was recorded. So what is pending is
+    stored before anything may write it. An array that the function could write with no stand-in,
     because it is from outside or *exposed*, is copied, or else its step is stored at once."""
 
     def __init__(self, name: str, fused: Function, stand_in_class: Callable[[type], type]) -> None:
         self.name, self.fused, self.stand_in_class = name, fused, stand_in_class
         self.is_open = True
+        self.arguments: set[int] = set()  # the ids of containers that have other names too
         self.states: dict[int, State] = {}
         self.pending: dict[int, State] = {}
         self.held: dict[Hashable, weakref.ref[Arrays]] = {}
-        self.exposed: list[tuple[float, float]] = []
+        self.exposed: set[tuple[int, int]] = set()
+        self.is_all_exposed = False
         self.array_stand_in: Any = None  # any one of NumPy's, which have a session of their own
 
     def stand_in(self, cls: type, real: Any, step: Step | None = None) -> Any:
@@ -103,21 +113,24 @@ class Session:
             self.pending[state.key] = state
         return x
 
-    def store(self, state: State, cause: str | None = None) -> None:
+    def compute(self, steps: Sequence[Step], cause: str | None = None) -> None:
         """The cause is for the journal, as in fuse.h."""
-        step = state.step
-        if step is not None:
-            _journal.write("cause", cause)
-            try:
-                parts = compute(step, self.name, self.fused)
-            finally:
-                _journal.write("cause over")
-            state.real, state.step = step.outline.kind.put_together(step.outline, parts), None
+        _journal.write("cause", cause)
+        try:
+            compute(steps, self.name, self.fused)
+        finally:
+            _journal.write("cause over")
+
+    def store(self, states: Sequence[State], cause: str | None = None) -> None:
+        pending = [(state, state.step) for state in states if state.step is not None]
+        if pending:
+            self.compute([step for _, step in pending], cause)
+        for state, step in pending:
+            state.real, state.step = step.outline.kind.put_together(step.outline, step.parts), None
             self.pending.pop(state.key, None)
 
     def store_all(self, cause: str | None = None) -> None:
-        for state in list(self.pending.values()):
-            self.store(state, cause)
+        self.store(list(self.pending.values()), cause)
 
     def prepare_to_write(self) -> None:
         self.store_all()
@@ -127,7 +140,7 @@ class Session:
     def expose(self, x: Any, depth: int = 0) -> None:
         """The function has x, and whatever x is a way to."""
         state = STATES.get(id(x))
-        if state.session is self if state else are_inert([x]):
+        if state.session is self if state else _is_inert(type(x)):
             return
         if state:  # of the call that this one is within, or the other way round
             state.session.expose(real_of(x))
@@ -136,17 +149,21 @@ class Session:
             for item in [] if are_inert(items) else items:
                 self.expose(item, depth + 1)
             return
-        self.store_all()
         x = real_of(x)
-        is_array = type(x) is np.ndarray and not x.dtype.hasobject
-        if is_array and byte_bounds(x) not in self.exposed:
-            self.exposed.append(byte_bounds(x))
-        if not is_array or len(self.exposed) > MOST_EXPOSED:
-            self.exposed = [(0, math.inf)]
+        if type(x) is not np.ndarray or x.dtype.hasobject or len(self.exposed) == MOST_EXPOSED:
+            self.store_all()
+            self.is_all_exposed = True
+            return
+        states = list(self.pending.values())
+        readers = readers_of(x, [state.step for state in states if state.step])
+        self.store([state for state in states if state.step in readers])
+        self.exposed.add(byte_bounds(x))
 
     def _is_exposed(self, parts: Parts) -> bool:
-        spans = map(byte_bounds, parts)
-        return any(low < end and start < high for low, high in spans for start, end in self.exposed)
+        spans = map(byte_bounds, parts if self.exposed else ())
+        return self.is_all_exposed or any(
+            low < end and start < high for low, high in spans for start, end in self.exposed
+        )
 
     def present(self, result: Any, operands: Sequence[Any]) -> Any:
         """What the function gets for the result of a call on real containers."""
@@ -169,8 +186,8 @@ class Session:
         """For a step of this outline, and whether that must be stored at once. `own` is the
         container, unless it is from outside."""
         may_borrow = type(parts[0]) is np.ndarray and not is_small(parts)
-        if may_borrow and (own is None or (self.exposed and self._is_exposed(parts))):
-            size = math.prod(map(sum, outline.axes.chunks.values()))
+        if may_borrow and (own is None or self._is_exposed(parts)):
+            size = math.prod(outline.axes.shape)
             if outline.axes.is_lazy or len(parts) * parts[0].size * WORTH_A_COPY <= size:
                 return Arrays(tuple(x.copy("K") for x in parts), names), False
             return Arrays(parts, names), True
@@ -181,7 +198,8 @@ class Session:
             if len(self.held) > MOST_HELD:
                 self.held.clear()
             if may_borrow:
-                arrays = Arrays(parts, names, found, outline.kind.keep(own))
+                keeper = outline.kind.keep(own) if id(own) in self.arguments else own
+                arrays = Arrays(parts, names, found, keeper)
             else:
                 arrays = Arrays(tuple(map(_copy, parts)), names)
             self.held[found, names] = weakref.ref(arrays)
@@ -189,7 +207,7 @@ class Session:
 
     def record(self, function: Function, operands: Sequence[Any]) -> Any:
         """A stand-in for the result, or None if the step cannot be part of a pass."""
-        if not self.is_open or NUMPY.raises_on_errors():
+        if not self.is_open or _core.numpy_raises():
             return None
         arguments, outlines, cls = list(operands), list(operands), None
         arrays: list[tuple[int, Parts, Any]] = []
@@ -236,9 +254,9 @@ class Session:
         step = Step(outline, function, arguments)
         result = self.stand_in(cls, None, step)
         if at_once:
-            self.store(STATES[id(result)], "it reads a large array that could change unseen")
+            self.store([STATES[id(result)]], "it reads a large array that could change unseen")
         elif len(step.arrays) > MOST_ARRAYS or step.depth >= DEEPEST_STEP:
-            self.store(STATES[id(result)], "it has as many steps or arrays as a pass may have")
+            self.store([STATES[id(result)]], "it has as many steps or arrays as a pass may have")
         return result
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from . import _core, _journal
 from ._arguments import Ufunc
 from ._core import MOST_COPIED_BYTES, PROBES
-from ._kinds import Outline, Parts
+from ._kinds import DATA_FRAME, Outline, Parts
 from ._outlines import Function, name_of
 
 DEEPEST_REPEATED = 8  # a deeper step is stored when a second pass needs it
@@ -77,25 +77,33 @@ class Step:
                 arrays |= {x}
         self.arrays, self.depth = arrays, depth + 1
 
+    @property
+    def parts(self) -> Parts:
+        """Of its result."""
+        return self.result.parts if self.result else ()
+
 
 # A function, the places of its arguments, and the places whose values are not needed after it.
 Instruction = tuple[Function, list[int], list[int]]
 
 
-def _replay(instructions: Sequence[Instruction], values: Sequence[Any], *arrays: Any) -> Any:
-    """The values are the constants, with room for the results. Array i has the place ~i."""
+def _replay(
+    instructions: Sequence[Instruction], values: Sequence[Any], results: Sequence[int], *arrays: Any
+) -> Any:
+    """The values are the constants, with room for the results. Array i has the place ~i. Several
+    results are given as a tuple."""
     values = [*values, *reversed(arrays)]
     for i, (function, places, last_used) in enumerate(instructions):
-        values[i] = function(*[values[place] for place in places])
+        values[i] = function(*map(values.__getitem__, places))
         for place in last_used:  # or the pass might store it
             values[place] = None
-    return values[len(instructions) - 1]
+    return tuple(values[place] for place in results) if len(results) > 1 else values[results[0]]
 
 
-def _in_order(last: Step) -> list[Step]:
-    """The steps that the last needs and that have no result, each after its arguments."""
+def _in_order(*wanted: Step) -> list[Step]:
+    """The steps that these need and that have no result, each after its arguments."""
     order: dict[Step, None] = {}
-    stack = [last]
+    stack = list(reversed(wanted))
     while stack:
         for x in stack[-1].arguments:
             if type(x) is Step and x.result is None and x not in order:
@@ -106,7 +114,21 @@ def _in_order(last: Step) -> list[Step]:
     return list(order)
 
 
-def _as_function(steps: Sequence[Step]) -> tuple[Function, list[Arrays]]:
+def readers_of(array: Any, steps: Sequence[Step]) -> set[Step]:
+    """Those of the steps, and of the steps before them, that may need this array's memory."""
+    readers: set[Step] = set()
+    for step in _in_order(*steps):
+        for x in step.arguments:
+            held = x.result if type(x) is Step else x
+            if type(held) is Arrays:
+                if any(type(p) is np.ndarray and np.may_share_memory(p, array) for p in held.parts):
+                    readers.add(step)
+            elif type(x) is Step and x in readers:
+                readers.add(step)
+    return readers
+
+
+def _as_function(steps: Sequence[Step], wanted: Sequence[Step]) -> tuple[Function, list[Arrays]]:
     """A function that pickles, and the arrays to call it with."""
     places: dict[Step | Arrays, int] = {step: i for i, step in enumerate(steps)}
     values: list[Any] = [None] * len(steps)
@@ -131,14 +153,16 @@ def _as_function(steps: Sequence[Step]) -> tuple[Function, list[Arrays]]:
                 used.append(len(values))
                 values.append(x)
         instructions.append((step.function, used, last_used))
+    results = [places[step] for step in wanted]
     for place, last_used in last_users.items():
-        last_used.append(place)
-    return partial(_replay, instructions, values), arrays
+        if place not in results:
+            last_used.append(place)
+    return partial(_replay, instructions, values, results), arrays
 
 
 def _journal_lazy_pass(name: str, arrays: Sequence[Arrays], steps: Sequence[Step]) -> None:
     def entry(step: Step) -> tuple[Any, ...]:
-        result = str(step.outline.dtype), tuple(map(sum, step.outline.axes.chunks.values()))
+        result = str(step.outline.dtype), step.outline.axes.shape
         line = getattr(step.function, "line", None)
         return name_of(step.function) or step.function.__name__, result, line
 
@@ -146,9 +170,9 @@ def _journal_lazy_pass(name: str, arrays: Sequence[Arrays], steps: Sequence[Step
     _journal.write("lazy pass", name, inputs, list(map(entry, steps)))
 
 
-def _run_pass(steps: Sequence[Step], name: str, fused: Callable[..., Any]) -> Parts:
-    last = steps[-1]
-    function, arrays = _as_function(steps)
+def _run_pass(wanted: Sequence[Step], name: str, fused: Callable[..., Any]) -> None:
+    last, steps = wanted[-1], _in_order(*wanted)
+    function, arrays = _as_function(steps, wanted)
     if any(x.borrowed_as and x.borrowed_as != identity(x.parts) for x in arrays):
         raise RuntimeError(
             f"{name}: an argument was changed under another name while steps that read it were "
@@ -165,25 +189,35 @@ def _run_pass(steps: Sequence[Step], name: str, fused: Callable[..., Any]) -> Pa
         parts = last.outline.kind.compute(ufunc, last.outline, [x.along(names) for x in arrays])
     for step in steps:
         step.computed_before = True
-    last.result = Arrays(parts, names)
-    last.arguments, last.arrays, last.depth = (), frozenset(), 0
-    return parts
+    results = [parts] if len(wanted) == 1 else [(array,) for array in parts[0]]
+    for step, result in zip(wanted, results, strict=True):
+        step.result = Arrays(result, names)
+        step.arguments, step.arrays, step.depth = (), frozenset(), 0
 
 
-def compute(last: Step, name: str, fused: Callable[..., Any]) -> Parts:
-    """`fused(function, *arrays)` must call the function as a fused one."""
-    if last.result is not None:
-        return last.result.parts
-    steps = _in_order(last)
-    if last.depth > DEEPEST_REPEATED:
-        shared = {
-            x: None
-            for step in steps
-            for x in step.arguments
-            if type(x) is Step and x.computed_before and not step.computed_before
-        }
-        for x in shared:
-            if x.depth > DEEPEST_REPEATED:
-                _run_pass(_in_order(x), name, fused)
-        steps = _in_order(last)
-    return _run_pass(steps, name, fused)
+def _store_shared(wanted: Sequence[Step], name: str, fused: Callable[..., Any]) -> None:
+    """Computes the long chains that these need, and that an earlier pass needed too."""
+    shared = {
+        x: None
+        for step in _in_order(*wanted)
+        for x in step.arguments
+        if type(x) is Step and x.computed_before and not step.computed_before
+    }
+    for x in shared:
+        if x.depth > DEEPEST_REPEATED:
+            _run_pass([x], name, fused)
+
+
+def compute(steps: Sequence[Step], name: str, fused: Callable[..., Any]) -> None:
+    """Gives each its result. Those that are one array in memory, with the same axes, share a pass.
+    `fused(function, *arrays)` must call the function as a fused one."""
+    groups: dict[Hashable, list[Step]] = {}
+    for step in steps:
+        outline = step.outline
+        is_alone = outline.axes.is_lazy or outline.kind is DATA_FRAME
+        groups.setdefault(step if is_alone else tuple(outline.axes.chunks), []).append(step)
+    for group in groups.values():
+        if any(step.depth > DEEPEST_REPEATED for step in group):
+            _store_shared(group, name, fused)
+        if wanted := [step for step in group if step.result is None]:
+            _run_pass(wanted, name, fused)
