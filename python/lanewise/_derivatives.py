@@ -397,6 +397,7 @@ RULES: dict[str, Rule] = {
     "Square": lambda g, y, x: g * (2 * x),
     "Reciprocal": lambda g, y, x: f.inv_grad(y, g),
     "MulNoNan": lambda g, y, a, b: (f.mul_no_nan(g, b), f.mul_no_nan(a, g)),
+    "Add3": lambda g, y, a, b, c: (g, g, g),
     "Addcmul": lambda g, y, x, a, b, s: (g, g * s * b, g * s * a, g * a * b),
     "Addcdiv": _addcdiv,
     "Lerp": lambda g, y, a, b, w: (g * (1 - w), g * w, g * (b - a)),

@@ -226,6 +226,7 @@ SLOPES = {
     "square": lambda x: 2 * x,
     "reciprocal": lambda x: -1 / (x * x),
     "mul_no_nan": lambda a, b: (b, a),
+    "add3": lambda a, b, c: (1, 1, 1),
     "addcmul": lambda x, a, b, s: (1, s * b, s * a, a * b),
     "addcdiv": lambda x, a, b, s: (1, s / b, -s * a / (b * b), a / b),
     "lerp": lambda a, b, w: (1 - w, w, b - a),

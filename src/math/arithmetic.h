@@ -2,7 +2,7 @@
 #ifndef LW_MATH_ARITHMETIC_H
 #define LW_MATH_ARITHMETIC_H
 
-#include "math/basics.h"
+#include "math/pair.h"
 
 INLINE vf add_real(vf a, vf b, NO_GUARD) { return a + b; }
 INLINE vf sub_real(vf a, vf b, NO_GUARD) { return a - b; }
@@ -18,6 +18,16 @@ INLINE vf sign_real(vf x, NO_GUARD)
     return pick(lt(splat(0), magnitude(x)), with_sign(splat(1), x), splat(0));
 }
 INLINE vf mul_no_nan_real(vf a, vf b, NO_GUARD) { return pick(is_zero(b), splat(0), a * b); }
+
+#if LANE_BITS == 64
+/* With the bits that folds.h gives a row of three, whose sum starts from +0. */
+INLINE vf add3_real(vf a, vf b, vf c, const guard *g)
+{
+    const pair first = exact_sum(a, b), sum = exact_sum(first.hi, c);
+    const vf errors = is_widened(g) ? splat(0) : first.lo + sum.lo + splat(0);
+    return pick(is_finite(errors), sum.hi + errors, sum.hi);
+}
+#endif
 
 /* In the next three functions each operation rounds, but with finite arguments none overflows
  * unless the result does. None can overflow on f16 data. */
