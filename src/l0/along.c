@@ -197,6 +197,22 @@ static int fold_nothing(const lw_rows_call *call, lw_along_op op)
                                                              : nan;
 }
 
+/* The rows that differ only in their last index are folded side by side. See unrolled.c. */
+static int follow_for_each_index(lw_rows_call call, lw_along_op op, int axis)
+{
+    const int x = call.x;
+    const int64_t length = lw_shape_of(call.e, x)->dims[axis];
+    int joined = LW_NONE;
+    for (int64_t i = 0; i < length; i++) {
+        call.x = lw_cut(call.e, x, axis, i, 1);
+        if (call.e->status)
+            return LW_NONE;
+        const int result = lw_cast(call.e, follow_recipe(&call, op), call.wanted);
+        joined = i ? lw_join(call.e, joined, result, axis) : result;
+    }
+    return joined;
+}
+
 int lw_along(aclOpExecutor *e, lw_along_op op, int x, lw_axes axes, double parameter, lw_dtype type)
 {
     if (e->status)
@@ -213,20 +229,23 @@ int lw_along(aclOpExecutor *e, lw_along_op op, int x, lw_axes axes, double param
 
     const bool fits_f32 = lw_is(given, LW_FLOATS) || lw_size_of(given) <= 2;
     const lw_dtype precision = lw_precision_for(lw_precision_for(given, LW_F32), wanted);
-    const lw_rows_call call = {.e = e,
-                               .x = x,
-                               .given = given,
-                               .wanted = wanted,
-                               .real = fits_f32 ? lw_part_of(precision) : LW_F64,
-                               .axes = axes & lw_long_axes(shape),
-                               .length = lw_length_along(shape, axes),
-                               .parameter = parameter};
+    lw_rows_call call = {.e = e,
+                         .x = x,
+                         .given = given,
+                         .wanted = wanted,
+                         .real = fits_f32 ? lw_part_of(precision) : LW_F64,
+                         .axes = axes & lw_long_axes(shape),
+                         .length = lw_length_along(shape, axes),
+                         .parameter = parameter};
     e->uses_axes = true;
     if (!call.length)
         return lw_cast(e, fold_nothing(&call, op), wanted);
     if (!shape->count)
         return lw_cast(e, lw_fill_rows(&call, 0, !LW_ALONG_INFO[op].reduces), wanted);
-    return lw_cast(e, follow_recipe(&call, op), wanted);
+    call.unrolls = lw_may_unroll(&call, op);
+    const int across = call.unrolls ? LW_NONE : lw_axis_to_unroll(&call);
+    return across == LW_NONE ? lw_cast(e, follow_recipe(&call, op), wanted)
+                             : follow_for_each_index(call, op, across);
 }
 
 int lw_sum_to(aclOpExecutor *e, int x, int shape, lw_dtype type)

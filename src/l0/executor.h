@@ -54,18 +54,23 @@ typedef struct {
     uint64_t residues;
 } lw_pass_set;
 
-/* A value: a port's contents if arity is 0, else a view of an earlier node or an operation on some. */
+/* A value: a port's contents if arity is 0, else a view of an earlier node, a join of two, or an operation
+ * on some. */
 typedef struct {
     lw_op op;
     lw_dtype type;
     int shape, core; /* the core shape has 1 along the axes where a stride of 0 repeats the value */
     int arity, arguments[LW_MAX_ARITY];
     int view;                  /* LW_NONE unless it is one */
+    int seam;                  /* of a join, the axis along which its arguments follow each other */
     lw_fold fold;              /* of a Reduce or a Scan, */
     lw_axes along;             /* and its axes, all longer than 1; else 0 */
     int port;                  /* where it can be read from, if anywhere */
     int first_user, next_user; /* a list of the nodes whose latest argument is this one */
-    uint8_t weight;            /* the steps in its tree, up to 255 */
+    int last_view, as_viewed;  /* the latest view that was pushed down through it, and the result */
+    uint8_t weight, depth;     /* the steps in its tree and in its longest chain, each up to 255 */
+    int64_t largest_input;     /* the most elements of an input that it depends on */
+    bool has_seams;            /* it is a join, or elementwise steps lead from one to it */
     bool weak;                 /* a scalar, which yields to a tensor's dtype */
     bool after_fold;           /* it is a fold, or depends on one */
     /* The scheduler's notes, which schedule.c explains. */

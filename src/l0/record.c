@@ -109,10 +109,11 @@ lw_node *lw_start_node(aclOpExecutor *e, lw_op op, lw_dtype type, int shape, int
     node->shape = shape;
     node->core = core;
     node->arity = node->arguments[0] = 0;
-    node->view = node->port = node->first_user = LW_NONE;
+    node->view = node->seam = node->port = node->first_user = node->last_view = LW_NONE;
     node->fold = 0;
-    node->along = node->weight = 0;
-    node->weak = node->after_fold = false;
+    node->largest_input = 0;
+    node->along = node->weight = node->depth = 0;
+    node->weak = node->after_fold = node->has_seams = false;
     return node;
 }
 
@@ -124,6 +125,7 @@ static inline int node_for(aclOpExecutor *e, lw_port *port)
         return LW_NONE;
     node->port = e->ports.count - 1;
     node->weak = port->kind == LW_CONSTANT;
+    node->largest_input = e->shapes.at[port->shape].count;
     return port->node = e->nodes.count++;
 }
 
@@ -239,7 +241,8 @@ static inline bool is_twin(const lw_node *a, const lw_node *b)
 {
     return a->op == b->op && a->type == b->type &&
            !memcmp(a->arguments, b->arguments, sizeof a->arguments) && a->shape == b->shape &&
-           a->core == b->core && a->view == b->view && a->along == b->along && a->fold == b->fold;
+           a->core == b->core && a->view == b->view && a->seam == b->seam && a->along == b->along &&
+           a->fold == b->fold;
 }
 
 int lw_add_node(aclOpExecutor *e, lw_node *node, int arity, const int *arguments)
@@ -247,17 +250,24 @@ int lw_add_node(aclOpExecutor *e, lw_node *node, int arity, const int *arguments
     if (!node)
         return LW_NONE;
     lw_node *const nodes = e->nodes.at;
-    int latest = 0, weight = 1;
-    bool after_fold = node->along;
+    int latest = 0, weight = 1, depth = 0;
+    bool after_fold = node->along, has_seams = node->seam != LW_NONE;
     for (int a = 0; a < arity; a++) {
         latest = arguments[a] > latest ? arguments[a] : latest;
-        weight += nodes[arguments[a]].weight;
-        after_fold |= nodes[arguments[a]].after_fold;
+        const lw_node *argument = &nodes[arguments[a]];
+        weight += argument->weight;
+        depth = argument->depth > depth ? argument->depth : depth;
+        if (argument->largest_input > node->largest_input)
+            node->largest_input = argument->largest_input;
+        after_fold |= argument->after_fold;
+        has_seams |= argument->has_seams;
     }
     for (int a = 0; a < LW_MAX_ARITY; a++)
         node->arguments[a] = arguments[a < arity ? a : arity - 1];
     node->arity = arity;
     node->after_fold = after_fold;
+    node->has_seams = has_seams && !node->along && node->view == LW_NONE;
+    node->depth = (uint8_t)(depth + (depth < UINT8_MAX));
     node->weight = (uint8_t)(weight < UINT8_MAX ? weight : UINT8_MAX);
     for (int twin = nodes[latest].first_user; twin != LW_NONE; twin = nodes[twin].next_user)
         if (is_twin(&nodes[twin], node))

@@ -26,6 +26,8 @@ int lw_fill_rows(const lw_rows_call *call, double value, bool whole)
 static int add_fold(const lw_rows_call *call, lw_op op, lw_fold fold, int x, int scale, int centre)
 {
     aclOpExecutor *e = call->e;
+    if (call->unrolls)
+        return lw_unroll(call, fold, x, scale);
     const int whole = e->nodes.at[x].shape;
     if (e->nodes.at[x].core != whole) /* it may have just one value for each row */
         x = lw_add_copy(e, x, whole, whole);

@@ -13,6 +13,7 @@ typedef struct {
     lw_axes axes;           /* all longer than 1 */
     int64_t length;
     double parameter;
+    bool unrolls;
 } lw_rows_call;
 
 /* rows.c. x has a dtype that the fold takes. The scale is 1 for f32. */
@@ -35,6 +36,13 @@ int lw_step_in(aclOpExecutor *e, lw_op op, lw_dtype type, const int *arguments);
 
 /* The real part of x in call->real, or with part 1 the imaginary one. */
 int lw_part(const lw_rows_call *call, int part);
+
+/* unrolled.c. The scale is for LW_FOLD_Squares, whose centre must be 0. */
+bool lw_may_unroll(const lw_rows_call *call, lw_along_op op);
+int lw_unroll(const lw_rows_call *call, lw_fold fold, int x, int scale);
+
+/* One that is not along the rows; LW_NONE if there is none. */
+int lw_axis_to_unroll(const lw_rows_call *call);
 
 /* moments.c. Each result has some float dtype, and is yet to be rounded to the one wanted. */
 int lw_variance(const lw_rows_call *call, bool root);

@@ -3,7 +3,8 @@
  * A fold runs once, in the first pass over its rows that comes late enough. An output joins a pass of
  * its shape in the same way. Other steps run in every pass that needs them, unless they are *stored*
  * in a temporary: the source of a view, a small value that is broadcast into a large one, what a
- * later pass needs of a fold, and the end of a chain that many passes need.
+ * later pass needs of a fold, and the end of a chain that many passes need. A join is a temporary too,
+ * which its arguments are written to as they would be to outputs.
  *
  * A node's *home* is the last pass that it depends on, and for a fold or a stored node the pass that
  * computes it. It is *at home* if it can be computed in that pass itself, and there *late* if it
@@ -66,8 +67,11 @@ static bool find_demands(aclOpExecutor *e)
             node->demand = count_of(e, node->core);
             node->stored = true;
         }
-        for (int a = 0; a < node->arity; a++)
-            raise_demand(&nodes[node->arguments[a]], node->demand);
+        for (int a = 0; a < node->arity; a++) {
+            lw_node *argument = &nodes[node->arguments[a]];
+            raise_demand(argument,
+                         node->seam == LW_NONE ? node->demand : count_of(e, argument->shape));
+        }
     }
     return has_folds;
 }
@@ -141,6 +145,30 @@ static void add_window(aclOpExecutor *e, lw_node *node)
                      : lw_add_window(e, source->port, node->core, laid.offset, laid.strides);
 }
 
+/* Its ports are the temporary, and then a window for each argument. */
+static void add_joined_temporary(aclOpExecutor *e, lw_node *join)
+{
+    add_temporary(e, join);
+    if (e->status)
+        return;
+    lw_port *whole = &e->ports.at[join->port];
+    int64_t strides[LW_MAX_RANK];
+    lw_strides_of(e, whole, strides);
+    whole->writer = LW_NONE;
+    join->stored = join->at_home = false;
+    for (int side = 0; side < 2; side++) {
+        const lw_node *argument = &e->nodes.at[join->arguments[side]];
+        const int writer = pass_to_write(e, argument, argument->shape);
+        const int window = lw_add_window(e, join->port, argument->shape,
+                                         side * lw_seam_of(e, join) * strides[join->seam], strides);
+        if (e->status)
+            return;
+        e->ports.at[window].node = join->arguments[side];
+        e->ports.at[window].writer = writer;
+        join->home = writer > join->home ? writer : join->home;
+    }
+}
+
 static void inherit_home(const aclOpExecutor *e, lw_node *node)
 {
     for (int a = 0; a < node->arity; a++) {
@@ -165,6 +193,10 @@ static void move_home(lw_node *node, int pass)
 
 static void find_home(aclOpExecutor *e, lw_node *node, int64_t longest_row)
 {
+    if (node->seam != LW_NONE) {
+        add_joined_temporary(e, node);
+        return;
+    }
     inherit_home(e, node);
     if (node->view != LW_NONE) {
         node->at_home = false;
@@ -226,6 +258,12 @@ static void store_for_later_passes(aclOpExecutor *e, int64_t most_elements)
         lw_node *node = &e->nodes.at[n];
         if (!node->demand || !node->arity || node->view != LW_NONE)
             continue;
+        if (node->seam != LW_NONE) {
+            for (int side = 0; side < 2; side++)
+                need_in(&e->nodes.at[node->arguments[side]],
+                        only(e->ports.at[node->port + 1 + side].writer));
+            continue;
+        }
         if (!node->stored && outlives_its_fold(e, node)) {
             add_temporary(e, node);
         } else if (!node->stored && is_computed_too_often(e, node) &&

@@ -1,4 +1,4 @@
-/* Lays the temporaries out in one block. One lives from the plan that writes it to the last that reads
+/* Lays the temporaries out in one block. One lives from the first plan that writes it to the last that reads
  * it, and then leaves its place to another, so a long chain needs no more memory than a short one. */
 #include "l0/executor.h"
 
@@ -15,12 +15,12 @@ static int64_t size_of_place(const aclOpExecutor *e, const lw_port *port)
 }
 
 /* In the smallest free place that is large enough, or else in a new one. */
-static void place(aclOpExecutor *e, lw_port *newcomer)
+static void place(aclOpExecutor *e, lw_port *newcomer, int plan)
 {
     const int64_t room = lw_room_for(e, newcomer);
     lw_port *best = NULL;
     for (lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
-        if (port->plan < newcomer->writer && size_of_place(e, port) >= room &&
+        if (port->plan < plan && size_of_place(e, port) >= room &&
             (!best || size_of_place(e, port) < size_of_place(e, best)))
             best = port;
     if (best) {
@@ -42,8 +42,8 @@ void lw_place_temporaries(aclOpExecutor *e)
             lw_port *port = &e->ports.at[plan->operands[i].port];
             if (port->kind != LW_TEMPORARY)
                 continue;
-            if (i >= plan->input_count)
-                place(e, port);
+            if (i >= plan->input_count && !size_of_place(e, port))
+                place(e, port, (int)(plan - e->plans.at));
             plan->operands[i].offset += port->low;
         }
     }

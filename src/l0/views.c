@@ -1,7 +1,7 @@
 /* View nodes, and the two rules that keep them from costing a pass.
  *
  * A view of an input is a window on its port. A view of steps is *pushed down*: it becomes the steps on
- * views of their arguments. A fold cannot be seen through, so a reshape of what follows one is *pulled
+ * views of their arguments. So is a view of a join. A fold cannot be seen through, so a reshape of what follows one is *pulled
  * up*: steps on it become a reshape of steps, until an output takes it as a window. Any view that is
  * left reads its source from a temporary. */
 #include "l0/views.h"
@@ -9,7 +9,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_PUSHED_STEPS = 64 }; /* bounds the depth of the recursion, and the graph's growth */
+/* Views that overlap each compute the steps again, so one that *repeats* them passes through few. */
+enum { MOST_REPEATED_STEPS = 64 };
 
 int lw_axis_of(aclOpExecutor *e, int node, int64_t axis, const char *name)
 {
@@ -69,7 +70,7 @@ static bool can_be_viewed(const aclOpExecutor *e, int source, const lw_view *vie
     return lw_lay_view_over_port(e, view, node->shape, node->port, &(lw_view){0});
 }
 
-static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
+static int number_of(aclOpExecutor *e, const lw_view *view)
 {
     int number = 0;
     while (number < e->views.count && !are_equal(&e->views.at[number], view))
@@ -78,6 +79,25 @@ static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
         return LW_NONE;
     if (number == e->views.count)
         e->views.at[e->views.count++] = *view;
+    return number;
+}
+
+/* Whether the view has gaps between its elements, and repeats them often. The scheduler stores a copy. */
+static bool is_worth_gathering(const aclOpExecutor *e, const lw_view *view, int core)
+{
+    enum { OFTEN = 16 };
+    const lw_shape *shape = &e->shapes.at[view->shape];
+    int inmost = shape->rank - 1;
+    while (inmost > 0 && shape->dims[inmost] == 1)
+        inmost--;
+    return shape->count / OFTEN >= e->shapes.at[core].count && view->strides[inmost] > 1;
+}
+
+static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
+{
+    const int number = number_of(e, view);
+    if (number == LW_NONE)
+        return LW_NONE;
     lw_axes repeating = 0;
     for (int axis = 0; axis < e->shapes.at[view->shape].rank; axis++)
         repeating |= (lw_axes)!view->strides[axis] << axis;
@@ -85,7 +105,10 @@ static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
     lw_node *node = lw_start_node(e, LW_OP_Cast, e->nodes.at[source].type, view->shape, core);
     if (node)
         node->view = number;
-    return lw_add_node(e, node, 1, &source);
+    const int viewed = lw_add_node(e, node, 1, &source);
+    return viewed != LW_NONE && is_worth_gathering(e, view, core)
+               ? lw_add_copy(e, viewed, view->shape, core)
+               : viewed;
 }
 
 int lw_add_copy(aclOpExecutor *e, int source, int shape, int core)
@@ -111,31 +134,107 @@ static bool lay_over_argument(const aclOpExecutor *e, const lw_node *node, int a
     return lw_lay_view_over(e, view, node->shape, spread.strides, laid);
 }
 
-static bool can_push_down(const aclOpExecutor *e, const lw_node *node, const lw_view *view)
+/* The view's elements as indices along the join's seam. False unless they rise by one along at most one of
+ * its axes, which is then *axis. */
+static bool lay_over_seam(const aclOpExecutor *e, const lw_node *join, const lw_view *view,
+                          int64_t *first, int *axis)
 {
-    bool can = node->arity && node->view == LW_NONE && !node->after_fold &&
-               node->weight <= MOST_PUSHED_STEPS;
+    int64_t unit[LW_MAX_RANK] = {0};
+    unit[join->seam] = 1;
+    lw_view indices;
+    bool is_plain = lw_lay_view_over(e, view, join->shape, unit, &indices);
+    *first = indices.offset;
+    *axis = LW_NONE;
+    for (int i = 0; i < e->shapes.at[view->shape].rank; i++) {
+        is_plain &= !indices.strides[i] || (indices.strides[i] == 1 && *axis == LW_NONE);
+        *axis = indices.strides[i] ? i : *axis;
+    }
+    return is_plain;
+}
+
+static bool can_push_down(const aclOpExecutor *e, const lw_node *node, const lw_view *view,
+                          bool repeats)
+{
+    bool can =
+        node->arity && node->view == LW_NONE && (!node->after_fold || node->has_seams) &&
+        (repeats ? node->weight <= MOST_REPEATED_STEPS : node->depth <= LW_LONGEST_PUSHED_CHAIN);
+    if (can && node->seam != LW_NONE)
+        return lay_over_seam(e, node, view, &(int64_t){0}, &(int){0});
     for (int a = 0; can && a < node->arity; a++)
         can = lay_over_argument(e, node, a, view, &(lw_view){0});
     return can;
 }
 
-// NOLINTBEGIN(misc-no-recursion): MOST_PUSHED_STEPS bounds it
-static int view_of(aclOpExecutor *e, int source, const lw_view *view);
+/* The view's indices from `start` on, along one of its axes. */
+static lw_view narrowed(aclOpExecutor *e, lw_view view, int axis, int64_t start, int64_t count)
+{
+    lw_shape shape = e->shapes.at[view.shape];
+    shape.dims[axis] = count;
+    view.shape = lw_shape_number(e, shape.dims, shape.rank);
+    view.offset += start * view.strides[axis];
+    view.strides[axis] *= count > 1;
+    return view;
+}
 
-static int push_down(aclOpExecutor *e, const lw_node *node, const lw_view *view)
+// NOLINTBEGIN(misc-no-recursion): LW_LONGEST_PUSHED_CHAIN bounds it
+static int view_of(aclOpExecutor *e, int source, const lw_view *view, bool repeats);
+
+/* For a view of a join that lies within one of its arguments. */
+static int view_of_side(aclOpExecutor *e, const lw_node *join, int side, const lw_view *view,
+                        bool repeats)
+{
+    if (e->status)
+        return LW_NONE;
+    const lw_view own = lw_row_major_view(e, e->nodes.at[join->arguments[side]].shape);
+    lw_view laid;
+    lw_lay_view_over(e, view, join->shape, own.strides, &laid);
+    laid.offset -= side * lw_seam_of(e, join) * own.strides[join->seam];
+    return view_of(e, join->arguments[side], &laid, repeats);
+}
+
+static int push_through_join(aclOpExecutor *e, const lw_node *join, const lw_view *view,
+                             bool repeats)
+{
+    int64_t first = 0;
+    int axis = LW_NONE;
+    lay_over_seam(e, join, view, &first, &axis);
+    const int64_t count = axis == LW_NONE ? 1 : e->shapes.at[view->shape].dims[axis],
+                  before = lw_seam_of(e, join) - first;
+    if (before <= 0 || before >= count)
+        return view_of_side(e, join, before <= 0, view, repeats);
+    const lw_view sides[] = {narrowed(e, *view, axis, 0, before),
+                             narrowed(e, *view, axis, before, count - before)};
+    const int left = view_of_side(e, join, 0, &sides[0], repeats);
+    return lw_join(e, left, view_of_side(e, join, 1, &sides[1], repeats), axis);
+}
+
+static int push_through_step(aclOpExecutor *e, const lw_node *node, const lw_view *view,
+                             bool repeats)
 {
     int arguments[LW_MAX_ARITY] = {0};
     for (int a = 0; a < node->arity && !e->status; a++) {
         lw_view laid;
         lay_over_argument(e, node, a, view, &laid);
         const int argument = node->arguments[a];
-        arguments[a] = e->nodes.at[argument].weak ? argument : view_of(e, argument, &laid);
+        arguments[a] = e->nodes.at[argument].weak ? argument : view_of(e, argument, &laid, repeats);
     }
     return lw_record_as_given(e, node->op, node->type, node->arity, arguments);
 }
 
-static int view_of(aclOpExecutor *e, int source, const lw_view *view)
+/* A node that several steps use gets the same view from each, so it remembers the last. */
+static int push_down(aclOpExecutor *e, int source, const lw_view *view, bool repeats)
+{
+    const lw_node node = e->nodes.at[source];
+    const int number = number_of(e, view);
+    if (number == LW_NONE || number == node.last_view)
+        return e->status ? LW_NONE : node.as_viewed;
+    const int result = node.seam == LW_NONE ? push_through_step(e, &node, view, repeats)
+                                            : push_through_join(e, &node, view, repeats);
+    e->nodes.at[source].last_view = number;
+    return e->nodes.at[source].as_viewed = result;
+}
+
+static int view_of(aclOpExecutor *e, int source, const lw_view *view, bool repeats)
 {
     if (e->status)
         return LW_NONE;
@@ -160,8 +259,8 @@ static int view_of(aclOpExecutor *e, int source, const lw_view *view)
         if (can_be_viewed(e, node.arguments[0], &laid))
             return add_view_node(e, node.arguments[0], &laid);
     }
-    if (can_push_down(e, &node, view))
-        return push_down(e, &node, view);
+    if (can_push_down(e, &node, view, repeats))
+        return push_down(e, source, view, repeats);
     if (!can_be_viewed(e, source, view))
         source = lw_add_copy(e, source, node.shape, node.shape);
     return add_view_node(e, source, view);
@@ -173,7 +272,7 @@ static int with_shape(aclOpExecutor *e, int node, int shape)
     if (e->status)
         return LW_NONE;
     const lw_view view = lw_row_major_view(e, shape);
-    return view_of(e, node, &view);
+    return view_of(e, node, &view, false);
 }
 
 static int spread_to(aclOpExecutor *e, int node, int shape)
@@ -184,7 +283,7 @@ static int spread_to(aclOpExecutor *e, int node, int shape)
     if (e->nodes.at[node].after_fold)
         return lw_add_copy(e, node, shape, e->nodes.at[node].core);
     const lw_view view = broadcasting_view(e, e->nodes.at[node].shape, shape);
-    return view_of(e, node, &view);
+    return view_of(e, node, &view, true);
 }
 
 int lw_source_of_reshape(const aclOpExecutor *e, int node)
@@ -291,7 +390,7 @@ int lw_permute(aclOpExecutor *e, int node, const int *axes)
         view.strides[axis] = own.strides[axes[axis]];
     }
     view.shape = lw_shape_number(e, dims, shape->rank);
-    return view_of(e, node, &view);
+    return view_of(e, node, &view, true);
 }
 
 int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count, int64_t step)
@@ -299,5 +398,42 @@ int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count,
     lw_view view;
     if (e->status || !lw_slice_view(e, e->nodes.at[node].shape, axis, start, count, step, &view))
         return LW_NONE;
-    return view_of(e, node, &view);
+    return view_of(e, node, &view, true);
+}
+
+int lw_cut(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count)
+{
+    lw_view view;
+    if (e->status || !lw_slice_view(e, e->nodes.at[node].shape, axis, start, count, 1, &view))
+        return LW_NONE;
+    return view_of(e, node, &view, false);
+}
+
+static bool differ_only_along(const lw_shape *a, const lw_shape *b, int axis)
+{
+    bool alike = a->rank == b->rank && axis < a->rank;
+    for (int i = 0; alike && i < a->rank; i++)
+        alike = i == axis || a->dims[i] == b->dims[i];
+    return alike;
+}
+
+int lw_join(aclOpExecutor *e, int first, int second, int axis)
+{
+    if (e->status)
+        return LW_NONE;
+    lw_shape joint = *lw_shape_of(e, first);
+    const lw_shape *other = lw_shape_of(e, second);
+    if (!differ_only_along(&joint, other, axis) ||
+        __builtin_add_overflow(joint.dims[axis], other->dims[axis], &joint.dims[axis]))
+        return LW_REFUSE(e, "shapes %s and %s cannot be joined along axis %d",
+                         lw_text_of_shape(e, e->nodes.at[first].shape).text,
+                         lw_text_of_shape(e, e->nodes.at[second].shape).text, axis);
+    if (!other->dims[axis] || other->dims[axis] == joint.dims[axis])
+        return other->dims[axis] ? second : first;
+    e->uses_axes = true;
+    const int shape = lw_shape_number(e, joint.dims, joint.rank);
+    lw_node *node = lw_start_node(e, LW_OP_Cast, e->nodes.at[first].type, shape, shape);
+    if (node)
+        node->seam = axis;
+    return lw_add_node(e, node, 2, (int[]){first, second});
 }

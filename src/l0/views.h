@@ -21,12 +21,25 @@ int lw_permute(aclOpExecutor *e, int node, const int *axes); /* axis i is the no
 /* Indices start, start + step, ..., `count` of them. The step may be negative. */
 int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count, int64_t step);
 
+/* The same with a step of 1, for one of several slices that do not overlap. */
+int lw_cut(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count);
+/* The one after the other. They have one dtype, and shapes that differ only along the axis. */
+int lw_join(aclOpExecutor *e, int first, int second, int axis);
+
 /* write.c. For an output that is written in parts, which the caller sees do not overlap. Each part is a
  * slice of the port that lw_open_output gave, and the node broadcasts to its shape. */
 void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t start, int64_t count,
                     int64_t step);
 
 /* For the rest of this folder. */
+
+enum { LW_LONGEST_PUSHED_CHAIN = 250 }; /* of steps that a view passes through, by recursion */
+
+/* The index along its seam at which a join's second argument starts. */
+static inline int64_t lw_seam_of(const aclOpExecutor *e, const lw_node *join)
+{
+    return lw_shape_of(e, join->arguments[0])->dims[join->seam];
+}
 
 /* Finds the strides and offset that the view has over memory in which its source, of this shape, has
  * the strides `given`. False if no strides can express it. */

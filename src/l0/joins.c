@@ -1,0 +1,29 @@
+#include "l0/joins.h"
+
+int lw_roll(aclOpExecutor *e, int node, int axis, int64_t places)
+{
+    if (e->status || !lw_shape_of(e, node)->count)
+        return node;
+    const int64_t length = lw_shape_of(e, node)->dims[axis], rest = places % length;
+    const int64_t leaving = rest < 0 ? rest + length : rest;
+    if (!leaving)
+        return node;
+    const int first = lw_slice(e, node, axis, length - leaving, leaving, 1);
+    return lw_join(e, first, lw_slice(e, node, axis, 0, length - leaving, 1), axis);
+}
+
+int lw_replace(aclOpExecutor *e, int whole, int part, const int64_t *starts)
+{
+    if (e->status)
+        return LW_NONE;
+    const lw_shape outer = *lw_shape_of(e, whole), inner = *lw_shape_of(e, part);
+    int around[LW_MAX_RANK + 1] = {whole}; /* each is cut to the part along one more axis */
+    for (int axis = 0; axis < outer.rank; axis++)
+        around[axis + 1] = lw_cut(e, around[axis], axis, starts[axis], inner.dims[axis]);
+    for (int axis = outer.rank - 1; axis >= 0; axis--) {
+        const int64_t end = starts[axis] + inner.dims[axis];
+        part = lw_join(e, lw_cut(e, around[axis], axis, 0, starts[axis]), part, axis);
+        part = lw_join(e, part, lw_cut(e, around[axis], axis, end, outer.dims[axis] - end), axis);
+    }
+    return part;
+}
