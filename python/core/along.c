@@ -81,8 +81,21 @@ static bool place_units(const instruction *step, lw_shape *shape)
     return true;
 }
 
+static bool add_unit(const instruction *step, lw_shape *shape)
+{
+    const long long axis = step->axis_count ? axis_at(step, 0) : -1;
+    if (axis < 0 || axis > shape->rank || shape->rank == LW_MAX_RANK)
+        return false;
+    memmove(shape->dims + axis + 1, shape->dims + axis,
+            (size_t)(shape->rank++ - axis) * sizeof *shape->dims);
+    shape->dims[axis] = 1;
+    return true;
+}
+
 bool shape_after(const instruction *step, lw_shape *shape)
 {
+    if (step->op == DO_UNSQUEEZE)
+        return add_unit(step, shape);
     if (step->op == DO_PLACE_UNITS)
         return place_units(step, shape);
     if (step->op == DO_FLATTEN) {

@@ -118,7 +118,11 @@ enum {
     DO_PLACE_UNITS, /* the axes of length 1 become these axes of the result, and no others */
     DO_FLATTEN,
     DO_FLIP,
-    DO_COUNT, /* the length of a row, as an f64 */
+    /* The three *joints* give row-major results. Their axes are those that their comments name. */
+    DO_JOIN,    /* the one along which the second argument follows the first */
+    DO_ROLL,    /* the axis, and how far */
+    DO_REPLACE, /* for each axis the start and the count of a slice, or an index and 0 */
+    DO_COUNT,   /* the length of a row, as an f64 */
     /* These three give the first argument the shape of the second. */
     DO_RESHAPE_AS,
     DO_EXPAND_AS,
@@ -227,6 +231,14 @@ static inline bool is_shaping(const instruction *step)
     return step->op >= DO_RESHAPE && step->op <= DO_LAY_OUT;
 }
 int record_shaping(aclOpExecutor *e, const instruction *step, const int *arguments);
+
+/* joins.c. The same for joints. The second shape is that of the last argument. */
+static inline bool is_joint(const instruction *step)
+{
+    return step->op >= DO_JOIN && step->op <= DO_REPLACE;
+}
+bool shape_of_joint(const instruction *step, lw_shape *shape, const lw_shape *second);
+int record_joint(aclOpExecutor *e, const instruction *step, const int *arguments);
 
 /* results.c. The result has this shape, less the dropped axes. */
 void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape,

@@ -278,13 +278,14 @@ PyObject *fall_back_vector(PyObject *function, int most_arrays, PyObject *const 
     return result;
 }
 
-/* Fallback(function, most_arrays, if_pending=None, assign=None): the function, as a callable and a method
- * of stand-ins. if_pending is tried first on a pending first argument, and may give NotImplemented. For
- * __setitem__, assign(value, out=view) writes a pending value straight into its place. */
+/* Fallback(function, most_arrays, if_pending=None, assign=None, by_array=None): the function, as a callable
+ * and a method of stand-ins. if_pending is tried first on a pending first argument, and may give
+ * NotImplemented. For __setitem__, by_array is tried instead if the key is an array, and
+ * assign(value, out=view) writes a pending value straight into its place. */
 typedef struct {
     PyObject ob_base;
     vectorcallfunc call;
-    PyObject *function, *if_pending, *assign;
+    PyObject *function, *if_pending, *assign, *by_array;
     int most_arrays;
 } fallback;
 
@@ -316,14 +317,14 @@ static PyObject *call_fallback(PyObject *self, PyObject *const *arguments, size_
 {
     const fallback *f = (fallback *)self;
     const Py_ssize_t count = PyVectorcall_NARGS(flags);
-    PyObject *result = NULL;
-    if (f->if_pending && count && is_pending(arguments[0]))
-        result = PyObject_Vectorcall(f->if_pending, arguments, (size_t)count, names);
-    else if (f->assign && count == 3 && is_pending(arguments[2]) && is_basic_index(arguments[1]) &&
-             !loses_gradient(stand_in_of(arguments[2])))
-        result = assign_straight(f, arguments);
-    else
-        return fall_back_vector(f->function, f->most_arrays, arguments, count, names);
+    PyObject *first_try = count && is_pending(arguments[0]) ? f->if_pending : NULL;
+    if (f->by_array && count == 3 && (stand_in_of(arguments[1]) || is_real_array(arguments[1])))
+        first_try = f->by_array;
+    PyObject *result = first_try ? PyObject_Vectorcall(first_try, arguments, (size_t)count, names)
+                                 : Py_NewRef(Py_NotImplemented);
+    if (result == Py_NotImplemented && f->assign && count == 3 && is_pending(arguments[2]) &&
+        is_basic_index(arguments[1]) && !loses_gradient(stand_in_of(arguments[2])))
+        Py_SETREF(result, assign_straight(f, arguments));
     if (result != Py_NotImplemented)
         return result;
     Py_DECREF(result);
@@ -332,10 +333,11 @@ static PyObject *call_fallback(PyObject *self, PyObject *const *arguments, size_
 
 static PyObject *new_fallback(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
-    static char *NAMES[] = {"", "", "if_pending", "assign", NULL};
+    static char *NAMES[] = {"", "", "if_pending", "assign", "by_array", NULL};
     fallback given = {.most_arrays = MAY_WRITE};
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O|i$OO", NAMES, &given.function,
-                                     &given.most_arrays, &given.if_pending, &given.assign))
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O|i$OOO", NAMES, &given.function,
+                                     &given.most_arrays, &given.if_pending, &given.assign,
+                                     &given.by_array))
         return NULL;
     fallback *f = PyObject_New(fallback, type);
     if (f) {
@@ -344,6 +346,7 @@ static PyObject *new_fallback(PyTypeObject *type, PyObject *arguments, PyObject 
         f->function = Py_NewRef(given.function);
         f->if_pending = Py_XNewRef(given.if_pending);
         f->assign = Py_XNewRef(given.assign);
+        f->by_array = Py_XNewRef(given.by_array);
     }
     return (PyObject *)f;
 }
@@ -354,6 +357,7 @@ static void deallocate(PyObject *self)
     Py_DECREF(f->function);
     Py_XDECREF(f->if_pending);
     Py_XDECREF(f->assign);
+    Py_XDECREF(f->by_array);
     PyObject_Free(f);
 }
 

@@ -95,14 +95,20 @@ static bool is_rounded(const operand *o)
     return o->kind / SORT_STRIDE == WHOLE_NUMBER && o->type == LW_F64;
 }
 
-/* A tuple of axes may be made anew for each call. Its small ints are not. */
+static bool is_same_int(PyObject *a, PyObject *b)
+{
+    return a == b || (PyLong_CheckExact(a) && PyLong_CheckExact(b) &&
+                      PyObject_RichCompareBool(a, b, Py_EQ) == 1);
+}
+
+/* A tuple of axes may be made anew for each call. */
 static bool is_same_option(PyObject *a, PyObject *b)
 {
     if (a == b || !PyTuple_CheckExact(a) || !PyTuple_CheckExact(b))
         return a == b;
     bool same = PyTuple_GET_SIZE(a) == PyTuple_GET_SIZE(b);
     for (Py_ssize_t i = 0; same && i < PyTuple_GET_SIZE(a); i++)
-        same = PyTuple_GET_ITEM(a, i) == PyTuple_GET_ITEM(b, i);
+        same = is_same_int(PyTuple_GET_ITEM(a, i), PyTuple_GET_ITEM(b, i));
     return same;
 }
 

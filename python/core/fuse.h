@@ -77,6 +77,7 @@ typedef struct value {
     int computations; /* by passes that did not keep it */
     bool viewed_before;
     bool follows_rows; /* it, or a step on the way to it, is not elementwise */
+    bool has_joints;   /* the same for a joint */
     int64_t extent;    /* the most elements that it or such a step reads or gives */
 
     lw_shape shape;
@@ -162,6 +163,7 @@ int find_repeated(value *const *values, int count, bool has_outs, value **repeat
 
 /* store.c */
 bool can_join(const value *a, const value *b); /* as a later result of its pass */
+int64_t cost_of(value *v, unsigned visit);     /* of an element, in all the steps on the way */
 bool store(stand_in *x);
 bool store_all(session *s);
 bool store_value(value *v);
@@ -207,6 +209,8 @@ int numpy_raises(void); /* on a floating-point error; -1 if the question fails *
 bool is_basic_index(PyObject *key);
 PyObject *arrays_under(PyObject *module, PyObject *x);
 PyObject *follows_rows(PyObject *module, PyObject *x);
+PyObject *lies_row_major(PyObject *module, PyObject *x);
+PyObject *can_be_replaced(PyObject *module, PyObject *x);
 PyObject *replay(PyObject *module, PyObject *arguments);
 PyObject *mark_view(PyObject *module, PyObject *arguments);
 

@@ -67,13 +67,6 @@ static PyObject *get_is_unshared(PyObject *self, void *unused)
     return PyBool_FromLong(real && Py_REFCNT(real) == 1);
 }
 
-static PyObject *get_will_be_row_major(PyObject *self, void *unused)
-{
-    (void)unused;
-    const value *v = pending_value((stand_in *)self);
-    return v ? PyBool_FromLong(is_row_major(v)) : Py_NewRef(Py_None);
-}
-
 static Py_ssize_t length(PyObject *self)
 {
     stand_in *x = (stand_in *)self;
@@ -152,18 +145,16 @@ static PyObject *array_function(PyObject *self, PyObject *const *arguments, Py_s
 }
 
 PyType_Slot STAND_IN_PROTOCOLS[] = {
-    {Py_tp_getset,
-     (PyGetSetDef[]){
-         {"shape", get_shape, NULL, NULL, NULL},
-         {"__class__", get_class, NULL, NULL, NULL},
-         {"ndim", get_ndim, NULL, NULL, NULL},
-         {"dtype", get_dtype, NULL, NULL, NULL},
-         {"_real", get_real, NULL, "None while it is pending.", NULL},
-         {"_is_unshared", get_is_unshared, NULL, "Whether nothing else holds the real array.",
-          NULL},
-         {"_will_require_grad", get_pending_gradient, NULL, "None once it is stored.", NULL},
-         {"_will_be_row_major", get_will_be_row_major, NULL, "None once it is stored.", NULL},
-         {NULL, NULL, NULL, NULL, NULL}}},
+    {Py_tp_getset, (PyGetSetDef[]){{"shape", get_shape, NULL, NULL, NULL},
+                                   {"__class__", get_class, NULL, NULL, NULL},
+                                   {"ndim", get_ndim, NULL, NULL, NULL},
+                                   {"dtype", get_dtype, NULL, NULL, NULL},
+                                   {"_real", get_real, NULL, "None while it is pending.", NULL},
+                                   {"_is_unshared", get_is_unshared, NULL,
+                                    "Whether nothing else holds the real array.", NULL},
+                                   {"_will_require_grad", get_pending_gradient, NULL,
+                                    "None once it is stored.", NULL},
+                                   {NULL, NULL, NULL, NULL, NULL}}},
     {Py_tp_methods,
      (PyMethodDef[]){
          {"__array_ufunc__", (PyCFunction)(void (*)(void))array_ufunc,

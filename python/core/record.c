@@ -85,6 +85,12 @@ static const lw_shape *follow_instructions(const program *p, value *const *argum
     for (int i = 0; i < p->instruction_count; i++) {
         const instruction *step = &p->instructions[i];
         lw_shape *shape = &shapes[p->input_count + i];
+        if (is_joint(step)) {
+            *shape = shapes[step->arguments[0]];
+            if (!shape_of_joint(step, shape, &shapes[step->arguments[step->arity - 1]]))
+                return NULL;
+            continue;
+        }
         set_shape(shape, 0, NULL);
         for (int a = 0; a < step->arity; a++)
             if (!broadcast(shape, &shapes[step->arguments[a]], shape))
@@ -111,16 +117,18 @@ static inline const lw_shape *shape_of_step(const program *p, value *const *argu
         if (v->kind != (uint8_t)PyBytes_AS_STRING(p->kinds)[a] || !p->terminals[a].value ||
             on_another_gpu)
             return NULL;
-        if (!shape || has_shape(shape, v->shape.rank, v->shape.dims))
+        if (!shape || !p->is_elementwise || has_shape(shape, v->shape.rank, v->shape.dims))
             shape = &v->shape;
         else if (!(shape = broadcast(shape, &v->shape, room)))
             return NULL;
         gpu = v->gpu == LW_ON_HOST ? gpu : v->gpu;
         on_host |= v->gpu == LW_ON_HOST && v->shape.rank;
     }
+    if (shape && !p->is_elementwise)
+        shape = follow_instructions(p, arguments, room);
     if (!shape || (on_host && gpu != LW_ON_HOST) || shape->count >= (int64_t)1 << 48)
         return NULL;
-    return p->is_elementwise ? shape : follow_instructions(p, arguments, room);
+    return shape;
 }
 
 /* Its list has functions of 16-bit floats, and some that take several dtypes. */
@@ -186,6 +194,18 @@ static bool settle_order(value *step)
     return true;
 }
 
+/* A stencil rolls one value several ways, and each would compute it again. */
+static bool settle_roll(value *step)
+{
+    enum { MOST_REPEATED_COST = 2 };
+    const program *p = step->program;
+    if (p->is_elementwise || !p->instruction_count || p->instructions->op != DO_ROLL ||
+        cost_of(step->arguments[0], new_visit()) <= MOST_REPEATED_COST)
+        return true;
+    step->session->cause = "its result is rolled";
+    return store_value(step->arguments[0]);
+}
+
 /* NULL with no error set, if there can be no such step. If it must be computed at once, `ending` says
  * why. */
 static value *step_for(session *s, program *p, const operand *inputs, const char **ending)
@@ -215,7 +235,7 @@ static value *step_for(session *s, program *p, const operand *inputs, const char
         release(arguments[a]);
     /* A checkpoint, which sets hooks, later runs the plain step and expects it to save the same. */
     if (step && ((step->requires_grad && !torch_saves_with(s->saving_hooks)) ||
-                 !check_stream(s, step, ending) || !settle_order(step))) {
+                 !check_stream(s, step, ending) || !settle_order(step) || !settle_roll(step))) {
         release(step);
         return NULL;
     }

@@ -105,7 +105,7 @@ static int record_instruction(aclOpExecutor *e, const instruction *step, const i
     if (is_shaping(step))
         return record_shaping(e, step, arguments);
     if (!is_elementwise(step))
-        return record_along(e, step, arguments);
+        return (is_joint(step) ? record_joint : record_along)(e, step, arguments);
     if (step->op != DO_ROUND_DECIMALS)
         return lw_apply(e, step->op, step->type, step->wanted, arguments);
     int64_t decimals = 0;

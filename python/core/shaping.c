@@ -43,15 +43,11 @@ static int slice(aclOpExecutor *e, int x, int64_t axis, const int64_t *bounds)
     return lw_slice(e, x, (int)axis, start, count, bounds[2]);
 }
 
-static int unsqueeze(aclOpExecutor *e, int x, int64_t axis)
+static int unsqueeze(aclOpExecutor *e, int x, const instruction *step)
 {
-    const lw_shape *shape = lw_shape_of(e, x);
-    int64_t dims[LW_MAX_RANK + 1];
-    if (axis < 0 || axis > shape->rank)
-        return LW_REFUSE(e, "the new axis does not fit the shape");
-    for (int i = 0; i <= shape->rank; i++)
-        dims[i] = i == axis ? 1 : shape->dims[i - (i > axis)];
-    return lw_reshape(e, x, shape->rank + 1, dims);
+    lw_shape shape = *lw_shape_of(e, x);
+    return shape_after(step, &shape) ? lw_reshape(e, x, shape.rank, shape.dims)
+                                     : LW_REFUSE(e, "the new axis does not fit the shape");
 }
 
 /* False unless the step names each axis once. */
@@ -84,7 +80,7 @@ int record_shaping(aclOpExecutor *e, const instruction *step, const int *argumen
     case DO_RESHAPE: return reshape(e, x, count, numbers);
     case DO_EXPAND: return expand(e, x, count, numbers);
     case DO_SLICE: return slice(e, x, axis, numbers);
-    case DO_UNSQUEEZE: return unsqueeze(e, x, axis);
+    case DO_UNSQUEEZE: return unsqueeze(e, x, step);
     default: break;
     }
     if (!read_order(step, lw_shape_of(e, x)->rank, order))

@@ -214,7 +214,7 @@ static bool store_readers(session *s, const span *memory)
 
 bool store_all(session *s) { return s->pending.after == &s->pending || store_readers(s, NULL); }
 
-static int64_t cost_of(value *v, unsigned visit)
+int64_t cost_of(value *v, unsigned visit)
 {
     if (v->role != STEP || v->visit == visit)
         return 0;
@@ -231,7 +231,7 @@ static bool needs_temporary(value *v, span memory)
 {
     if (v->role != STEP || !reads(v, memory, false, new_visit()))
         return false;
-    return reads(v, memory, true, new_visit()) ||
+    return reads(v, memory, true, new_visit()) || v->has_joints ||
            (v->gpu == LW_ON_HOST &&
             v->shape.count > MOST_UNINTERRUPTED / (cost_of(v, new_visit()) + 1));
 }

@@ -118,6 +118,41 @@ PyObject *follows_rows(PyObject *module, PyObject *x)
     return PyBool_FromLong(v && v->role == STEP && v->follows_rows && is_row_major(v));
 }
 
+static bool has_falling_strides(const operand *o)
+{
+    int64_t inner = 0;
+    for (int axis = o->rank - 1; axis >= 0; axis--) {
+        if (o->dims[axis] > 1 && llabs(o->strides[axis]) <= inner)
+            return false;
+        inner = o->dims[axis] > 1 ? llabs(o->strides[axis]) : inner;
+    }
+    return true;
+}
+
+/* lies_row_major(x): whether x is a plain NumPy array with axes, or a stand-in for one, whose axes are in
+ * that order in memory. */
+PyObject *lies_row_major(PyObject *module, PyObject *x)
+{
+    (void)module;
+    const stand_in *s = stand_in_of(x);
+    if (s && (s->library != numpy_library || !is_open(s->session)))
+        Py_RETURN_FALSE;
+    if (s && !s->real)
+        return PyBool_FromLong(s->value->shape.rank && is_row_major(s->value));
+    operand o;
+    return PyBool_FromLong(look_quickly(s ? s->real : x, &o) && o.kind / SORT_STRIDE == ARRAY &&
+                           o.rank && o.rank <= LW_MAX_RANK && has_falling_strides(&o));
+}
+
+/* can_be_replaced(x): whether x is pending and row-major, and can take a new value unnoticed. */
+PyObject *can_be_replaced(PyObject *module, PyObject *x)
+{
+    (void)module;
+    const stand_in *s = stand_in_of(x);
+    return PyBool_FromLong(s && is_open(s->session) && !s->real && !s->views && !s->parent &&
+                           is_row_major(s->value));
+}
+
 /* replay(x, views): x's steps on these in place of its arrays, or NotImplemented. */
 PyObject *replay(PyObject *module, PyObject *arguments)
 {

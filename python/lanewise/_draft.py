@@ -22,6 +22,10 @@ RESETTING_ORDER = REDUCING | {
     _core.PLACE_UNITS,
     _core.FLATTEN,
     _core.RESHAPE_AS,
+    _core.UNSQUEEZE,
+    _core.JOIN,
+    _core.ROLL,
+    _core.REPLACE,
 }
 
 

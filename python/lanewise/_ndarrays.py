@@ -12,9 +12,10 @@ import numpy as np
 from . import _core, _numpy_along, _numpy_elementwise, _scipy  # noqa: F401 - they hold recipes
 from ._bodies import BODIES
 from ._core import Fallback
+from ._joins import replace_part
 from ._libraries import NUMPY
-from ._numpy_rewrites import part_of, setting_by_mask
-from ._operators import Operator, imitation_of
+from ._numpy_rewrites import part_of, set_by_mask
+from ._operators import ASSIGN, Operator, imitation_of
 from ._recipes import HANDLERS, MAKERS
 
 
@@ -38,7 +39,9 @@ def imitate_ndarray() -> None:
     }
     for name, member in {
         **methods,
-        "__setitem__": setting_by_mask(vars(stand_in_type)["__setitem__"]),
+        "__setitem__": Fallback(
+            operator.setitem, if_pending=replace_part, assign=ASSIGN, by_array=set_by_mask
+        ),
         "__pos__": Operator(operator.pos, BODIES["positive"]),
         "__array_interface__": property(Fallback(_interface, _core.EXPOSES)),
         "__array_priority__": np.empty(0).__array_priority__,

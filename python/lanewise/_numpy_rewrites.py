@@ -63,15 +63,8 @@ def _real_of(x: Any) -> Any:
 
 def _check_row_major(*arrays: Any) -> None:
     """For a function whose result is row-major in any case. A step's follows its arguments."""
-    for x in arrays:
-        is_row_major = getattr(x, "_will_be_row_major", None)
-        if is_row_major is None and x.ndim > 1:
-            real = _real_of(x)
-            pairs = zip(real.strides, real.shape, strict=True)
-            strides = [abs(stride) for stride, length in pairs if stride and length > 1]
-            is_row_major = strides == sorted(strides, reverse=True)
-        if is_row_major is False:
-            raise TypeError("an argument is not row-major")
+    if not all(x.ndim < 2 or _core.lies_row_major(x) for x in arrays):
+        raise TypeError("an argument is not row-major")
 
 
 def part_of(name: str) -> Fallback:
@@ -297,15 +290,11 @@ def _is_number_by_mask(x: Any, key: Any, value: Any) -> bool:
     return is_mask and isinstance(value, int | float | complex | np.number | np.bool_)
 
 
-def setting_by_mask(otherwise: Function) -> Function:
-    """__setitem__, in which x[mask] = number is a step."""
-
-    def set_item(x: Any, key: Any, value: Any) -> None:
-        if type(key) in (tuple, slice, int) or not _is_number_by_mask(x, key, value):
-            otherwise(x, key, value)
-            return
-        cell = np.empty(1, x.dtype)
-        cell[[True]] = value  # which converts it, or refuses to, as for the whole array
-        _put_where(x, key, cell[0])
-
-    return set_item
+def set_by_mask(x: Any, key: Any, value: Any) -> Any:
+    """x[mask] = number, as a step; or NotImplemented."""
+    if not _is_number_by_mask(x, key, value):
+        return NotImplemented
+    cell = np.empty(1, x.dtype)
+    cell[[True]] = value  # which converts it, or refuses to, as for the whole array
+    _put_where(x, key, cell[0])
+    return None

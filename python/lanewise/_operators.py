@@ -154,6 +154,7 @@ def _copy(draft: Draft, x: Drafted) -> Drafted:
 
 
 COPY = body_of(_copy)
+ASSIGN = Operator(_assign, COPY)
 _RESHAPING = ("flatten", "ravel", "reshape", "view")
 
 
@@ -161,12 +162,14 @@ def _place_units(draft: Draft, x: Drafted, axes: tuple[int, ...]) -> Drafted:
     return rearranged(_core.PLACE_UNITS, x, axes)
 
 
-class _UnitPlacer(Function):
+class AxesFunction(Function):
+    """A step of our own, whose one option is a tuple of ints."""
+
     def _is_operand(self, x: Any) -> bool:
         return type(x) is not tuple
 
 
-_place = _UnitPlacer(body_of(_place_units), "view")
+_place = AxesFunction(body_of(_place_units), "view")
 
 
 def _keeps_sequence(function: Callable[..., Any], args: Sequence[Any]) -> bool:
@@ -261,7 +264,7 @@ def python_operators() -> dict[str, Any]:
     for conversion in conversions:
         methods[f"__{conversion.__name__}__"] = Fallback(conversion, ONLY_READS)
     methods["__getitem__"] = viewing(operator.getitem)
-    methods["__setitem__"] = Fallback(operator.setitem, assign=Operator(_assign, COPY))
+    methods["__setitem__"] = Fallback(operator.setitem, assign=ASSIGN)
     methods["T"] = property(viewing(_transposed))
     return methods
 

@@ -1,0 +1,62 @@
+/* The instructions that put arrays together. Their axes hold what core.h says of each. */
+#include "core.h"
+
+#include "l0/joins.h"
+
+/* LW_NONE if the shape has no such axis. */
+static int first_axis(const instruction *step, int rank)
+{
+    const int64_t axis = step->axis_count ? axis_at(step, 0) : rank;
+    return axis < -rank || axis >= rank ? LW_NONE : (int)((axis + rank) % rank);
+}
+
+static bool lengthen(const instruction *step, lw_shape *shape, const lw_shape *second)
+{
+    const int along = first_axis(step, shape->rank);
+    bool fits = along != LW_NONE && shape->rank == second->rank;
+    for (int axis = 0; fits && axis < shape->rank; axis++)
+        fits = axis == along || shape->dims[axis] == second->dims[axis];
+    if (fits) {
+        shape->dims[along] += second->dims[along];
+        shape->count += second->count;
+    }
+    return fits;
+}
+
+bool shape_of_joint(const instruction *step, lw_shape *shape, const lw_shape *second)
+{
+    switch (step->op) {
+    case DO_JOIN: return lengthen(step, shape, second);
+    case DO_ROLL: return step->axis_count == 2 && first_axis(step, shape->rank) != LW_NONE;
+    default: return step->axis_count == 2 * shape->rank;
+    }
+}
+
+static int replace(aclOpExecutor *e, const instruction *step, int whole, int part)
+{
+    const int rank = step->axis_count / 2;
+    int64_t starts[LW_MAX_RANK], dims[LW_MAX_RANK], sliced_dims[LW_MAX_RANK];
+    int sliced = 0;
+    for (int axis = 0; axis < rank; axis++) {
+        const int64_t count = axis_at(step, 2 * axis + 1);
+        starts[axis] = axis_at(step, 2 * axis);
+        dims[axis] = count ? count : 1;
+        sliced_dims[sliced] = count;
+        sliced += count != 0;
+    }
+    part = lw_reshape(e, lw_expand(e, part, sliced, sliced_dims), rank, dims);
+    return lw_replace(e, whole, part, starts);
+}
+
+int record_joint(aclOpExecutor *e, const instruction *step, const int *arguments)
+{
+    const int x = arguments[0];
+    lw_shape shape = *lw_shape_of(e, x);
+    if (!shape_of_joint(step, &shape, lw_shape_of(e, arguments[step->arity - 1])))
+        return LW_REFUSE(e, "the shapes do not fit the axes that are named");
+    switch (step->op) {
+    case DO_JOIN: return lw_join(e, x, arguments[1], first_axis(step, shape.rank));
+    case DO_ROLL: return lw_roll(e, x, first_axis(step, shape.rank), axis_at(step, 1));
+    default: return replace(e, step, x, arguments[1]);
+    }
+}
