@@ -191,7 +191,7 @@ def softplus(x: Any, beta: Any = 1.0, threshold: Any = 20.0, out: Any = None) ->
 def silu(x: Any, out: Any = None) -> Any:
     """x * sigmoid(x), for each element."""
 
-def gelu(x: Any, approximate: Any = "none", out: Any = None) -> Any:
+def gelu(x: Any, approximate: Any = 'none', out: Any = None) -> Any:
     """x * (1 + erf(x / sqrt(2))) / 2 for each element, or with "tanh" that approximation of it."""
 
 def mish(x: Any, out: Any = None) -> Any:
@@ -305,9 +305,7 @@ def greater(a: Any, b: Any, out: Any = None) -> Any:
 def greater_equal(a: Any, b: Any, out: Any = None) -> Any:
     """a >= b, for each element."""
 
-def isclose(
-    a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False, out: Any = None
-) -> Any:
+def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False, out: Any = None) -> Any:
     """a == b, or both are finite and abs(a - b) <= atol + rtol * abs(b), for each element."""
 
 def isfinite(x: Any, out: Any = None) -> Any:
@@ -364,9 +362,7 @@ def minimum(a: Any, b: Any, out: Any = None) -> Any:
 def clip(x: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
     """x, raised to min and then lowered to max. Either bound may be None."""
 
-def nan_to_num(
-    x: Any, nan: Any = 0.0, posinf: Any = None, neginf: Any = None, out: Any = None
-) -> Any:
+def nan_to_num(x: Any, nan: Any = 0.0, posinf: Any = None, neginf: Any = None, out: Any = None) -> Any:
     """x with NaN and the infinities replaced; these by default become the largest finite values."""
 
 def complex(re: Any, im: Any, out: Any = None) -> Any:
@@ -414,19 +410,13 @@ def relu6(x: Any, out: Any = None) -> Any:
 def threshold(x: Any, threshold: Any, value: Any, out: Any = None) -> Any:
     """value where x <= threshold, or else x, for each element."""
 
-def sum(
-    x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False, out: Any = None
-) -> Any:
+def sum(x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False, out: Any = None) -> Any:
     """Over the axes: the sum."""
 
-def mean(
-    x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False, out: Any = None
-) -> Any:
+def mean(x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False, out: Any = None) -> Any:
     """Over the axes: the mean."""
 
-def prod(
-    x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False, out: Any = None
-) -> Any:
+def prod(x: Any, axis: Any = None, *, dtype: Any = None, keepdims: Any = False, out: Any = None) -> Any:
     """Over the axes: the product."""
 
 def max(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> Any:
@@ -450,28 +440,10 @@ def all(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> 
 def logsumexp(x: Any, axis: Any = None, *, keepdims: Any = False, out: Any = None) -> Any:
     """Over the axes: ln(sum(e^x))."""
 
-def var(
-    x: Any,
-    axis: Any = None,
-    *,
-    dtype: Any = None,
-    ddof: Any = 0,
-    keepdims: Any = False,
-    correction: Any = None,
-    out: Any = None,
-) -> Any:
+def var(x: Any, axis: Any = None, *, dtype: Any = None, ddof: Any = 0, keepdims: Any = False, correction: Any = None, out: Any = None) -> Any:
     """Over the axes: the sum of abs(x - mean)^2, over n - correction. ddof is another name for correction."""
 
-def std(
-    x: Any,
-    axis: Any = None,
-    *,
-    dtype: Any = None,
-    ddof: Any = 0,
-    keepdims: Any = False,
-    correction: Any = None,
-    out: Any = None,
-) -> Any:
+def std(x: Any, axis: Any = None, *, dtype: Any = None, ddof: Any = 0, keepdims: Any = False, correction: Any = None, out: Any = None) -> Any:
     """Over the axes: the square root of the variance. ddof is another name for correction."""
 
 def cumsum(x: Any, axis: Any = None, *, dtype: Any = None, out: Any = None) -> Any:
@@ -486,20 +458,10 @@ def softmax(x: Any, axis: Any = -1, *, dtype: Any = None, out: Any = None) -> An
 def log_softmax(x: Any, axis: Any = -1, *, dtype: Any = None, out: Any = None) -> Any:
     """Along the axes: x - ln(sum(e^x))."""
 
-def vector_norm(
-    x: Any,
-    axis: Any = None,
-    *,
-    ord: Any = 2,
-    dtype: Any = None,
-    keepdims: Any = False,
-    out: Any = None,
-) -> Any:
+def vector_norm(x: Any, axis: Any = None, *, ord: Any = 2, dtype: Any = None, keepdims: Any = False, out: Any = None) -> Any:
     """sum(abs(x)^ord)^(1/ord), over the axes. ord may be 0 or infinite."""
 
-def layer_norm(
-    x: Any, weight: Any = None, bias: Any = None, eps: Any = 1e-05, *, out: Any = None
-) -> Any:
+def layer_norm(x: Any, weight: Any = None, bias: Any = None, eps: Any = 1e-05, *, out: Any = None) -> Any:
     """(x - mean) / sqrt(var + eps) * weight + bias, along the last axis."""
 
 def rms_norm(x: Any, weight: Any = None, eps: Any = None, *, out: Any = None) -> Any:
