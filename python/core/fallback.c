@@ -244,7 +244,8 @@ PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, Py
         c.session->cause = NULL;
     c.in_custom_function = c.session && c.library->style == AS_TORCH && is_in_custom_function();
     PyObject *real_arguments = NULL, *real_keywords = NULL, *result = NULL;
-    if (visit_call(&c, prepare, &c) && (real_arguments = with_real_arrays(arguments, 0)) &&
+    if ((!c.session || write_home(c.session)) && visit_call(&c, prepare, &c) &&
+        (real_arguments = with_real_arrays(arguments, 0)) &&
         (!keywords || (real_keywords = with_real_arrays(keywords, 0))))
         result = PyObject_Call(function, real_arguments, real_keywords);
     Py_XDECREF(real_arguments);
@@ -295,9 +296,20 @@ static bool is_pending(PyObject *object)
     return x && !x->real && is_open(x->session);
 }
 
+/* Whether x[key] is all of a NumPy array with axes. */
+static bool takes_all(const stand_in *x, PyObject *key)
+{
+    const PySliceObject *slice = PySlice_Check(key) ? (PySliceObject *)key : NULL;
+    const bool is_whole = key == Py_Ellipsis || (slice && slice->start == Py_None &&
+                                                 slice->stop == Py_None && slice->step == Py_None);
+    return is_whole && x && x->library == numpy_library && !(x->kind & RANK_0);
+}
+
 static PyObject *assign_straight(const fallback *f, PyObject *const *arguments)
 {
-    PyObject *view = PyObject_GetItem(arguments[0], arguments[1]);
+    PyObject *view = takes_all(stand_in_of(arguments[0]), arguments[1])
+                         ? Py_NewRef(arguments[0])
+                         : PyObject_GetItem(arguments[0], arguments[1]);
     if (!view)
         return NULL;
     const bool is_view = stand_in_of(view) || is_real_array(view);

@@ -15,6 +15,7 @@ enum {
     MOST_VALUES = 320,
     MOST_ARRAYS = 16,
     ROOM_FOR_VALUES = 512,
+    MOST_UNWRITTEN = 8,
     MOST_EXPOSED = 8,         /* spans of memory */
     MOST_COPIED_BYTES = 4096, /* any larger array is borrowed, */
     PROBES = 16,              /* and so many of its elements are watched */
@@ -25,6 +26,8 @@ enum {
 typedef struct link {
     struct link *before, *after;
 } ring;
+
+typedef struct stand_in stand_in;
 
 typedef struct {
     PyObject ob_base;
@@ -38,6 +41,9 @@ typedef struct {
     bool has_rows;     /* some step has not been elementwise */
     int exposed_count; /* of memory that the function has a real array of */
     span exposed[MOST_EXPOSED];
+    enum { UNASKED, SEALED, UNSEALED } sealing;
+    int unwritten_count; /* of the stand-ins that have a home, which it holds */
+    stand_in *unwritten[MOST_UNWRITTEN];
     PyObject *journal; /* NULL unless lanewise.explain is watching */
     const char *cause; /* of the next pass, in words; NULL for a call that needs its values */
     /* As they were at the start. */
@@ -48,8 +54,6 @@ typedef struct {
     int gpu;
     void *stream;
 } session;
-
-typedef struct stand_in stand_in;
 
 typedef struct value {
     enum { CONSTANT, COPIED, BORROWED, STEP } role;
@@ -96,6 +100,8 @@ struct stand_in {
     bool made_here; /* the real array is no argument, nor a view of one */
     PyObject *real;
     value *value; /* of a stored one, the last that was made of it, if any */
+    PyObject
+        *home; /* the array that a pending one's value, which it uses, is yet to be written to */
 
     /* A pending view. Its value serves as an argument, but its real array must be take(parent's). */
     stand_in *parent;
@@ -148,11 +154,11 @@ bool must_lead_its_pass(const value *step);
 bool must_end_its_pass(const value *step);
 bool is_row_major(const value *v);
 
-/* pass.c. Computes the values as one program, and gives a tuple: new arrays, or the outs. */
+/* pass.c. Computes the values as one program, and gives a tuple: the outs, and then new arrays. */
 enum { MOST_RESULTS = 16 };
 /* Elements times cost, for a pass that overwrites an input and so must not be stopped half way. */
 #define MOST_UNINTERRUPTED ((int64_t)1 << 31)
-PyObject *run_pass(session *s, value *const *values, int count, const operand *outs);
+PyObject *run_pass(session *s, value *const *values, int count, const operand *outs, int out_count);
 
 /* lasting.c. Lists the steps along axes that a pass for these values would compute, and that a later
  * pass may need too, with a reference to each. There is room for ROOM_FOR_VALUES. */
@@ -161,6 +167,8 @@ int find_lasting(value *const *values, int count, value **lasting);
  * values are among those only if they go to outs. */
 int find_repeated(value *const *values, int count, bool has_outs, value **repeated);
 
+bool is_among(const value *v, value *const *values, int count);
+
 /* store.c */
 bool can_join(const value *a, const value *b); /* as a later result of its pass */
 int64_t cost_of(value *v, unsigned visit);     /* of an element, in all the steps on the way */
@@ -168,6 +176,17 @@ bool store(stand_in *x);
 bool store_all(session *s);
 bool store_value(value *v);
 bool write_values(session *s, value **values, operand *outs, int count);
+/* The same, in one pass with what is pending and reads the outs. There is room for MOST_RESULTS values. */
+bool write_with_readers(session *s, value **values, operand *outs, int count);
+bool waits_for_a_write(const stand_in *x); /* its own, or that of what it is a view of */
+
+/* sealed.c */
+bool is_plain_argument(PyObject *face);
+bool put_off_write(stand_in *x, const operand *array, value *step); /* false if it may not be */
+bool write_home(session *s);
+bool may_put_off_scalar(const value *step);
+bool give_scalar_type(stand_in *x);
+static inline bool is_scalar(const stand_in *x) { return Py_TYPE(x) != x->library->stand_in_type; }
 
 /* stand_in.c */
 extern PyTypeObject SESSION;
@@ -178,6 +197,8 @@ stand_in *stand_in_of(PyObject *object); /* borrowed; NULL if it is neither one 
 PyObject *stored_stand_in(session *s, library *l, PyObject *real, bool made_here);
 PyObject *pending_stand_in(value *v);
 void give_real(stand_in *x, PyObject *real);
+void leave_home(stand_in *x, value *step);
+value *come_home(stand_in *x); /* gives the value, which the caller stops using */
 void empty_stand_in(stand_in *x);
 void become_real(stand_in *x); /* for one of NumPy's, whose call is over */
 library *quick_library_of(PyObject *object);

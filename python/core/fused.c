@@ -44,8 +44,9 @@ static PyObject *call_on_stand_ins(session *s, PyObject *const *arguments, Py_ss
     if (!faces)
         return PyErr_NoMemory();
     Py_ssize_t made = 0;
-    while (made < all && (faces[made] = face_for(s, arguments, faces, made)))
-        made++;
+    for (; made < all && (faces[made] = face_for(s, arguments, faces, made)); made++)
+        if (!is_plain_argument(faces[made]))
+            s->sealing = UNSEALED;
     PyObject *body = Py_NewRef(((fused *)s->fused)->body); /* which the first call replaces */
     PyObject *result = made == all ? PyObject_Vectorcall(body, faces, (size_t)count, names) : NULL;
     Py_DECREF(body);
@@ -122,6 +123,8 @@ static void close_after_error(session *s)
     const bool is_ordinary = PyErr_ExceptionMatches(PyExc_Exception);
     PyObject *type = NULL, *error = NULL, *traceback = NULL;
     PyErr_Fetch(&type, &error, &traceback);
+    write_home(s);
+    PyErr_Clear();
     if (is_ordinary) {
         PyErr_NormalizeException(&type, &error, &traceback);
         Py_XDECREF(PyObject_CallMethodOneArg(s->fused, NAME("_explain"), error));
@@ -234,6 +237,8 @@ static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t coun
         return out ? deliver_slowly(self, result, out) : result;
     }
     session *s = new_session(self, f->name);
+    if (s && out)
+        s->sealing = UNSEALED;
     PyObject *result = s ? finish(s, call_on_stand_ins(s, arguments, count, names), out) : NULL;
     Py_XDECREF(s);
     return result;

@@ -24,7 +24,7 @@ static void list_steps(step_list *list, value *v)
     list->at[list->count++] = v;
 }
 
-static bool is_among(const value *v, value *const *values, int count)
+bool is_among(const value *v, value *const *values, int count)
 {
     while (count && values[count - 1] != v)
         count--;

@@ -101,7 +101,7 @@ static bool stops_gradient(const value *step)
 
 static uint64_t word_for(uint8_t kind, lw_dtype type) { return (uint64_t)kind << 8 | type; }
 
-static void write_key(pass *p, const session *s, const operand *outs)
+static void write_key(pass *p, const session *s, const operand *outs, int out_count)
 {
     uint64_t *at = p->key;
     *at++ = (uintptr_t)s->name;
@@ -119,7 +119,7 @@ static void write_key(pass *p, const session *s, const operand *outs)
         *at++ = places;
     }
     for (int i = 0; i < p->output_count; i++)
-        *at++ = (outs ? word_for(outs[i].kind, outs[i].type) : 0) << PLACE_BITS |
+        *at++ = (i < out_count ? word_for(outs[i].kind, outs[i].type) : 0) << PLACE_BITS |
                 (uint64_t)(p->outputs[i]->place + NO_PLACE);
     p->key_length = (int)(at - p->key);
 }
@@ -245,7 +245,7 @@ static PyObject *run(const pass *p, program *whole, const operand *outs)
     bool sound = true;
     for (; sound && looked < p->input_count; looked++)
         sound = look_at_value(p->inputs[looked], &operands[looked], &keepers[looked]);
-    for (int i = 0; sound && outs && i < p->output_count; i++) /* afresh, since Python has run */
+    for (int i = 0; sound && i < whole->out_count; i++) /* afresh, since Python has run */
         sound = look_closely(outs[i].object, &operands[p->input_count + i]);
     PyObject *results = sound ? run_on(p, whole, operands) : NULL;
     while (looked)
@@ -255,7 +255,7 @@ static PyObject *run(const pass *p, program *whole, const operand *outs)
     return results;
 }
 
-PyObject *run_pass(session *s, value *const *values, int count, const operand *outs)
+PyObject *run_pass(session *s, value *const *values, int count, const operand *outs, int out_count)
 {
     pass p;
     p.visit = new_visit();
@@ -267,9 +267,11 @@ PyObject *run_pass(session *s, value *const *values, int count, const operand *o
     s->has_computed = true;
     operand reused;
     PyObject *spent = !outs && s->bytes_kept ? spent_array(&p) : NULL;
-    if (spent && look_quickly(spent, &reused))
+    if (spent && look_quickly(spent, &reused)) {
         outs = &reused;
-    write_key(&p, s, outs);
+        out_count = 1;
+    }
+    write_key(&p, s, outs, out_count);
     if (s->journal)
         journal_pass(s, p.inputs, p.input_count, p.steps, p.step_count, values, count);
 

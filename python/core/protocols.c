@@ -42,6 +42,8 @@ static PyObject *get_class(PyObject *self, void *unused)
     const stand_in *x = (stand_in *)self;
     if (x->library->style == AS_TORCH)
         return Py_NewRef(Py_TYPE(self));
+    if (is_scalar(x))
+        return PyObject_GetAttr((PyObject *)Py_TYPE(self), NAME("_scalar_type"));
     return x->real ? Py_NewRef(Py_TYPE(x->real))
                    : PyObject_GetAttr((PyObject *)x->library, NAME("array_type"));
 }

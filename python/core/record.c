@@ -271,13 +271,15 @@ static bool keep_within_limits(stand_in *x, const char *ending)
 
 static PyObject *new_result_of(value *step, const char *ending)
 {
-    const bool is_scalar = step->library->style == AS_NUMPY && !step->shape.rank;
-    if (is_scalar)
+    const bool gives_scalar = step->library->style == AS_NUMPY && !step->shape.rank;
+    const bool is_put_off = gives_scalar && !ending && may_put_off_scalar(step);
+    if (gives_scalar && !is_put_off)
         ending = "its result has no axes, and so is one of NumPy's scalars";
     PyObject *face = pending_stand_in(step);
-    if (face && !keep_within_limits(stand_in_of(face), ending))
+    if (face && ((is_put_off && !give_scalar_type(stand_in_of(face))) ||
+                 !keep_within_limits(stand_in_of(face), ending)))
         Py_CLEAR(face);
-    if (face && is_scalar)
+    if (face && gives_scalar && !is_put_off)
         Py_SETREF(face, Py_NewRef(stand_in_of(face)->real));
     else if (face && ending && stand_in_of(face)->shell) /* an alias serves more callers */
         Py_SETREF(face, stored_stand_in(stand_in_of(face)->session, torch_library,
@@ -339,6 +341,30 @@ static bool can_write(const value *step, PyObject *array, operand *out)
     return broadcast(&shape, &step->shape, &shape) && has_shape(&shape, out->rank, out->dims);
 }
 
+static void take(stand_in *x, value *step)
+{
+    value *old = x->value;
+    x->value = step;
+    if (x->home) {
+        start_using(step);
+        stop_using(old);
+        return;
+    }
+    old->owner = NULL;
+    step->references++;
+    step->owner = x;
+    release(old);
+}
+
+/* The step belongs to no stand-in yet, so it is computed before any write changes what it reads. */
+static bool store_target(stand_in *x, value *step)
+{
+    start_using(step);
+    const bool done = (!waits_for_a_write(x) || store_value(step)) && store(x);
+    stop_using(step);
+    return done;
+}
+
 static PyObject *assign(value *step, const program *p, const operand *inputs, const operand *out,
                         const char *ending)
 {
@@ -346,19 +372,17 @@ static PyObject *assign(value *step, const program *p, const operand *inputs, co
     stand_in *x = out->stand_in;
     reap_shells(s, false);
     if (x && can_take(x, step)) {
-        value *old = x->value;
-        old->owner = NULL;
-        (x->value = step)->references++;
-        step->owner = x;
-        release(old);
+        take(x, step);
         return keep_within_limits(x, ending) ? Py_NewRef(out->object) : NULL;
     }
     s->cause = "an array in memory is written";
-    if (x && !store(x))
+    if (x && !store_target(x, step))
         return NULL;
     operand target;
     if (!can_write(step, x ? x->real : out->object, &target))
         return Py_NewRef(Py_NotImplemented);
+    if (x && !ending && step->role == STEP && put_off_write(x, &target, step))
+        return keep_within_limits(x, NULL) ? Py_NewRef(out->object) : NULL;
     drop_temporaries(s, p, inputs, out);
     return write_values(s, &step, &target, 1) ? Py_NewRef(out->object) : NULL;
 }
@@ -375,8 +399,9 @@ static bool may_record(const session *s, const program *p, const operand *inputs
         has_outside |= !inputs[a].constant && !inputs[a].stand_in;
     }
     const stand_in *target = out ? out->stand_in : NULL;
-    if (out && (!is_of_library(out, p->library) || (target && target->session != s) ||
-                p->style == AS_ROW_MAJOR))
+    if (out &&
+        (!is_of_library(out, p->library) ||
+         (target && (target->session != s || is_scalar(target))) || p->style == AS_ROW_MAJOR))
         return false;
     if (p->style != AS_TORCH)
         return true;

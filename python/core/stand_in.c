@@ -28,7 +28,8 @@ session *new_session(PyObject *fused, PyObject *name)
         return NULL;
     s->closed = s->grad_enabled = s->has_rows = s->has_computed = false;
     s->values = s->arrays = s->views = s->shells = s->reapings = s->exposed_count = 0;
-    s->bytes_kept = 0;
+    s->bytes_kept = s->unwritten_count = 0;
+    s->sealing = UNASKED;
     s->on_gpu = s->saving_hooks = NULL;
     s->journal = current_journal();
     s->cause = NULL;
@@ -103,6 +104,28 @@ void give_real(stand_in *x, PyObject *real)
     forget_parent(x);
 }
 
+void leave_home(stand_in *x, value *step)
+{
+    value *old = x->value;
+    start_using(x->value = step);
+    x->home = x->real;
+    x->real = NULL;
+    leave_ring(x);
+    join_ring(x, &x->session->pending);
+    release(old);
+}
+
+value *come_home(stand_in *x)
+{
+    value *v = x->value;
+    x->value = NULL;
+    x->real = x->home;
+    x->home = NULL;
+    leave_ring(x);
+    join_ring(x, &x->session->stored);
+    return v;
+}
+
 /* Takes it out of its session. It keeps its real array, if it has one, and its shell. */
 void empty_stand_in(stand_in *x)
 {
@@ -156,7 +179,7 @@ static stand_in *new_stand_in(library *l)
 {
     stand_in *x = PyObject_New(stand_in, l->stand_in_type);
     if (x) {
-        *weak_references_of(&x->ob_base) = x->take = x->shell = NULL;
+        *weak_references_of(&x->ob_base) = x->take = x->shell = x->home = NULL;
         x->parent = NULL;
         x->views = 0;
         x->shell_is_alias = false;
@@ -241,11 +264,24 @@ static bool ndarray_fits(void)
            !PyType_IS_GC(&PyArray_Type) && PyArray_Type.tp_weaklistoffset > 0;
 }
 
+static void become_scalar(stand_in *x)
+{
+    PyObject *scalar = x->real;
+    memcpy(&x->ob_base + 1, scalar + 1, (size_t)Py_TYPE(scalar)->tp_basicsize - sizeof(PyObject));
+    Py_DECREF(Py_TYPE(x));
+    Py_SET_TYPE(x, Py_TYPE(scalar));
+    Py_DECREF(scalar);
+}
+
 /* The function may have put a stand-in anywhere: in an attribute, a list, a closure. Nobody can find
  * those places, so the object itself becomes an ndarray, by taking over the fields of a new one. Both
  * come from PyObject_Malloc and neither is known to the garbage collector. */
 void become_real(stand_in *x)
 {
+    if (is_scalar(x)) {
+        become_scalar(x);
+        return;
+    }
     if (!ndarray_fits())
         return;
     PyObject *donor = x->real;

@@ -80,7 +80,7 @@ static bool keep_lasting(value **values, int *count, int room)
 static bool store_together(session *s, value **values, int count)
 {
     PyObject *results =
-        keep_lasting(values, &count, MOST_RESULTS) ? run_pass(s, values, count, NULL) : NULL;
+        keep_lasting(values, &count, MOST_RESULTS) ? run_pass(s, values, count, NULL, 0) : NULL;
     bool done = results;
     for (int i = 0; done && i < count; i++)
         done = install(values[i], PyTuple_GET_ITEM(results, i));
@@ -157,13 +157,14 @@ bool store_value(value *v)
     return store_values(v->session, &v, 1);
 }
 
-/* The value that a pending stand-in waits for. */
-static value *awaited(const stand_in *x)
+static const stand_in *whole_of(const stand_in *x)
 {
     while (x->parent)
         x = x->parent;
-    return x->real ? NULL : x->value;
+    return x;
 }
+
+bool waits_for_a_write(const stand_in *x) { return whole_of(x)->home; }
 
 bool store(stand_in *x)
 {
@@ -176,8 +177,9 @@ bool store(stand_in *x)
             "input has been overwritten; keep it in a variable");
     session *s = (session *)Py_NewRef(x->session);
     reap_shells(s, false);
-    value *v = awaited(x);
-    const bool done = (!v || store_value(v)) && store_views(s);
+    const stand_in *whole = whole_of(x);
+    const bool done =
+        (whole->home ? write_home(s) : whole->real || store_value(whole->value)) && store_views(s);
     Py_DECREF(s);
     return done;
 }
@@ -199,20 +201,24 @@ static bool reads(value *v, span memory, bool shifted, unsigned visit)
     return v->place;
 }
 
-/* Those pending that read this memory; with NULL, all of them. */
-static bool store_readers(session *s, const span *memory)
+/* Those pending that read this memory; with NULL, all of them. Some values may be spared. */
+static bool store_readers(session *s, const span *memory, value *const *spared, int spared_count)
 {
     reap_shells(s, false);
     value *values[ROOM_FOR_VALUES];
     int count = 0;
     const unsigned visit = new_visit();
     EACH_STAND_IN(x, &s->pending) /* a view reads no more than its parent does */
-    if (!x->parent && (!memory || reads(x->value, *memory, false, visit)))
+    if (!x->parent && (!memory || reads(x->value, *memory, false, visit)) &&
+        !is_among(x->value, spared, spared_count))
         (values[count++] = x->value)->references++;
     return store_values(s, values, count) && store_views(s);
 }
 
-bool store_all(session *s) { return s->pending.after == &s->pending || store_readers(s, NULL); }
+bool store_all(session *s)
+{
+    return write_home(s) && (s->pending.after == &s->pending || store_readers(s, NULL, NULL, 0));
+}
 
 int64_t cost_of(value *v, unsigned visit)
 {
@@ -236,27 +242,49 @@ static bool needs_temporary(value *v, span memory)
             v->shape.count > MOST_UNINTERRUPTED / (cost_of(v, new_visit()) + 1));
 }
 
-bool write_values(session *s, value **values, operand *outs, int count)
+/* The values after those for the outs become new arrays. */
+static bool write_and_store(session *s, value **values, int count, operand *outs, int out_count)
 {
-    span memory[MOST_RESULTS];
-    for (int i = 0; i < count; i++) {
-        memory[i] = span_of(&outs[i]);
+    for (int i = 0; i < count; i++)
         start_using(values[i]);
-    }
     /* PyTorch counts a change against all the views of a storage, whether they overlap or not. */
     const bool by_version = values[0]->library->style == AS_TORCH;
     bool done = true;
-    for (int out = 0; done && out < count; out++) {
-        done = store_readers(s, by_version ? NULL : &memory[out]);
+    for (int out = 0; done && out < out_count; out++) {
+        const span memory = span_of(&outs[out]);
+        done = store_readers(s, by_version ? NULL : &memory, values + out_count, count - out_count);
         for (int i = 0; done && i < count; i++)
-            done = !needs_temporary(values[i], memory[out]) || store_value(values[i]);
+            done = !needs_temporary(values[i], memory) || store_value(values[i]);
     }
     done = done && keep_lasting(values, &count, 0);
-    PyObject *results = done ? run_pass(s, values, count, outs) : NULL;
+    PyObject *results = done ? run_pass(s, values, count, outs, out_count) : NULL;
+    done = results;
+    for (int i = out_count; done && i < count; i++)
+        done = install(values[i], PyTuple_GET_ITEM(results, i));
     Py_XDECREF(results);
     while (count)
         stop_using(values[--count]);
-    return results;
+    return done;
+}
+
+bool write_values(session *s, value **values, operand *outs, int count)
+{
+    return write_and_store(s, values, count, outs, count);
+}
+
+bool write_with_readers(session *s, value **values, operand *outs, int count)
+{
+    int all = count;
+    for (int out = 0; out < count; out++) {
+        const span memory = span_of(&outs[out]);
+        const unsigned visit = new_visit();
+        EACH_STAND_IN(x, &s->pending)
+        if (all < MOST_RESULTS && !x->parent && !x->value->follows_rows &&
+            has_shape(&x->value->shape, outs[out].rank, outs[out].dims) &&
+            reads(x->value, memory, false, visit) && !is_among(x->value, values, all))
+            values[all++] = x->value;
+    }
+    return write_and_store(s, values, all, outs, count) && store_views(s);
 }
 
 // NOLINTEND(misc-no-recursion)

@@ -141,6 +141,11 @@ bool look_at_real(library *l, PyObject *array, operand *o, PyObject **keeper)
     if ((!l->is_quick && !*keeper) || !look_closely(*keeper ? *keeper : array, o))
         return false;
     o->object = array;
+    if (o->constant) { /* the real one of a scalar's stand-in */
+        o->kind = (uint8_t)(ARRAY * SORT_STRIDE + RANK_0 + o->type);
+        o->data = o->value;
+        o->constant = false;
+    }
     if (o->rank <= LW_MAX_RANK)
         return true;
     return PyErr_Format(PyExc_ValueError, "an array has rank %d; accepted: 0 to %d", o->rank,

@@ -150,7 +150,7 @@ PyObject *can_be_replaced(PyObject *module, PyObject *x)
     (void)module;
     const stand_in *s = stand_in_of(x);
     return PyBool_FromLong(s && is_open(s->session) && !s->real && !s->views && !s->parent &&
-                           is_row_major(s->value));
+                           !s->home && is_row_major(s->value));
 }
 
 /* replay(x, views): x's steps on these in place of its arrays, or NotImplemented. */

@@ -16,9 +16,10 @@ from ._containers import call_on_containers
 from ._draft import draft_of_pass
 from ._functions import Function
 from ._libraries import Foreign, Library
-from ._ndarrays import imitate_ndarray
+from ._ndarrays import imitate_ndarray, imitation_of_scalar
 from ._operators import COPY, imitate_foreign
 from ._redirect import redirected
+from ._sealed import is_sealed
 
 _prepare_numpy = cache(imitate_ndarray)
 
@@ -111,6 +112,11 @@ class Fused(_core.Fused):
 
     def _call_on_containers(self, /, *args: Any, **kwargs: Any) -> Any:
         return call_on_containers(Fused, self._name, self._body, args, kwargs)
+
+    def _is_sealed(self) -> bool:
+        return is_sealed(self._function, set())
+
+    _scalar_type = staticmethod(imitation_of_scalar)
 
     def _deliver(self, results: Any, out: Any) -> Any:
         return deliver(self._name, results, out)

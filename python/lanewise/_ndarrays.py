@@ -57,3 +57,11 @@ def imitate_ndarray() -> None:
     warnings.filterwarnings("error", "you are shuffling a 'StandIn' object")
     NUMPY.stand_in_type = stand_in_type
     _core.use_stand_ins(NUMPY, np.memmap, HANDLERS)
+
+
+def imitation_of_scalar(dtype: int) -> type:
+    scalar_type = NUMPY.dtype_at(dtype).type
+    stand_in_type = imitation_of(scalar_type, has_buffer=True)
+    for name, member in {"_scalar_type": scalar_type, "__iter__": None}.items():
+        setattr(stand_in_type, name, member)
+    return stand_in_type

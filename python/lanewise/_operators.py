@@ -205,11 +205,10 @@ def _view_later(function: Callable[..., Any], x: Any, /, *args: Any, **kwargs: A
     def take(whole: Any) -> Any:
         return function(whole, *args, **kwargs)
 
-    if _core.follows_rows(x):
-        return _with_other_units(x, take) if _keeps_sequence(function, args) else NotImplemented
     arrays = _core.arrays_under(x)
     if arrays is None:
-        return NotImplemented
+        may_be_step = _core.follows_rows(x) and _keeps_sequence(function, args)
+        return _with_other_units(x, take) if may_be_step else NotImplemented
     shape, library = x.shape, _core.library_behind(x)
     may_copy = function.__name__ in _RESHAPING
     if may_copy and not all(a.shape == shape and _is_row_major(a) for a in arrays):
@@ -316,7 +315,7 @@ def imitation_of(array_type: type, has_buffer: bool = False) -> type:
     for name, member in members.items():
         setattr(stand_in_type, name, member)
     for name in ("__array_ufunc__", "__array_function__"):
-        if not hasattr(array_type, name):
+        if not hasattr(array_type, name) and not issubclass(array_type, np.generic):
             delattr(stand_in_type, name)
     return stand_in_type
 

@@ -76,7 +76,7 @@ def assign(x):
     ("f", "reason"),
     [
         (lambda x: x * X.copy() + 1, "could change unseen"),
-        (lambda x: x / x.sum(), "no axes"),
+        (lambda x: x / x.argmax(), "no axes"),
         (lambda x: sum(x * k for k in range(200)), "as many steps"),
         (lambda x: np.asarray(x + 1), "asarray needs"),
         (assign, "is written"),

@@ -57,7 +57,7 @@ def test_a_loop_does_not_start_again_in_each_round(library, python, tmp_path):
         import lanewise as lw, {library.replace("autograd", "torch")} as xp
         for number, look in enumerate({LOOKS!r}):
             exec(
-                f"def f{{number}}(y, out):\\n"
+                f"def f{{number}}(y, out, unsealed=[]):\\n"
                 f" for i in range({rounds}):\\n"
                 f"  y = lw.sin(y) + 1; x = y{detach}; {{look}}\\n"
                 f" return y"
