@@ -95,12 +95,17 @@ if(LANEWISE_PYTHON)
   add_test(NAME python_2 COMMAND ${LANEWISE_PYTHON} -m pytest -q ${with_pytorch})
   add_test(NAME python_checked COMMAND ${LANEWISE_PYTHON} -m pytest -q -k "repeatable or llama or check_mode"
            ${PROJECT_SOURCE_DIR}/python/tests/test_entries.py)
-  # NumPy's own tests of its ufuncs, as it installs them, on our loops. No warning of ours may pass.
+  # NumPy's own tests of its ufuncs, as it installs them, on our loops. A stray warning fails.
   set(numpy_tests umath umath_accuracy umath_complex half)
   list(TRANSFORM numpy_tests PREPEND numpy._core.tests.test_)
   add_test(NAME python_accelerated COMMAND ${LANEWISE_PYTHON} -W error::RuntimeWarning -m lanewise -m pytest -q
            -p no:cacheprovider -W error::RuntimeWarning --pyargs ${numpy_tests})
   set_tests_properties(python_accelerated PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+  foreach(isa scalar avx2) # the other tests have the widest
+    add_test(NAME python_flags_${isa} COMMAND ${LANEWISE_PYTHON} -m pytest -q --noconftest -k flags
+             ${PROJECT_SOURCE_DIR}/python/tests/test_accelerate.py)
+    set_tests_properties(python_flags_${isa} PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;LANEWISE_ISA=${isa}")
+  endforeach()
   set_tests_properties(python_checked PROPERTIES ENVIRONMENT "LANEWISE_BUILD=${PROJECT_BINARY_DIR};LANEWISE_CHECK=1")
   set_tests_properties(python_1 python_2 PROPERTIES COST 100 ENVIRONMENT
       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;LANEWISE_BUILD=${PROJECT_BINARY_DIR};CUDA_DOUBLES=${cuda_doubles}")

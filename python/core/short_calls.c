@@ -20,7 +20,7 @@ static short_cut *short_cut_of(const PyUFuncObject *ufunc)
 {
     static short_cut table[UINT8_MAX + 1];
     uint8_t place = (uint8_t)((uintptr_t)ufunc * 0x9e3779b97f4a7c15U >> 56);
-    while (table[place].ufunc != ufunc && table[place].ufunc)
+    while (table[place].ufunc && table[place].ufunc != ufunc)
         place++;
     return &table[place];
 }
@@ -164,6 +164,7 @@ static PyObject *call_ufunc(PyObject *self, PyObject *const *arguments, size_t c
             return run_into_new(ufunc, op, &c, result);
         PyObject *out = arguments[ufunc->nin];
         if (take_out(&c, ufunc->nin, out, result)) {
+            /* It is writable, but NumPy warns of writes to what np.broadcast_arrays gave. */
             if (PyArray_FailUnlessWriteable((PyArrayObject *)out, "output array"))
                 return NULL;
             return run(ufunc, op, &c) ? Py_NewRef(out) : NULL;

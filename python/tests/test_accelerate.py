@@ -20,7 +20,7 @@ def each(loops):
 
 @pytest.fixture
 def accelerated():
-    with lanewise.accelerate():
+    with lanewise.accelerate(), np.errstate(all="ignore"):
         yield
 
 
@@ -334,3 +334,14 @@ def test_it_can_be_switched_while_other_threads_compute():
     done.set()
     thread.join()
     assert max(errors) < 1e-15
+
+
+def test_the_smallest_stack_that_python_allows_is_enough(python):
+    script = """
+        import os, threading, lanewise, numpy as np
+        lanewise.accelerate()
+        threading.stack_size(max(32768, os.sysconf("SC_THREAD_STACK_MIN")))
+        x = np.ones(9999, "float16")[::3]
+        threading.Thread(target=lambda: print(np.logaddexp(x, x, order="C")[0])).start()
+    """
+    assert python(script).stdout == "1.693\n"

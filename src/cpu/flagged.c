@@ -11,7 +11,8 @@
 #include "cpu/tiling.h"
 #include "cpu/underflow.h"
 
-enum { BLOCK_BYTES = 8 << 10, UNBUFFERED_BLOCK_BYTES = 16 << 10 };
+/* The buffers are on the stack, and Python allows threads with only 32 KiB of that. */
+enum { BLOCK_BYTES = 4 << 10, UNBUFFERED_BLOCK_BYTES = 16 << 10 };
 
 /* How an output lies beside an input. Each allows less freedom than the one before. */
 typedef enum {
@@ -85,7 +86,7 @@ bool lw_is_recurrence(const lw_flagged *call) { return overlap_in(call) == RECUR
 __attribute__((noinline)) static void run_in_f32(const job *j, char *out, const void *const *in,
                                                  size_t count, lw_mode mode)
 {
-    enum { CHUNK = 512 };
+    enum { CHUNK = 256 };
     _Alignas(LINE) float wide[LW_MOST_FLAGGED - 1][CHUNK];
     const void *const wide_in[LW_MAX_ARITY] = {wide[0], wide[1]};
     /* As lw_apply has it, a function of one argument rounds once. */
@@ -191,13 +192,17 @@ static bool needs_no_buffers(const job *j)
     return j->overlap == APART && (is_contiguous || call->count == 1);
 }
 
+static int block_bytes(const job *j)
+{
+    return needs_no_buffers(j) ? UNBUFFERED_BLOCK_BYTES : BLOCK_BYTES;
+}
+
 __attribute__((noinline)) static int run_at_length(const job *j)
 {
     const lw_flagged *call = j->call;
     atomic_int exceptions = 0;
     long_job l = {.job = j, .exceptions = &exceptions};
-    const int bytes = needs_no_buffers(j) ? UNBUFFERED_BLOCK_BYTES : BLOCK_BYTES;
-    l.block = j->overlap == RECURRENT ? 1 : bytes / j->size;
+    l.block = j->overlap == RECURRENT ? 1 : block_bytes(j) / j->size;
     /* Later blocks start on the output's cache lines, as a kernel likes to. */
     l.skew = (int64_t)((uintptr_t)call->data[j->arity] % LINE) / j->result_size % l.block;
     const int64_t blocks = (call->count + l.skew + l.block - 1) / l.block;
@@ -225,7 +230,7 @@ int lw_run_flagged(const lw_flagged *call)
                    .result_size = lw_size_of(result),
                    .overlap = overlap_in(call)};
     int exceptions = 0;
-    if (j.overlap == RECURRENT || call->count * j.size > BLOCK_BYTES) {
+    if (j.overlap == RECURRENT || call->count * j.size > block_bytes(&j)) {
         exceptions = run_at_length(&j);
     } else if (needs_no_buffers(&j)) {
         const void *const in[LW_MAX_ARITY] = {call->data[0], call->data[arity - 1]};
