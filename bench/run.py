@@ -20,6 +20,8 @@ from stopwatch import QUICK
 SECTIONS = (
     "programs",
     "accelerated",
+    "backend",
+    "language_model",
     "functions",
     "other_functions",
     "unusual",
