@@ -13,12 +13,13 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
-from . import _activations, _core  # noqa: F401 - the first adds to BODIES
-from ._bodies import BODIES, f
+from . import _core
+from ._bodies import f
 from ._draft import Draft, Drafted, Step
 from ._libraries import ARRAY, RANK_0
 from ._operators import refuse_what_may_differ
 from ._table import F32
+from ._torch_steps import NAMESAKES
 
 Rule = Callable[..., Any]
 RULES: dict[str, Rule] = {}  # by the operator's name, or by that and the overload's
@@ -65,34 +66,27 @@ def _is_number(given: Any, number: float) -> bool:
 
 def _namesake(name: str, draft: Draft, /, *args: Any, **kwargs: Any) -> Drafted:
     """Lanewise's function of this name."""
-    body = BODIES[name]
+    body = NAMESAKES[name]
     result = body.record(draft, *args, **kwargs)
     operands = [draft.lift(x) for x in args if x is not None]
     refuse_what_may_differ(draft, body.name, operands, result)
     return result
 
 
-# The operators that mean what Lanewise's functions of the same names do.
-for _name in """abs acos acosh addcdiv addcmul asin asinh atan atan2 atanh bitwise_and
-    bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor ceil celu clamp
-    complex copysign cos cosh digamma erf erfc erfinv exp exp2 expm1 floor floor_divide fmod frac
-    gcd gelu hardsigmoid hardswish hardtanh hypot isinf isnan isneginf isposinf leaky_relu lerp
-    lgamma log log10 log1p log2 logaddexp logaddexp2 logical_and logical_not logical_or logical_xor
-    logit maximum minimum mish nan_to_num neg nextafter polar reciprocal relu remainder round rsqrt
-    sigmoid sign signbit silu sin sinc sinh softplus special_erfcx special_log_ndtr special_ndtri
-    special_xlog1py sqrt tan tanh threshold trunc where xlogy""".split():
-    if _name.removeprefix("special_") in BODIES:
-        RULES[_name] = partial(_namesake, _name.removeprefix("special_"))
-for _name, _ours in {
-    **{"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
-    **{"eq": "equal", "ne": "not_equal", "__lshift__": "left_shift", "__rshift__": "right_shift"},
-}.items():
-    RULES[_name] = partial(_namesake, _ours)
+for _name in NAMESAKES:
+    RULES[_name] = RULES[f"special_{_name}"] = partial(_namesake, _name)
+RULES["__lshift__"], RULES["__rshift__"] = RULES["left_shift"], RULES["right_shift"]
+
+
+def _arithmetic(name: str, draft: Draft, x: Any, y: Any) -> Drafted:
+    """A second operand with no axes keeps its range and precision beside a 16-bit tensor."""
+    is_lone = isinstance(y, Shaped) and not y.rank
+    return _namesake(name, draft, wide(x) if is_lone else x, y)
 
 
 def _scaled_sum(name: str, sign: int, draft: Draft, x: Any, y: Any, alpha: Any = 1) -> Drafted:
     if _is_number(alpha, 1):
-        return _namesake(name, draft, x, y)
+        return _arithmetic(name, draft, x, y)
     x, y = draft.lift(x), draft.lift(y)
     dtype = draft.ask(draft.library.promote, [x, y])
     return draft.emit("MulAdd", dtype, y, draft.lift(alpha * sign), x)
@@ -102,22 +96,18 @@ RULES["add"], RULES["sub"] = partial(_scaled_sum, "add", 1), partial(_scaled_sum
 RULES["rsub"] = lambda draft, x, y, alpha=1: _scaled_sum("subtract", -1, draft, y, x, alpha)
 
 
-def _scaled(name: str, draft: Draft, x: Any, y: Any) -> Drafted:
-    """A factor or a divisor with no axes keeps its range and precision beside a 16-bit tensor."""
-    is_lone = isinstance(y, Shaped) and not y.rank
-    return _namesake(name, draft, wide(x) if is_lone else x, y)
+RULES["mul"] = partial(_arithmetic, "multiply")
 
 
-RULES["mul"] = partial(_scaled, "multiply")
-
-
-@rule("div")
+@rule("div true_divide")
 def _div(draft: Draft, x: Any, y: Any, *, rounding_mode: str | None = None) -> Drafted:
     if rounding_mode is None:
-        return _scaled("divide", draft, x, y)
+        return _arithmetic("divide", draft, x, y)
     floored = _namesake("floor_divide", draft, x, y)  # which also refuses a divisor that may be 0
     if rounding_mode == "floor":
         return floored
+    if floored.type.is_float:
+        return _namesake("trunc", draft, x / y)
     return draft.emit("DivTrunc", floored.type, draft.lift(x), draft.lift(y))
 
 

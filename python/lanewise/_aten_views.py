@@ -1,5 +1,4 @@
-"""The rules of the ATen operators that compute nothing: views, constants, and those that put
-tensors together. _aten.py says what a rule is."""
+"""The rules of the ATen operators that give views or constants. _aten.py says what a rule is."""
 
 from __future__ import annotations
 
@@ -25,14 +24,14 @@ def _view(names: str) -> Callable[[Rule], Rule]:
     return rule(names)
 
 
-def _shaping(op: int, x: Drafted, numbers: Sequence[Any], axes: Axes = None) -> Drafted:
+def shaping(op: int, x: Drafted, numbers: Sequence[Any], axes: Axes = None) -> Drafted:
     arguments = x.index, *(x.draft.lift(number).index for number in numbers)
     return x.draft.record(Step(op, x.type, x.type, arguments, None, axes), x.type, ARRAY)
 
 
-def _sliced(x: Drafted, axis: int, start: Any = None, end: Any = None, step: Any = 1) -> Drafted:
+def sliced(x: Drafted, axis: int, start: Any = None, end: Any = None, step: Any = 1) -> Drafted:
     bounds = 0 if start is None else start, END if end is None else end, step
-    return _shaping(_core.SLICE, x, bounds, (axis,))
+    return shaping(_core.SLICE, x, bounds, (axis,))
 
 
 @_view("alias detach")
@@ -42,12 +41,12 @@ def _alias(draft: Draft, x: Shaped) -> Drafted:
 
 @_view("view.default _unsafe_view")
 def _reshape(draft: Draft, x: Shaped, size: Sequence[Any]) -> Drafted:
-    return _shaping(_core.RESHAPE, x, size)
+    return shaping(_core.RESHAPE, x, size)
 
 
 @_view("expand")
 def _expand(draft: Draft, x: Drafted, size: Sequence[Any], *, implicit: bool = False) -> Drafted:
-    return _shaping(_core.EXPAND, x, size)
+    return shaping(_core.EXPAND, x, size)
 
 
 @_view("permute")
@@ -76,13 +75,13 @@ def _squeeze(draft: Draft, x: Shaped, dim: Any = None) -> Drafted:
 
 @_view("slice")
 def _slice(draft: Draft, x: Shaped, dim: int = 0, *bounds: Any) -> Drafted:
-    return _sliced(x, dim % x.rank, *bounds)
+    return sliced(x, dim % x.rank, *bounds)
 
 
 @_view("select")
 def _select(draft: Draft, x: Shaped, dim: int, index: Any) -> Drafted:
     axis = dim % x.rank
-    return rearranged(_core.DROP, _sliced(_sliced(x, axis, index), axis, 0, 1), (axis,))
+    return rearranged(_core.DROP, sliced(sliced(x, axis, index), axis, 0, 1), (axis,))
 
 
 @_view("unbind")
@@ -92,12 +91,12 @@ def _unbind(draft: Draft, x: Shaped, dim: int = 0) -> Rule:
 
 @_view("split.Tensor")
 def _split(draft: Draft, x: Shaped, size: Any, dim: int = 0) -> Rule:
-    return lambda place: _sliced(x, dim % x.rank, size * place, size * (place + 1))
+    return lambda place: sliced(x, dim % x.rank, size * place, size * (place + 1))
 
 
 @_view("split_with_sizes")
 def _split_with_sizes(draft: Draft, x: Shaped, sizes: Sequence[Any], dim: int = 0) -> Rule:
-    return lambda place: _sliced(x, dim % x.rank, sum(sizes[:place]), sum(sizes[: place + 1]))
+    return lambda place: sliced(x, dim % x.rank, sum(sizes[:place]), sum(sizes[: place + 1]))
 
 
 @rule("flip")
@@ -114,7 +113,7 @@ def _constant(draft: Draft, value: Any, *, pin_memory: Any = None, **options: An
 
 @rule("full")
 def _full(draft: Draft, size: Sequence[Any], value: Any, **options: Any) -> Drafted:
-    return _shaping(_core.EXPAND, _constant(draft, value, **options), size)
+    return shaping(_core.EXPAND, _constant(draft, value, **options), size)
 
 
 @rule("full_like fill")

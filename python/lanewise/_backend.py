@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,8 +15,38 @@ from torch.fx import Graph, GraphModule, Node
 from ._decompositions import DECOMPOSITIONS
 from ._draft import Draft
 from ._nodes import Recording
-from ._regions import Region, divide
+from ._regions import InPlace, Region, Step, divide
 from ._torch import TORCH
+from ._updates import in_place_form
+
+aten = torch.ops.aten
+_LOG = logging.getLogger("lanewise")
+
+# PyTorch's functions take a microsecond less than the operators behind them.
+_QUICKER = {
+    aten.addmm.default: torch.addmm,
+    aten.bmm.default: torch.bmm,
+    aten.expand.default: torch.Tensor.expand,
+    aten.mm.default: torch.mm,
+    aten.permute.default: torch.permute,
+    aten.select.int: torch.select,
+    aten.t.default: torch.t,
+    aten.transpose.int: torch.transpose,
+    aten.unsqueeze.default: torch.unsqueeze,
+    aten.view.default: torch.Tensor.view,
+}
+
+
+def _described(steps: Sequence[Step]) -> str:
+    lines = []
+    for step in steps:
+        if isinstance(step, Region):
+            lines.append(f"  Lanewise: {' '.join(n.name for n in (*step.nodes, *step.copies))}")
+        elif isinstance(step, InPlace):
+            lines.append(f"  PyTorch, in place: {step.node.name}")
+        elif step.op == "call_function":
+            lines.append(f"  PyTorch: {step.name}")
+    return "\n".join(lines)
 
 
 def _runner(draft: Draft) -> Callable[..., Any]:
@@ -52,11 +83,18 @@ def compile_aten(module: GraphModule, examples: Sequence[Any]) -> Callable[[list
         for place, node in enumerate(module.graph.find_nodes(op="placeholder"))
     }
     graph.call_method("clear", (given,))
-    for step in divide(module.graph):
+    steps = divide(module.graph)
+    for step in steps:
         if isinstance(step, Region):
             _add_call(graph, step, values)
+        elif isinstance(step, InPlace):
+            values[step.node] = graph.node_copy(step.node, values.__getitem__)
+            values[step.node].target = in_place_form(step.node)
         elif step not in values:
             values[step] = graph.node_copy(step, values.__getitem__)
+            values[step].target = _QUICKER.get(step.target, step.target)
+    if _LOG.isEnabledFor(logging.INFO):
+        _LOG.info("A graph runs as:\n%s", _described(steps))
     forward = GraphModule(module, graph).forward
 
     def run_graph(arguments: list[Any]) -> Any:

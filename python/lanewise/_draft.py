@@ -278,13 +278,13 @@ class Draft:
         needed = self.needed_by(roots, but=RESETTING_ORDER)
         return bytes(~i in needed for i in range(len(self.inputs)))
 
-    def inline(self, other: Draft, arguments: Sequence[Drafted]) -> Drafted:
-        """The other's steps, on these."""
+    def inline(self, other: Draft, arguments: Sequence[Drafted]) -> list[Drafted]:
+        """The other's steps, on these. Gives its outputs."""
         values = {~i: x for i, x in enumerate(arguments)}
         for index, step in enumerate(other.steps):
             again = step._replace(arguments=tuple(values[a].index for a in step.arguments))
             values[index] = self.record(again, other.types[index], ARRAY)
-        return values[other.outputs[0].index]
+        return [values[y.index] for y in other.outputs]
 
     def finish(self, outputs: Sequence[Drafted], outs: Sequence[Input] = ()) -> None:
         """Makes the program, without the steps that no output needs. The first outputs go into the
@@ -345,7 +345,7 @@ def draft_of_pass(
         for i, (kind, dtype) in enumerate(inputs)
     }
     for i, (program, stops_gradient, places) in enumerate(steps):
-        y = draft.inline(program.draft, [values[p] for p in places[: len(program.draft.inputs)]])
+        (y,) = draft.inline(program.draft, [values[p] for p in places[: len(program.draft.inputs)]])
         if stops_gradient:
             y = draft.record(Step(_core.DETACH, y.type, y.type, (y.index,)), y.type, ARRAY)
         values[i] = y

@@ -49,12 +49,12 @@ def _checked(arrays: Any) -> Sequence[Any]:
     return list(arrays)
 
 
-def _joined(arrays: Sequence[Any], axis: int) -> Any:
+def joined(arrays: Sequence[Any], axis: int, join: Callable[..., Any] = _join) -> Any:
     """By halves, so that a join that has to be stored copies each element only a few times."""
     half = len(arrays) // 2
     if not half:
         return arrays[0]
-    return _join((axis,), _joined(arrays[:half], axis), _joined(arrays[half:], axis))
+    return join((axis,), joined(arrays[:half], axis, join), joined(arrays[half:], axis, join))
 
 
 @rewrite("np.concatenate")
@@ -66,7 +66,7 @@ def _concatenate(arrays: Any, /, axis: Any = 0) -> Any:
     if len(dtypes := {x.dtype for x in arrays}) > 1:
         dtype = np.result_type(*dtypes)
         arrays = [x if x.dtype == dtype else x.astype(dtype) for x in arrays]
-    return _joined(arrays, axis)
+    return joined(arrays, axis)
 
 
 @rewrite("np.stack")

@@ -11,17 +11,16 @@ from torch._subclasses import FakeTensor
 from torch.fx import Node
 from torch.fx.node import map_arg
 
-from . import _aten_along, _core  # noqa: F401 - the first adds to RULES
+from . import _aten_along, _aten_joins, _core  # noqa: F401 - the first two add to RULES
 from ._along import rearranged
 from ._aten import RULES, Shaped
 from ._aten_views import VIEWS
 from ._draft import Draft, Drafted, Input
 from ._table import DTYPES
 from ._torch import TORCH
+from ._torch_operators import SYMBOLS, draft_of
 
 _DTYPES = {TORCH.dtype(dtype): dtype for dtype in DTYPES}
-# A number of each kind, to stand for one that changes from call to call.
-_NUMBERS = {torch.SymBool: True, torch.SymInt: 1, torch.SymFloat: 1.0}
 
 
 def example_of(node: Node) -> Any:
@@ -111,7 +110,7 @@ class Recording:
         x = example_of(node)
         if is_plain(node):
             return Shaped(self.draft.argument(_described(node)), _hints(x.shape))
-        number = _NUMBERS.get(type(x), x)
+        number = SYMBOLS.get(type(x), x)
         if type(number) not in (bool, int, float):
             raise TypeError(f"{node.name} is neither a plain tensor nor a number")
         kind, dtype = _core.kind_of(number)
@@ -119,13 +118,24 @@ class Recording:
 
     def record(self, node: Node) -> None:
         args, kwargs = map_arg((node.args, node.kwargs), self._read)
-        value = (
-            args[0](args[1]) if is_item(node) else RULES[name_of(node)](self.draft, *args, **kwargs)
-        )
+        if is_item(node):
+            value = args[0](args[1])
+        elif name := name_of(node):
+            value = RULES[name](self.draft, *args, **kwargs)
+        else:
+            value = self._inline(node)
         if not has_several(node):
             x = example_of(node)
             value = Shaped(self.draft.cast(value, _DTYPES[x.dtype]), _hints(x.shape))
         self._values[node] = value
+
+    def _inline(self, node: Node) -> Any:
+        """One of torch.ops.lanewise, which is a draft already."""
+        other, operands = draft_of(node.target, *map_arg((node.args, node.kwargs), example_of))
+        known = {id(example_of(source)): self._values[source] for source in node.all_input_nodes}
+        arguments = [self.draft.lift(known.get(id(x), x)) for x in operands]
+        results = self.draft.inline(other, arguments)
+        return results.__getitem__ if other.returns_tuple else results[0]
 
     def finish(self, copies: list[Node], results: list[Node]) -> Draft:
         """The copies are nodes of copy_, whose targets become the program's outs."""
@@ -147,10 +157,10 @@ def _described(node: Node) -> Input:
 
 def can_record(node: Node) -> bool:
     """For an operator with several results, those that the graph picks count too."""
-    items = list(node.users) if has_several(node) else []
-    if name_of(node) is None or not all(map(is_item, items)):
+    if name_of(node) is None and getattr(node.target, "namespace", None) != "lanewise":
         return False
-    if not all(map(is_plain, items or [node])):
+    items = list(node.users) if has_several(node) else []
+    if not all(map(is_item, items)) or not all(map(is_plain, items or [node])):
         return False
     trial = Recording(node.name)
     try:

@@ -19,6 +19,7 @@ from typing import NamedTuple
 import torch
 from torch.fx import Graph, Node
 from torch.multiprocessing.reductions import StorageWeakRef
+from torch.utils._pytree import tree_leaves
 
 from ._aten_views import CONSTANTS
 from ._nodes import (
@@ -32,6 +33,7 @@ from ._nodes import (
     is_view,
     name_of,
 )
+from ._updates import in_place_form, is_copy_back, updates_before
 
 MOST_NODES, MOST_ARRAYS = 256, 24  # in a region; a pass with more leaves the cache
 MOST_COMPUTATIONS = 2  # of an element, for the sake of its views
@@ -42,6 +44,15 @@ class Region(NamedTuple):
     nodes: list[Node]  # in the graph's order
     copies: list[Node]  # of copy_, which it makes by writing straight into an input of the graph
     results: list[Node]
+
+
+class InPlace(NamedTuple):
+    """An update that PyTorch makes in its first argument."""
+
+    node: Node
+
+
+Step = Node | Region | InPlace
 
 
 def _reach(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> set[Node]:
@@ -68,6 +79,11 @@ def _reduces(node: Node) -> bool:
     return any(count_of(source) > count_of(node) for source in node.all_input_nodes)
 
 
+def _takes_as_part(user: Node, node: Node) -> bool:
+    """Then the strides of the node do not matter."""
+    return in_place_form(user) is not None and user.args[0] is not node
+
+
 def _storage_of(node: Node) -> StorageWeakRef | None:
     x = example_of(node)
     is_strided = isinstance(x, torch.Tensor) and x.layout == torch.strided
@@ -78,7 +94,7 @@ class _Division:
     def __init__(self, graph: Graph) -> None:
         self.nodes: list[Node] = list(graph.nodes)
         self.place = {node: i for i, node in enumerate(self.nodes)}
-        self.steps: list[Node | Region] = []
+        self.steps: list[Step] = []
         self.done: set[Node] = set()  # computed, though only those that are needed again are kept
         self.aliases: dict[StorageWeakRef | None, list[Node]] = defaultdict(list)
         for node in self.nodes:
@@ -86,9 +102,12 @@ class _Division:
 
         # AOTAutograd leaves the changes to inputs for the end. Nothing is put off past the first.
         self.pure = list(takewhile(lambda node: not _mutates(node), self.nodes))
+        copies = filter(is_copy_back, self.nodes)
+        self.copy_after = {update: copy for copy in copies for update in updates_before(copy)}
         self.ours: set[Node] = set()
         for node in self.pure:
-            if node.args[0] in self.ours if is_item(node) else can_record(node):
+            is_known = node.args[0] in self.ours if is_item(node) else can_record(node)
+            if is_known and node not in self.copy_after:
                 self.ours.add(node)
         self.views = set(filter(is_view, self.ours))
         self.stored: set[Node] = set()  # whatever region computes them
@@ -108,9 +127,10 @@ class _Division:
             if all(self.ours.issuperset(view.users) for view in views):
                 read = [view for view in views if not self.views.issuperset(view.users)]
                 computed = sum(count_of(v) for v in read if name_of(v) not in BROADCASTS)
+                computed += sum(count_of(u) for v in read for u in v.users if name_of(u) == "roll")
                 if computed > MOST_COMPUTATIONS * count_of(node) and not self._is_free(node):
                     self.stored.add(node)
-            elif is_dense(node):
+            elif is_dense(node) or all(_takes_as_part(user, node) for user in node.users):
                 self.stored.add(node)
             else:
                 self.ours -= {node.args[0], *node.args[0].users} if is_item(node) else {node}
@@ -131,10 +151,13 @@ class _Division:
         passing = _reach([node], lambda each: self.free.intersection(each.users))
         return {user for each in passing for user in each.users} - self.free
 
+    def _readers_of_memory(self, node: Node) -> set[Node]:
+        return {each for alias in self.aliases[_storage_of(node)] for each in self._readers(alias)}
+
     def _in_order(self, nodes: Iterable[Node]) -> list[Node]:
         return sorted(nodes, key=self.place.__getitem__)
 
-    def divide(self) -> list[Node | Region]:
+    def divide(self) -> list[Step]:
         tail = self.nodes[len(self.pure) :]
         for node in self.pure:
             if node not in self.ours:
@@ -150,8 +173,19 @@ class _Division:
     def _leave_to_pytorch(self, node: Node) -> None:
         for source in node.all_input_nodes:
             self._supply(source, self.place[node])
-        self.steps.append(node)
+        self.steps.append(InPlace(node) if self._can_update_in_place(node) else node)
         self.done.add(node)
+
+    def _can_update_in_place(self, node: Node) -> bool:
+        if node not in self.copy_after:
+            return False
+        old, copy = node.args[0], self.copy_after[node]
+        others = (source for source in tree_leaves(node.args[1:]) if isinstance(source, Node))
+        if _storage_of(old) in map(_storage_of, others):
+            return False
+        later = self._readers_of_memory(node) - {copy}
+        is_read_in_time = all(self.place[reader] < len(self.pure) for reader in later)
+        return is_read_in_time and self._readers_of_memory(old) - {node, copy} <= self.done
 
     def _supply(self, needed: Node, now: int) -> None:
         """Brings it into memory. PyTorch has run its nodes before the place `now`."""
@@ -223,15 +257,12 @@ class _Division:
 
     def _can_write(self, copy: Node, source: Node) -> bool:
         """Whether this is a copy of the source into an input whose old contents are not needed."""
-        if copy.target is not torch.ops.aten.copy_.default or copy.args[1] is not source:
+        if not (is_copy_back(copy) and copy.args[1] is source and is_plain(copy.args[0])):
             return False
-        target = copy.args[0]
-        if target.op != "placeholder" or not is_plain(target):
-            return False
-        readers = {r for alias in self.aliases[_storage_of(target)] for r in self._readers(alias)}
+        readers = self._readers_of_memory(copy.args[0])
         return all(r in self.done or self.place[r] >= self.place[copy] for r in readers)
 
 
-def divide(graph: Graph) -> list[Node | Region]:
+def divide(graph: Graph) -> list[Step]:
     """In the order in which they are to run."""
     return _Division(graph).divide()

@@ -182,7 +182,7 @@ class Named(Operator):
     def named(self, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
         """The function's arguments. A tensor that is absent leaves its parameter the default."""
         return {
-            name: tuple(x) if type(x) is list else x
+            name: tuple(x) if isinstance(x, list) else x
             for name, x in (*zip(self.types, args, strict=False), *kwargs.items())
             if x is not None or self.types[name] != "Tensor"
         }

@@ -25,6 +25,9 @@ _ACTIVATIONS = """celu elu gelu hardsigmoid hardswish hardtanh leaky_relu logit 
     relu6 selu sigmoid silu softplus softsign threshold""".split()
 # In PyTorch these give a view, or mean something else.
 _NOT_STEPS = "conj equal imag positive real".split()
+# Lanewise's functions, by PyTorch's names for them.
+NAMESAKES = {name: body for name, body in BODIES.items() if name not in _NOT_STEPS}
+NAMESAKES.update((name, BODIES[ours]) for name, ours in _SHORT_NAMES.items())
 
 
 def originals(name: str, *homes: Any) -> Iterator[Any]:
@@ -44,11 +47,10 @@ def _activation(original: Callable[..., Any], body: Body) -> Callable[..., Any]:
 
 
 def _define_all() -> None:
-    for name, ours in {**{name: name for name in BODIES}, **_SHORT_NAMES}.items():
-        if name not in _NOT_STEPS:
-            homes = (torch,) if name == "where" else ()
-            _define(name, partial(Operator, body=BODIES[ours]), *homes)
-            _define(f"{name}_", partial(Operator, body=BODIES[ours], in_place=True), torch.Tensor)
+    for name, body in NAMESAKES.items():
+        homes = (torch,) if name == "where" else ()
+        _define(name, partial(Operator, body=body), *homes)
+        _define(f"{name}_", partial(Operator, body=body, in_place=True), torch.Tensor)
     for name in _ACTIVATIONS:
         _define(name, partial(_activation, body=BODIES[name]), functional)
         _define(f"{name}_", partial(Operator, body=BODIES[name], in_place=True), torch, functional)

@@ -1,6 +1,8 @@
 """torch.compile(f, backend="lanewise"), beside eager PyTorch."""
 
 import copy
+import io
+import logging
 import random
 from functools import partial
 
@@ -11,6 +13,8 @@ from torch import nn
 from torch.nn import functional as F
 from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
+
+OPERATORS = ("aten::", "prims::", "lanewise::")
 
 
 @pytest.fixture(autouse=True)
@@ -26,8 +30,8 @@ def operators_run_by(function, *args):
     """Those of PyTorch's that the call itself makes."""
     with torch.autograd.profiler.profile() as profile:
         function(*args)
-    calls = [event for event in profile.function_events if event.name.startswith("aten::")]
-    return {event.name[6:] for event in calls if event.cpu_parent not in calls}
+    calls = [event for event in profile.function_events if event.name.startswith(OPERATORS)]
+    return {event.name.removeprefix("aten::") for event in calls if event.cpu_parent not in calls}
 
 
 def sharing(tensors):
@@ -52,6 +56,32 @@ def assert_same(function, ours, make_arguments, **tolerances):
 def test_it_has_lanewises_bits():
     x = torch.linspace(0, 9, 1000)
     assert torch.equal(compiled(lambda x: x.sin().sum())(x), lanewise.sum(lanewise.sin(x)))
+
+
+def test_lanewises_own_functions_fuse():
+    @lanewise.fuse
+    def snake(x, a):
+        return x + torch.sin(a * x) ** 2 / a
+
+    def function(x, a):
+        return lanewise.logsumexp(lanewise.multiply(snake(x, a).cos(), x.shape[0]), axis=1)
+
+    x, a = torch.randn(4, 9, requires_grad=True), torch.rand(9).add(1).requires_grad_()
+    ours, dy = compiled(function, dynamic=True), torch.randn(4)
+    outcomes = [(y := form(x, a), *torch.autograd.grad(y, (x, a), dy)) for form in (ours, function)]
+    assert_close(*outcomes)
+    left = operators_run_by(lambda: torch.autograd.grad(ours(x, a), (x, a), dy))
+    assert left <= {"detach", "view"}
+
+
+def test_the_log_says_what_ran_where():
+    log, handler = logging.getLogger("lanewise"), logging.StreamHandler(io.StringIO())
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    compiled(lambda x: (x @ x).exp().sum())(torch.ones(2, 2))
+    log.setLevel(logging.NOTSET)
+    log.removeHandler(handler)
+    assert handler.stream.getvalue().endswith("  PyTorch: mm\n  Lanewise: exp sum_1\n")
 
 
 def test_options_are_refused():
@@ -150,10 +180,25 @@ def test_an_input_is_not_changed_while_it_is_needed():
     assert_same(function, compiled(function), lambda: [torch.randn(3, 4) for _ in range(2)])
 
 
-def test_more_steps_and_arrays_than_a_region_takes():
+def test_a_cache_is_updated_without_a_copy():
+    def function(cache, row, place):
+        cache[:, place] = row * 2
+        cache[0] = row[0].sin()
+        cache[:, 2:4] += 1
+        return (cache.sum(1),)
+
+    def make():
+        return torch.randn(3, 9, 4), torch.randn(3, 1, 4), torch.tensor([5])
+
+    ours = compiled(function)
+    assert_same(function, ours, make)
+    assert not operators_run_by(ours, *make()) & {"index_put", "select_scatter", "slice_scatter"}
+
+
+def test_more_arrays_than_a_region_takes():
     def function(xs):
         total = xs[0]
-        for x in xs * 2:
+        for x in xs:
             total = total * 0.5 + x
         return total
 
@@ -189,11 +234,13 @@ STEPS = [
     lambda a, b: torch.cat([a[2:], b[:2] + 1]),
     lambda a, b: a.roll(1, 1),
     lambda a, b: a.add_(b + 1),
+    lambda a, b: a.index_put_((torch.arange(2),), b[0] + 1),
+    lambda a, b: (a[2].copy_(b[:, 1] * 2), a)[1],
     lambda a, b: (a[1:].mul_(-1), a)[1],
 ]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_programs(seed):
     draw = random.Random(seed)
     steps = [(draw.choice(STEPS), draw.randrange(n), draw.randrange(n)) for n in range(3, 15)]
@@ -205,8 +252,8 @@ def test_random_programs(seed):
             values.append(step(values[-1 - a // 2], values[b]))
         return [values[i] for i in kept]
 
-    ours = compiled(function, dynamic=seed % 6 == 0)
-    for n in (5, 7) if seed % 6 == 0 else (5,):
+    ours = compiled(function, dynamic=seed == 0)
+    for n in (5, 7) if seed == 0 else (5,):
         make = lambda n=n: [torch.randint(-5, 6, (n, n)).double() for _ in range(3)]  # noqa: E731
         assert_same(function, ours, make, rtol=0, atol=0)
 

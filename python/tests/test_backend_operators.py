@@ -6,7 +6,8 @@ import torch._inductor.inductor_prims  # defines prims.fma
 from lanewise._aten import RULES
 from lanewise._backend import compile_aten
 from lanewise._nodes import is_view, name_of
-from lanewise._regions import Region, divide
+from lanewise._regions import divide
+from lanewise._torch_steps import NAMESAKES
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional as F
 
@@ -51,6 +52,10 @@ CASES = [
     "(x + p).reshape(3, -1) * 2, (x + 1).t().reshape(-1) + 1, y.expand(2, 4, -1) + 1",
     "x[1:, ::2] + 1, (x * 2)[-1] + 1, x[:, 9:] + 1, x[-9:-1] + 1, y.squeeze() + y.squeeze(1)",
     "sum(x.unbind(1)), sum(x.split(3, 1)), torch.mul(*x.split([1, 3])), x.flip(0, 1)",
+    "torch.cat([x, y + 1, i]) * 2, torch.cat([x[0, :0], p, x], -1), torch.stack([x, p, m], -1)",
+    "x.roll(1, 0) + x.roll((-8, 1), (1, 0)), x[0].roll(2), F.pad(x, (1, 0, 2, 3), value=5)",
+    "x.slice_scatter(p[:, 2:], 1, 1, -1), x.slice_scatter(y, 0, 3), x.select_scatter(y[0], 0, -1)",
+    "aten.slice_backward(x, [4, 9], 1, 2, 8, 1), aten.select_backward(x, [4, 3, 6], 1, 1)",
     "x + torch.zeros(6), torch.ones(2, 1, 1) * i, torch.full((2,), 7), torch.full_like(x, 3)",
     "torch.zeros_like(x), torch.ones_like(i), x.new_zeros(2), x.new_ones(()), i.new_full((3,), 2)",
 ]  # fmt: skip
@@ -72,7 +77,7 @@ def traced(text, given):
 
 
 def left_to_pytorch(module):
-    nodes = [step for step in divide(module.graph) if not isinstance(step, Region)]
+    nodes = [step for step in divide(module.graph) if isinstance(step, torch.fx.Node)]
     return [str(node.target) for node in nodes if node.op == "call_function" and not is_view(node)]
 
 
@@ -92,9 +97,9 @@ def compare(texts, dtype, **tolerances):
 
 
 def test_every_rule_gives_what_pytorch_does():
-    assert compare(CASES + WITHOUT_HALVES, torch.float32, rtol=1e-5, atol=1e-5) >= RULES.keys() - {
-        "detach"
-    }
+    used = compare(CASES + WITHOUT_HALVES, torch.float32, rtol=1e-5, atol=1e-5)
+    untried = {name.removeprefix("special_") for name in RULES.keys() - used} - NAMESAKES.keys()
+    assert untried <= {"detach"}  # which only AOTAutograd writes
 
 
 def test_on_16_bit_floats():
