@@ -97,7 +97,7 @@ docs: $(VENV)/complete
 fits:
 	@tools/need fits
 	cd src/math/fit && for name in $(or $(ARGS),$(basename $(notdir $(wildcard src/math/fit/*.h)))); do \
-	    if [ -e $$name.sollya ]; then sollya $$name.sollya </dev/null; else /usr/bin/python3 piecewise.py $$name; fi >$$name.h \
+	    if [ -e $$name.sollya ]; then sollya $$name.sollya </dev/null; else /usr/bin/python3 -B $$(grep -l "^def $$name(" *.py) $$name; fi >$$name.h \
 	    && clang-format -i $$name.h || exit 1; done
 
 clean:

@@ -292,15 +292,18 @@ def softplus(p: Printer) -> None:
     p.polynomial("SOFTPLUS_CURVE", curve, 1, p.pick(10, 21))
 
 
-def main() -> None:
-    scripts = tanh, atan, erf, ndtri, gamma, sinc, fresnel, sigmoid, gelu, softplus
-    script = {f.__name__: f for f in scripts}[sys.argv[1]]
-    print("/* Printed by piecewise.py, which explains the numbers. */\n#pragma once\n")
+def print_header(source: str, script: Callable[[Printer], None]) -> None:
+    print(f"/* Printed by {source}, which explains the numbers. */\n#pragma once\n")
     print('#include "math/basics.h"\n')
     for directive, bits in (("#if LANE_BITS == 32", 24), ("#else", 53)):
         print(directive)
         script(Printer(bits))
     print("#endif")
+
+
+def main() -> None:
+    scripts = tanh, atan, erf, ndtri, gamma, sinc, fresnel, sigmoid, gelu, softplus
+    print_header("piecewise.py", {f.__name__: f for f in scripts}[sys.argv[1]])
 
 
 if __name__ == "__main__":
