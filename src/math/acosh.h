@@ -62,6 +62,13 @@ INLINE vcomplex acosh_complex(vcomplex z, guard *g)
     return (vcomplex){e.v, times_sign(argument_of(times_sign(e.sine, z.re), e.cosine), z.im)};
 }
 
+/* -i acosh z above the real axis, and i acosh z below it. */
+INLINE vcomplex acos_complex(vcomplex z, guard *g)
+{
+    vcomplex w = acosh_complex(z, g);
+    return (vcomplex){magnitude(w.im), -times_sign(w.re, z.im)};
+}
+
 #endif
 
 #endif

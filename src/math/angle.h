@@ -15,25 +15,25 @@ typedef struct {
     vf r, excess;
 } angle;
 
-INLINE angle reduce_ordinary(vf x, vf rounded, vf k)
+INLINE angle reduce_ordinary(vf x, vf rounded, vf k, const real *notch)
 {
-    vf exact = mad(k, splat(-NOTCH[0]), x);
-    vf r = exact - k * splat(NOTCH[1]);
+    vf exact = mad(k, splat(-notch[0]), x);
+    vf r = exact - k * splat(notch[1]);
     /* r - exact has no error, so the next product recovers both roundings in r. */
-    vf excess = mad(k, splat(NOTCH[1]), r - exact);
-    return (angle){bits_of(rounded), r, mad(k, splat(NOTCH[2]), excess)};
+    vf excess = mad(k, splat(notch[1]), r - exact);
+    return (angle){bits_of(rounded), r, mad(k, splat(notch[2]), excess)};
 }
 
-/* For a real with this exponent field, m 2^e with a whole m: the bits of 2^e / (2 pi) after the
- * point. Those before it would only add whole turns. */
-INLINE void turn_bits(vu exponent, vu *words, int count)
+/* For a real with this exponent field, m 2^e with a whole m: the bits after the point of 2^e times
+ * the turns in a unit, such as TURN_BITS for a radian. Those before it would only add whole turns. */
+INLINE void turn_bits(const word *turns, vu exponent, vu *words, int count)
 {
     vu position = exponent - (EXPONENT_BIAS + FRACTION_BITS - TURN_BITS_PADDING);
     vu row = position / LANE_BITS, shift = position % LANE_BITS;
-    vu current = bits_of(lookup(TURN_BITS, row));
+    vu current = bits_of(lookup(turns, row));
     UNROLLED
     for (int i = 0; i < count; i++) {
-        vu next = bits_of(lookup(TURN_BITS + i + 1, row));
+        vu next = bits_of(lookup(turns + i + 1, row));
         words[i] = current << shift | next >> 1 >> (shift ^ (LANE_BITS - 1));
         current = next;
     }
@@ -48,10 +48,10 @@ INLINE vf turn_piece(vu leading_bits, int index)
     return from_bits(leading_bits >> PIECE_SPARE_BITS | bits_of(base)) - base;
 }
 
-INLINE angle reduce_huge(vf x)
+INLINE angle reduce_huge(vf x, const word *turns)
 {
     vu w[3];
-    turn_bits(biased_exponent(x), w, 3);
+    turn_bits(turns, biased_exponent(x), w, 3);
     const int spare = PIECE_SPARE_BITS;
     vf c0 = turn_piece(w[0], 0);
     vf c1 = turn_piece(w[0] << (LANE_BITS - spare) | w[1] >> spare, 1);
@@ -76,19 +76,24 @@ INLINE angle reduce_huge(vf x)
     return (angle){bits_of(rounded), r, mad(lo, splat(-16 * NOTCH[0]), excess)};
 }
 
-/* Infinity and NaN need no care: their r is NaN. */
-INLINE angle reduce_angle(vf x, guard *g)
+/* The ordinary reduction of x by k notches, or where those are too many, the Payne-Hanek one.
+ * Infinity and NaN need no care: their r is NaN. */
+INLINE angle unless_huge(angle a, vf x, vf k, const word *turns, guard *g)
 {
-    vf rounded = mad(x, splat(NOTCHES_PER_RADIAN), splat(ROUNDER)), k = rounded - splat(ROUNDER);
-    angle a = reduce_ordinary(x, rounded, k);
     vm huge;
     if (meets_beyond(g, k, ANGLE_LIMIT * NOTCHES_PER_RADIAN, &huge) &&
         any(huge = both(huge, is_finite(x)))) {
-        angle b = reduce_huge(x);
+        angle b = reduce_huge(x, turns);
         a = (angle){pick_word(huge, b.notch, a.notch), pick(huge, b.r, a.r),
                     pick(huge, b.excess, a.excess)};
     }
     return a;
+}
+
+INLINE angle reduce_angle(vf x, guard *g)
+{
+    vf rounded = mad(x, splat(NOTCHES_PER_RADIAN), splat(ROUNDER)), k = rounded - splat(ROUNDER);
+    return unless_huge(reduce_ordinary(x, rounded, k, NOTCH), x, k, TURN_BITS, g);
 }
 
 /* pi (x + extra), where extra is 0 or what rounding took from x. */

@@ -82,6 +82,12 @@ INLINE vcomplex atanh_complex(vcomplex z, guard *g)
     return (vcomplex){with_sign(re, z.re), with_sign(im, z.im)};
 }
 
+INLINE vcomplex atan_complex(vcomplex z, guard *g)
+{
+    vcomplex w = atanh_complex((vcomplex){z.im, z.re}, g);
+    return (vcomplex){w.im, w.re};
+}
+
 #endif
 
 #endif

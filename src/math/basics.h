@@ -60,6 +60,9 @@ INLINE void swap_with_held(guard *g, void *value)
     store(value, previous);
 }
 
+/* Turns NEXT_STAGE off, for a function that calls a staged one and has more to do afterwards. */
+INLINE void without_stages(guard *g) { g->held = NULL; }
+
 typedef struct {
     vf re, im;
 } vcomplex;

@@ -69,15 +69,21 @@ INLINE vcomplex exp_turned(exp_split x, angle b)
     return (vcomplex){exp_unscale(size * cosine_of(b), x), exp_unscale(size * sine_of(b), x)};
 }
 
-INLINE vcomplex exp_complex(vcomplex z, guard *g)
+/* Amends w, an exponential of z, where z is not finite. */
+INLINE vcomplex with_exp_specials(vcomplex w, vcomplex z, guard *g)
 {
-    vcomplex w = exp_turned(split_for_exp(pair_of(z.re), g), reduce_angle(z.im, g));
     if (meets(g, is_nan(w.re))) {
         vm lost = both(is_nan(w.re), is_infinite(z.re)), vanishing = both(lost, lt(z.re, splat(0)));
         w.re = pick(vanishing, splat(0), pick(lost, z.re, w.re));
         w.im = pick(either(vanishing, is_zero(z.im)), zero_like(z.im), w.im);
     }
     return w;
+}
+
+INLINE vcomplex exp_complex(vcomplex z, guard *g)
+{
+    vcomplex w = exp_turned(split_for_exp(pair_of(z.re), g), reduce_angle(z.im, g));
+    return with_exp_specials(w, z, g);
 }
 
 #endif

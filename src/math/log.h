@@ -75,6 +75,14 @@ typedef struct {
     vu doublings;
 } squared_modulus;
 
+/* Completes xx + yy + term, however much they cancel, from lead = (xx.hi + yy.hi rounded) + term. */
+INLINE pair with_low_parts(pair lead, pair xx, pair yy)
+{
+    pair highs = exact_sum(xx.hi, yy.hi), lows = exact_sum(xx.lo, yy.lo);
+    pair first = exact_sum(lead.hi, highs.lo), sum = exact_sum(first.hi, lows.hi);
+    return pair_tidied((pair){sum.hi, sum.lo + (first.lo + lows.lo) + lead.lo});
+}
+
 INLINE squared_modulus square_modulus(vcomplex z, guard *g)
 {
     vf k = splat(0);
@@ -83,21 +91,38 @@ INLINE squared_modulus square_modulus(vcomplex z, guard *g)
         z = normalised(z, k = pick(rare, octave_of(z), k));
     pair xx = exact_product(z.re, z.re), yy = exact_product(z.im, z.im);
     pair highs = exact_sum(xx.hi, yy.hi), lows = exact_sum(xx.lo, yy.lo);
-    pair first = exact_sum(highs.hi - splat(1), highs.lo), excess = exact_sum(first.hi, lows.hi);
-    excess = pair_tidied((pair){excess.hi, excess.lo + (first.lo + lows.lo)});
+    pair excess = with_low_parts(pair_of(highs.hi - splat(1)), xx, yy);
     return (squared_modulus){highs.hi, highs.lo + lows.hi, excess,
                              bits_of(k + k + splat(ROUNDER)) - bits_of(splat(ROUNDER))};
 }
 
-INLINE vcomplex log_complex(vcomplex z, guard *g)
+INLINE vcomplex log_from_modulus(vcomplex z, squared_modulus m, guard *g)
 {
-    squared_modulus m = square_modulus(z, g);
     vf extra;
     log_split split = near_one(split_for_log(m.u), m.u, m.lost, m.excess, &extra);
     vf re =
         with_log_specials(log_plus(times_two_to(split, m.doublings), extra), m.u, g) * splat(0.5);
     return (vcomplex){g->careful ? pick(has_infinite_part(z), splat(INFINITY), re) : re,
                       angle_of_point(z.re, z.im, g)};
+}
+
+INLINE vcomplex log_complex(vcomplex z, guard *g)
+{
+    return log_from_modulus(z, square_modulus(z, g), g);
+}
+
+/* log w for the rounded w = 1 + z. Its squared modulus gets back what the sum lost, and the excess
+ * over 1 comes from z itself, as |z|^2 + 2x. */
+INLINE vcomplex log1p_complex(vcomplex z, guard *g)
+{
+    pair shifted_re = exact_sum(splat(1), z.re);
+    vcomplex w = {shifted_re.hi, z.im};
+    squared_modulus m = square_modulus(w, g);
+    vm modest = lt(taxicab(z), splat(0x1p60));
+    m.lost = pick(modest, mad(w.re + w.re, shifted_re.lo, m.lost), m.lost);
+    pair xx = exact_product(z.re, z.re), yy = exact_product(z.im, z.im);
+    m.excess = with_low_parts(exact_sum(xx.hi + yy.hi, z.re + z.re), xx, yy);
+    return log_from_modulus(w, m, g);
 }
 
 /* Both parts of each factor are positive, so infinities and zeros pass. */

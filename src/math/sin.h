@@ -27,7 +27,7 @@ INLINE vf sin_half(vf x, guard *g)
     if (!is_f16(g) && meets_beyond(g, k, 0x1p16F * NOTCHES_PER_RADIAN / 8, &huge) &&
         any(huge = both(huge, is_finite(x)))) {
         vu w[2], m = (bits_of(x) >> 16 & 0x7f) | 0x80;
-        turn_bits(biased_exponent(x) + 16, w, 2);
+        turn_bits(TURN_BITS, biased_exponent(x) + 16, w, 2);
         vu turns = m * w[0] + (m * (w[1] >> 8) >> 24);
         r = pick(huge, small_to_real(turns << 1) * splat(SIN_HALF_RADIANS_PER_UNIT), r);
         odd = pick_word(huge, ((turns + 0x40000000) ^ bits_of(x)) & SIGN_BIT, odd);
