@@ -16,7 +16,7 @@ void lw_run_rounding_once(const lw_kernels *k, const lw_step *step, void *out,
     for (size_t done = 0; done < count; done += CHUNK) {
         size_t n = at_most(count - done, CHUNK);
         const void *x = (const char *)in[0] + (done & mask) * sizeof(float);
-        k->functions[LW_F32][step->op](narrow, &x, n, mode & 1);
+        lw_kernel_for(k, step)(narrow, &x, n, mode & 1);
         for (size_t i = 0; i < n && (i += k->find_tie(narrow + i, n - i, step->result)) < n;
              i += REDONE) {
             size_t redone = at_most(n - i, REDONE);
