@@ -1,0 +1,63 @@
+/* 10^x, and the complex 2^z and e^z - 1.
+ * Method  e^(x ln b), with the product as a pair. The angle y ln 2 is reduced before it is formed,
+ *         by notches of pi / (8 ln 2). */
+#ifndef LW_MATH_EXP_BASES_H
+#define LW_MATH_EXP_BASES_H
+
+#include "math/exp.h"
+#include "math/fit/exp_bases.h"
+#include "math/log_core.h"
+
+INLINE vf exp10_real(vf x, guard *g)
+{
+    exp_split s = split_for_exp(pair_times(constant_pair(LN_10), x), g);
+    NEXT_STAGE(s.notch, s.r);
+    return exp_unscale(exp_of(s), s);
+}
+
+#if LANE_BITS == 64
+
+/* y ln 2, as reduce_angle() would give it. */
+INLINE angle reduce_binary_angle(vf y, guard *g)
+{
+    vf rounded = mad(y, splat(EXP2_NOTCHES_PER_UNIT), splat(ROUNDER)), k = rounded - splat(ROUNDER);
+    angle a = reduce_ordinary(y, rounded, k, EXP2_NOTCH);
+    pair rest = pair_mul((pair){a.r, -a.excess}, constant_pair(LN_2));
+    return unless_huge((angle){a.notch, rest.hi, -rest.lo}, y, k, EXP2_TURN_BITS, g);
+}
+
+INLINE vcomplex exp2_complex(vcomplex z, guard *g)
+{
+    exp_split x = split_for_exp(pair_times(constant_pair(LN_2), z.re), g);
+    vcomplex w = exp_turned(x, reduce_binary_angle(z.im, g));
+    /* A tiny angle would lose bits to underflow, which a large modulus would show. */
+    vf linear = exp_unscale(exp_of(x) * splat(LN_2[0]) * z.im, x);
+    w.im = pick(lt(magnitude(z.im), splat(0x1p-900)), linear, w.im);
+    return with_exp_specials(w, z, g);
+}
+
+/* The real part is (e^x - 1) cos y - (1 - cos y). Its terms cancel where e^x cos y is near 1, so the
+ * error there is absolute. */
+INLINE vcomplex expm1_complex(vcomplex z, guard *g)
+{
+    const real large = 64; /* from there on, e^x - 1 is e^x */
+    without_stages(g);
+    angle b = reduce_angle(z.im, g);
+    vcomplex w = with_exp_specials(exp_turned(split_for_exp(pair_of(z.re), g), b), z, g);
+    pair sine = pair_tidied(sine_pair_of(b)),
+         cosine = pair_tidied(sine_pair_of(quarter_turn_on(b)));
+
+    /* 1 - cos y, or where that would cancel, sin^2 y / (1 + cos y). */
+    vm right = lt(splat(0), cosine.hi);
+    pair sum = pair_add(pair_of(splat(1)), pair_times_sign(cosine, cosine.hi));
+    pair versine = pick_pair(right, pair_div(pair_mul(sine, sine), sum), sum);
+
+    vf growth = expm1_real(within(z.re, large), g);
+    vf loss = mad(-growth, cosine.hi, versine.hi) + mad(-growth, cosine.lo, versine.lo);
+    vf re = pick(is_zero(z.im), growth, -loss); /* -0 where only the versine's underflow is left */
+    return (vcomplex){pick(lt(magnitude(z.re), splat(large)), re, w.re - splat(1)), w.im};
+}
+
+#endif
+
+#endif
