@@ -29,8 +29,7 @@ static bool add_step(generator *g, aclOpExecutor *chain, twin *nodes, int count)
     aclOpExecutor *e = lwBegin();
     lwValue alone[4], fused[4];
     shape s = NO_AXES;
-    /* A NaN's sign is not promised, so it must not become a result. */
-    bool has_tensor = false, shows_nan = !strcmp(op->name, "Signbit");
+    bool has_tensor = false, shows_nan = shows_sign_of_nan(op);
     for (int a = 0; a < (cast == ACL_DT_UNDEFINED ? op->arity : 1); a++) {
         const twin *t =
             &nodes[count - 1 - random_below(g, random_below(g, 2) && count > 3 ? 3 : count)];

@@ -146,7 +146,8 @@ static program random_program(generator *g)
             s.arguments[side] = last->target;
         }
         /* A NaN's sign is not promised, so only an input's may become a result. */
-        if (s.op == LW_OP_Signbit && p.is_written[s.arguments[0]])
+        if ((s.op == LW_OP_Signbit && p.is_written[s.arguments[0]]) ||
+            (s.op == LW_OP_Copysign && p.is_written[s.arguments[1]]))
             continue;
         s.target = target_for(g, &p, &s);
         p.types[s.target] = s.result;

@@ -64,7 +64,8 @@ WIDEST static void estimate_f32_errors(const sweep *s, float *errors)
         for (size_t i = 0; i < CHUNK; i++)
             wide[a][i] = ((float *)inputs[a])[i];
     evaluate(s->f, T_F64, (const void *[]){wide[0], wide[1], wide[2], wide[3]}, truths, CHUNK);
-    const bool floored = s->f->least_size && s->f->arity == 1;
+    const bool floored =
+        s->f->least_size && s->f->arity == 1 && s->f->least_size(T_F32, &(number){-1.5L, 0}) > 0;
     for (size_t i = 0; i < CHUNK; i++) {
         double truth = truths[i], y = ((float *)results[0])[i],
                least = floored && wide[0][i] < 0 ? 1 : 0x1p-126;

@@ -44,6 +44,15 @@ def atan2(y: Any, x: Any, out: Any = None) -> Any:
 def sinc(x: Any, out: Any = None) -> Any:
     """sin(pi*x) / (pi*x), for each element."""
 
+def sinpi(x: Any, out: Any = None) -> Any:
+    """sin(pi*x), for each element."""
+
+def cospi(x: Any, out: Any = None) -> Any:
+    """cos(pi*x), for each element."""
+
+def tanpi(x: Any, out: Any = None) -> Any:
+    """tan(pi*x), for each element."""
+
 def cosh(x: Any, out: Any = None) -> Any:
     """cosh(x), for each element."""
 
@@ -61,6 +70,9 @@ def exp(x: Any, out: Any = None) -> Any:
 
 def exp2(x: Any, out: Any = None) -> Any:
     """2^x, for each element."""
+
+def exp10(x: Any, out: Any = None) -> Any:
+    """10^x, for each element."""
 
 def expm1(x: Any, out: Any = None) -> Any:
     """e^x - 1, for each element."""
@@ -98,6 +110,12 @@ def sqrt(x: Any, out: Any = None) -> Any:
 def rsqrt(x: Any, out: Any = None) -> Any:
     """1 / sqrt(x), for each element."""
 
+def cbrt(x: Any, out: Any = None) -> Any:
+    """The real cube root of x, for each element."""
+
+def hypot(a: Any, b: Any, out: Any = None) -> Any:
+    """sqrt(a*a + b*b), with no overflow or underflow on the way, for each element."""
+
 def power(x: Any, y: Any, out: Any = None) -> Any:
     """x^y, for each element."""
 
@@ -107,11 +125,23 @@ def erf(x: Any, out: Any = None) -> Any:
 def erfc(x: Any, out: Any = None) -> Any:
     """1 - erf(x), for each element."""
 
+def erfcx(x: Any, out: Any = None) -> Any:
+    """e^(x*x) * erfc(x), for each element."""
+
 def erfinv(x: Any, out: Any = None) -> Any:
     """The inverse of erf, for each element."""
 
+def ndtr(x: Any, out: Any = None) -> Any:
+    """The standard normal distribution function, for each element."""
+
+def log_ndtr(x: Any, out: Any = None) -> Any:
+    """ln(ndtr(x)), for each element."""
+
 def ndtri(p: Any, out: Any = None) -> Any:
     """The quantile of the standard normal distribution, for each element."""
+
+def gamma(x: Any, out: Any = None) -> Any:
+    """The gamma function, for each element."""
 
 def lgamma(x: Any, out: Any = None) -> Any:
     """ln(abs(gamma(x))), for each element."""
@@ -256,6 +286,15 @@ def lerp(start: Any, end: Any, weight: Any, out: Any = None) -> Any:
 
 def unit_scale(x: Any, out: Any = None) -> Any:
     """2^-floor(log2(abs(x))), held to where it and its reciprocal are normal, for each element."""
+
+def copysign(x: Any, sign: Any, out: Any = None) -> Any:
+    """abs(x), with the sign bit of sign, for each element."""
+
+def nextafter(x: Any, goal: Any, out: Any = None) -> Any:
+    """The next number after x towards the goal; the goal if they are equal, for each element."""
+
+def ldexp(x: Any, n: Any, out: Any = None) -> Any:
+    """x * 2^n, rounded once, for each element. n is of an integer dtype."""
 
 def div_trunc(a: Any, b: Any, out: Any = None) -> Any:
     """trunc(a / b), for each element."""

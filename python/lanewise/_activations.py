@@ -17,7 +17,7 @@ SELU_SCALE, SELU_NEGATIVE_SCALE = 1.0507009873554805, 1.7580993408473768
 # Rows that serve autograd, the functions below or ACLNN alone. Rules still find them in `f`.
 for _name in """gelu_tanh swish erfinv_slope elu_grad gelu_grad gelu_tanh_grad log_sigmoid_grad
     logit_grad mish_grad sigmoid_grad sigmoid_input_grad silu_grad softplus_grad swish_grad
-    """.split():
+    erfcx_slope gamma_slope log_ndtr_slope""".split():
     del BODIES[_name]
 
 

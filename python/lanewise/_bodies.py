@@ -182,6 +182,16 @@ def _addcdiv(draft: Draft, x: Any, a: Any, b: Any, value: Any = 1) -> Any:
 
 
 @_composite()
+def _ldexp(draft: Draft, x: Any, n: Any) -> Any:
+    """x * 2^n, rounded once, for each element. n is of an integer dtype."""
+    x, n = draft.lift(x), draft.lift(n)
+    if n.type.is_float:
+        raise TypeError(f"{draft.name}: n has dtype {n.dtype}; accepted: an integer dtype")
+    dtype = draft.ask(draft.library.working_type, (x, n), OPERATIONS["Ldexp"])
+    return draft.emit("Ldexp", dtype, draft.cast(x, dtype), n)
+
+
+@_composite()
 def _real(draft: Draft, x: Any) -> Any:
     """The real part of x, as a new array."""
     x = draft.lift(x)

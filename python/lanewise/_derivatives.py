@@ -21,7 +21,7 @@ from ._bodies import f
 
 Rule = Callable[..., Any]
 
-PI, LN_2 = math.pi, math.log(2)
+PI, LN_2, LN_10 = math.pi, math.log(2), math.log(10)
 LIFT = 2.0**60  # makes a subnormal number normal, so that what follows from it keeps its digits
 
 
@@ -50,11 +50,27 @@ def _exp2(g: Any, y: Any, x: Any) -> Any:
     return g * _times_if(high, f.exp2(f.where(high, x - 2, x)) * LN_2, 4)
 
 
-def _bell(x: Any, height: float) -> Any:
-    """height exp(-x^2). The exponential magnifies the square's rounding, so that is put back."""
-    x = f.clip(x, -30, 30)
-    exponent = -x * x
-    lost = f.mul_add(x, x, exponent)
+def _cbrt(g: Any, y: Any, x: Any) -> Any:
+    """y / (3x) has the error of y just once. At 0 and infinity, 1 / abs(x) is the limit."""
+    ordinary = f.isfinite(x) & (x != 0)
+    return g * (f.where(ordinary, y / 3, 1) / f.where(ordinary, x, abs(x)))
+
+
+def _hypot(g: Any, y: Any, a: Any, b: Any) -> Any:
+    """y may have overflowed, or be subnormal, so it is taken again on a scale. At the origin, 0."""
+    scale = f.unit_scale(f.maximum(abs(a), abs(b)))
+    a, b, origin = a * scale, b * scale, y == 0
+    size = f.hypot(f.where(origin, 1, a), b)
+    return tuple(f.where(origin, 0, g * (t / size)) for t in (a, b))
+
+
+def _bell(x: Any, height: float, rate: float = 1) -> Any:
+    """height exp(-rate x^2), for a rate of 1 or 1/2. The exponential magnifies the square's
+    rounding, so that is put back."""
+    x = f.clip(x, -40, 40)
+    scaled = x * rate
+    exponent = -scaled * x
+    lost = f.mul_add(scaled, x, exponent)
     return f.exp(exponent) * f.mul_add(lost, -height, height)
 
 
@@ -224,6 +240,20 @@ def _ndtri_slope(g: Any, y: Any, p: Any) -> Any:
     return (g * (f.ndtri(p) * slope * slope),)
 
 
+def _log_ndtr_slope(g: Any, y: Any, x: Any) -> Any:
+    """-y (x + y) would cancel below 0, where y is sqrt(2/pi) / erfcx(-x / sqrt(2))."""
+    negative = x < 0
+    u = f.maximum(f.where(negative, x, 0), -(2.0**30)) * -math.sqrt(0.5)
+    below = f.erfcx_slope(u) / f.square(f.erfcx(u)) / math.sqrt(PI)
+    x, y = f.where(negative, 0, f.minimum(x, 40)), f.where(negative, 0, y)
+    return g * f.where(negative, below, -y * (x + y))
+
+
+@_in_f64
+def _gamma_slope(g: Any, y: Any, x: Any) -> Any:
+    return (g * f.mul_add(f.gamma_slope(x), f.digamma(x), f.gamma(x) * f.trigamma(x)),)
+
+
 @_in_f64
 def _trigamma(g: Any, y: Any, x: Any) -> Any:
     """Reflection, twelve steps of the recurrence, and the asymptotic series, whose coefficients are
@@ -316,6 +346,9 @@ RULES: dict[str, Rule] = {
     "Atan": lambda g, y, x: f.atan_grad(x, g),
     "Atan2": _atan2,
     "Sinc": lambda g, y, x: g * f.sinc_slope(x),
+    "Sinpi": lambda g, y, x: g * (PI * f.cospi(x)),
+    "Cospi": lambda g, y, x: g * (-PI * f.sinpi(x)),
+    "Tanpi": lambda g, y, x: g * f.mul_add(PI * y, y, PI),
     "Sinh": lambda g, y, x: g * f.cosh(x),
     "Cosh": lambda g, y, x: g * f.sinh(x),
     "Tanh": lambda g, y, x: g * f.tanh_slope(x),
@@ -324,6 +357,7 @@ RULES: dict[str, Rule] = {
     "Atanh": lambda g, y, x: g / f.mul_add(-x, x, 1),
     "Exp": lambda g, y, x: g * y,
     "Exp2": _exp2,
+    "Exp10": lambda g, y, x: g * (y * LN_10),
     "Expm1": lambda g, y, x: g * f.exp(x),
     "ExpDiff": lambda g, y, x, m: (g * y, -g * y),
     "Log": lambda g, y, x: g / x,
@@ -337,9 +371,15 @@ RULES: dict[str, Rule] = {
                                    g * (a / (1 + b))),
     "Sqrt": lambda g, y, x: f.sqrt_grad(y, g),
     "Rsqrt": lambda g, y, x: g * (-0.5 * y / x),
+    "Cbrt": _cbrt,
+    "Hypot": _hypot,
     "Pow": _pow,
     "Erf": lambda g, y, x: g * _bell(x, 2 / math.sqrt(PI)),
     "Erfc": lambda g, y, x: g * _bell(x, -2 / math.sqrt(PI)),
+    "Erfcx": lambda g, y, x: g * f.erfcx_slope(x),
+    "Ndtr": lambda g, y, x: g * _bell(x, 1 / math.sqrt(2 * PI), 0.5),
+    "LogNdtr": lambda g, y, x: g * f.log_ndtr_slope(x),
+    "Gamma": lambda g, y, x: g * f.gamma_slope(x),
     "Ndtri": lambda g, y, x: g * f.ndtri_slope(x),
     "Lgamma": lambda g, y, x: g * f.digamma(x),
     "Digamma": lambda g, y, x: g * f.trigamma(x),
@@ -362,6 +402,9 @@ RULES: dict[str, Rule] = {
     "Trigamma": _trigamma,
     "Erfinv": lambda g, y, x: g * f.erfinv_slope(x),
     "ErfinvSlope": lambda g, y, x: g * (2 * f.erfinv(x) * y * y),
+    "ErfcxSlope": lambda g, y, x: g * (2 * f.mul_add(x, y, f.erfcx(x))),
+    "LogNdtrSlope": _log_ndtr_slope,
+    "GammaSlope": _gamma_slope,
     # An activation's parameters are numbers, which have no gradient.
     "Relu": lambda g, y, x: f.where(y <= 0, 0, g),
     "LeakyRelu": lambda g, y, x, slope: (f.where(x > 0, g, g * slope), None),
@@ -401,6 +444,9 @@ RULES: dict[str, Rule] = {
     "Addcmul": lambda g, y, x, a, b, s: (g, g * s * b, g * s * a, g * a * b),
     "Addcdiv": _addcdiv,
     "Lerp": lambda g, y, a, b, w: (g * (1 - w), g * w, g * (b - a)),
+    "Copysign": lambda g, y, x, sign: (g * (f.sign(x) * f.sign(y)), None),
+    "Nextafter": lambda g, y, x, goal: (g, None),
+    "Ldexp": lambda g, y, x, n: (f.ldexp(g, f.astype(n, torch.int32)), None),
     "Fmod": lambda g, y, a, b: (g, -g * f.rint((a - y) / b)),
     "Remainder": lambda g, y, a, b: (g, -g * f.floor_divide(a, b)),
     "Frac": lambda g, y, x: g,
@@ -419,6 +465,8 @@ RULES: dict[str, Rule] = {
 COMPLEX_RULES: dict[str, Rule] = {
     "Tan": lambda g, y, x: g * f.square(1 / f.cos(x)),
     "Asin": lambda g, y, x: g * _complex_asin_slope(x),
+    "Acos": lambda g, y, x: -g * _complex_asin_slope(x),
+    "Exp2": lambda g, y, x: g * (y * LN_2),
     "Tanh": lambda g, y, x: g * f.square(1 / f.cosh(x)),
     "Asinh": lambda g, y, x: g * _complex_asin_slope(f.complex(-x.imag, x.real)),
     "Acosh": lambda g, y, x: g * (f.rsqrt(x - 1) * f.rsqrt(_plus_one(x))),

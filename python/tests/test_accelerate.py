@@ -84,7 +84,7 @@ def test_it_says_which_loops_numpy_keeps(monkeypatch):
 
 def test_every_inexact_function_that_both_have_is_replaced():
     names = "sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh exp "
-    names += "exp2 expm1 log log2 log10 log1p logaddexp logaddexp2 power sqrt"
+    names += "exp2 expm1 log log2 log10 log1p logaddexp logaddexp2 power sqrt cbrt hypot"
     for name, dtype in itertools.product(names.split(), "efd"):
         assert (getattr(np, name), np.dtype(dtype)) in LOOPS
     for name, dtype in itertools.product("exp log sqrt power absolute divide".split(), "FD"):

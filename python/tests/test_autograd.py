@@ -45,7 +45,12 @@ def test_every_function_passes_gradcheck(name, dtype):
     try:
         y = function(*(a.detach() for a in x))
     except TypeError:
-        assert dtype.is_complex or "bitwise" in name or "shift" in name or name in ("gcd", "invert")
+        assert (
+            dtype.is_complex
+            or "bitwise" in name
+            or "shift" in name
+            or name in ("gcd", "invert", "ldexp")
+        )
         return
     assert function(*x).requires_grad == (y.dtype != torch.bool)
     if y.dtype != torch.bool:

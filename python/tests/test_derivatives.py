@@ -339,6 +339,13 @@ def test_a_tie_of_maximum_or_minimum_is_shared(dtype):
     assert derivative(lambda x: lw.minimum(0.1, x), 0.1, dtype) == 0.5
 
 
+@pytest.mark.parametrize("dtype", REALS, ids=str)
+def test_the_slope_of_ldexp_is_its_power_of_two(dtype):
+    x = torch.ones(3, dtype=dtype, requires_grad=True)
+    lw.ldexp(x, torch.tensor([-20, 0, 15])).backward(torch.full_like(x, 1.5))
+    assert x.grad.tolist() == [1.5 * 2**-20, 1.5, 1.5 * 2**15]
+
+
 def test_a_scaled_loss_recovers_a_slope_that_f16_cannot_hold():
     x = torch.tensor(-20, dtype=torch.float16, requires_grad=True)
     lw.exp(x).backward(torch.tensor(2.0**15))

@@ -55,8 +55,7 @@ SPECIAL = """
     cbrt erf erfc erfcinv erfcx erfinv exp10 exp2 expit expm1 exprel entr digamma gamma gammaln
     log1p log_expit log_ndtr logit ndtr ndtri
 """
-AWAITED = {"cbrt", "erfcx", "exp10", "gamma", "log_ndtr", "ndtr"} - set(dir(lw))
-ROUNDED += "".join(f"special.{name}(x)\n" for name in SPECIAL.split() if name not in AWAITED)
+ROUNDED += "".join(f"special.{name}(x)\n" for name in SPECIAL.split())
 ROUNDED += """
     special.xlogy(x, y); special.xlog1py(x, y); special.rel_entr(x, y); special.kl_div(x, y)
     special.huber(x, y); special.xlogy(2, x); special.expit(x, out=y); special.logsumexp(x)

@@ -27,8 +27,8 @@ SHARED = sorted(
 INEXACT = {
     *"sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1".split()
 }
-INEXACT |= {*"log log2 log10 log1p power".split()}
-REAL_ONLY = {*"acos atan exp2 expm1 log1p sinc rint less less_equal greater greater_equal".split()}
+INEXACT |= {*"log log2 log10 log1p power cbrt hypot".split()}
+REAL_ONLY = {*"sinc rint less less_equal greater greater_equal".split()}
 REAL_ONLY |= {"maximum", "minimum", "clip"}
 
 

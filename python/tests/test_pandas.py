@@ -14,7 +14,7 @@ UFUNCS = sorted(
     {getattr(lw, n).__name__ for n in lw.__all__ if isinstance(getattr(np, n, None), np.ufunc)}
 )
 INEXACT = {*"sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2".split()}
-INEXACT |= {*"expm1 log log2 log10 log1p logaddexp logaddexp2 power".split()}
+INEXACT |= {*"expm1 log log2 log10 log1p logaddexp logaddexp2 power cbrt hypot".split()}
 BIG = 2**53 + 1
 
 COLUMNS = {

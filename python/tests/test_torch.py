@@ -35,9 +35,7 @@ def test_each_function_gives_pytorchs_dtype_order_and_values(name, data):
     except (TypeError, RuntimeError, OverflowError):
         return
     is_complex = any(map(np.iscomplexobj, drawn))
-    if expected.dtype == torch.complex32 or (
-        is_complex and name in ("acos", "atan", "exp2", "expm1", "log1p")
-    ):
+    if expected.dtype == torch.complex32:
         return
     for _ in range(2):
         got = getattr(lw, name.removesuffix("_physical"))(*x)

@@ -117,6 +117,27 @@ def mish_slope(x):
     return mp.tanh(softplus) + x * sigmoid(x) / mp.cosh(softplus) ** 2
 
 
+def erfcx_slope(x):
+    """Far out the terms would cancel, and the asymptotic series serves."""
+    if x > 12:
+        total = 0
+        for n in range(60, 0, -1):
+            total = (1 + total) * (0.5 - n) / (x * x)
+        return 2 * total / mp.sqrt(PI)
+    return 4 * x * normal_below(-x * mp.sqrt(2)) * mp.exp(x * x) - 2 / mp.sqrt(PI)
+
+
+def log_ndtr_slope(x):
+    if x < -20:  # from erfcx_slope = 2u erfcx(u) - 2 / sqrt(pi)
+        return -2 * x / (2 + mp.sqrt(PI) * erfcx_slope(-x / mp.sqrt(2)))
+    return density(held(x)) / normal_below(x)
+
+
+def gamma_slope(x):
+    with mp.context(precision=min(mp.get_context().precision, 200)):  # gamma is slow
+        return mp.gamma(x) * polygamma(0, x)
+
+
 def erfinv_slope(x):
     """1 - |x| is exact, and so is the tail's probability."""
     return 1 / (mp.sqrt(8) * density(ndtri((1 - abs(x)) / 2)))
@@ -148,6 +169,9 @@ SLOPES = {
     "atan": lambda x: 1 / (1 + x * x),
     "atan2": lambda a, b: (b / (a * a + b * b), -a / (a * a + b * b)),
     "sinc": sinc_slope,
+    "sinpi": lambda x: PI * cos_pi(x),
+    "cospi": lambda x: -PI * sin_pi(x),
+    "tanpi": lambda x: PI / cos_pi(x) ** 2,
     "sinh": mp.cosh,
     "cosh": mp.sinh,
     "tanh": lambda x: mp.cosh(x) ** -2,
@@ -156,6 +180,7 @@ SLOPES = {
     "atanh": lambda x: 1 / (1 - x * x),
     "exp": mp.exp,
     "exp2": lambda x: mp.exp2(x) * LN_2,
+    "exp10": lambda x: mp.exp10(x) * LN_10,
     "expm1": mp.exp,
     "exp_diff": lambda x, m: (mp.exp(x - m), -mp.exp(x - m)),
     "log": lambda x: 1 / x,
@@ -168,9 +193,15 @@ SLOPES = {
     "xlog1py": lambda a, b: (mp.log1p(b), a / (1 + b)) if b > -1 else (mp.nan(),) * 2,
     "sqrt": lambda x: 1 / (2 * mp.sqrt(x)),
     "rsqrt": lambda x: -1 / (2 * x * mp.sqrt(x)),
+    "cbrt": lambda x: 1 / (3 * mp.cbrt(x) ** 2),
+    "hypot": lambda a, b: (a / mp.hypot(a, b), b / mp.hypot(a, b)),
     "power": pow_slopes,
     "erf": lambda x: 2 * mp.exp(-x * x) / mp.sqrt(PI),
     "erfc": lambda x: -2 * mp.exp(-x * x) / mp.sqrt(PI),
+    "erfcx": erfcx_slope,
+    "ndtr": lambda x: density(held(x)),
+    "log_ndtr": log_ndtr_slope,
+    "gamma": gamma_slope,
     "ndtri": lambda p: 1 / density(ndtri(p)),
     "lgamma": lambda x: polygamma(0, x),
     "digamma": lambda x: polygamma(1, x),
@@ -230,6 +261,8 @@ SLOPES = {
     "addcmul": lambda x, a, b, s: (1, s * b, s * a, a * b),
     "addcdiv": lambda x, a, b, s: (1, s / b, -s * a / (b * b), a / b),
     "lerp": lambda a, b, w: (1 - w, w, b - a),
+    "copysign": lambda x, sign: (mp.sign(x) * (-1 if mp.is_signed(sign) else 1), 0),
+    "nextafter": lambda x, goal: (1, 0),
     "fmod": lambda a, b: (1, -whole_quotient(a, b, mp.trunc)),
     "remainder": lambda a, b: (1, -whole_quotient(a, b, mp.floor)),
     "maximum": lambda a, b: choice(a >= b, b >= a),
@@ -247,6 +280,7 @@ SLOPES = {
 TERMS = {
     "sinc": lambda x: abs(sinc(x) / x) if abs(x) > 1 else 0,
     "lgamma": lambda x: int(x < 0),
+    "gamma": lambda x: abs(mp.gamma(mp.mpfr(x, 53))) if x < 0 and not mp.is_integer(x) else 0,
     "sinc_slope": lambda x: max(abs(PI * PI * sinc(x)), abs(2 * sinc_slope(x) / x)) if x else 0,
     "trigamma": lambda x: min(1, x**-2) if x < 0 else 0,
     **dict.fromkeys(["silu", "mish"], cancelled(sigmoid)),
@@ -259,12 +293,15 @@ F64_BOUNDS = {"ndtri_slope": 8, "trigamma": 8, "pow_slope": None}
 # A complex derivative is the real one's formula, but for these.
 COMPLEX_SLOPES = {
     "asin": lambda z: 1 / (mp.sqrt(-(z - 1)) * mp.sqrt(z + 1)),
+    "acos": lambda z: -COMPLEX_SLOPES["asin"](z),
+    "exp2": lambda z: mp.exp(z * LN_2) * LN_2,
     "asinh": lambda z: COMPLEX_SLOPES["asin"](mp.mpc(-z.imag, z.real)),
     "power": lambda a, b: ((y := mp.exp(b * mp.log(a))) * b / a, y * mp.log(a)),
     "absolute": lambda z: z.conjugate() / abs(z),
 }
 ANALYTIC = """sin cos tan asin sinh cosh tanh asinh acosh atanh exp log log2 log10 sqrt rsqrt power
-    atan_grad add subtract multiply divide mul_add negative square reciprocal sigmoid""".split()
+    atan_grad add subtract multiply divide mul_add negative square reciprocal sigmoid acos atan
+    exp2 expm1 log1p""".split()
 
 
 def arity(name):

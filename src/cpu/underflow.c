@@ -59,6 +59,7 @@ static exactness exactness_of(lw_op op, lw_dtype type)
     switch (op) {
     case LW_OP_Pow: return is_exact_pow;
     case LW_OP_Exp2: return is_exact_exp2;
+    case LW_OP_Hypot:
     case LW_OP_Abs: return is_exact_hypot;
     case LW_OP_LogAddExp2: return is_exact_logaddexp2;
     default: return NULL;

@@ -85,8 +85,9 @@ int lw_apply(aclOpExecutor *e, lw_op op, lw_dtype type, lw_dtype wanted, const i
     int converted[LW_MAX_ARITY] = {0};
     for (int a = 0; a < info->arity && !e->status; a++) {
         bool tested = info->rule == LW_BY_LOGICAL || (info->rule == LW_BY_WHERE && a == 0);
-        int node = tested || e->nodes.at[arguments[a]].weak ? arguments[a]
-                                                            : lw_cast(e, arguments[a], type);
+        /* A bf16 could not hold every exponent that Ldexp needs. */
+        bool unrounded = tested || e->nodes.at[arguments[a]].weak || (op == LW_OP_Ldexp && a == 1);
+        int node = unrounded ? arguments[a] : lw_cast(e, arguments[a], type);
         converted[a] = lw_cast(e, node, tested ? LW_BOOL : working);
     }
     if (info->rule == LW_BY_FLOAT && info->arity == 1 && working == LW_F32 &&

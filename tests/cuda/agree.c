@@ -367,7 +367,7 @@ static bool takes(const struct operation *op, const int *types)
     aclDestroyAclOpExecutor(e);
     aclGetRecentErrMsg();
     drop(&v);
-    return taken && strcmp(op->name, "Signbit") != 0; /* a computed NaN's sign is not promised */
+    return taken && !shows_sign_of_nan(op);
 }
 
 static void check_graph(uint64_t seed)

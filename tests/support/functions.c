@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "support/activations.h"
+#include "support/definitions.h"
 #include "support/oracle.h"
 
 #define N MPFR_RNDN
@@ -238,7 +239,18 @@ static long double complex rough_rsqrt(long double complex z)
 BOTH(sin, Sin) BOTH(cos, Cos) BOTH(tan, Tan) BOTH(sinh, Sinh) BOTH(cosh, Cosh) BOTH(tanh, Tanh)
 BOTH(asin, Asin) BOTH(asinh, Asinh) BOTH(acosh, Acosh) BOTH(atanh, Atanh)
 BOTH(exp, Exp) BOTH(log, Log) BOTH(log10, Log10) BOTH(sqrt, Sqrt)
-REAL(acos, Acos) REAL(atan, Atan) REAL(exp2, Exp2) REAL(expm1, Expm1) REAL(log1p, Log1p)
+BOTH(acos, Acos) BOTH(atan, Atan) REAL(exp2, Exp2) REAL(expm1, Expm1) REAL(log1p, Log1p)
+TRUE_COMPLEX(exp2, exp2_of(y, x[0])) ROUGH_COMPLEX(exp2, rough_exp2(x[0]))
+TRUE_COMPLEX(expm1, expm1_of(y, x[0])) ROUGH_COMPLEX(expm1, rough_expm1(x[0]))
+TRUE_COMPLEX(log1p, log1p_of(y, x[0])) ROUGH_COMPLEX(log1p, rough_log1p(x[0]))
+REAL(exp10, Exp10) REAL(cbrt, Cbrt) BINARY(hypot, Hypot, hypotl(x[0], x[1]))
+OURS_1(sinpi, Sinpi) TRUE_REAL(sinpi, mpfr_sinpi(y, x[0], N)) ROUGH(sinpi, rough_sinpi(x[0]))
+OURS_1(cospi, Cospi) TRUE_REAL(cospi, mpfr_cospi(y, x[0], N)) ROUGH(cospi, rough_cospi(x[0]))
+OURS_1(tanpi, Tanpi) TRUE_REAL(tanpi, mpfr_tanpi(y, x[0], N)) ROUGH(tanpi, rough_sinpi(x[0]) / rough_cospi(x[0]))
+OURS_1(gamma, Gamma) TRUE_REAL(gamma, mpfr_gamma(y, x[0], N)) ROUGH(gamma, tgammal(x[0]))
+OURS_1(ndtr, Ndtr) TRUE_REAL(ndtr, ndtr_of(y, x[0])) ROUGH(ndtr, rough_ndtr(x[0]))
+OURS_1(log_ndtr, LogNdtr) TRUE_REAL(log_ndtr, log_ndtr_of(y, x[0])) ROUGH(log_ndtr, rough_log_ndtr(x[0]))
+OURS_1(erfcx, Erfcx) TRUE_REAL(erfcx, erfcx_of(y, x[0])) ROUGH(erfcx, rough_erfcx(x[0]))
 REAL(erf, Erf) REAL(erfc, Erfc) REAL(log2, Log2)
 TRUE_COMPLEX(log2, MPFR_DECL_INIT(t, 160); mpfr_const_log2(t, N); mpc_log(y, x[0], NN); mpc_div_fr(y, y, t, NN))
 ROUGH_COMPLEX(log2, over(clogl(x[0]), logl(2)))
@@ -293,6 +305,9 @@ OURS_1(tanh_slope, TanhSlope) ROUGH(tanh_slope, powl(coshl(x[0]), -2))
 TRUE_REAL(tanh_slope, mpfr_sech(y, x[0], N); mpfr_sqr(y, y, N))
 OURS_1(sinc_slope, SincSlope) TRUE_REAL(sinc_slope, sinc_slope_of(y, x[0]))
 OURS_1(ndtri_slope, NdtriSlope) TRUE_REAL(ndtri_slope, ndtri_slope_of(y, x[0]))
+OURS_1(erfcx_slope, ErfcxSlope) TRUE_REAL(erfcx_slope, erfcx_slope_of(y, x[0]))
+OURS_1(log_ndtr_slope, LogNdtrSlope) TRUE_REAL(log_ndtr_slope, log_ndtr_slope_of(y, x[0]))
+OURS_1(gamma_slope, GammaSlope) TRUE_REAL(gamma_slope, gamma_slope_of(y, x[0]))
 OURS_1(trigamma, Trigamma) TRUE_REAL(trigamma, trigamma_of(y, x[0]))
 
 OURS_1(sigmoid, Sigmoid) OURS_1(log_sigmoid, LogSigmoid) OURS_1(logit, Logit) OURS_1(silu, Silu)
@@ -320,6 +335,25 @@ static long double larger_term(int type, const number *x)
 static long double sinc_term(int type, const number *x)
 {
     return (void)type, fabsl(x->re) > 1 && isfinite(x->re) ? fabsl(rough_sinc(x->re) / x->re) : 0;
+}
+
+/* Where gamma's derivative cancels, as digamma does. */
+static long double gamma_term(int type, const number *x)
+{
+    const long double term = type == T_F64 && x->re < 0 ? fabsl(tgammal(x->re)) : 0;
+    return isfinite(term) ? term : 0;
+}
+
+/* The real part of expm1 is (e^x - 1) cos y - (1 - cos y), whose terms may have opposite signs. */
+static long double versine_term(int type, const number *x)
+{
+    const bool cancels = type >= T_C64 && x->re * cosl(x->im) > 0;
+    return cancels ? 4 * powl(sinl(x->im / 2), 2) : 0;
+}
+
+static number comparable_with(generator *g, int type, number a, number drawn)
+{
+    return (void)type, random_below(g, 2) ? (number){a.re * random_unit(g), 0} : drawn;
 }
 
 /* An exponent that keeps the power in range; a complex one turns it by no more than it could grow. */
@@ -398,30 +432,40 @@ const function FUNCTIONS[] = {
     {IN_BOTH(acosh), ONE(1, 1e8)},
     {IN_BOTH(cos), ONE(1, 2e7)},
     {IN_BOTH(tan), ONE(1, 2e7)},
-    {IN_REALS(acos), ONE(1, 2e7)},
-    {IN_REALS(atan), ONE(1, 2e7)},
+    {IN_BOTH(acos), ONE(1, 2e7)},
+    {IN_BOTH(atan), ONE(1, 2e7)},
     {IN_REALS(atan2), TWO(1)},
     {IN_REALS(sinc), ONE(1, 2e7)},
+    {IN_REALS(sinpi), ONE(1, 2e7)},
+    {IN_REALS(cospi), ONE(1, 2e7)},
+    {IN_REALS(tanpi), ONE(1, 2e7)},
     {IN_BOTH(cosh), ONE(1, 2e7)},
     {IN_BOTH(tanh), ONE(1, 2e7)},
     {IN_BOTH(asinh), ONE(1, 2e7)},
     {IN_BOTH(atanh), ONE(1, 2e7)},
     {IN_BOTH(exp), ONE(1, 2e7)},
-    {IN_REALS(exp2), ONE(1, 2e7)},
-    {IN_REALS(expm1), ONE(1, 2e7)},
+    {IN_BOTH(exp2), ONE(1, 2e7)},
+    {IN_BOTH(expm1), ONE(1, 2e7), .least_size = versine_term},
+    {IN_REALS(exp10), ONE(1, 2e7)},
     {IN_BOTH(log), ONE(1, 2e7)},
     {IN_BOTH(log2), ONE(1, 2e7)},
     {IN_BOTH(log10), ONE(1, 2e7)},
-    {IN_REALS(log1p), ONE(1, 2e7)},
+    {IN_BOTH(log1p), ONE(1, 2e7)},
     {IN_REALS(logaddexp), TWO(1), .least_size = larger_term, .second_for = partner_for},
     {IN_REALS(logaddexp2), TWO(1), .least_size = larger_term, .second_for = partner_for},
     {IN_REALS(xlogy), TWO(1)},
     {IN_REALS(xlog1py), TWO(1)},
     {IN_BOTH(sqrt), ONE(0.5, 2e7)},
     {IN_BOTH(rsqrt), ONE(1, 2e7)},
+    {IN_REALS(cbrt), ONE(1, 2e7)},
+    {IN_REALS(hypot), TWO(1), .second_for = comparable_with},
     {IN_BOTH(pow), TWO(1), .second_for = exponent_for},
     {IN_REALS(erf), ONE(4, 2e7)},
     {IN_REALS(erfc), ONE(4, 2e7)},
+    {IN_REALS(erfcx), ONE(4, 1e7)},
+    {IN_REALS(ndtr), ONE(4, 1e7)},
+    {IN_REALS(log_ndtr), ONE(4, 1e7)},
+    {IN_REALS(gamma), ONE(4, 1e7)},
     {IN_REALS(ndtri), ONE(4, 4e6)},
     {IN_REALS(lgamma), ONE(4, 2e7), .least_size = one_if_negative},
     {EXACT_ONLY(digamma), ONE(4, 1e5), .least_size = one_if_negative},
@@ -441,6 +485,9 @@ const function FUNCTIONS[] = {
     {IN_REALS(tanh_slope), ONE(4, 2e7)},
     {EXACT_ONLY(sinc_slope), ONE(4, 4e6), .least_size = sinc_term},
     {EXACT_ONLY(ndtri_slope), ONE(4, 1e6)},
+    {EXACT_ONLY(erfcx_slope), ONE(4, 2e5)},
+    {EXACT_ONLY(log_ndtr_slope), ONE(4, 2e5)},
+    {EXACT_ONLY(gamma_slope), ONE(4, 1e5), .least_size = gamma_term},
     {EXACT_ONLY(trigamma), ONE(4, 1e6)},
     {IN_BOTH(mul), TWO(0.5)},
     {IN_BOTH(div), TWO(0.5)},

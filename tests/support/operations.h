@@ -28,6 +28,12 @@ static const struct operation {
 #undef LW_OP
 };
 
+/* A computed NaN's sign is not promised, and these would make a result of it. */
+static inline bool shows_sign_of_nan(const struct operation *op)
+{
+    return op->apply == apply_Signbit || op->apply == apply_Copysign;
+}
+
 /* TYPES if the chain has failed. */
 static inline int type_of(lwValue x)
 {

@@ -54,12 +54,18 @@ INLINE Out apply(outcome (*function)(const vcomplex *, guard *), as<Out> out, ca
 }
 } // namespace UNIT
 
-/* Widening an f16 loses the sign of a NaN, so Signbit reads the same bits as a bf16. */
+/* Widening an f16 loses the sign of a NaN. Signbit reads the same bits as a bf16 instead, and Copysign
+ * puts the sign back. */
 #define KEEPING_SIGN_Signbit_F16 , signed_bits
+#define KEEPING_SIGN_Copysign_F16 , widened_with_sign
 #define SECOND(a, b, ...) b
 #define SECOND_OF(...) SECOND(__VA_ARGS__)
 #if LANE_BITS == 32
 INLINE BF16 signed_bits(F16 x) { return {x.bits}; }
+INLINE F32 widened_with_sign(F16 x)
+{
+    return UNIT::with_sign(casts::widened(x), casts::widened(signed_bits(x)));
+}
 #endif
 
 #define STEP(Name, type, ...)                                                           \
