@@ -113,7 +113,27 @@ ACLNN_API aclnnStatus aclnn${name}(
                "| `aclnn${name}` | ${header} | ${names} | `${doc}` | ${sets} | ${rule} | ${options} |\n")
 endfunction()
 
+# The declarations of lanewise/math.h. src/l0/plain_arrays.c defines them.
+function(plain_arrays name rule doc)
+  set(declarations "\n/** ${doc}. */\n")
+  foreach(dtype F32:float F64:double)
+    string(REPLACE : ";" dtype ${dtype})
+    list(POP_FRONT dtype suffix type)
+    list(JOIN ARGN ", const ${type} *" parameters)
+    set(result ${type})
+    if(rule STREQUAL "COMPARE")
+      set(result bool)
+    endif()
+    string(APPEND declarations
+           "ACL_FUNC_VISIBILITY void lw${name}${suffix}(size_t count, const ${type} *${parameters}, ${result} *out);\n")
+  endforeach()
+  set_property(GLOBAL APPEND_STRING PROPERTY math_header "${declarations}")
+endfunction()
+
 function(operation name rule real complex integer doc)
+  if(NOT real STREQUAL NO AND NOT rule STREQUAL "TO_COMPLEX")
+    plain_arrays(${name} ${rule} "${doc}" ${ARGN})
+  endif()
   set(kinds)
   if(NOT real STREQUAL NO OR rule STREQUAL "WHERE" OR rule STREQUAL "LOGICAL")
     list(APPEND kinds real)
@@ -214,6 +234,12 @@ function(generate)
   write_header(aclnnop/aclnn_ops_math.h "${all}" "")
   get_property(declarations GLOBAL PROPERTY l0_header)
   write_header(lanewise/l0_ops.h "#include \"lanewise/l0.h\"\n" "${declarations}")
+  get_property(declarations GLOBAL PROPERTY math_header)
+  write_header(lanewise/math.h "/* Each function sets out[i] from element i of each argument, for every i below count. A real `out` may
+ * be one of the arguments, and must not otherwise overlap any. The functions need no set-up, cannot fail,
+ * and may be called from any thread. They ignore the caller's floating-point state, and leave it as it was. */
+
+#include <stdbool.h>\n#include <stddef.h>\n\n#include \"acl/acl_base.h\"\n" "${declarations}")
   remove_stale_headers()
 
   # `make docs` copies this page to docs/, and a test checks that it has.

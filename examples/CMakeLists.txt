@@ -1,2 +1,4 @@
-add_executable(demo demo.c)
-target_link_libraries(demo lanewise)
+foreach(name demo sine)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} lanewise)
+endforeach()

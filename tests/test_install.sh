@@ -20,6 +20,8 @@ for compiler in "${compilers[@]}"; do
     ./a.out
     $compiler "${strict[@]}" clients/client.c $(pkg-config --cflags --libs lanewise) -ldl
     ./a.out
+    $compiler "${strict[@]}" "$source/examples/sine.c" $(pkg-config --cflags --libs lanewise)
+    grep -qxF 'sin(1) = 0.841470957' <<<"$(./a.out)"
 done
 
 echo "Clients and the Snake example, with find_package"
