@@ -17,9 +17,7 @@ enum {
     WORTH_SHARING = 20000  /* nanoseconds */
 };
 
-static int64_t ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
-static int64_t at_least(int64_t a, int64_t b) { return a > b ? a : b; }
-static int64_t rounded_down(int64_t a, int64_t unit) { return at_least(a / unit, 1) * unit; }
+static int64_t rounded_down(int64_t a, int64_t unit) { return lw_at_least(a / unit, 1) * unit; }
 
 static int count_steps(const lw_plan *plan, lw_op op)
 {
@@ -111,19 +109,19 @@ static void cut_along(lw_banding *b, int64_t bytes)
 {
     enum { TURNED_ROWS = 16 }; /* a line's worth */
     const lw_plan *plan = b->plan;
-    const int64_t large = LARGE_TILE_BYTES / at_least(bytes, 4);
+    const int64_t large = LARGE_TILE_BYTES / lw_at_least(bytes, 4);
     const int64_t room =
         bytes && !is_turned(plan, 1, plan->row_rank) ? tile_bytes(b) / bytes : large;
     b->tile_length =
         b->revisits
             ? plan->length
-            : lw_at_most(
-                  plan->length,
-                  rounded_down(at_least(room, room_to_turn(plan, at_least(bytes, 1))), LW_BLOCK));
+            : lw_at_most(plan->length,
+                         rounded_down(lw_at_least(room, room_to_turn(plan, lw_at_least(bytes, 1))),
+                                      LW_BLOCK));
     /* A band is folded block by block, so one of several long rows would not be read in memory's order. */
     b->band_rows = plan->length > LW_BLOCK && !b->near ? 1 : room / b->tile_length;
     if (is_turned(plan, plan->row_rank, plan->rank))
-        b->band_rows = at_least(b->band_rows, lw_at_most(TURNED_ROWS, large / b->tile_length));
+        b->band_rows = lw_at_least(b->band_rows, lw_at_most(TURNED_ROWS, large / b->tile_length));
 }
 
 /* Where steps run, lines are either long enough for a loop of their own, or narrow. */
@@ -136,12 +134,12 @@ static void cut_across(lw_banding *b, int64_t bytes)
         b->revisits ? length : lw_at_most(length, bytes ? FEWEST_LINES : DIRECT_LINES);
     const bool may_be_long = bytes * lines * LONG_LINE <= LARGE_TILE_BYTES;
     b->band_rows = lw_at_most(
-        at_least(rounded_down(room / lines, LW_FEWEST_ACROSS), may_be_long ? LONG_LINE : 0),
+        lw_at_least(rounded_down(room / lines, LW_FEWEST_ACROSS), may_be_long ? LONG_LINE : 0),
         b->row_count);
     b->tile_length =
         b->revisits
             ? length
-            : lw_at_most(length, rounded_down(room / at_least(b->band_rows, 1), FEWEST_LINES));
+            : lw_at_most(length, rounded_down(room / lw_at_least(b->band_rows, 1), FEWEST_LINES));
 }
 
 /* Legs, if the steps allow them, or else more bands. */
@@ -149,15 +147,16 @@ static void spread_over_threads(lw_banding *b, bool scans)
 {
     enum { ITEMS_A_THREAD = 4, LEAST_LEG = 1 << 16 };
     const int64_t length = b->plan->length, wanted = (int64_t)ITEMS_A_THREAD * lw_settings.threads;
-    if (ceiling_of(b->row_count, b->band_rows) >= wanted)
+    if (lw_ceiling_of(b->row_count, b->band_rows) >= wanted)
         return;
     if (!b->revisits && !scans && length > LW_BLOCK)
         b->leg_length = rounded_down(
-            at_least(LEAST_LEG / b->band_rows, b->across ? 0 : b->tile_length), LW_BLOCK);
-    const int64_t bands = ceiling_of(wanted / 2, length / b->leg_length + (length < b->leg_length));
+            lw_at_least(LEAST_LEG / b->band_rows, b->across ? 0 : b->tile_length), LW_BLOCK);
+    const int64_t bands =
+        lw_ceiling_of(wanted / 2, length / b->leg_length + (length < b->leg_length));
     if (wanted > ITEMS_A_THREAD)
-        b->band_rows = lw_at_most(b->band_rows, at_least(ceiling_of(b->row_count, bands),
-                                                         b->across ? LW_FEWEST_ACROSS : 1));
+        b->band_rows = lw_at_most(b->band_rows, lw_at_least(lw_ceiling_of(b->row_count, bands),
+                                                            b->across ? LW_FEWEST_ACROSS : 1));
 }
 
 void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *kernels)
@@ -184,16 +183,16 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
     const int64_t bytes_a_row =
         (int64_t)16 * (lw_operands_in(plan) + plan->register_count + folds * (strands + 2));
     const int64_t most_rows =
-        lw_at_most(MOST_BAND_ROWS, at_least(MOST_HELD_BYTES / bytes_a_row, LW_NARROW));
-    b->band_rows = lw_at_most(at_least(b->band_rows, 1), lw_at_most(most_rows, b->row_count));
+        lw_at_most(MOST_BAND_ROWS, lw_at_least(MOST_HELD_BYTES / bytes_a_row, LW_NARROW));
+    b->band_rows = lw_at_most(lw_at_least(b->band_rows, 1), lw_at_most(most_rows, b->row_count));
     if (b->nanoseconds >= WORTH_SHARING)
         spread_over_threads(b, scans);
     /* Bands of about one size, which across are whole lines of the cache. */
-    b->band_rows = ceiling_of(b->row_count, ceiling_of(b->row_count, b->band_rows));
+    b->band_rows = lw_ceiling_of(b->row_count, lw_ceiling_of(b->row_count, b->band_rows));
     if (b->across)
-        b->band_rows = lw_at_most(ceiling_of(b->band_rows, 16) * 16, b->row_count);
+        b->band_rows = lw_at_most(lw_ceiling_of(b->band_rows, 16) * 16, b->row_count);
     b->narrow = b->across && b->band_rows <= LW_NARROW &&
                 (b->narrow || (b->revisits && maps_elements(plan)));
-    b->band_count = ceiling_of(b->row_count, b->band_rows);
-    b->leg_count = ceiling_of(plan->length, b->leg_length);
+    b->band_count = lw_ceiling_of(b->row_count, b->band_rows);
+    b->leg_count = lw_ceiling_of(plan->length, b->leg_length);
 }

@@ -28,8 +28,6 @@ typedef struct {
     int64_t first, count;
 } lw_range;
 
-static inline int64_t lw_at_most(int64_t a, int64_t b) { return a < b ? a : b; }
-
 /* bands.c */
 void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *kernels);
 /* If not, as a weight does not, it stays in the cache from band to band. */

@@ -52,10 +52,10 @@ static inline overlap overlap_between(line in, line out, int64_t count)
 {
     const intptr_t in_reach = in.stride * (count - 1), out_reach = out.stride * (count - 1);
     const intptr_t gap = out.start - in.start;
-    if (gap + lw_lesser(out_reach, 0) >= lw_greater(in_reach, 0) + in.size ||
-        gap + lw_greater(out_reach, 0) + out.size <= lw_lesser(in_reach, 0))
+    if (gap + lw_at_most(out_reach, 0) >= lw_at_least(in_reach, 0) + in.size ||
+        gap + lw_at_least(out_reach, 0) + out.size <= lw_at_most(in_reach, 0))
         return APART;
-    const intptr_t width_of_pair = lw_greater(gap + out.size, in.size) - lw_lesser(gap, 0);
+    const intptr_t width_of_pair = lw_at_least(gap + out.size, in.size) - lw_at_most(gap, 0);
     if (count == 1 || (in.stride == out.stride && width_of_pair <= labs(out.stride)))
         return IN_PLACE;
     const bool trails_upwards = out.stride > 0 && in.stride >= out.stride && gap <= 0;
@@ -156,8 +156,8 @@ static int run_block(const job *j, int64_t first, int64_t count, int known)
 static int run_blocks(const long_job *l, int64_t first_block, int64_t end_block, int known)
 {
     for (int64_t b = first_block; b < end_block; b++) {
-        const int64_t first = lw_greater(b * l->block - l->skew, 0);
-        const int64_t end = lw_lesser((b + 1) * l->block - l->skew, l->job->call->count);
+        const int64_t first = lw_at_least(b * l->block - l->skew, 0);
+        const int64_t end = lw_at_most((b + 1) * l->block - l->skew, l->job->call->count);
         known = run_block(l->job, first, end - first, known);
     }
     return known;

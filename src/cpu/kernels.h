@@ -15,11 +15,13 @@ enum {
     LW_PATTERN = 80
 };
 
+static inline bool lw_is_one_value(lw_mode mode, int input) { return mode >> input & 1; }
+
 /* ANDed with an element's index, gives its place in an input. A block of 64 elements may be read
  * from there. The last bit stays, for the kernels that see a complex number as two reals. */
 static inline size_t lw_index_mask(lw_mode mode, int input)
 {
-    return mode >> input & 1 ? 1 : SIZE_MAX;
+    return lw_is_one_value(mode, input) ? 1 : SIZE_MAX;
 }
 
 /* Runs one step over count >= 1 contiguous elements, at any alignment. out may be one of in. */
@@ -42,6 +44,11 @@ typedef enum { LW_UNARY, LW_BINARY, LW_MODULUS, LW_SURVEY_FORMS } lw_survey_form
 
 enum { LINE = 64 };       /* bytes in a cache line */
 enum { LW_AHEAD = 3072 }; /* how many bytes ahead a kernel asks for its inputs */
+
+static inline int64_t lw_at_most(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t lw_at_least(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline size_t lw_fewer(size_t a, size_t b) { return a < b ? a : b; }
+static inline int64_t lw_ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /* Lines of elements. In bytes: the stride along a line, and the pitch from one to the next. */
 typedef struct {

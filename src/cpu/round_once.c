@@ -4,8 +4,6 @@
 
 enum { CHUNK = 512, REDONE = 16 };
 
-static size_t at_most(size_t a, size_t b) { return a < b ? a : b; }
-
 void lw_run_rounding_once(const lw_kernels *k, const lw_step *step, void *out,
                           const void *const *in, size_t count, lw_mode mode)
 {
@@ -14,12 +12,12 @@ void lw_run_rounding_once(const lw_kernels *k, const lw_step *step, void *out,
     const size_t mask = lw_index_mask(mode, 0);
     const void *narrow_in = narrow, *wide_in = wide;
     for (size_t done = 0; done < count; done += CHUNK) {
-        size_t n = at_most(count - done, CHUNK);
+        size_t n = lw_fewer(count - done, CHUNK);
         const void *x = (const char *)in[0] + (done & mask) * sizeof(float);
         lw_kernel_for(k, step)(narrow, &x, n, mode & 1);
         for (size_t i = 0; i < n && (i += k->find_tie(narrow + i, n - i, step->result)) < n;
              i += REDONE) {
-            size_t redone = at_most(n - i, REDONE);
+            size_t redone = lw_fewer(n - i, REDONE);
             const void *tied = (const char *)x + (i & mask) * sizeof(float);
             k->casts[LW_F32][LW_F64](wide, &tied, redone, 0);
             k->functions[LW_F64][step->op](wide, &wide_in, redone, 0);

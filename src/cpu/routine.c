@@ -210,7 +210,7 @@ static size_t choose_strip(const builder *b, size_t longest)
         strip /= 2;
     while (strip > LEAST_STRIP && strip * buffered + slots > SCRATCH_BYTES)
         strip /= 2;
-    return at_most(strip, longest);
+    return lw_fewer(strip, longest);
 }
 
 /* The scratch holds the table of addresses, and then the places. */

@@ -57,13 +57,13 @@ static void run_portions(const void *job, lw_seat *seat)
     for (int64_t next = 0, end = 0; lw_claim(seat, &next, &end);) {
         while (next < end) {
             const int64_t row = next / per_row, first = next % per_row;
-            const int64_t taken = lw_lesser(end - next, per_row - first), column = first * PORTION;
+            const int64_t taken = lw_at_most(end - next, per_row - first), column = first * PORTION;
             int64_t rows = 1;
             if (taken == per_row && plan->rank > 1)
-                rows = lw_lesser((end - next) / per_row, plan->dims[1] - row % plan->dims[1]);
+                rows = lw_at_most((end - next) / per_row, plan->dims[1] - row % plan->dims[1]);
             find_element(plan, row, column, data);
             lw_run_routine(t->routine, data, pitches,
-                           (size_t)lw_lesser(taken * PORTION, plan->dims[0] - column), rows,
+                           (size_t)lw_at_most(taken * PORTION, plan->dims[0] - column), rows,
                            t->mode, scratch);
             next += taken * rows;
         }
@@ -87,9 +87,9 @@ static size_t short_room(const lw_plan *plan)
 {
     int size = 1;
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
-        size = (int)lw_greater(size, lw_greater(lw_size_of(s->type), lw_size_of(s->result)));
+        size = (int)lw_at_least(size, lw_at_least(lw_size_of(s->type), lw_size_of(s->result)));
     const int64_t length = plan->register_count ? plan->dims[0] : 0;
-    return lw_whole_lines((size_t)(size * lw_greater(length, LW_PATTERN)));
+    return lw_whole_lines((size_t)(size * lw_at_least(length, LW_PATTERN)));
 }
 
 static bool is_short(const lw_plan *plan)

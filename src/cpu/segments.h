@@ -44,6 +44,4 @@ struct lw_routine {
     size_t scratch;
 };
 
-static inline size_t at_most(size_t a, size_t b) { return a < b ? a : b; }
-
 #endif

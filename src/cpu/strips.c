@@ -56,7 +56,7 @@ void lw_run_routine(const lw_routine *routine, char *const *data, const int64_t 
             __builtin_prefetch(at[r->leading] + count * (size_t)r->places[r->leading].item_size, 1);
         const size_t head = head_of(r, at, count, mode);
         for (size_t left = count, length = head ? head : r->strip;; length = r->strip) {
-            run_segments(r, at, at_most(length, left), mode);
+            run_segments(r, at, lw_fewer(length, left), mode);
             if (left <= length)
                 break;
             left -= length;

@@ -22,8 +22,6 @@ enum {
     SECOND_LEVEL_BYTES = 768 << 10 /* past which data comes at half the speed */
 };
 
-static int64_t ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 static bool is_contiguous(const lw_operand *o) { return o->strides[0] == lw_size_of(o->type); }
 
 int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
@@ -37,7 +35,7 @@ int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
     for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
         if (o->strides[0])
             moving += is_contiguous(o) ? o->strides[0] : STRIDED_CYCLES; /* a cycle for each line */
-    const int64_t blocks = lw_lesser(plan->count, (int64_t)1 << 40) / 64;
+    const int64_t blocks = lw_at_most(plan->count, (int64_t)1 << 40) / 64;
     if (blocks * moving > SECOND_LEVEL_BYTES / LINE)
         moving *= 2;
     return blocks * (computing * kernels->slowdown + moving) / CYCLES_PER_NANOSECOND;
@@ -178,7 +176,7 @@ static int64_t extent_within(int64_t dim, int64_t most)
         return dim;
     if (most > GRANULE)
         return most / GRANULE * GRANULE;
-    return most > 16 ? most / 16 * 16 : lw_greater(most, 1);
+    return most > 16 ? most / 16 * 16 : lw_at_least(most, 1);
 }
 
 /* Fills a box of about `room` elements, from axis 0 outwards, at most `widest` along axis 0. */
@@ -194,7 +192,7 @@ static void cut(lw_tiling *t, int64_t room, int64_t widest)
         /* A skewed row's first tile starts up to a line before the row does. */
         const int64_t skew = axis == 0 && t->skewed ? LINE / out->strides[0] - 1 : 0;
         t->extents[axis] = extent;
-        t->tiles[axis] = ceiling_of(dim + skew, extent);
+        t->tiles[axis] = lw_ceiling_of(dim + skew, extent);
         t->tile_count *= t->tiles[axis];
         t->capacity *= extent;
         if (extent > 1)
@@ -215,9 +213,10 @@ static int64_t room_in_tile(const lw_tiling *t, bool turned)
     int64_t budget = turned ? TURNED_TILE_BYTES : TILE_BYTES;
     if (t->mode == LW_STREAMING)
         budget = turned ? STREAMED_TURNED_TILE_BYTES : STREAMED_TILE_BYTES;
-    bytes = lw_greater(bytes, 1);
-    const int64_t room = lw_greater(budget / bytes, lw_lesser(SMALL_TILE, MOST_TILE_BYTES / bytes));
-    return lw_greater(room / GRANULE, 1) * GRANULE;
+    bytes = lw_at_least(bytes, 1);
+    const int64_t room =
+        lw_at_least(budget / bytes, lw_at_most(SMALL_TILE, MOST_TILE_BYTES / bytes));
+    return lw_at_least(room / GRANULE, 1) * GRANULE;
 }
 
 /* Whether staging would move two elements for each result, one at a time, or scatter the results.
@@ -251,8 +250,8 @@ void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kerne
     int64_t widest = room;
     /* A transposed operand is contiguous along axis 1, and the others along axis 0. So that all have
      * long runs, the tile narrows until it is about square, or takes in the whole of axis 1. */
-    while (turned && widest > GRANULE && room / widest < lw_lesser(plan->dims[1], widest / 2))
-        widest = ceiling_of(widest / 2, GRANULE) * GRANULE;
+    while (turned && widest > GRANULE && room / widest < lw_at_most(plan->dims[1], widest / 2))
+        widest = lw_ceiling_of(widest / 2, GRANULE) * GRANULE;
     cut(t, room, widest);
 
     const bool has_long_rows = !turned && t->box_rank <= 2 && t->extents[0] >= GRANULE;

@@ -6,9 +6,6 @@
 #include "cpu/routine.h"
 #include "cpu/strided.h"
 
-static inline int64_t lw_lesser(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t lw_greater(int64_t a, int64_t b) { return a > b ? a : b; }
-
 typedef struct {
     const lw_plan *plan;
     const lw_kernels *kernels;

@@ -76,7 +76,7 @@ INLINE void take_all_columns(folding f, lw_partials into, const lw_lines *in)
     for (; column + (int64_t)COLUMNS * LANES <= in->width; column += (int64_t)COLUMNS * LANES)
         take_columns(f, into, in, column, COLUMNS, LANES);
     for (; column < in->width; column += LANES)
-        take_columns(f, into, in, column, 1, at_most(in->width - column, LANES));
+        take_columns(f, into, in, column, 1, lw_at_most(in->width - column, LANES));
 }
 
 /* Long lines are streams, and a cache keeps up with only a few at once. While
@@ -92,7 +92,7 @@ INLINE void across(folding f, lw_partials into, const lw_lines *given)
         in.data = given->data + done * in.pitch;
         in.first = given->first + done * in.stride;
         in.fresh = given->fresh && !done;
-        in.height = streams ? at_most(given->height - done, LW_STREAMS) : given->height;
+        in.height = streams ? lw_at_most(given->height - done, LW_STREAMS) : given->height;
         in.ahead = done + in.height < given->height ? in.height * in.pitch
                                                     : given->ahead - done * in.pitch;
         in.ahead = streams ? in.ahead : given->ahead;

@@ -67,7 +67,8 @@ INLINE void take_lines(folding f, partial (*p)[MOST_VECTORS_ALONG], const lw_lin
         UNROLLED
         for (int k = 0; k < lines; k++) {
             if (i < in->width) {
-                t[k].x = load_elements(f, corner + k * in->pitch, i, at_most(in->width - i, LANES));
+                t[k].x =
+                    load_elements(f, corner + k * in->pitch, i, lw_at_most(in->width - i, LANES));
                 p[k][v] = take_some(f, p[k][v], t[k], in->width - i);
             }
         }
@@ -154,7 +155,7 @@ INLINE void index_extremes(folding f, lw_partials to, const lw_lines *in)
     for (int64_t top = 0; top < in->height; top += at_once) {
         lw_lines some = *in;
         some.data += top * in->pitch;
-        some.height = at_most(in->height - top, at_once);
+        some.height = lw_at_most(in->height - top, at_once);
         folder->along((lw_partials){partials, NULL}, &some);
         folder->finish(extremes, (lw_partials){partials, NULL}, some.height, in->width);
         for (int64_t k = 0; k < some.height; k++) {

@@ -93,8 +93,6 @@ INLINE partial take_some(folding f, partial p, term t, int64_t count)
     return (partial){pick(inside, taken.a, p.a), pick(inside, taken.b, p.b)};
 }
 
-INLINE int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
-
 /* Lane i gets lane i ^ distance. Compilers make one shuffle of this. */
 INLINE vf exchanged(vf x, int distance)
 {

@@ -17,7 +17,7 @@ INLINE void finish_all(folding f, char *out, lw_partials from, int64_t count, in
         const vcomplex result =
             f.finish(load_partial(f, from, i), splat((real)length), is_paired(f));
         read_ahead(out + i * lw_size_of(type));
-        store_elements(type, out, i, result, at_most(count - i, LANES));
+        store_elements(type, out, i, result, lw_at_most(count - i, LANES));
     }
 }
 

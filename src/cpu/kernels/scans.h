@@ -17,9 +17,9 @@ INLINE void scan_across(folding f, char *out, int64_t pitch, lw_partials carries
     const lw_lines in = *given;
     for (int64_t top = 0, lines = 0; top < in.height; top += lines) {
         const int64_t index = in.first + top;
-        lines = at_most(in.height - top, LINES - index % LINES);
+        lines = lw_at_most(in.height - top, LINES - index % LINES);
         for (int64_t i = 0; i < in.width; i += LANES) {
-            const int64_t some = at_most(in.width - i, LANES);
+            const int64_t some = lw_at_most(in.width - i, LANES);
             partial carry = index ? load_partial(f, carries, i) : f.start();
             partial group = index % LW_GROUP ? load_partial(f, groups, i) : f.start();
             for (int64_t k = top; k < top + lines; k++) {
@@ -75,7 +75,7 @@ INLINE void scan_along(folding f, char *out, int64_t pitch, lw_partials carries,
     for (int64_t row = 0; row < in->height; row++) {
         partial carry = in->first ? repeated_partial(f, carries, row) : f.start();
         for (int64_t i = 0; i < in->width; i += SHEET) {
-            const size_t bytes = (size_t)(at_most(in->width - i, SHEET) * size),
+            const size_t bytes = (size_t)(lw_at_most(in->width - i, SHEET) * size),
                          whole = (size_t)(SHEET * size);
             char *from = (char *)in->data + row * in->pitch + i * size,
                  *to = out + row * pitch + i * size;
