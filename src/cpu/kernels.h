@@ -58,6 +58,10 @@ typedef struct {
 
 typedef struct lw_interpreter lw_interpreter; /* instructions.h */
 
+/* The bits of the kernels of Sin and of Cos, in less time than both. The three arrays lie apart. */
+typedef void lw_sin_and_cos(char *sines, char *cosines, const char *angles, size_t count,
+                            lw_mode mode);
+
 typedef struct {
     lw_isa isa;
     int slowdown; /* roughly, against AVX-512 */
@@ -68,6 +72,7 @@ typedef struct {
     const lw_kernel (*casts)[LW_DTYPES]; /* by source and target */
     const lw_kernel *casts_to_odd;
     const lw_interpreter *interpreter_32, *interpreter_64;
+    lw_sin_and_cos *sin_and_cos_32, *sin_and_cos_64;
     /* By dtype and fold; then those that take f32 in f64 lanes. */
     const lw_folder *folders[LW_DTYPES];
     const lw_folder *widened_folders;

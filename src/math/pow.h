@@ -1,11 +1,13 @@
 /* x^y, and its derivative in x.
  * Method  exp(y log x), with the logarithm and the product as pairs: the exponential magnifies
- *         their error by up to the exponent range. Special values follow C17 F.10.4.4. */
+ *         their error by up to the exponent range. Special values follow C17 F.10.4.4.
+ *         Small whole and half exponents have a method of their own, in small_powers.h. */
 #ifndef LW_MATH_POW_H
 #define LW_MATH_POW_H
 
 #include "math/exp.h"
 #include "math/log.h"
+#include "math/small_powers.h"
 
 INLINE vm is_complex_power(vf x, vf y)
 {
@@ -30,7 +32,7 @@ INLINE vm is_special_power(vf x, vf y)
     return either(is_abnormal(x), not_lt(magnitude(y), splat(INFINITY)));
 }
 
-INLINE vf pow_real(vf x, vf y, guard *g)
+INLINE vf power_by_logarithm(vf x, vf y, guard *g)
 {
     bool special = meets(g, is_special_power(x, y));
     log_split u = special ? split_any(magnitude(x), g) : split_for_log(x);
@@ -41,6 +43,18 @@ INLINE vf pow_real(vf x, vf y, guard *g)
     exp_split s = split_for_exp(product, g);
     vf power = exp_unscale(exp_of(s), s);
     return special ? with_pow_specials(power, x, y) : power;
+}
+
+/* For one lane. The CPU's kernels put the same parts together in loops of their own. */
+INLINE vf pow_real(vf x, vf y, guard *g)
+{
+    if (any(is_small_exponent(y))) {
+        vm others;
+        vf power = small_power(x, y, &others);
+        if (!any(others))
+            return power;
+    }
+    return power_by_logarithm(x, y, g);
 }
 
 /* y - 1 may be rounded, so whether it is whole or odd is read from y. */

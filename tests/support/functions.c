@@ -360,7 +360,7 @@ static number comparable_with(generator *g, int type, number a, number drawn)
 static number exponent_for(generator *g, int type, number base, number drawn)
 {
     if (FORMATS[type].kind == KIND_REAL && random_below(g, 4) == 0)
-        return random_below(g, 2) ? drawn : (number){(long double)random_below(g, 41) - 20, 0};
+        return random_below(g, 2) ? drawn : (number){(long double)random_below(g, 81) / 2 - 20, 0};
     long double reach = FORMATS[type].max_exponent *
                         (FORMATS[type].kind == KIND_REAL ? 0.75L : 0.5L) *
                         two_to(-(int)random_below(g, 2) * (int)random_below(g, 10));

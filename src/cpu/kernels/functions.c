@@ -62,10 +62,20 @@ LOOP_KERNEL(clear_signs, 1, item_U16, item_U16, item_U16, to[i] = a[i] & 0x7fff)
 #define BEST(op, type, kernel) kernel
 #endif
 
+/* powers.c has the kernels of Pow for reals. */
+#define POWER(type, kernel)                         \
+    ((type) == LW_F16    ? IN_THIS_ISA(lw_pow_F16)  \
+     : (type) == LW_BF16 ? IN_THIS_ISA(lw_pow_BF16) \
+     : (type) == LW_F32  ? IN_THIS_ISA(lw_pow_F32)  \
+     : (type) == LW_F64  ? IN_THIS_ISA(lw_pow_F64)  \
+                         : (kernel))
+
 const lw_kernel BY_PRECISION(IN_THIS_ISA(lw_functions_32),
                              IN_THIS_ISA(lw_functions_64))[LW_DTYPES][LW_OPS] = {
-#define LIST(Name, type, ...) \
-    [LW_##type][LW_OP_##Name] = BEST(LW_OP_##Name, LW_##type, Name##_##type),
+#define LIST(Name, type, ...)                                         \
+    [LW_##type][LW_OP_##Name] = LW_OP_##Name == LW_OP_Pow             \
+                                    ? POWER(LW_##type, Name##_##type) \
+                                    : BEST(LW_OP_##Name, LW_##type, Name##_##type),
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
     VARIANTS(LIST, LIST, Name, name, 0, rule, real, complex)
 #include "math/ops.def"

@@ -14,7 +14,6 @@ enum { WIDE = 8, MIDDLING = WIDE, NARROW = 2 };
 enum { AHEAD = 2048 }; /* how many bytes ahead a trip asks for far values */
 _Static_assert(WIDE * sizeof(vf) <= LW_SLOT_BYTES, "a slot holds the accumulator");
 
-#define LANE_TYPE BY_PRECISION(LW_F32, LW_F64)
 #if LANE_BITS == 32
 #define EACH_NARROW_FORMAT(X) X(LW_AS_F16, LW_F16) X(LW_AS_BF16, LW_BF16)
 #else

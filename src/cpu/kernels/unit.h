@@ -6,6 +6,7 @@
 #include "lanes/lanes.h"
 
 #define IN_THIS_ISA(name) LW_JOIN(name##_, ISA)
+#define LANE_TYPE BY_PRECISION(LW_F32, LW_F64)
 
 /* Bytes in an element of the output, and of each input. */
 typedef struct {
@@ -28,6 +29,13 @@ extern const lw_kernel IN_THIS_ISA(lw_selects)[LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts)[LW_DTYPES][LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts_to_odd)[LW_DTYPES];
 extern const lw_interpreter IN_THIS_ISA(lw_interpreter_32), IN_THIS_ISA(lw_interpreter_64);
+#define DECLARE_POWER(type) \
+    void IN_THIS_ISA(lw_pow_##type)(void *out, const void *const *in, size_t count, lw_mode mode);
+DECLARE_POWER(F16)
+DECLARE_POWER(BF16)
+DECLARE_POWER(F32)
+DECLARE_POWER(F64)
+lw_sin_and_cos IN_THIS_ISA(lw_sin_and_cos_32), IN_THIS_ISA(lw_sin_and_cos_64);
 size_t IN_THIS_ISA(lw_find_tie)(const float *values, size_t count, lw_dtype half);
 void IN_THIS_ISA(lw_spread)(void *pattern, const void *item, int item_size);
 void IN_THIS_ISA(lw_move)(lw_area to, lw_area from, int64_t width, int64_t height, int item_size);
@@ -115,7 +123,8 @@ INLINE void read_block_ahead(const void *block, size_t item_size)
             if (!(mode & LW_NEAR)) {                                                               \
                 read_block_ahead(a, sizeof *a);                                                    \
                 for (int i = 1; i < (arity); i++)                                                  \
-                    read_block_ahead(i == 1 ? b : i == 2 ? c : d, sizeof *b);                      \
+                    if (!lw_is_one_value(mode, i))                                                 \
+                        read_block_ahead(i == 1 ? b : i == 2 ? c : d, sizeof *b);                  \
             }                                                                                      \
             each(BLOCK, __VA_ARGS__)                                                               \
         }                                                                                          \
