@@ -1,4 +1,6 @@
 /* Runs a plan, tile by tile. */
+#include <string.h>
+
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
 #include "cpu/tiling.h"
@@ -175,6 +177,47 @@ static lw_area row_in_window(const lw_tiling *t, const worker *w, int operand, i
     return (lw_area){w->windows[operand].origin + row * pitch, strides[0], pitch};
 }
 
+/* How many outputs, from this one on, are the channels of the same dense pixels; else 1. */
+static int channels_from(const lw_tiling *t, int output)
+{
+    const lw_plan *plan = t->plan;
+    const lw_operand *first = &plan->operands[output];
+    const int64_t size = lw_size_of(first->type), channels = first->strides[0] / size;
+    if (t->box_rank > 2 || channels < 2 || channels > lw_operands_in(plan) - output)
+        return 1;
+    for (int c = 1; c < channels; c++)
+        if (first[c].type != first->type || first[c].data != first->data + c * size ||
+            memcmp(first[c].strides, first->strides, (size_t)plan->rank * sizeof(int64_t)) != 0)
+            return 1;
+    return (int)channels;
+}
+
+/* Alone, a channel would be scattered an element at a time. Their buffers are evenly spaced. */
+static void deliver_channels(const lw_tiling *t, const worker *w, int output, int channels)
+{
+    const int size = lw_size_of(t->plan->operands[output].type);
+    const window *v = &w->windows[output];
+    const int64_t width = w->box.extents[0];
+    for (int64_t row = 0; row * width < w->box.count; row++) {
+        const lw_area first = row_in_window(t, w, output, row);
+        t->kernels->move((lw_area){first.data, first.stride, size},
+                         (lw_area){v->buffer + row * width * size, size, v[1].buffer - v->buffer},
+                         width, channels, size);
+    }
+}
+
+static void deliver_outputs(const lw_tiling *t, const worker *w)
+{
+    const lw_plan *plan = t->plan;
+    for (int i = plan->input_count, channels = 1; i < lw_operands_in(plan); i += channels) {
+        channels = channels_from(t, i);
+        if (channels > 1)
+            deliver_channels(t, w, i, channels);
+        else if (w->windows[i].buffer)
+            exchange(t, &w->box, &plan->operands[i], &w->windows[i], false);
+    }
+}
+
 static void run_tile(const lw_tiling *t, worker *w, const int64_t *tile)
 {
     const lw_plan *plan = t->plan;
@@ -201,9 +244,7 @@ static void run_tile(const lw_tiling *t, worker *w, const int64_t *tile)
     }
     if (!t->only_moves)
         lw_run_routine(t->routine, w->data, NULL, (size_t)b->count, 1, t->mode, w->scratch);
-    for (int i = plan->input_count; i < lw_operands_in(plan); i++)
-        if (w->windows[i].buffer)
-            exchange(t, b, &plan->operands[i], &w->windows[i], false);
+    deliver_outputs(t, w);
 }
 
 static void run_tiles(const void *job, lw_seat *seat)
@@ -229,8 +270,8 @@ static void run_tiles(const void *job, lw_seat *seat)
 bool lw_run_tiled(const lw_tiling *t)
 {
     worker w;
-    if (!prepare_worker(t,
-                        &w)) /* another thread may do without, but this one must finish the job */
+    /* Another thread may do without, but this one must finish the job. */
+    if (!prepare_worker(t, &w))
         return false;
     lw_share(t->tile_count, lw_estimate_nanoseconds(t->plan, t->kernels), run_tiles, t);
     return true;

@@ -7,6 +7,30 @@
 #define WIDEN(FROM, TO, real_part, imaginary_part) \
     LOOP(FROM##_to_##TO, FROM, TO, to[i].re = real_part, to[i].im = imaginary_part)
 
+/* Whether all magnitudes are below 2^31. It adds what carries that limit's bits into the sign. */
+#define FIT_INT32(FROM, Bits, limit)                                     \
+    INLINE bool FROM##_fit_int32(const void *x, size_t count)            \
+    {                                                                    \
+        const Bits sign = (Bits)1 << (8 * sizeof(Bits) - 1);             \
+        Bits excess = 0;                                                 \
+        for (size_t i = 0; i < count; i++)                               \
+            excess |= (((const Bits *)x)[i] & ~sign) + (sign - (limit)); \
+        return !(excess & sign);                                         \
+    }
+FIT_INT32(F32, item_U32, 0x4f000000)
+FIT_INT32(F64, item_U64, 0x41e0000000000000)
+
+/* Saturating takes several times as long as converting, so a block that has no need of it does without. */
+#define EACH_BY_RANGE(count, FROM, TO)                         \
+    if (FROM##_fit_int32(a, count)) {                          \
+        EACH_OF(count, to[i] = (item_##TO)(int32_t)a[i])       \
+    } else {                                                   \
+        EACH_OF(count, to[i] = (item_##TO)FLOAT_TO_##TO(a[i])) \
+    }
+#define TRUNCATE(FROM, TO)                                                                        \
+    LOOP_KERNEL_WITH(EACH_BY_RANGE, FROM##_to_##TO, 1, item_##TO, item_##FROM, item_##FROM, FROM, \
+                     TO)
+
 /* clang-format off */
 /* An integer target's sign makes no difference to the bits. */
 #define FROM_INTEGER(FROM, x) \
@@ -19,8 +43,7 @@
 
 #define FROM_FLOAT(FROM) \
     CAST(FROM, BOOL, a[i] != 0) \
-    CAST(FROM, U8, FLOAT_TO_U8(a[i])) CAST(FROM, U16, FLOAT_TO_U16(a[i])) \
-    CAST(FROM, U32, FLOAT_TO_U32(a[i])) CAST(FROM, I32, FLOAT_TO_I32(a[i])) \
+    TRUNCATE(FROM, U8) TRUNCATE(FROM, U16) TRUNCATE(FROM, U32) TRUNCATE(FROM, I32) \
     CAST(FROM, U64, FLOAT_TO_U64(a[i])) CAST(FROM, I64, FLOAT_TO_I64(a[i])) \
     CAST(FROM, F32, a[i]) CAST(FROM, F64, a[i])
 #define FLOAT_ROW(FROM) \

@@ -1,6 +1,7 @@
 /* A kernel for each row of ops.def that has an integer variant. Compiled once for each integer type. */
 #include "math/integers.h"
 
+#include "cpu/kernels/divisors.h"
 #include "cpu/kernels/unit.h"
 
 typedef LW_JOIN(item_, INTEGER) item;
@@ -33,6 +34,24 @@ INLINE bool are_small(const item *a, const item *b, size_t count)
         EACH_OF(count, __VA_ARGS__) \
     }
 
+#define EACH_BY_DIVISOR(count, ...) \
+    {                               \
+        const divisor one = *b;     \
+        EACH_OF(count, __VA_ARGS__) \
+    }
+
+INLINE void divide(lw_kernel by_each, lw_kernel by_one, void *out, const void *const *in,
+                   size_t count, lw_mode mode)
+{
+    const integer b = *(const item *)in[1];
+    if (!lw_is_one_value(mode, 1) || count < BLOCK || !has_reciprocal(b)) {
+        by_each(out, in, count, mode);
+        return;
+    }
+    const divisor pattern[] = {divisor_of(b), divisor_of(b)}; /* see lw_index_mask */
+    by_one(out, (const void *[]){in[0], pattern}, count, mode);
+}
+
 INLINE void loop_until_zero(looping (*start)(integer, integer), looping (*turn)(looping, bool),
                             item *out, const item *x, const item *y, size_t count)
 {
@@ -63,9 +82,15 @@ INLINE void loop_until_zero(looping (*start)(integer, integer), looping (*turn)(
 #define DEFINE_ALL(Name, name, arity, rule)             \
     LOOP_KERNEL(Name, arity, RESULT_##rule, item, item, \
                 to[i] = (RESULT_##rule)tidy(name##_integer(LW_JOIN(ARGUMENTS_, arity))))
-#define DEFINE_DIVIDING(Name, name, arity, rule)                  \
-    LOOP_KERNEL_WITH(EACH_BY_SIZE, Name, arity, item, item, item, \
-                     to[i] = tidy(name##_integer(ARGUMENTS_2, small)))
+#define DEFINE_DIVIDING(Name, name, arity, rule)                                   \
+    LOOP_KERNEL_WITH(EACH_BY_SIZE, Name##_by_each, arity, item, item, item,        \
+                     to[i] = tidy(name##_integer(ARGUMENTS_2, small)))             \
+    LOOP_KERNEL_WITH(EACH_BY_DIVISOR, Name##_by_one, arity, item, item, divisor,   \
+                     to[i] = name##_by(a[i], one))                                 \
+    static void Name(void *out, const void *const *in, size_t count, lw_mode mode) \
+    {                                                                              \
+        divide(Name##_by_each, Name##_by_one, out, in, count, mode);               \
+    }
 #define DEFINE_LOOPED(Name, name, arity, rule) \
     LOOP_KERNEL_WITH(ALL_AT_ONCE, Name, arity, item, item, item, name)
 #define LIST_DIVIDING LIST_ALL

@@ -138,26 +138,90 @@ INLINE void transpose(lw_area wide, lw_area tall, int64_t width, int64_t height,
         move_each(to, from, width - done, height, size);
 }
 
-/* `to` is contiguous along its rows, and `from` across them. The longer way is taken in whole vectors. */
-INLINE void move_turning(lw_area to, lw_area from, int64_t width, int64_t height, int size)
+/* Each item of a column becomes a row of at most `reach` bytes. The rows lie end to end, and each store
+ * runs on into the next rows, so the last ones are left for the plain loop. */
+INLINE void fill_short_rows(lw_area to, lw_area from, int64_t width, int64_t height, int size,
+                            int64_t reach)
 {
-    if (width * size < (int64_t)sizeof(vf) && width < height)
-        transpose(turned(from), turned(to), height, width, size, false);
-    else
-        transpose(to, from, width, height, size, true);
+    const int64_t whole = lw_at_least(height - reach / to.pitch, 0);
+    _Pragma("GCC unroll 4") for (int64_t row = 0; row < whole; row++)
+    {
+        _Alignas(16) char item[16];
+        memcpy(item, from.data + row * from.pitch, (size_t)size);
+        move_items(to.data + row * to.pitch, 1, item, 0, reach / size, 1, size);
+    }
+    move_each(from_item(to, 0, whole), from_item(from, 0, whole), width, height - whole, size);
 }
 
 /* A column repeated across a few dense columns, as in a broadcast over colour channels. */
 INLINE bool repeat_items(lw_area to, lw_area from, int64_t width, int64_t height, int size)
 {
-    if (from.stride != 0 || from.pitch != size || to.stride != size || to.pitch != width * size)
+    if (from.stride != 0 || from.pitch == 0 || to.stride != size || to.pitch != width * size ||
+        to.pitch > LINE)
         return false;
-    switch (width) {
+    switch (from.pitch == size ? width : 0) {
     case 2: move_items(to.data, 1, from.data, 1, height, 2, size); return true;
     case 3: move_items(to.data, 1, from.data, 1, height, 3, size); return true;
     case 4: move_items(to.data, 1, from.data, 1, height, 4, size); return true;
+    default: break;
+    }
+    if (to.pitch <= LINE / 4)
+        fill_short_rows(to, from, width, height, size, LINE / 4);
+    else if (to.pitch <= LINE / 2)
+        fill_short_rows(to, from, width, height, size, LINE / 2);
+    else
+        fill_short_rows(to, from, width, height, size, LINE);
+    return true;
+}
+
+#define WEAVE_AS(item)                                                             \
+    INDEPENDENT                                                                    \
+    for (int64_t i = 0; i < count; i++) {                                          \
+        UNROLLED                                                                   \
+        for (int c = 0; c < channels; c++) {                                       \
+            item *apart = (item *)(planes.data + c * planes.pitch) + i;            \
+            item *together = (item *)pixels + i * channels + c;                    \
+            *(into_planes ? apart : together) = *(into_planes ? together : apart); \
+        }                                                                          \
+    }                                                                              \
+    break
+
+/* Between dense pixels of a few channels and a row for each channel. Compilers make shuffles of it. */
+INLINE void weave(lw_area planes, char *pixels, int64_t count, int channels, int size,
+                  bool into_planes)
+{
+    switch (size) {
+    case 1: WEAVE_AS(item_U8);
+    case 2: WEAVE_AS(item_U16);
+    case 4: WEAVE_AS(item_U32);
+    default: WEAVE_AS(item_U64);
+    }
+}
+
+INLINE bool move_channels(lw_area planes, lw_area pixels, int64_t count, int64_t channels, int size,
+                          bool into_planes)
+{
+    if (size > 8 || planes.stride != size || pixels.pitch != size ||
+        pixels.stride != channels * size)
+        return false;
+    switch (channels) {
+    case 2: weave(planes, pixels.data, count, 2, size, into_planes); return true;
+    case 3: weave(planes, pixels.data, count, 3, size, into_planes); return true;
+    case 4: weave(planes, pixels.data, count, 4, size, into_planes); return true;
     default: return false;
     }
+}
+
+/* `to` is contiguous along its rows, and `from` across them. The longer way is taken in whole vectors. */
+INLINE void move_turning(lw_area to, lw_area from, int64_t width, int64_t height, int size)
+{
+    if (move_channels(to, from, width, height, size, true) ||
+        move_channels(turned(from), turned(to), height, width, size, false))
+        return;
+    if (width * size < (int64_t)sizeof(vf) && width < height)
+        transpose(turned(from), turned(to), height, width, size, false);
+    else
+        transpose(to, from, width, height, size, true);
 }
 
 #define EACH_ROW(statement)                           \
@@ -201,6 +265,10 @@ INLINE void move_rows(lw_area to, lw_area from, int64_t width, int64_t height, i
         EACH_ROW(fill_row(t, f, width, size))
     } else if (from.stride == 2 * (int64_t)size) {
         EACH_ROW(move_items(t, 1, f, 2, width, 1, size))
+    } else if (from.stride == 3 * (int64_t)size) {
+        EACH_ROW(move_items(t, 1, f, 3, width, 1, size))
+    } else if (from.stride == 4 * (int64_t)size) {
+        EACH_ROW(move_items(t, 1, f, 4, width, 1, size))
     } else if (from.stride == -size) {
         EACH_ROW(move_items(t, 1, f, -1, width, 1, size))
     } else {
