@@ -112,11 +112,28 @@ static lw_step random_step(generator *g, lw_dtype favourite)
     }
 }
 
+static bool is_sin_or_cos(lw_op op) { return op == LW_OP_Sin || op == LW_OP_Cos; }
+
+/* Often of the argument of an earlier one. */
+static void turn_into_sin_or_cos(generator *g, program *p, lw_step *s)
+{
+    s->op = random_below(g, 2) ? LW_OP_Sin : LW_OP_Cos;
+    s->result = s->type;
+    int angle = s->arguments[LW_MAX_ARITY - 1];
+    for (const lw_step *earlier = p->steps; earlier < p->steps + p->step_count; earlier++)
+        if (is_sin_or_cos(earlier->op) && p->types[earlier->arguments[0]] == s->type &&
+            random_below(g, 4))
+            angle = earlier->arguments[0];
+    for (int a = 0; a < LW_MAX_ARITY; a++)
+        s->arguments[a] = angle;
+}
+
 static program random_program(generator *g)
 {
     static const lw_dtype FAVOURITES[] = {LW_F32, LW_F32, LW_F64, LW_F64, LW_F16, LW_BF16};
     const lw_dtype favourite = FAVOURITES[random_below(g, COUNT(FAVOURITES))];
     const int wanted = 1 + (int)random_below(g, MOST_STEPS);
+    const bool has_angles = !random_below(g, 12);
     program p = {.step_count = 0};
     while (p.step_count < wanted && p.value_count + LW_MAX_ARITY < MOST_VALUES) {
         lw_step s = random_step(g, favourite);
@@ -145,6 +162,8 @@ static program random_program(generator *g)
                 s.arguments[!side] = new_input(g, &p, s.type);
             s.arguments[side] = last->target;
         }
+        if (has_angles && lw_is(s.type, LW_REALS) && random_below(g, 2))
+            turn_into_sin_or_cos(g, &p, &s);
         /* A NaN's sign is not promised, so only an input's may become a result. */
         if ((s.op == LW_OP_Signbit && p.is_written[s.arguments[0]]) ||
             (s.op == LW_OP_Copysign && p.is_written[s.arguments[1]]))
@@ -162,7 +181,7 @@ static program random_program(generator *g)
     return p;
 }
 
-/* The values' memory: rows with gaps between them, at any alignment. */
+/* The values' memory: rows with gaps between them or without, at any alignment. */
 typedef struct {
     char *memory[MOST_VALUES], *data[MOST_VALUES];
     int64_t pitches[MOST_VALUES];
@@ -181,13 +200,17 @@ static void fill(generator *g, lw_dtype type, char *row, size_t count)
 static arrays random_arrays(generator *g, const program *p, size_t count, int rows)
 {
     arrays a = {.sizes = {0}};
-    const bool is_aligned = random_below(g, 2);
+    const bool is_aligned = random_below(g, 2), has_gaps = random_below(g, 2);
     for (int v = 0; v < p->value_count; v++) {
         const size_t length = p->roles[v] & LW_UNIFORM ? 1 : count;
         const size_t item = (size_t)lw_size_of(p->types[v]);
         const size_t unit = is_aligned || random_below(g, 4) ? item : 1;
         const bool repeats = !p->is_written[v] && !random_below(g, 3);
         a.pitches[v] = repeats ? 0 : (int64_t)(16 * length + unit * (size_t)random_below(g, 5));
+        const bool keeps_size =
+            p->first_types[v] == p->types[v] || p->first_types[v] == LW_NO_DTYPE;
+        if (!has_gaps && !repeats && keeps_size)
+            a.pitches[v] = (int64_t)(length * item);
         a.sizes[v] = lw_whole_lines((size_t)(rows - 1) * (size_t)a.pitches[v] + 16 * length +
                                     2 * (size_t)MARGIN);
         a.memory[v] = aligned_alloc(LINE, a.sizes[v]);
@@ -238,7 +261,7 @@ static void try_program(const lw_kernels *k, uint64_t seed)
     generator g = {seed << 32};
     const program p = random_program(&g);
     const size_t count = random_count(&g);
-    const int rows = 1 + !random_below(&g, 4);
+    const int rows = random_below(&g, 4) ? 1 : 2 + (int)random_below(&g, count < 600 ? 3 : 1);
     arrays a = random_arrays(&g, &p, count, rows);
     char *expected[MOST_VALUES] = {NULL};
     for (int v = 0; v < p.value_count; v++)
@@ -249,7 +272,7 @@ static void try_program(const lw_kernels *k, uint64_t seed)
     void *memory = allocate(lw_routine_size(p.step_count, p.value_count));
     const lw_routine *routine =
         lw_prepare_routine(memory, k, p.steps, p.step_count, p.roles, p.value_count,
-                           random_below(&g, 2) ? count : 2 * count);
+                           random_below(&g, 2) ? count : 2 * count, 1 + random_below(&g, rows));
     char *scratch = aligned_alloc(LINE, lw_routine_scratch(routine));
     const lw_mode modes[] = {0, LW_NEAR, LW_STREAMING};
     lw_run_routine(routine, a.data, rows > 1 ? a.pitches : NULL, count, rows,

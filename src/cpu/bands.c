@@ -37,12 +37,13 @@ static bool maps_elements(const lw_plan *plan)
 
 /* Short rows are turned, so that each lane has a row of its own. A scan goes from line to line one
  * after another, so its lines have to be long. */
-static bool goes_across(const lw_plan *plan, int64_t row_count, bool scans)
+bool lw_goes_across(const lw_plan *plan)
 {
     enum { SHORT_SCAN = 2048, LONG_LINE = 16 };
+    const bool scans = count_steps(plan, LW_OP_Scan);
     if (plan->length <= LW_SHORT_ROW)
         return true;
-    if (scans && row_count < LONG_LINE)
+    if (scans && plan->count / plan->length < LONG_LINE)
         return false;
     const bool is_of_floats = lw_is(lw_leading_operand(plan)->type, LW_FLOATS);
     return lw_rows_lie_across(plan) ||
@@ -55,6 +56,42 @@ bool lw_varies_by_row(const lw_plan *plan, int operand)
     for (int axis = plan->row_rank; axis < plan->rank; axis++)
         varies |= plan->operands[operand].strides[axis] != 0;
     return varies;
+}
+
+/* Whether some operand has contiguous or uniform lines, but a constant pitch only within a sheet, and none has to be
+ * turned. A band has a fixed cost, so small sheets do better gathered together. */
+static bool lies_in_sheets(const lw_banding *b, bool scans)
+{
+    enum { LEAST_SHEET = 512 /* elements */ };
+    const lw_plan *plan = b->plan;
+    const int first = plan->row_rank;
+    if (plan->rank < first + 2 || plan->dims[first] * plan->length < LEAST_SHEET)
+        return false;
+    if (b->across && plan->dims[first] <= LW_NARROW && (scans || plan->length <= LW_SHORT_ROW))
+        return false;
+    bool gains = false;
+    for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++) {
+        const int64_t stride = o->strides[b->across ? first : 0];
+        if (o->per_row || (!stride && !b->across))
+            continue;
+        if (stride && stride != lw_size_of(o->type))
+            return false;
+        for (int axis = first + 1; axis < plan->rank; axis++)
+            gains |= o->strides[axis] != o->strides[axis - 1] * plan->dims[axis - 1];
+    }
+    return gains;
+}
+
+static bool sheets_share_lines(const lw_banding *b)
+{
+    enum { FEW_SHEETS = 128 };
+    const lw_plan *plan = b->plan;
+    const int64_t sheets = b->row_count / b->sheet_rows;
+    bool share = false;
+    for (const lw_operand *o = plan->operands; sheets > 1 && o < plan->operands + plan->input_count;
+         o++)
+        share |= !o->per_row && o->strides[plan->row_rank] && !o->strides[plan->row_rank + 1];
+    return share && sheets <= FEW_SHEETS;
 }
 
 /* The bytes that pass through the cache more than once, for each element of a tile. */
@@ -135,7 +172,7 @@ static void cut_across(lw_banding *b, int64_t bytes)
     const bool may_be_long = bytes * lines * LONG_LINE <= LARGE_TILE_BYTES;
     b->band_rows = lw_at_most(
         lw_at_least(rounded_down(room / lines, LW_FEWEST_ACROSS), may_be_long ? LONG_LINE : 0),
-        b->row_count);
+        b->sheet_rows);
     b->tile_length =
         b->revisits
             ? length
@@ -170,8 +207,9 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
                       .row_count = plan->count / plan->length,
                       .leg_length = plan->length,
                       .nanoseconds = lw_estimate_nanoseconds(plan, kernels)};
-    b->across = goes_across(plan, b->row_count, scans);
-    b->narrow = b->across && b->row_count <= LW_NARROW;
+    b->across = lw_goes_across(plan);
+    b->sheet_rows = lies_in_sheets(b, scans) ? plan->dims[plan->row_rank] : b->row_count;
+    b->narrow = b->across && b->sheet_rows <= LW_NARROW;
     b->streaming = !b->across && lw_should_stream(plan);
     b->streams_tiles = b->streaming && plan->length < LEAST_STREAMED;
     if (b->across)
@@ -184,15 +222,27 @@ void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *ker
         (int64_t)16 * (lw_operands_in(plan) + plan->register_count + folds * (strands + 2));
     const int64_t most_rows =
         lw_at_most(MOST_BAND_ROWS, lw_at_least(MOST_HELD_BYTES / bytes_a_row, LW_NARROW));
-    b->band_rows = lw_at_most(lw_at_least(b->band_rows, 1), lw_at_most(most_rows, b->row_count));
+    b->band_rows = lw_at_most(lw_at_least(b->band_rows, 1), lw_at_most(most_rows, b->sheet_rows));
     if (b->nanoseconds >= WORTH_SHARING)
         spread_over_threads(b, scans);
     /* Bands of about one size, which across are whole lines of the cache. */
-    b->band_rows = lw_ceiling_of(b->row_count, lw_ceiling_of(b->row_count, b->band_rows));
+    b->band_rows = lw_ceiling_of(b->sheet_rows, lw_ceiling_of(b->sheet_rows, b->band_rows));
     if (b->across)
-        b->band_rows = lw_at_most(lw_ceiling_of(b->band_rows, 16) * 16, b->row_count);
+        b->band_rows = lw_at_most(lw_ceiling_of(b->band_rows, 16) * 16, b->sheet_rows);
     b->narrow = b->across && b->band_rows <= LW_NARROW &&
                 (b->narrow || (b->revisits && maps_elements(plan)));
-    b->band_count = lw_ceiling_of(b->row_count, b->band_rows);
+    b->bands_in_sheet = lw_ceiling_of(b->sheet_rows, b->band_rows);
+    b->deals_bands = sheets_share_lines(b);
+    b->band_count = b->row_count / b->sheet_rows * b->bands_in_sheet;
     b->leg_count = lw_ceiling_of(plan->length, b->leg_length);
+}
+
+lw_range lw_rows_of_band(const lw_banding *b, int64_t band)
+{
+    const int64_t sheets = b->row_count / b->sheet_rows;
+    const int64_t sheet = b->deals_bands ? band % sheets : band / b->bands_in_sheet;
+    const int64_t first =
+        (b->deals_bands ? band / sheets : band % b->bands_in_sheet) * b->band_rows;
+    return (lw_range){sheet * b->sheet_rows + first,
+                      lw_at_most(b->band_rows, b->sheet_rows - first)};
 }

@@ -1,6 +1,8 @@
 /* How a plan of rows is cut up. A *band* is some rows that are worked on together. A *tile* is a piece of
  * each row of a band, or all of them if the plan revisits its rows. If the bands are too few for the
- * threads, each is cut into *legs* of whole blocks, whose partials are joined afterwards. */
+ * threads, each is cut into *legs* of whole blocks, whose partials are joined afterwards.
+ * No band crosses from one *sheet* to the next. A sheet is all the rows, or those along the first axis from
+ * row to row, if that lets their tiles be worked on where they lie. */
 #ifndef LW_CPU_BANDS_H
 #define LW_CPU_BANDS_H
 
@@ -19,6 +21,9 @@ typedef struct {
     bool streaming;     /* outputs bypass the caches, */
     bool streams_tiles; /* from a buffer, since their rows are too short to do so one by one */
     int64_t row_count, band_rows, band_count;
+    int64_t sheet_rows, bands_in_sheet;
+    bool
+        deals_bands; /* they come from each sheet in turn, so that what sheets share stays in the cache */
     int64_t tile_length, leg_length, leg_count;
     int64_t nanoseconds;
 } lw_banding;
@@ -30,6 +35,8 @@ typedef struct {
 
 /* bands.c */
 void lw_choose_banding(lw_banding *b, const lw_plan *plan, const lw_kernels *kernels);
+bool lw_goes_across(const lw_plan *plan);
+lw_range lw_rows_of_band(const lw_banding *b, int64_t band);
 /* If not, as a weight does not, it stays in the cache from band to band. */
 bool lw_varies_by_row(const lw_plan *plan, int operand);
 
@@ -37,6 +44,7 @@ bool lw_varies_by_row(const lw_plan *plan, int operand);
 bool lw_is_held_back(const lw_banding *b, int operand);
 /* Whether every tile of the operand can be worked on where it lies. */
 bool lw_is_always_direct(const lw_banding *b, int operand);
+char *lw_find_row(const lw_plan *plan, const lw_operand *o, int64_t row);
 /* Where this tile of the operand lies, if it can be worked on there; else NULL. */
 char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range rows, int64_t *pitch);
 /* Copies a tile between the operand and a dense buffer. */

@@ -20,6 +20,7 @@ typedef struct {
     const lw_interpreter *interpreter;
     int last_of_segment;
     usage result;
+    int computed; /* the buffer in which an earlier step left its result, or NONE */
 } step_note;
 
 /* Places are NONE until they are needed. */

@@ -35,6 +35,13 @@ static int64_t offset_of(const side *s, int64_t index)
     return offset + index * s->strides[s->rank - 1];
 }
 
+char *lw_find_row(const lw_plan *plan, const lw_operand *o, int64_t row)
+{
+    side of_rows;
+    find_side(plan, o, false, &of_rows);
+    return o->data + offset_of(&of_rows, row);
+}
+
 static bool is_one_run(const side *s, lw_range range)
 {
     return s->rank == 1 || range.first % s->dims[0] + range.count <= s->dims[0];
@@ -68,9 +75,9 @@ bool lw_is_held_back(const lw_banding *b, int operand)
 bool lw_is_always_direct(const lw_banding *b, int operand)
 {
     int64_t pitch = 0;
-    if (lw_is_held_back(b, operand) || (b->narrow && b->band_count > 1))
+    if (lw_is_held_back(b, operand) || (b->narrow && b->bands_in_sheet > 1))
         return false;
-    return lw_find_tile(b, operand, (lw_range){0, b->plan->length}, (lw_range){0, b->row_count},
+    return lw_find_tile(b, operand, (lw_range){0, b->plan->length}, (lw_range){0, b->sheet_rows},
                         &pitch);
 }
 

@@ -6,6 +6,8 @@ static const lw_address NOWHERE = {0, 0};
 static void emit(builder *b, int code, lw_address first, lw_address second, lw_address third)
 {
     *b->next++ = (lw_instruction){(size_t)code, first, second, third};
+    b->segment->places |=
+        only_place((int)first.place) | only_place((int)second.place) | only_place((int)third.place);
 }
 
 static void emit_move(builder *b, int code, lw_address address)
@@ -275,8 +277,8 @@ static void add_cheap_steps(builder *b, const lw_step *steps)
 void lw_add_listing(builder *b, const lw_step *steps)
 {
     b->segment = &b->routine->segments[b->routine->segment_count++];
-    b->segment->interpreter = b->steps[b->step].interpreter;
-    b->segment->listing = (lw_listing){b->next, b->next_ahead, 0};
+    *b->segment = (segment){.interpreter = b->steps[b->step].interpreter,
+                            .listing = {b->next, b->next_ahead, 0}};
     while (b->step <= b->last_of_segment)
         add_cheap_steps(b, steps);
     emit_move(b, LW_END, NOWHERE);

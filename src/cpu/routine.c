@@ -79,6 +79,7 @@ static void choose_interpreters(builder *b, const lw_step *steps, int step_count
         b->needs_whole_rows |= outgrows;
         before = outgrows ? NULL : interpreter_for(b->routine->kernels, s, b->roles, before);
         b->steps[i].interpreter = before;
+        b->steps[i].computed = NONE;
         if (!*given_size)
             *given_size = NONE;
         for (int a = 0; a < LW_OP_INFO[s->op].arity; a++)
@@ -112,14 +113,18 @@ static void find_usages(builder *b, const lw_step *steps, int step_count)
     }
 }
 
-static void add_kernel(builder *b, lw_step step, lw_mode mode)
+static segment *add_kernel(builder *b, lw_step step, lw_mode mode)
 {
-    b->routine->segments[b->routine->segment_count++] = (segment){.step = step, .mode = mode};
+    segment *s = &b->routine->segments[b->routine->segment_count++];
+    *s = (segment){.step = step, .mode = mode, .cosines = NONE, .places = only_place(step.target)};
+    for (int a = 0; a < LW_MAX_ARITY; a++)
+        s->places |= only_place(step.arguments[a]);
+    return s;
 }
 
-static void add_heavy_step(builder *b, const lw_step *s)
+/* Gives the step the places of its arguments, and returns its mode. */
+static lw_mode place_arguments(builder *b, const lw_step *s, lw_step *step)
 {
-    lw_step step = *s;
     lw_mode mode = LW_NEAR;
     for (int a = 0; a < LW_MAX_ARITY; a++) {
         const int position = a < LW_OP_INFO[s->op].arity ? a : 0, value = s->arguments[position];
@@ -128,28 +133,97 @@ static void add_heavy_step(builder *b, const lw_step *s)
         if (is_uniform(b, value)) {
             if (v->pattern == NONE)
                 v->pattern = add_place(b, PATTERN, value, lw_size_of(type));
-            step.arguments[a] = v->pattern;
+            step->arguments[a] = v->pattern;
             mode |= 1U << a;
             continue;
         }
-        step.arguments[a] = place_to_read(b, value, type);
-        if (is_far(b, value, step.arguments[a]))
+        step->arguments[a] = place_to_read(b, value, type);
+        if (is_far(b, value, step->arguments[a]))
             mode &= ~(lw_mode)LW_NEAR;
     }
+    return mode;
+}
+
+static lw_mode streaming_of(const builder *b, int value)
+{
+    return b->roles[value] & LW_FAR ? LW_STREAMING : 0;
+}
+
+/* The step's result is in this buffer. */
+static void deliver_from(builder *b, const lw_step *s, int buffer)
+{
+    define(b, s->target);
+    b->values[s->target].memory = buffer;
+    if (b->values[s->target].usage.kept)
+        add_kernel(b, lw_copying_step(s->result, place_to_keep(b, s->target, s->result), buffer),
+                   LW_NEAR | streaming_of(b, s->target));
+}
+
+static void add_heavy_step(builder *b, const lw_step *s)
+{
+    lw_step step = *s;
+    const lw_mode mode = place_arguments(b, s, &step);
     define(b, s->target);
     value_note *target = &b->values[s->target];
-    const lw_mode streaming = b->roles[s->target] & LW_FAR ? LW_STREAMING : 0;
     if (target->usage.kept && !needs_buffer(b, s->target)) {
         step.target = target->memory = place_to_keep(b, s->target, s->result);
-        add_kernel(b, step, mode | streaming);
+        add_kernel(b, step, mode | streaming_of(b, s->target));
         return;
     }
-    step.target = target->memory = buffer_for(b, s->target, s->result);
+    step.target = buffer_for(b, s->target, s->result);
     add_kernel(b, step, mode);
-    if (target->usage.kept)
-        add_kernel(b,
-                   lw_copying_step(s->result, place_to_keep(b, s->target, s->result), step.target),
-                   LW_NEAR | streaming);
+    deliver_from(b, s, step.target);
+}
+
+static bool is_sin_or_cos(const lw_step *s)
+{
+    return (s->op == LW_OP_Sin || s->op == LW_OP_Cos) && s->result == s->type &&
+           (s->type == LW_F32 || s->type == LW_F64);
+}
+
+/* If the current step is a sine, a later one that is the cosine of the same value, and the reverse. */
+static int find_partner(const builder *b, const lw_step *steps, int step_count)
+{
+    enum { FURTHEST = 64 };
+    const lw_step *s = &steps[b->step];
+    const int angle = s->arguments[0], end = (int)lw_at_most(step_count, b->step + FURTHEST);
+    if (!is_sin_or_cos(s) || is_uniform(b, angle))
+        return NONE;
+    for (int i = b->step + 1; i < end && steps[i - 1].target != angle; i++)
+        if (is_sin_or_cos(&steps[i]) && steps[i].op != s->op && steps[i].arguments[0] == angle &&
+            b->steps[i].computed == NONE)
+            return i;
+    return NONE;
+}
+
+/* A buffer that no step needs any more: an earlier partner's, whose value has been written since. */
+static int buffer_for_partner(builder *b, const lw_step *steps, lw_dtype type)
+{
+    for (int i = 0; i < b->step; i++) {
+        const int buffer = b->steps[i].computed;
+        if (buffer != NONE && steps[i].type == type &&
+            b->values[steps[i].target].memory != buffer) {
+            b->steps[i].computed = NONE;
+            return buffer;
+        }
+    }
+    return add_place(b, BUFFER, NONE, lw_size_of(type));
+}
+
+static void add_sin_and_cos(builder *b, const lw_step *steps, int partner)
+{
+    const lw_step *s = &steps[b->step];
+    lw_step step = *s;
+    const lw_mode mode = place_arguments(b, s, &step);
+    const int own = buffer_for(b, s->target, s->type),
+              other = buffer_for_partner(b, steps, s->type);
+    step.op = LW_OP_Sin;
+    step.target = s->op == LW_OP_Sin ? own : other;
+    segment *both = add_kernel(b, step, mode);
+    both->cosines = s->op == LW_OP_Sin ? other : own;
+    both->places |= only_place(both->cosines);
+    b->steps[partner].computed = other;
+    deliver_from(b, s, own);
 }
 
 static void add_segments(builder *b, const lw_step *steps, int step_count)
@@ -160,10 +234,16 @@ static void add_segments(builder *b, const lw_step *steps, int step_count)
         b->held = NONE;
         if (first->interpreter) {
             lw_add_listing(b, steps);
-        } else {
-            add_heavy_step(b, &steps[b->step]);
-            b->step++;
+            continue;
         }
+        const int partner = find_partner(b, steps, step_count);
+        if (first->computed != NONE)
+            deliver_from(b, &steps[b->step], first->computed);
+        else if (partner != NONE)
+            add_sin_and_cos(b, steps, partner);
+        else
+            add_heavy_step(b, &steps[b->step]);
+        b->step++;
     }
 }
 
@@ -184,8 +264,9 @@ static void share_out_reading(lw_routine *r)
 {
     for (segment *s = r->segments; s < r->segments + r->segment_count; s++) {
         const lw_step *step = &s->step;
-        if (s->interpreter || LW_OP_INFO[step->op].cost <= 3 || step->result != step->type ||
-            !lw_is(step->type, LW_REALS) || r->places[step->arguments[0]].kind != BUFFER)
+        if (s->interpreter || s->cosines != NONE || LW_OP_INFO[step->op].cost <= 3 ||
+            step->op == LW_OP_Pow || step->result != step->type || !lw_is(step->type, LW_REALS) ||
+            r->places[step->arguments[0]].kind != BUFFER)
             continue;
         const int far = take_far_value(r, lw_size_of(step->type));
         if (far == NONE)
@@ -195,7 +276,7 @@ static void share_out_reading(lw_routine *r)
     }
 }
 
-static size_t choose_strip(const builder *b, size_t longest)
+static size_t choose_strip(const builder *b, size_t longest, size_t most)
 {
     const lw_routine *r = b->routine;
     size_t buffered = 0, slots = 0; /* bytes: for each element, and in all */
@@ -203,20 +284,22 @@ static size_t choose_strip(const builder *b, size_t longest)
         buffered += p->kind == BUFFER ? (size_t)p->item_size : 0;
         slots += p->kind == SLOT ? LW_SLOT_BYTES : 0;
     }
-    if (b->needs_whole_rows || (r->segment_count == 1 && !buffered && slots <= SCRATCH_BYTES))
+    if (b->needs_whole_rows)
         return longest;
+    if (r->segment_count == 1 && !buffered && slots <= SCRATCH_BYTES)
+        return most;
     size_t strip = b->has_far ? FAR_STRIP : MOST_STRIP;
     while (strip > FAR_STRIP && strip * buffered > STRIP_BYTES)
         strip /= 2;
     while (strip > LEAST_STRIP && strip * buffered + slots > SCRATCH_BYTES)
         strip /= 2;
-    return lw_fewer(strip, longest);
+    return lw_fewer(strip, most);
 }
 
-/* The scratch holds the table of addresses, and then the places. */
+/* The scratch holds a table of addresses and one of tracks, and then the places. */
 static void lay_out_scratch(lw_routine *r)
 {
-    r->scratch = lw_whole_lines((size_t)r->place_count * sizeof(char *));
+    r->scratch = lw_whole_lines((size_t)r->place_count * (sizeof(char *) + sizeof(track)));
     for (place *p = r->places; p < r->places + r->place_count; p++) {
         p->offset = r->scratch;
         if (p->kind == PATTERN)
@@ -239,7 +322,7 @@ size_t lw_routine_size(int step_count, int value_count)
 
 const lw_routine *lw_prepare_routine(void *memory, const lw_kernels *kernels, const lw_step *steps,
                                      int step_count, const lw_role *roles, int value_count,
-                                     size_t longest)
+                                     size_t longest, int64_t rows)
 {
     const size_t count = (size_t)step_count;
     lw_routine *r = memory;
@@ -265,7 +348,7 @@ const lw_routine *lw_prepare_routine(void *memory, const lw_kernels *kernels, co
     add_segments(&b, steps, step_count);
     if (b.has_far)
         share_out_reading(r);
-    r->strip = choose_strip(&b, longest);
+    r->strip = choose_strip(&b, longest, longest * (size_t)rows);
     if (b.needs_whole_rows)
         r->leading = NONE;
     lay_out_scratch(r);

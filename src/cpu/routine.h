@@ -20,10 +20,11 @@ enum {
 size_t lw_routine_size(int step_count, int value_count);
 
 /* Builds a routine in `memory`, which is aligned as by malloc. There is a role for each value number.
- * No row will have more than `longest` elements. The steps and roles are not needed afterwards. */
+ * It will usually run on up to `rows` rows of `longest` elements. A longer row will do, unless some kept
+ * value is given in a narrower dtype than it ends in. The steps and roles are not needed afterwards. */
 const lw_routine *lw_prepare_routine(void *memory, const lw_kernels *kernels, const lw_step *steps,
                                      int step_count, const lw_role *roles, int value_count,
-                                     size_t longest);
+                                     size_t longest, int64_t rows);
 
 /* The bytes of scratch that each thread needs to run it, in whole lines. */
 size_t lw_routine_scratch(const lw_routine *routine);

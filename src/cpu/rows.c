@@ -34,8 +34,7 @@ static void start_band(lw_tile *t, int64_t band)
 {
     const lw_banding *b = t->banding;
     t->band = band;
-    t->rows.first = band * b->band_rows;
-    t->rows.count = lw_at_most(b->band_rows, b->row_count - t->rows.first);
+    t->rows = lw_rows_of_band(b, band);
     exchange_row_values(t, 0, b->plan->input_count, true);
     for (int i = b->plan->input_count; i < lw_operands_in(b->plan); i++) {
         const lw_value *v = &t->job->values[i];
@@ -62,7 +61,7 @@ static void start_tile(lw_tile *t)
         const lw_operand *o = i < lw_operands_in(b->plan) ? &b->plan->operands[i] : NULL;
         if (o && v->per_line) {
             t->pitches[i] = o->strides[0];
-            t->data[i] = o->data + t->along.first * o->strides[0];
+            t->data[i] = lw_find_row(b->plan, o, t->rows.first) + t->along.first * o->strides[0];
             continue;
         }
         t->data[i] = o && !lw_is_held_back(b, i)

@@ -3,6 +3,7 @@
 
 #include "cpu/bands.h"
 #include "cpu/cpu.h"
+#include "cpu/packing.h"
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
 #include "cpu/tiling.h"
@@ -164,11 +165,22 @@ __attribute__((noinline)) static bool run_at_length(const lw_plan *plan, const l
     lw_role *roles = (lw_role *)(memory + size);
     for (int value = 0; value < value_count; value++)
         roles[value] = lw_role_of(&t, value);
+    const int64_t rows = t.straight && plan->rank > 1 ? plan->dims[1] : 1;
     t.routine = lw_prepare_routine(memory, kernels, plan->steps, plan->step_count, roles,
-                                   value_count, (size_t)t.capacity);
+                                   value_count, (size_t)t.capacity, rows);
     const bool done = t.straight ? run_straight(&t) : lw_run_tiled(&t);
     free(allocated);
     return done;
+}
+
+static bool run_plan(const lw_plan *plan, const lw_kernels *kernels)
+{
+    if (plan->kind == LW_ROWS)
+        return lw_run_rows(plan, kernels);
+    if (!is_short(plan))
+        return run_at_length(plan, kernels);
+    run_short(plan, kernels);
+    return true;
 }
 
 aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
@@ -182,12 +194,8 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
             in[a] = plan->operands[plan->steps->arguments[a]].data;
         lw_run_step(kernels, plan->steps, plan->operands[plan->steps->target].data, in,
                     (size_t)plan->count, LW_NEAR);
-    } else if (plan->kind == LW_ROWS) {
-        done = lw_run_rows(plan, kernels);
-    } else if (is_short(plan)) {
-        run_short(plan, kernels);
     } else {
-        done = run_at_length(plan, kernels);
+        done = lw_run_packed(plan, kernels, run_plan);
     }
     lw_restore_fp(caller);
     return done ? ACL_SUCCESS

@@ -26,12 +26,26 @@ typedef struct {
     size_t offset; /* in the scratch */
 } place;
 
+/* Where a place's first row is, and the bytes from one row to the next. */
+typedef struct {
+    char *first;
+    int64_t pitch;
+} track;
+
+/* A bit for each place. It means nothing in a routine that has more. */
+typedef uint64_t place_set;
+enum { MOST_IN_SET = 64 };
+
+static inline place_set only_place(int number) { return (place_set)1 << number % MOST_IN_SET; }
+
 typedef struct {
     const lw_interpreter *interpreter; /* NULL for a kernel */
     lw_listing listing;
     lw_step step; /* the kernel's, with places for values */
     lw_mode mode; /* its uniform arguments, LW_NEAR if none is far, and LW_STREAMING if it may */
     int ahead;    /* the place that it reads ahead, under LW_READS_FOR_OTHERS */
+    int cosines;  /* the place for those, if the step is a Sin that gives them too; else NONE */
+    place_set places; /* all that it uses */
 } segment;
 
 struct lw_routine {

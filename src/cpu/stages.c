@@ -48,7 +48,8 @@ static bool is_per_line(const lw_banding *b, int operand)
     const lw_plan *plan = b->plan;
     const lw_operand *o = &plan->operands[operand];
     bool is = b->across && !b->narrow && operand < plan->input_count && !o->per_row;
-    for (int axis = 1; is && axis < plan->rank; axis++)
+    const int end = b->sheet_rows < b->row_count ? plan->row_rank + 1 : plan->rank;
+    for (int axis = 1; is && axis < end; axis++)
         is = o->strides[axis] ==
              (axis < plan->row_rank ? o->strides[axis - 1] * plan->dims[axis - 1] : 0);
     for (const lw_step *s = plan->steps; is && s < plan->steps + plan->step_count; s++)
@@ -61,8 +62,12 @@ static bool is_written_directly(const lw_banding *b, int operand)
 {
     const lw_plan *plan = b->plan;
     const lw_operand *o = &plan->operands[operand];
-    return operand >= plan->input_count && !o->reread && !plan->in_place &&
-           plan->rank == plan->row_rank + 1 && o->strides[plan->row_rank] == lw_size_of(o->type);
+    bool is = operand >= plan->input_count && !o->reread && !plan->in_place &&
+              plan->rank > plan->row_rank;
+    int64_t dense_stride = lw_size_of(o->type);
+    for (int axis = plan->row_rank; is && axis < plan->rank; dense_stride *= plan->dims[axis++])
+        is = o->strides[axis] == dense_stride;
+    return is;
 }
 
 static void describe_values(lw_job *job)
@@ -122,13 +127,34 @@ static void step_back_over(lw_job *job, lw_stage *stage, bool *live)
         job->values[s->target].buffered |= live[s->target] && s->target >= operands;
     for (const lw_step *s = end - 1; s >= stage->steps; s--) {
         live[s->target] = false;
+        for (int a = 0; a < LW_OP_INFO[s->op].arity; a++)
+            live[s->arguments[a]] = true;
+    }
+}
+
+static bool goes_by_lines(const lw_job *job, const lw_stage *stage)
+{
+    bool goes = false;
+    for (const lw_step *s = stage->steps; s < stage->steps + stage->step_count; s++) {
         for (int a = 0; a < LW_OP_INFO[s->op].arity; a++) {
             const lw_value *argument = &job->values[s->arguments[a]];
-            live[s->arguments[a]] = true;
-            stage->goes_by_lines |=
-                argument->per_line || (argument->per_row && !argument->constant);
+            goes |= argument->per_line || (argument->per_row && !argument->constant);
         }
     }
+    return goes;
+}
+
+static void prepare_routine(const lw_job *job, lw_stage *stage, const lw_role *roles, char *memory)
+{
+    const lw_banding *b = &job->banding;
+    const int64_t count = b->band_rows * (stage->steps->per_row ? 1 : b->tile_length);
+    stage->goes_by_lines = !stage->steps->per_row && goes_by_lines(job, stage);
+    int64_t width = count;
+    if (stage->goes_by_lines)
+        width = b->across ? b->band_rows * (b->narrow ? LW_STRANDS : 1) : b->tile_length;
+    stage->routine =
+        lw_prepare_routine(memory, b->kernels, stage->steps, stage->step_count, roles,
+                           job->value_count, (size_t)width, lw_ceiling_of(count, width));
 }
 
 static size_t take(size_t *used, size_t size)
@@ -184,9 +210,7 @@ void lw_prepare_stages(lw_job *job, char *memory)
             stage->fold_number = job->fold_count++;
         } else {
             find_roles(job, stage, live, roles);
-            stage->routine = lw_prepare_routine(
-                memory, b->kernels, first, stage->step_count, roles, job->value_count,
-                (size_t)(b->band_rows * (first->per_row ? 1 : b->tile_length)));
+            prepare_routine(job, stage, roles, memory);
             memory += lw_whole_lines(lw_routine_size(stage->step_count, job->value_count));
             const size_t own = lw_routine_scratch(stage->routine);
             routine_scratch = own > routine_scratch ? own : routine_scratch;

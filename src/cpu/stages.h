@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     int size; /* of an element */
     bool per_row, constant;
-    bool per_line; /* an input that has one element for each of the lines across */
+    bool per_line; /* an input that has one element for each of a tile's lines across */
     bool buffered; /* it may need memory of a thread's own */
     size_t place;  /* of that, in the thread's scratch */
     const lw_step *first_reader;

@@ -1,6 +1,7 @@
 #include "cpu/tiling.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/host.h"
 
@@ -127,6 +128,20 @@ bool lw_is_staged(const lw_tiling *t, int operand)
     return false;
 }
 
+/* Whether another input has just read the same memory, as the foremost view of a stencil has. */
+static bool trails_another(const lw_plan *plan, int input)
+{
+    const lw_operand *o = &plan->operands[input];
+    for (const lw_operand *other = plan->operands; other < plan->operands + plan->input_count;
+         other++) {
+        const uintptr_t lead = (uintptr_t)other->data - (uintptr_t)o->data;
+        if (lead > 0 && lead < SECOND_LEVEL_BYTES / 4 &&
+            !memcmp(other->strides, o->strides, (size_t)plan->rank * sizeof *o->strides))
+            return true;
+    }
+    return false;
+}
+
 lw_role lw_role_of(const lw_tiling *t, int value)
 {
     const lw_plan *plan = t->plan;
@@ -138,7 +153,8 @@ lw_role lw_role_of(const lw_tiling *t, int value)
         return LW_UNIFORM;
     const bool repeats = plan->rank > 1 && plan->operands[value].strides[1] == 0 &&
                          plan->dims[0] * plan->operands[value].strides[0] < SECOND_LEVEL_BYTES / 4;
-    return t->mode == LW_NEAR || repeats || lw_is_staged(t, value) ? 0 : LW_FAR;
+    const bool is_near = t->mode == LW_NEAR || repeats || lw_is_staged(t, value);
+    return is_near || trails_another(plan, value) ? 0 : LW_FAR;
 }
 
 /* Whether tiles would take many rows as one, and gather only what is broadcast. A repeated row is

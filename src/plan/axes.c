@@ -13,7 +13,7 @@ static void swap(int64_t *values, int a, int b)
     values[b] = first;
 }
 
-static void move_inwards(lw_plan *plan, int axis)
+void lw_move_axis_inwards(lw_plan *plan, int axis)
 {
     swap(plan->dims, axis, axis - 1);
     EACH_OPERAND (o, plan)
@@ -31,7 +31,7 @@ static void sort_axes(lw_plan *plan, int first, int end, const int64_t *leading)
             }
         }
         for (int at = axis; at > first && leading[at] < leading[at - 1]; at--)
-            move_inwards(plan, at);
+            lw_move_axis_inwards(plan, at);
     }
 }
 
@@ -65,7 +65,7 @@ static void bring_transposed_axis_second(lw_plan *plan)
             if (o->strides[axis] && llabs(o->strides[axis]) < llabs(o->strides[densest]))
                 densest = axis;
         for (int at = densest; at > 1; at--)
-            move_inwards(plan, at);
+            lw_move_axis_inwards(plan, at);
         if (densest)
             return;
     }

@@ -96,6 +96,9 @@ static inline void lw_make_plan(lw_plan *plan, lw_plan_kind kind, int64_t count,
  * Then it turns, sorts and merges them as its kind allows, and moves the operands' offsets to suit. */
 void lw_set_axes(lw_plan *plan, int rank, int row_rank, const int64_t *dims);
 
+/* Exchanges an axis with the one before it. */
+void lw_move_axis_inwards(lw_plan *plan, int axis);
+
 /* The first of those with the most elements, whose layout a plan of rows follows. */
 const lw_operand *lw_leading_operand(const lw_plan *plan);
 
