@@ -235,6 +235,9 @@ static const char *reason_for(const call *c, int most_arrays, bool has_out)
 
 PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, PyObject *keywords)
 {
+    if (unsettled_count &&
+        (!settle_within(arguments, 0) || (keywords && !settle_within(keywords, 0))))
+        return NULL;
     call c = {arguments, keywords, .is_opaque = most_arrays == EXPOSES};
     visit_call(&c, survey, &c);
     const bool has_out = keywords && PyDict_GetItem(keywords, NAME("out"));
@@ -281,7 +284,7 @@ PyObject *fall_back_vector(PyObject *function, int most_arrays, PyObject *const 
 
 /* Fallback(function, most_arrays, if_pending=None, assign=None, by_array=None): the function, as a callable
  * and a method of stand-ins. if_pending is tried first on a pending first argument, and may give
- * NotImplemented. For __setitem__, by_array is tried instead if the key is an array, and
+ * NotImplemented. For an index, by_array is tried instead if the key is an array. For __setitem__,
  * assign(value, out=view) writes a pending value straight into its place. */
 typedef struct {
     PyObject ob_base;
@@ -330,7 +333,7 @@ static PyObject *call_fallback(PyObject *self, PyObject *const *arguments, size_
     const fallback *f = (fallback *)self;
     const Py_ssize_t count = PyVectorcall_NARGS(flags);
     PyObject *first_try = count && is_pending(arguments[0]) ? f->if_pending : NULL;
-    if (f->by_array && count == 3 && (stand_in_of(arguments[1]) || is_real_array(arguments[1])))
+    if (f->by_array && count > 1 && (stand_in_of(arguments[1]) || is_real_array(arguments[1])))
         first_try = f->by_array;
     PyObject *result = first_try ? PyObject_Vectorcall(first_try, arguments, (size_t)count, names)
                                  : Py_NewRef(Py_NotImplemented);

@@ -258,6 +258,8 @@ static bool has_tensor(const call_in_hand *c)
 static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords)
 {
     function *f = (function *)self;
+    if (unsettled_count && !settle_arguments(arguments, PyVectorcall_NARGS(count), keywords))
+        return NULL;
     call_in_hand c;
     const bool taken = take_in(f, arguments, PyVectorcall_NARGS(count), keywords, &c);
     if (f->original && !c.stand_in && has_tensor(&c))

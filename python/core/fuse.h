@@ -32,7 +32,7 @@ typedef struct stand_in stand_in;
 typedef struct {
     PyObject ob_base;
     PyObject *fused, *name;
-    ring pending, stored;
+    ring pending, stored, selections;
     bool closed;
     int values, arrays; /* that pending stand-ins need */
     int64_t bytes_kept; /* in arrays that nothing else needs */
@@ -123,6 +123,23 @@ struct stand_in {
 static inline stand_in *stand_in_at(ring *place)
 {
     return (stand_in *)((char *)place - offsetof(stand_in, in_session));
+}
+
+static inline void leave_ring(stand_in *x)
+{
+    x->in_session.before->after = x->in_session.after;
+    x->in_session.after->before = x->in_session.before;
+}
+
+static inline void join_ring(stand_in *x, ring *list)
+{
+    x->in_session = (ring){list->before, list};
+    list->before = list->before->after = &x->in_session;
+}
+
+static inline PyObject **weak_references_of(PyObject *object)
+{
+    return (PyObject **)((char *)object + Py_TYPE(object)->tp_weaklistoffset);
 }
 
 static inline bool is_open(const session *s) { return s && !s->closed; }
@@ -250,6 +267,17 @@ PyObject *bind_method(PyObject *self, PyObject *instance, PyObject *type);
 /* protocols.c. The members that every type of stand-in has. */
 extern PyType_Slot STAND_IN_PROTOCOLS[];
 extern PyObject *numpy_handlers;
+
+/* selection.c. Whatever takes stand-ins first settles the selections among its arguments. */
+extern int unsettled_count; /* in all sessions */
+bool settle_within(PyObject *object, int depth);
+bool settle_arguments(PyObject *const *arguments, Py_ssize_t count, PyObject *names);
+bool settle_all(session *s);
+PyObject *settle(PyObject *module, PyObject *object);
+PyObject *new_selection_type(PyObject *module, PyObject *nothing);
+PyObject *new_selection(PyObject *module, PyObject *arguments);
+PyObject *plan_of(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *are_same_steps(PyObject *module, PyObject *arguments);
 
 /* journal.c. Those that write are only for a session that has a journal. */
 PyObject *current_journal(void); /* a reference, or NULL */

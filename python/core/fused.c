@@ -129,7 +129,8 @@ static void close_after_error(session *s)
         PyErr_NormalizeException(&type, &error, &traceback);
         Py_XDECREF(PyObject_CallMethodOneArg(s->fused, NAME("_explain"), error));
         PyErr_Clear();
-        store_all(s);
+        if (settle_all(s))
+            store_all(s);
         PyErr_Clear();
     }
     close_session(s);
@@ -179,6 +180,8 @@ static PyObject *finish(session *s, PyObject *result, PyObject *out)
 {
     value *values[MOST_RESULTS];
     operand outs[MOST_RESULTS];
+    if (result && !settle_all(s))
+        Py_CLEAR(result);
     s->cause = "the function returns";
     int count = result && out ? values_for_outs(s, result, out, values, outs) : 0;
     if (count) {

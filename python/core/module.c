@@ -17,6 +17,8 @@ static PyObject *kind_of(PyObject *module, PyObject *object)
 static PyObject *library_behind(PyObject *module, PyObject *object)
 {
     (void)module;
+    if (unsettled_count && !settle_within(object, MOST_NESTED))
+        return NULL;
     const stand_in *x = stand_in_of(object);
     return Py_NewRef(x ? (PyObject *)x->library : Py_None);
 }
@@ -196,6 +198,11 @@ static PyMethodDef METHODS[] = {
     {"replay", replay, METH_VARARGS, NULL},
     {"mark_view", mark_view, METH_VARARGS, NULL},
     {"numpy_raises", ask_whether_numpy_raises, METH_NOARGS, NULL},
+    {"new_selection_type", new_selection_type, METH_NOARGS, NULL},
+    {"new_selection", new_selection, METH_VARARGS, NULL},
+    {"plan_of", (PyCFunction)(void (*)(void))plan_of, METH_FASTCALL, NULL},
+    {"settle", settle, METH_O, NULL},
+    {"are_same_steps", are_same_steps, METH_VARARGS, NULL},
     {"use_journals", use_journals, METH_O, NULL},
     {"line_for_journal", line_for_journal, METH_NOARGS, NULL},
     {"eagerly", (PyCFunction)(void (*)(void))eagerly, METH_FASTCALL | METH_KEYWORDS, NULL},

@@ -37,6 +37,7 @@ session *new_session(PyObject *fused, PyObject *name)
     s->name = Py_NewRef(name);
     s->pending = (ring){&s->pending, &s->pending};
     s->stored = (ring){&s->stored, &s->stored};
+    s->selections = (ring){&s->selections, &s->selections};
     return s;
 }
 
@@ -61,18 +62,6 @@ bool is_exposed(const session *s, span memory)
         if (spans_meet(s->exposed[i], memory))
             return true;
     return false;
-}
-
-static void leave_ring(stand_in *x)
-{
-    x->in_session.before->after = x->in_session.after;
-    x->in_session.after->before = x->in_session.before;
-}
-
-static void join_ring(stand_in *x, ring *list)
-{
-    x->in_session = (ring){list->before, list};
-    list->before = list->before->after = &x->in_session;
 }
 
 static void forget_parent(stand_in *x)
@@ -144,11 +133,6 @@ void empty_stand_in(stand_in *x)
     x->session = NULL;
     release(v);
     Py_DECREF(s);
-}
-
-static PyObject **weak_references_of(PyObject *object)
-{
-    return (PyObject **)((char *)object + Py_TYPE(object)->tp_weaklistoffset);
 }
 
 static void deallocate(PyObject *self)

@@ -21,9 +21,10 @@ from ._core import MOST_NESTED
 from ._kinds import DATA_ARRAY, DATA_FRAME, SERIES, Pandas, kind_of
 from ._libraries import NUMBERS
 from ._methods import Method, by_position, methods_of
-from ._one_by_one import call_in_place, call_rounded, is_step
+from ._one_by_one import call_in_place, call_rounded
 from ._operators import READERS
 from ._outlines import Function
+from ._recipes import is_step
 from ._sessions import STATES, Session, are_inert, real_of, with_reals
 
 _BINARY = "add sub mul truediv floordiv mod pow lshift rshift and or xor".split()

@@ -14,9 +14,10 @@ from ._bodies import BODIES
 from ._core import Fallback
 from ._joins import replace_part
 from ._libraries import NUMPY
-from ._numpy_rewrites import part_of, set_by_mask
-from ._operators import ASSIGN, Operator, imitation_of
+from ._numpy_rewrites import part_of
+from ._operators import ASSIGN, Operator, imitation_of, viewing
 from ._recipes import HANDLERS, MAKERS
+from ._selections import get_by_mask, imitate_selections, set_by_mask
 
 
 def _interface(x: Any) -> Any:
@@ -39,6 +40,7 @@ def imitate_ndarray() -> None:
     }
     for name, member in {
         **methods,
+        "__getitem__": viewing(operator.getitem, by_array=get_by_mask),
         "__setitem__": Fallback(
             operator.setitem, if_pending=replace_part, assign=ASSIGN, by_array=set_by_mask
         ),
@@ -57,6 +59,7 @@ def imitate_ndarray() -> None:
     warnings.filterwarnings("error", "you are shuffling a 'StandIn' object")
     NUMPY.stand_in_type = stand_in_type
     _core.use_stand_ins(NUMPY, np.memmap, HANDLERS)
+    imitate_selections()
 
 
 def imitation_of_scalar(dtype: int) -> type:

@@ -13,12 +13,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from . import _core
-from ._bodies import BODIES, body_of
+from ._bodies import BODIES
 from ._core import ONLY_READS, Fallback
-from ._draft import Draft
 from ._libraries import NUMBERS, NUMPY
 from ._operators import VIEWS, Operator, viewing
-from ._recipes import Function, as_array, chosen, define, rewrite
+from ._recipes import Function, as_array, define, rewrite
 
 
 def _reading(most_arrays: int, original: Function) -> Function:
@@ -258,43 +257,3 @@ def _einsum(subscripts: Any, /, *operands: Any) -> Any:
         for term, x in zip(terms, arrays, strict=True)
     ]
     return _sum_of_products(factors, tuple(i for i, x in enumerate(everything) if x not in kept))
-
-
-def _copyto(target: Any, where: Any, source: Any) -> Any:
-    np.copyto(target, source, where=where)
-    return target
-
-
-def _put(draft: Draft, target: Any, where: Any, source: Any) -> Any:
-    return chosen(draft, target, where, draft.lift(source))
-
-
-_put_where = Operator(_copyto, body_of(_put), in_place=True, home=NUMPY)
-
-
-@rewrite("np.copyto")
-def _copy_to(dst: Any, src: Any, *, where: Any = True) -> None:
-    _put_where(dst, where, src)
-
-
-@rewrite("np.putmask")
-def _put_by_mask(a: Any, mask: Any, values: Any) -> None:
-    if not _is_number_by_mask(as_array(a), mask, values):
-        raise TypeError("it does not put one number through a mask of the array's shape")
-    _put_where(a, mask, values)
-
-
-def _is_number_by_mask(x: Any, key: Any, value: Any) -> bool:
-    is_array = type(key) is NUMPY.stand_in_type or type(key) is np.ndarray
-    is_mask = is_array and key.dtype == bool and key.shape == x.shape
-    return is_mask and isinstance(value, int | float | complex | np.number | np.bool_)
-
-
-def set_by_mask(x: Any, key: Any, value: Any) -> Any:
-    """x[mask] = number, as a step; or NotImplemented."""
-    if not _is_number_by_mask(x, key, value):
-        return NotImplemented
-    cell = np.empty(1, x.dtype)
-    cell[[True]] = value  # which converts it, or refuses to, as for the whole array
-    _put_where(x, key, cell[0])
-    return None

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,7 @@ from ._arguments import Ufunc, hand_over
 from ._kinds import DASK_ARRAY, DATA_ARRAY, DATASET, kind_of
 from ._outlines import Function, for_pandas, is_inexact, name_of
 from ._pandas import OWN_RULES, are_pandas, rounded
-from ._recipes import body_for
-
-
-@lru_cache(512)
-def is_step(function: Function) -> bool:
-    """Whether it is a ufunc, and a step on NumPy's arrays."""
-    return body_for(function) is not None
+from ._recipes import is_step
 
 
 def _has_own_rounding(function: Function, operands: Sequence[Any]) -> bool:

@@ -222,9 +222,9 @@ def _is_row_major(x: Any) -> bool:
     return bool(x.is_contiguous() if hasattr(x, "is_contiguous") else x.flags.c_contiguous)
 
 
-def viewing(function: Callable[..., Any]) -> Fallback:
+def viewing(function: Callable[..., Any], **more: Any) -> Fallback:
     """For a function that gives a view of its first argument."""
-    return Fallback(function, ONLY_READS, if_pending=partial(_view_later, function))
+    return Fallback(function, ONLY_READS, if_pending=partial(_view_later, function), **more)
 
 
 def _transposed(x: Any) -> Any:

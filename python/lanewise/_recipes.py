@@ -15,7 +15,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -176,6 +176,12 @@ def body_for(ufunc: Any) -> Body | None:
         return draft.cast(recipe(*values), result)
 
     return Body(ufunc.__name__, "", function, [f"x{i + 1}" for i in range(ufunc.nin)])
+
+
+@lru_cache(512)
+def is_step(function: Function) -> bool:
+    """Whether it is a ufunc, and a step on NumPy's arrays."""
+    return body_for(function) is not None
 
 
 def _call_where(ufunc: np.ufunc, out: Any, where: Any, /, *operands: Any, **kwargs: Any) -> Any:
