@@ -14,6 +14,7 @@ from functools import partial, wraps
 from typing import Any
 
 from . import _core
+from ._along import real_of
 from ._bodies import f
 from ._draft import Draft, Drafted, Step
 from ._libraries import ARRAY, RANK_0
@@ -84,16 +85,17 @@ def _arithmetic(name: str, draft: Draft, x: Any, y: Any) -> Drafted:
     return _namesake(name, draft, wide(x) if is_lone else x, y)
 
 
-def _scaled_sum(name: str, sign: int, draft: Draft, x: Any, y: Any, alpha: Any = 1) -> Drafted:
+def _scaled_sum(name: str, draft: Draft, x: Any, y: Any, alpha: Any = 1) -> Drafted:
     if _is_number(alpha, 1):
         return _arithmetic(name, draft, x, y)
     x, y = draft.lift(x), draft.lift(y)
     dtype = draft.ask(draft.library.promote, [x, y])
-    return draft.emit("MulAdd", dtype, y, draft.lift(alpha * sign), x)
+    y = draft.emit("Neg", dtype, y) if name == "subtract" else y
+    return draft.emit("MulAdd", dtype, y, draft.lift(alpha), x)
 
 
-RULES["add"], RULES["sub"] = partial(_scaled_sum, "add", 1), partial(_scaled_sum, "subtract", -1)
-RULES["rsub"] = lambda draft, x, y, alpha=1: _scaled_sum("subtract", -1, draft, y, x, alpha)
+RULES["add"], RULES["sub"] = partial(_scaled_sum, "add"), partial(_scaled_sum, "subtract")
+RULES["rsub"] = lambda draft, x, y, alpha=1: _scaled_sum("subtract", draft, y, x, alpha)
 
 
 RULES["mul"] = partial(_arithmetic, "multiply")
@@ -147,7 +149,8 @@ def _masked_fill(draft: Draft, x: Drafted, mask: Drafted, value: Any) -> Drafted
 
 @rule("elu")
 def _elu(draft: Draft, x: Any, alpha: Any = 1, scale: Any = 1, input_scale: Any = 1) -> Drafted:
-    return draft.emit("Elu", x.type, x, *map(draft.lift, (alpha * scale, scale, input_scale)))
+    negative_scale = real_of(draft, "alpha", alpha) * real_of(draft, "scale", scale)
+    return draft.emit("Elu", x.type, x, *map(draft.lift, (negative_scale, scale, input_scale)))
 
 
 def _gelu_backward(dy: Drafted, x: Drafted, *, approximate: str = "none") -> Any:
@@ -157,6 +160,8 @@ def _gelu_backward(dy: Drafted, x: Drafted, *, approximate: str = "none") -> Any
 _FORMULAS: dict[str, Rule] = {
     "deg2rad": lambda x: x * (math.pi / 180),
     "rad2deg": lambda x: x * (180 / math.pi),
+    "fmax": lambda x, y: f.where(f.isnan(x) | (y > x), y, x),
+    "fmin": lambda x, y: f.where(f.isnan(x) | (y < x), y, x),
     "gelu_backward": _gelu_backward,
     "mish_backward": lambda dy, x: f.mish_grad(x, dy),
     "sigmoid_backward": lambda dy, y: f.sigmoid_grad(y, dy),

@@ -144,6 +144,9 @@ class _Division:
         )
 
     def _pending_sources(self, node: Node) -> list[Node]:
+        """A program cannot read a tuple of views, so it splits anew what PyTorch has split."""
+        if node in self.views and is_item(node):
+            return [node.args[0]]
         return [source for source in node.all_input_nodes if source not in self.done]
 
     def _readers(self, node: Node) -> set[Node]:

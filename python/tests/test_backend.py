@@ -92,13 +92,18 @@ def test_options_are_refused():
 def test_one_graph_serves_all_sizes_and_numbers():
     def function(x, n, scale):
         rows = x.reshape(x.shape[0] * x.shape[1], -1)[1:n] * scale + n
-        return rows.softmax(-1) / x.shape[2], x[:, -1].t() * 2, x.new_ones(n, 2) * x.mean()
+        return (
+            rows.softmax(-1) / x.new_ones(n - 1, 1),
+            x[:, -1].t() * 2,
+            torch.sub(*x.split(x.shape[0] - 1), alpha=1 / n),
+        )
 
     ours = compiled(function, dynamic=True)
-    ours(torch.ones(3, 4, 5), 6, 0.5)
+    ours(torch.ones(3, 4, 5).double(), 6, 0.5)
     with torch.compiler.set_stance("fail_on_recompile"):
         for shape, n, scale in [((3, 4, 5), 7, 0.5), ((5, 3, 9), 4, -2.5), ((3, 4, 5), 9, 3.0)]:
-            assert_same(function, ours, lambda: (torch.randn(shape), n, scale))  # noqa: B023
+            x = torch.randn(shape).double()
+            assert_close(ours(x, n, scale), function(x, n, scale), rtol=1e-12, atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +122,14 @@ def test_layouts_and_aliases(make):
         return y, y[1:], y.transpose(0, 1), y.clone(), x[0], x.clone(), y.sum(1), y.mean(0)
 
     assert_same(function, compiled(function), lambda: [make()])
+
+
+def test_parts_of_a_split_go_to_pytorch_and_to_a_region():
+    def function(x):
+        q, k, v = (x + 1).chunk(3)
+        return (q @ k.t() * v, k)
+
+    assert_same(function, compiled(function), lambda: [torch.randn(9, 3)])
 
 
 def test_dtypes_and_devices_that_we_lack():
@@ -226,6 +239,8 @@ STEPS = [
     lambda a, b: (a @ b).remainder(5),
     lambda a, b: a.sort(1).values,
     lambda a, b: a.t(),
+    lambda a, b: torch.cat(a.split(2)[::-1]) + b.split(1)[0].sort().values,
+    lambda a, b: a.diagonal() + b,
     lambda a, b: a[1].expand_as(b) + b.flip(1),
     lambda a, b: a.reshape(-1).cumsum(0).view_as(b).remainder(9),
     lambda a, b: a.float().double(),

@@ -33,6 +33,7 @@ CASES = [
     "x.addcmul(y, p, value=2), x.addcdiv(y, p), x.lerp(y, 0.3), x.lerp(y, p)",
     "x.clamp(-1, 1), x.clamp(y, p), x.clamp_min(0.5), x.clamp_max(y), i.clamp(min=0.5)",
     "(x / i).nan_to_num(), F.threshold(x, 0.5, 7), F.gelu(x, approximate='tanh')",
+    "x.log().fmax(y), x.fmin(y.log()), i.to(torch.uint8) < 300, i.to(torch.uint8) == -1",
     "torch.where(m, x, 2), x.masked_fill(m, -torch.inf), i.masked_fill(m, j[0, 0])",
     "x.double(), x.to(torch.int16), i.bool(), m.half(), x.t().contiguous(), torch.tensor(3) * x",
     "torch.ops.prims.convert_element_type(x, torch.float64), aten.copy(x, j), aten.fill(x, 2)",
