@@ -1,8 +1,11 @@
 """Single calls: on eight elements from C, and on every size from Python with default settings."""
 
+from ctypes import c_int64, c_size_t
+from statistics import median
+
 from arrays import Array, empty, filled, rng
-from catalogue import ordinary_inputs
-from library import aclnn, l0
+from catalogue import FUNCTIONS, ordinary_inputs
+from library import aclnn, l0, loops, plain
 from python_peers import PEERS, lines_of, python_field
 from report import Comparison, Leads, Report, figure, print_header, print_row, ratio, spread, table
 from stopwatch import chosen, lead, race
@@ -24,12 +27,38 @@ WAYS = {
 }
 
 
-def eight_elements() -> str:
-    x, out = filled(ordinary_inputs("Sin", "f32")[0][0].data[:8], "f32"), empty(8, "f32")
-    times = race({"ACLNN": aclnn("Sin", x, out), "L0": l0("Sin", [x], out)}, 1, rounds=25)
+def eight_of(name: str, dtype: str) -> tuple[list[Array], Array]:
+    return [filled(x.data[:8], dtype) for x in ordinary_inputs(name, dtype)[0]], empty(8, dtype)
+
+
+def eight_sines() -> str:
+    [x], out = eight_of("Sin", "f32")
+    addresses = c_size_t(8), x.address, out.address
+    field = {
+        "`lwSinF32`": plain("Sin", [x], out),
+        "ACLNN, both phases": aclnn("Sin", x, out),
+        "L0, recorded anew": l0("Sin", [x], out),
+        "A loop over `sinf`": lambda times: loops.repeat_sinf(*addresses, c_int64(times)),
+    }
+    times = race(field, 1, rounds=25)
+    return table(["Eight f32 sines from C", *times], [["ns", *map(figure, times.values())]])
+
+
+def eight_of_each() -> str:
+    print_header("Eight elements through lanewise/math.h", "ns")
+    field = {
+        f"lw{name}{dtype.upper()}": plain(name, *eight_of(name, dtype))
+        for name in chosen(FUNCTIONS)
+        for dtype in ("f32", "f64")
+    }
+    times = race(field, 1)
+    for name, time in times.items():
+        print_row(name, figure(time))
+    slowest = max(times, key=times.__getitem__)
     return (
-        f"From C, the sine of eight f32 numbers takes {figure(times['ACLNN'])} ns through ACLNN "
-        f"and {figure(times['L0'])} through L0.\n"
+        f"The inexact functions of `lanewise/math.h` take a median of "
+        f"{figure(median(times.values()))} ns for eight elements, and at most "
+        f"{figure(times[slowest])} (`{slowest}`).\n"
     )
 
 
@@ -64,5 +93,5 @@ def measure() -> Report:
             for way, found in leads.items():
                 by_way[way][label] = every[f"{label}; {way.lower()}"] = found
         rows.append([f"{size:,}", *map(spread, by_way.values())])
-    text = f"{table(['Elements', *WAYS], rows)}\n{eight_elements()}"
+    text = f"{table(['Elements', *WAYS], rows)}\n{eight_sines()}\n{eight_of_each()}"
     return Report(text, [Comparison("Single calls from Python", "NumPy and PyTorch", every)])

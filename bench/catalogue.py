@@ -40,21 +40,23 @@ def each(names: str, *arguments: Draw) -> dict[str, tuple[Draw, ...]]:
 
 
 FUNCTIONS = {
-    **each("Sin Cos Tan Atan Asinh", signed(1e4)),
+    **each("Sin Cos Tan Atan Asinh Cbrt", signed(1e4)),
     **each("Asin Acos Atanh Erfinv", unit),
     **each("Acosh", above_one),
     **each("Sinh Cosh Exp Exp2 Expm1", signed(80)),
-    **each("Tanh Erf Erfc FresnelSin FresnelCos Sinc", signed(8)),
+    **each("Sinpi Cospi Tanpi Exp10 Gamma", signed(30)),
+    **each("Tanh Erf Erfc Erfcx Ndtr LogNdtr FresnelSin FresnelCos Sinc", signed(8)),
     **each("Log Log2 Log10 Log1p Sqrt Rsqrt Lgamma Digamma", positive),
     **each("Ndtri", probability),
-    **each("Atan2", signed(1e4), signed(1e4)),
+    **each("Atan2 Hypot", signed(1e4), signed(1e4)),
     **each("Pow", positive, signed(4)),
     **each("LogAddExp LogAddExp2", signed(30), signed(30)),
     **each("XLogY XLog1pY", signed(10), positive),
 }
 WITH_COMPLEX = (
-    "Sin Cos Tan Asin Sinh Cosh Tanh Asinh Acosh Atanh Exp Log Log2 Log10 Sqrt Rsqrt Pow".split()
-)
+    "Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Exp Exp2 Expm1 Log Log2 Log10 "
+    "Log1p Sqrt Rsqrt Pow"
+).split()
 
 
 def dtypes_of(name: str) -> list[str]:

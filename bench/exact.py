@@ -22,7 +22,7 @@ VALUES = rng.uniform(1, 100, 10007) * rng.choice([-1, 1], 10007)
 
 @dataclass
 class Operator:
-    entry: str | None  # ACLNN's
+    entry: str | None  # ACLNN's, if it has one
     name: str  # ours in Python, and the peers' if they have it
     dtypes: tuple[str, ...]
     inputs: int = 2
@@ -89,6 +89,9 @@ OPERATORS = [
     Operator("LeftShift", "bitwise_left_shift", INTEGERS, with_scalar="LeftShifts"),
     Operator("RightShift", "bitwise_right_shift", INTEGERS),
     *map(logical, ("And", "Or", "Xor")),
+    Operator(None, "copysign", REALS),
+    Operator(None, "nextafter", REALS),
+    Operator(None, "ldexp", REALS),
     Operator("Complex", "complex", ("f32",), result="c64"),
     Operator("Polar", "polar", ("f32",), result="c64"),
     Operator("Abs", "abs", BOTH, 1),
@@ -117,7 +120,11 @@ def operands(op: Operator, dtype: str, layout: str, shape: tuple[int, int]) -> d
     rows, columns = (shape[0] * shape[1] // 3, 3) if "3" in layout else shape
     last = (columns,) if "row" in layout else (rows, 1) if "column" in layout else (rows, columns)
     shapes = [(rows, columns)] * (op.inputs - 1) + [last]
-    dtypes = ["bool" if op.name == "where" else dtype, dtype, dtype]
+    dtypes = [
+        "bool" if op.name == "where" else dtype,
+        "i32" if op.name == "ldexp" else dtype,
+        dtype,
+    ]
     inputs: list[Any] = []
     for i, (its_shape, its_dtype) in enumerate(zip(shapes, dtypes, strict=False)):
         values = VALUES[1000 * i :]

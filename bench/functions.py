@@ -1,8 +1,8 @@
-"""f32 and f64 functions from C, beside the vector math libraries: in cache, on one thread."""
+"""f32 and f64 functions of lanewise/math.h, beside vector math libraries: in cache, one thread."""
 
 from arrays import assert_agree, empty
 from catalogue import FUNCTIONS, N, ordinary_inputs
-from library import l0, use_isa
+from library import plain, use_isa
 from report import Comparison, Report, figure, mean, print_header, print_row, ratio, summary, table
 from stopwatch import chosen, lead, race
 from vector_peers import ACCURATE, ROUGH, has_accurate_peer, vector_peers
@@ -21,14 +21,14 @@ Cells = dict[tuple[str, str], dict[str, float]]  # the contenders' times, by fun
 def times_of(name: str, dtype: str, isa: str) -> dict[str, float]:
     runs, out = [], empty(N, dtype)
     for inputs in ordinary_inputs(name, dtype):
-        ours, peers = l0(name, inputs, out), vector_peers(name, isa, inputs, out)
+        ours, peers = plain(name, inputs, out), vector_peers(name, isa, inputs, out)
         ours(1)
         expected = out.widened()
         for who, peer in peers.items():
             out.data[:] = 0
             peer(1)
             assert_agree(out.widened(), expected, [dtype], f"{who}'s {name}")
-        runs.append(race({"Lanewise": ours, "Floor": l0("Neg", inputs[:1], out), **peers}, N))
+        runs.append(race({"Lanewise": ours, "Floor": plain("Neg", inputs[:1], out), **peers}, N))
     return {who: mean(run[who] for run in runs) for who in runs[0]}
 
 

@@ -1,7 +1,7 @@
 """Lanewise's public C interface, as contenders whose loops are in C. It runs on one thread."""
 
 import ctypes
-from ctypes import c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
+from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 
 import numpy as np
 from arrays import DTYPES, Array, filled
@@ -76,6 +76,18 @@ def l0(name: str, inputs: list[Array], out: Array) -> Contender:
 
     def run(times: int, _alive: object = (inputs, out)) -> None:
         check(loops.repeat_l0(*arguments, c_int64(times)))
+
+    return run
+
+
+def plain(name: str, inputs: list[Array], out: Array) -> Contender:
+    """A function of lanewise/math.h."""
+    function, count = getattr(lib, f"lw{name}{out.dtype.upper()}"), c_size_t(out.data.size)
+    first, second = [*(x.address for x in inputs), None][:2]
+    arguments = (function, count, first, second, out.address)
+
+    def run(times: int, _alive: object = (inputs, out)) -> None:
+        loops.repeat_plain(*arguments, c_int64(times))
 
     return run
 

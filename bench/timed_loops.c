@@ -1,4 +1,5 @@
 /* The loops that the benchmark times, so that no Python runs inside them. */
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -31,6 +32,25 @@ int repeat_l0(void (*operation)(void), const aclTensor *x, const aclTensor *x2, 
                  aclrtSynchronizeStream(stream);
     }
     return status;
+}
+
+/* A function of lanewise/math.h, in either dtype. */
+void repeat_plain(void (*function)(void), size_t count, const void *x, const void *x2, void *y,
+                  int64_t times)
+{
+    for (int64_t i = 0; !x2 && i < times; i++)
+        ((void (*)(size_t, const void *, void *))function)(count, x, y);
+    for (int64_t i = 0; x2 && i < times; i++)
+        ((void (*)(size_t, const void *, const void *, void *))function)(count, x, x2, y);
+}
+
+/* The loop that lwSinF32 stands for. */
+void repeat_sinf(size_t count, const volatile float *x, float *y, int64_t times)
+{
+    for (int64_t round = 0; round < times; round++) {
+        for (size_t i = 0; i < count; i++)
+            y[i] = sinf(x[i]);
+    }
 }
 
 #if defined(__x86_64__)
