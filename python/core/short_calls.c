@@ -6,6 +6,8 @@
  * vectorcall member. NumPy gets all others. */
 #include "ufuncs.h"
 
+#include <numpy/arrayscalars.h>
+
 enum { MOST_ELEMENTS = 4096 }; /* for which the GIL is kept */
 
 typedef struct {
@@ -23,6 +25,36 @@ static short_cut *short_cut_of(const PyUFuncObject *ufunc)
     while (table[place].ufunc && table[place].ufunc != ufunc)
         place++;
     return &table[place];
+}
+
+/* NumPy's scalars are read and made here, since its calls for that take longer than a kernel. */
+static PyTypeObject *scalar_type_of(lw_dtype type)
+{
+    switch (type) {
+    case LW_F16: return &PyHalfArrType_Type;
+    case LW_F32: return &PyFloatArrType_Type;
+    case LW_F64: return &PyDoubleArrType_Type;
+    case LW_C64: return &PyCFloatArrType_Type;
+    case LW_C128: return &PyCDoubleArrType_Type;
+    default: return NULL;
+    }
+}
+
+/* Its place is the same in all five. */
+static char *value_in(PyObject *scalar) { return (char *)&PyArrayScalar_VAL(scalar, Double); }
+
+static bool look_at_numpys_scalar(PyObject *object, operand *o)
+{
+    for (lw_dtype type = LW_F16; type < LW_DTYPES; type++) {
+        if (Py_IS_TYPE(object, scalar_type_of(type))) {
+            o->kind = NUMPY_SCALAR * SORT_STRIDE + RANK_0 + type;
+            o->type = type;
+            o->rank = 0;
+            o->constant = true;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* What a loop is called with. */
@@ -43,18 +75,20 @@ static bool is_python_number(const operand *o)
 static bool take_operand(loop_call *c, int i, PyObject *object)
 {
     operand *o = &c->operands[i];
+    c->strides[i] = 0;
+    if (!PyArray_CheckExact(object)) {
+        const bool is_numpys = look_at_numpys_scalar(object, o);
+        c->data[i] = is_numpys ? value_in(object) : o->value;
+        return is_numpys || (look_quickly(object, o) && is_python_number(o));
+    }
     if (!look_quickly(object, o))
         return false;
-    if (o->constant) {
-        c->data[i] = o->value;
-        c->strides[i] = 0;
-        return is_python_number(o) || PyArray_CheckAnyScalarExact(object);
-    }
     PyArrayObject *array = (PyArrayObject *)object;
     c->data[i] = o->data;
-    c->strides[i] = o->rank == 0 ? 0 : o->rank == 1 ? o->strides[0] : lw_size_of(o->type);
-    return PyArray_CheckExact(object) && (o->rank <= 1 || PyArray_IS_C_CONTIGUOUS(array)) &&
-           PyArray_ISALIGNED(array) && !PyDataType_METADATA(PyArray_DESCR(array));
+    if (o->rank)
+        c->strides[i] = o->rank == 1 ? o->strides[0] : lw_size_of(o->type);
+    return (o->rank <= 1 || PyArray_IS_C_CONTIGUOUS(array)) && PyArray_ISALIGNED(array) &&
+           !PyDataType_METADATA(PyArray_DESCR(array));
 }
 
 /* A Python int or float takes the dtype beside it, as in x ** 3. False where NumPy might warn. */
@@ -127,20 +161,13 @@ static bool run(const PyUFuncObject *ufunc, lw_op op, loop_call *c)
 
 static PyObject *run_into_new(const PyUFuncObject *ufunc, lw_op op, loop_call *c, lw_dtype type)
 {
-    PyArray_Descr *dtype = PyArray_DescrFromType(TYPE_NUMBERS[type]);
-    PyObject *result = NULL;
-    c->strides[ufunc->nin] = lw_size_of(type);
-    if (!c->shape->rank) {
-        c->data[ufunc->nin] = c->operands[ufunc->nin].value;
-        result = run(ufunc, op, c) ? PyArray_Scalar(c->data[ufunc->nin], dtype, NULL) : NULL;
-        Py_DECREF(dtype);
-        return result;
-    }
-    result = PyArray_NewFromDescr(&PyArray_Type, dtype, c->shape->rank, c->shape->dims, NULL, NULL,
-                                  0, NULL);
+    const operand *shape = c->shape;
+    PyObject *result = shape->rank ? PyArray_SimpleNew(shape->rank, shape->dims, TYPE_NUMBERS[type])
+                                   : scalar_type_of(type)->tp_alloc(scalar_type_of(type), 0);
     if (!result)
         return NULL;
-    c->data[ufunc->nin] = PyArray_DATA((PyArrayObject *)result);
+    c->data[ufunc->nin] = shape->rank ? PyArray_DATA((PyArrayObject *)result) : value_in(result);
+    c->strides[ufunc->nin] = lw_size_of(type);
     if (!run(ufunc, op, c))
         Py_CLEAR(result);
     return result;

@@ -24,8 +24,6 @@ def _is_inexact(operation: Operation, dtype: DType) -> bool:
     NumPy forms a complex product as the library does, wherever the processor has FMA."""
     if operation.key in ("Abs", "Sign", "Div", "Reciprocal"):
         return dtype.is_complex
-    if operation.key in ("Copysign", "Nextafter"):
-        return False
     return operation.is_function or operation.key == "Pow"
 
 

@@ -87,7 +87,8 @@ def test_every_inexact_function_that_both_have_is_replaced():
     names += "exp2 expm1 log log2 log10 log1p logaddexp logaddexp2 power sqrt cbrt hypot"
     for name, dtype in itertools.product(names.split(), "efd"):
         assert (getattr(np, name), np.dtype(dtype)) in LOOPS
-    for name, dtype in itertools.product("exp log sqrt power absolute divide".split(), "FD"):
+    names = "exp exp2 expm1 log log1p arccos arctan sqrt power absolute divide"
+    for name, dtype in itertools.product(names.split(), "FD"):
         assert (getattr(np, name), np.dtype(dtype)) in LOOPS
 
 
@@ -215,6 +216,10 @@ FLAGS = [
     (np.sqrt, "efd", (-1,), INVALID),
     (np.sqrt, "FD", (-4,), 0),
     (np.arctanh, "efdFD", (-1,), DIVIDE),
+    (np.arctan, "FD", (1j,), DIVIDE),
+    (np.log1p, "efdFD", (-1,), DIVIDE),
+    (np.arccos, "efdFD", (1,), 0),
+    (np.expm1, "efdFD", (-3000,), 0),
     (np.sinh, "FD", (complex(0, inf),), INVALID),
     (np.cos, "FD", (3000j,), OVER),
     (np.tanh, "FD", (3000 + 1j,), UNDER),
