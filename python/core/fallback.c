@@ -262,7 +262,7 @@ PyObject *fall_back(PyObject *function, int most_arrays, PyObject *arguments, Py
     if (result && c.is_opaque && !visit_call(&c, expose_argument, NULL))
         Py_CLEAR(result);
     if (result && c.session && c.session->journal)
-        journal_fallback(c.session, function, reason_for(&c, most_arrays, has_out));
+        journal_fallback(c.session, function, reason_for(&c, most_arrays, has_out), result);
     Py_XDECREF(c.session);
     return result;
 }

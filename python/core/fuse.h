@@ -198,6 +198,10 @@ bool write_with_readers(session *s, value **values, operand *outs, int count);
 bool waits_for_a_write(const stand_in *x); /* its own, or that of what it is a view of */
 
 /* sealed.c */
+extern _Thread_local session
+    *running; /* whose function this thread is in; NULL if that is not known */
+PyObject *sealed_function(PyObject *module, PyObject *nothing);
+PyObject *stand_in_for_new(PyObject *module, PyObject *array);
 bool is_plain_argument(PyObject *face);
 bool put_off_write(stand_in *x, const operand *array, value *step); /* false if it may not be */
 bool write_home(session *s);
@@ -286,7 +290,7 @@ PyObject *line_for_journal(PyObject *module, PyObject *nothing);
 void journal_step(const value *step, const value *model); /* which it copies, or NULL */
 void journal_pass(const session *s, value *const *inputs, int input_count, value *const *steps,
                   int step_count, value *const *outputs, int output_count);
-void journal_fallback(const session *s, PyObject *function, const char *reason);
+void journal_fallback(const session *s, PyObject *function, const char *reason, PyObject *result);
 
 /* function.c, fused.c */
 extern PyTypeObject FUNCTION, OPERATOR, FUSED;

@@ -48,7 +48,9 @@ static PyObject *call_on_stand_ins(session *s, PyObject *const *arguments, Py_ss
         if (!is_plain_argument(faces[made]))
             s->sealing = UNSEALED;
     PyObject *body = Py_NewRef(((fused *)s->fused)->body); /* which the first call replaces */
+    running = s;
     PyObject *result = made == all ? PyObject_Vectorcall(body, faces, (size_t)count, names) : NULL;
+    running = NULL; /* not the one before, which under greenlets may have ended */
     Py_DECREF(body);
     while (made)
         Py_DECREF(faces[--made]);

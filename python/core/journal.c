@@ -99,7 +99,8 @@ void journal_pass(const session *s, value *const *inputs, int input_count, value
                               list_values(steps, step_count), list_values(outputs, output_count)));
 }
 
-void journal_fallback(const session *s, PyObject *function, const char *reason)
+void journal_fallback(const session *s, PyObject *function, const char *reason, PyObject *result)
 {
-    write_entry(s, "fallback", Py_BuildValue("Oz", function, reason));
+    write_entry(s, "fallback",
+                Py_BuildValue("Ozi", function, reason, PyArray_IsScalar(result, Generic)));
 }

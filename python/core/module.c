@@ -203,6 +203,8 @@ static PyMethodDef METHODS[] = {
     {"plan_of", (PyCFunction)(void (*)(void))plan_of, METH_FASTCALL, NULL},
     {"settle", settle, METH_O, NULL},
     {"are_same_steps", are_same_steps, METH_VARARGS, NULL},
+    {"sealed_function", sealed_function, METH_NOARGS, NULL},
+    {"stand_in_for_new", stand_in_for_new, METH_O, NULL},
     {"use_journals", use_journals, METH_O, NULL},
     {"line_for_journal", line_for_journal, METH_NOARGS, NULL},
     {"eagerly", (PyCFunction)(void (*)(void))eagerly, METH_FASTCALL | METH_KEYWORDS, NULL},

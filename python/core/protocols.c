@@ -86,7 +86,7 @@ static int get_buffer(PyObject *self, Py_buffer *view, int flags)
     if (!expose_stand_in(x))
         return -1;
     if (is_open(x->session) && x->session->journal)
-        journal_fallback(x->session, NAME("asarray"), GIVES_REAL_ARRAY);
+        journal_fallback(x->session, NAME("asarray"), GIVES_REAL_ARRAY, x->real);
     return PyObject_GetBuffer(x->real, view, flags);
 }
 

@@ -35,6 +35,25 @@ static bool is_sealed(session *s)
     return s->sealing == SEALED;
 }
 
+_Thread_local session *running;
+
+/* sealed_function(): the fused function that is running, if its call is sealed; otherwise None. */
+PyObject *sealed_function(PyObject *module, PyObject *nothing)
+{
+    (void)module, (void)nothing;
+    session *s = running;
+    return Py_NewRef(s && is_sealed(s) ? s->fused : Py_None);
+}
+
+/* stand_in_for_new(array), in the running session. What can have none is given back. */
+PyObject *stand_in_for_new(PyObject *module, PyObject *array)
+{
+    (void)module;
+    if (!running || !PyArray_CheckExact(array) || quick_library_of(array) != numpy_library)
+        return Py_NewRef(array);
+    return stored_stand_in(running, numpy_library, Py_NewRef(array), true);
+}
+
 /* Whether no other stand-in has any of its memory. With too many to ask, one may. */
 static bool is_alone(const session *s, const stand_in *x, span memory)
 {

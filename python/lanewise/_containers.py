@@ -20,7 +20,7 @@ from . import _journal
 from ._core import MOST_NESTED
 from ._kinds import DATA_ARRAY, DATA_FRAME, SERIES, Pandas, kind_of
 from ._libraries import NUMBERS
-from ._methods import Method, by_position, methods_of
+from ._methods import Method, by_position, methods_of, xarrays_where
 from ._one_by_one import call_in_place, call_rounded
 from ._operators import READERS
 from ._outlines import Function
@@ -193,6 +193,14 @@ def _as_if_no_override(x: Any, function: Any, types: Any, args: Any, kwargs: Any
     if all(cls is np.ndarray or cls.__array_function__ is _as_if_no_override for cls in types):
         return np.empty(0).__array_function__(function, (), args, kwargs)
     return _forward(x, function, False, *args, **kwargs)  # another type may refuse what this adds
+
+
+def where_by_name(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """In the place of xarray.where, which takes its arguments apart by itself."""
+    state = next(filter(None, map(STATES.get, map(id, args))), None)
+    is_plain = len(args) == 3 and not kwargs
+    result = state.session.record(xarrays_where, args) if state and is_plain else None
+    return original(*args, **kwargs) if result is None else result
 
 
 def _operators(name: str) -> dict[str, Function]:

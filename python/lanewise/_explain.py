@@ -154,13 +154,16 @@ class _Reader:
             )
         )
 
-    def read_fallback(self, line: Line | None, function: Any, reason: str | None) -> None:
-        """With no reason the call took no time: it gave a view, or an attribute."""
+    def read_fallback(
+        self, line: Line | None, function: Any, reason: str | None, gave_scalar: bool = False
+    ) -> None:
+        """A view, which comes with no reason, takes no time. Nor do attributes and elements."""
         name = _name_of(function)
         for place in self.waiting:
             if self.events[place].line == line:
                 self.events[place] = self.events[place]._replace(reason=f"{name} needs its values")
-        if reason and not isinstance(function, operator.attrgetter):
+        is_element = gave_scalar and function is operator.getitem
+        if reason and not is_element and not isinstance(function, operator.attrgetter):
             self.events.append(Fallback(name, line, self.refusal or reason))
         self.waiting, self.refusal = [], None
 

@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial, update_wrapper
+from functools import cache, cached_property, partial, update_wrapper
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -19,7 +19,7 @@ from ._libraries import Foreign, Library
 from ._ndarrays import imitate_ndarray, imitation_of_scalar
 from ._operators import COPY, imitate_foreign
 from ._redirect import redirected
-from ._sealed import is_sealed
+from ._sealed import is_sealed, keeps_to_numpy
 
 _prepare_numpy = cache(imitate_ndarray)
 
@@ -93,11 +93,15 @@ class Fused(_core.Fused):
             self._copy.__qualname__ = f"{body.__qualname__}._copy"
         return Fused, (self._copy,)
 
+    @cached_property
+    def _keeps_to_numpy(self) -> bool:
+        return keeps_to_numpy(self._function)
+
     # The extension calls the rest.
 
     def _call_first(self, /, *args: Any, **kwargs: Any) -> Any:
         """Only by now are the globals there that the function names."""
-        self._body = redirected(self._function)
+        self._body = redirected(self._function, lambda: self._keeps_to_numpy)
         return self._body(*args, **kwargs)
 
     def _call_slowly(self, /, *args: Any, **kwargs: Any) -> Any:

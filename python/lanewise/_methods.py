@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -125,6 +126,11 @@ _OF_XARRAY = _by_name(
 
 def methods_of(kind: Kind | None) -> dict[str, Method]:
     return _OF_PANDAS if isinstance(kind, Pandas) else _OF_XARRAY if kind is DATA_ARRAY else {}
+
+
+def xarrays_where(*operands: Any) -> Any:
+    has_container = any(kind_of(type(x)) for x in operands)
+    return (sys.modules["xarray"] if has_container else np).where(*operands)
 
 
 class ByPosition:

@@ -188,6 +188,18 @@ def _outer(a: Any, b: Any) -> Any:
     return np.multiply(as_array(a).ravel()[:, None], as_array(b).ravel())
 
 
+@rewrite("np.meshgrid", most_arrays=ONLY_READS)
+def _meshgrid(*vectors: Any, indexing: Any = "xy") -> Any:
+    if indexing not in ("xy", "ij") or len(vectors) < 2:
+        raise TypeError("it has one vector, or an unknown indexing")
+    axes = [*((1, 0) if indexing == "xy" else (0, 1)), *range(2, len(vectors))]
+    flat = [as_array(x).ravel() for x in vectors]
+    shape = tuple(len(flat[axis]) for axis in axes)  # since the swap is its own inverse
+    lines = (_along_axis(x, axis, len(axes)) for x, axis in zip(flat, axes, strict=True))
+    grids = (np.broadcast_to(line, shape) for line in lines)  # which give a step no order
+    return tuple(x.copy() if type(x) is np.ndarray else np.copy(x) for x in grids)
+
+
 @rewrite("np.average", most_arrays=ONLY_READS)
 def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: Any = False) -> Any:
     a = as_array(a)

@@ -18,7 +18,7 @@ from ._bodies import BODIES, Body, body_of
 from ._core import ONLY_READS, Fallback
 from ._draft import Draft, Drafted, Input
 from ._functions import Call, Function
-from ._libraries import NUMBERS, Foreign, Library, is_foreign
+from ._libraries import NUMBERS, NUMPY, Foreign, Library, is_foreign
 
 
 class Operator(Function, _core.Operator):
@@ -269,7 +269,9 @@ def python_operators() -> dict[str, Any]:
 
 
 def _rows(iterate: Fallback, x: Any) -> Any:
-    return (x[i] for i in range(len(x))) if x.ndim > 1 else iterate(x)
+    """NumPy's own iterator would be a way to the real array, but is quicker."""
+    is_short = x.ndim == 1 and type(x) is NUMPY.stand_in_type and len(x) <= 64
+    return (x[i] for i in range(len(x))) if x.ndim > 1 or is_short else iterate(x)
 
 
 # Methods and functions that change nothing, unless they are given a second array.

@@ -1,85 +1,102 @@
-"""How SciPy's plain Python functions become steps. They turn their argument into a real array
-before they ask it anything, so a stand-in cannot take the call over. And SciPy must stay as it is
-for other callers. So a function that names one of them runs as a copy of itself, with the same
-code, whose globals are a live view of its own. In that view they give stand-ins to their handlers.
+"""How the functions that ask a stand-in nothing become steps, such as SciPy's logsumexp and NumPy's
+asarray. Their libraries must stay as they are for other callers. So a function that names one of
+them runs as a copy of itself, with the same code, whose globals are a live view of its own. In that
+view they have replacements, which give anything but a stand-in to the original.
 """
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import lru_cache, partial
 from importlib import import_module
 from opcode import opmap
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from . import _making
+from ._containers import where_by_name
 from ._libraries import NUMPY
 from ._recipes import HANDLERS, Function
+from ._sealed import with_inner
 
-_NAMES = frozenset(["log_softmax", "logsumexp", "softmax"])  # in scipy.special
-_MODULES = ("scipy", "scipy.special")
+
+def _by_recipe(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    takes_over = args and type(args[0]) is NUMPY.stand_in_type
+    return (HANDLERS[original] if takes_over else original)(*args, **kwargs)
+
+
+# By module and name. Each gets the original first.
+_REPLACEMENTS: dict[str, dict[str, Function]] = {
+    "numpy": _making.REPLACEMENTS,
+    "scipy": {},
+    "scipy.special": dict.fromkeys(["log_softmax", "logsumexp", "softmax"], _by_recipe),
+    "xarray": {"where": where_by_name},
+}
+_SEEN: dict[int, Any] = {}  # what the view has for a function or a module, which that keeps alive
+
 # Code with these could tell the view from the globals themselves.
 _REVEALING_NAMES = frozenset("eval exec f_globals globals query".split())
 _REVEALING_OPERATIONS = {opmap[name] for name in ("STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME")}
 
 
-def _with_inner(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_inner(constant)
-
-
 @lru_cache(1024)
 def _names_in(code: CodeType) -> frozenset[str]:
     """Of globals and attributes. There are none for code that must have its own globals."""
-    codes = list(_with_inner(code))
+    codes = list(with_inner(code))
     names = frozenset(name for each in codes for name in each.co_names)
     operations = {operation for each in codes for operation in each.co_code[::2]}
     return frozenset() if names & _REVEALING_NAMES or operations & _REVEALING_OPERATIONS else names
 
 
-def _is_scipys(x: Any) -> bool:
-    if type(x) is not FunctionType or x.__name__ not in _NAMES:
+def _view_of(module: ModuleType) -> Any:
+    class ModuleView:
+        def __getattribute__(self, name: str) -> Any:
+            if name == "__reduce_ex__":
+                return lambda _: (import_module, (module.__name__,))
+            x = getattr(module, name)
+            return _SEEN.get(id(x), x)
+
+        def __setattr__(self, name: str, x: Any) -> None:
+            setattr(module, name, x)
+
+    return ModuleView()
+
+
+def _note_imports() -> None:
+    for home, replacements in _REPLACEMENTS.items():
+        module = sys.modules.get(home)
+        if module is None or id(module) in _SEEN or not vars(module).keys() >= replacements.keys():
+            continue
+        for name, replacement in replacements.items():
+            _SEEN[id(vars(module)[name])] = partial(replacement, vars(module)[name])
+        _SEEN[id(module)] = _view_of(module)
+
+
+def _is_replaced(x: Any, attributes: frozenset[str], in_numpy: bool) -> bool:
+    """Whether x has a replacement, or is a module in which one of the attributes has. NumPy's own
+    count only with `in_numpy`."""
+    if id(x) not in _SEEN:
         return False
-    return getattr(sys.modules["scipy.special"], x.__name__) is x
+    if type(x) is not ModuleType:
+        return in_numpy or _SEEN[id(x)].func not in _making.REPLACEMENTS.values()
+    return any(
+        _is_replaced(vars(x).get(name), attributes - {name}, in_numpy) for name in attributes
+    )
 
 
-def _leads_to_scipy(function: FunctionType) -> bool:
-    """Whether it names one of those, or a function of its own module that leads to one."""
+def _needs_view(function: FunctionType, in_numpy: bool) -> bool:
+    """Whether it names something replaced, or a function of its own module that does."""
     found, waiting = {function}, [function]
     while waiting:
-        for name in _names_in(waiting.pop().__code__):
-            x = function.__globals__.get(name)
-            if _is_scipys(x) or (x is None and name in _NAMES):  # which is then an attribute
+        names = _names_in(waiting.pop().__code__)
+        for x in map(function.__globals__.get, names):
+            if _is_replaced(x, names, in_numpy):
                 return True
             if type(x) is FunctionType and x.__globals__ is function.__globals__ and x not in found:
                 found.add(x)
                 waiting.append(x)
     return False
-
-
-def _call(original: Function, /, *args: Any, **kwargs: Any) -> Any:
-    takes_over = args and type(args[0]) is NUMPY.stand_in_type
-    return (HANDLERS[original] if takes_over else original)(*args, **kwargs)
-
-
-class _ModuleView:
-    def __init__(self, module: ModuleType) -> None:
-        self._module = module
-
-    def __getattr__(self, name: str) -> Any:
-        return _seen(getattr(self._module, name))
-
-    def __reduce__(self) -> Any:
-        return import_module, (self._module.__name__,)
-
-
-def _seen(x: Any) -> Any:
-    if type(x) is ModuleType and x.__name__ in _MODULES:
-        return _ModuleView(x)
-    return partial(_call, x) if _is_scipys(x) else x
 
 
 class _GlobalsView(dict[str, Any]):
@@ -95,12 +112,11 @@ class _GlobalsView(dict[str, Any]):
 
     def __missing__(self, name: str) -> Any:
         x = self.real[name]
-        if type(x) is not FunctionType:
-            return _seen(x) if type(x) is ModuleType else x
+        if type(x) is not FunctionType or x.__globals__ is not self.real:
+            return _SEEN.get(id(x), x)
         known = self.functions.get(name)
         if known is None or known[0] is not x:
-            is_followed = x.__globals__ is self.real and _leads_to_scipy(x)
-            known = self.functions[name] = x, self.copy_of(x) if is_followed else _seen(x)
+            known = self.functions[name] = x, self.copy_of(x) if _needs_view(x, True) else x
         return known[1]
 
     def copy_of(self, function: FunctionType) -> FunctionType:
@@ -111,8 +127,10 @@ class _GlobalsView(dict[str, Any]):
         return copy
 
 
-def redirected(body: Function) -> Function:
-    """What to run for the body of a fused function: nearly always that itself."""
-    if "scipy.special" in sys.modules and type(body) is FunctionType and _leads_to_scipy(body):
-        return _GlobalsView(body.__globals__).copy_of(body)
-    return body
+def redirected(body: Function, keeps_to_numpy: Callable[[], bool]) -> Function:
+    """What to run for the body of a fused function: often that itself."""
+    _note_imports()
+    if type(body) is not FunctionType or not _needs_view(body, True):
+        return body
+    is_useful = _needs_view(body, False) or keeps_to_numpy()
+    return _GlobalsView(body.__globals__).copy_of(body) if is_useful else body

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import builtins
 import dis
+from collections.abc import Iterator
 from functools import lru_cache
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -22,7 +23,15 @@ _BUILTINS = frozenset(
         "pow range reversed round slice sorted sum tuple zip AssertionError TypeError ValueError"
     ).split()
 )
+_COMPILED = frozenset("ctypeslib ma nditer nested_iters random".split())  # in NumPy
 MOST_FOLLOWED = 32  # functions
+
+
+def with_inner(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from with_inner(constant)
 
 
 @lru_cache(1024)
@@ -59,6 +68,19 @@ def _is_harmless(x: Any, followed: set[FunctionType]) -> bool:
     return kind is FunctionType and is_sealed(x, followed)
 
 
+def _reached_by(function: FunctionType) -> list[Any] | None:
+    """Its globals, closure and defaults. None if it has other ways out."""
+    names, own = _globals_named(function.__code__), function.__globals__
+    if names is None or function.__dict__:
+        return None
+    try:
+        reached = [own[name] if name in own else vars(builtins)[name] for name in names]
+        reached += [cell.cell_contents for cell in function.__closure__ or ()]
+    except (KeyError, ValueError):  # one has no value yet
+        return None
+    return [*reached, *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+
+
 def is_sealed(function: Any, followed: set[FunctionType]) -> bool:
     """As its globals and its closure now stand. Those in the set are being looked into already."""
     if type(function) is not FunctionType or len(followed) == MOST_FOLLOWED:
@@ -66,13 +88,24 @@ def is_sealed(function: Any, followed: set[FunctionType]) -> bool:
     if function in followed:
         return True
     followed.add(function)
-    names, own = _globals_named(function.__code__), function.__globals__
-    if names is None or function.__dict__:
-        return False
-    try:
-        reached = [own[name] if name in own else vars(builtins)[name] for name in names]
-        reached += [cell.cell_contents for cell in function.__closure__ or ()]
-    except (KeyError, ValueError):  # one has no value yet
-        return False
-    reached += *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
-    return all(_is_harmless(x, followed) for x in reached)
+    reached = _reached_by(function)
+    return reached is not None and all(_is_harmless(x, followed) for x in reached)
+
+
+def _wants_real_arrays(x: Any) -> bool:
+    """For a name in code, or something harmless."""
+    if type(x) is tuple:
+        return any(map(_wants_real_arrays, x))
+    path = x.__name__ if type(x) is ModuleType else f"{getattr(x, '__module__', '')}"
+    parts = {x} if type(x) is str else {*path.split("."), getattr(x, "__name__", "")}
+    return ("scipy" in parts and "special" not in parts) or not parts.isdisjoint(_COMPILED)
+
+
+def keeps_to_numpy(function: Any) -> bool:
+    """Whether it is sealed, and names no code that might refuse a stand-in."""
+    followed: set[FunctionType] = set()
+    return is_sealed(function, followed) and not any(
+        _wants_real_arrays((*(_reached_by(each) or ()), *code.co_names))
+        for each in followed
+        for code in with_inner(each.__code__)
+    )

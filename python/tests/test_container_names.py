@@ -26,6 +26,7 @@ OTHERS = """
     x.where(y > 9, 0.5); x.where(y > 0, 300); x.where(y > 0, None); x.where(y[1:] > 0); x.fillna()
     x.fillna(1e300); x.round(1.5); x.round(-1); x.add(y, fill_value=1); np.clip(x, y, 2)
     np.where(x > 0, y[::-1], x); np.where(x > 0); np.where(x.T > 0, x, 0); np.select([x], [y])
+    xr.where(x > 0, x, y[1:]); xr.where(x > 0, x, y, keep_attrs=True); xr.where(x, 2, y[0])
     np.where(x > 0, da.ones(x.shape), x); np.concatenate([x + 1, y]); np.mean(x * 2)
 """
 
@@ -63,7 +64,10 @@ def check(make, text):
     ("make", "text"),
     [(series, text) for text in expressions(BOTH + PANDAS + BY_POSITION + "; x.between(0, y)")]
     + [(frame, text) for text in expressions(BOTH + PANDAS) if "len" not in text]
-    + [(data_array, text) for text in expressions(BOTH + BY_POSITION + "; x.clip(max=y)")],
+    + [
+        (data_array, text)
+        for text in expressions(BOTH + BY_POSITION + "; x.clip(max=y); xr.where(x > 0, y, 2)")
+    ],
 )
 def test_a_name_is_a_step_and_gives_what_its_library_does(make, text):
     report = lw.explain(check(make, text), *arguments(make, "f8"))

@@ -78,7 +78,7 @@ def assign(x):
         (lambda x: x * X.copy() + 1, "could change unseen"),
         (lambda x: x / x.argmax(), "no axes"),
         (lambda x: sum(x * k for k in range(200)), "as many steps"),
-        (lambda x: np.asarray(x + 1), "asarray needs"),
+        (lambda x: np.array(x + 1, ndmin=3), "asarray needs"),
         (assign, "is written"),
     ],
 )

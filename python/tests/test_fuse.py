@@ -155,7 +155,7 @@ EVERYDAY = """
     (x * 2)[x > 0] + 1
     np.sort(x * x, axis=0) - x
     scipy.linalg.solve(x + 9 * np.eye(len(x)), x * 2) + 1
-    scipy.special.gamma(x + 3) * 2
+    scipy.special.j0(x + 3) * 2
     repr(x * 2), f"{(x * 2)[0, 0]:.3f}", (x + 1).tolist()
     (x - np.median(x)) / x.max(axis=0, keepdims=True)
     np.concatenate([x + 1, x * 2]), np.stack(deque([x - 1, x])), np.block([[x, x + 1]])

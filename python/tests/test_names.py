@@ -35,7 +35,8 @@ EXACT = """
     np.count_nonzero(x, axis=1); np.maximum.reduce(x); np.minimum.reduce(x, axis=None)
     np.logical_or.reduce(x, 1); np.logical_and.reduce(m); np.maximum.accumulate(x + 0, 1)
     x.max(1, initial=2); np.min(x, 2, where=m, initial=1); np.any(x, 0, where=m)
-    np.all(m, 1, where=v > 0); np.allclose(x, y); np.lcm(m * 9, -12)
+    np.all(m, 1, where=v > 0); np.allclose(x, y)
+    np.meshgrid(v, x[0, 0] + 1, [1, 2]); np.meshgrid(v, y[0], indexing="ij"); np.lcm(m * 9, -12)
 """
 ROUNDED = """
     np.float_power(x, y); np.angle(x + 1j * y, deg=True); np.angle(x); np.sinc(x)
