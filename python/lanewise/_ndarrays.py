@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _numpy_along, _numpy_elementwise, _scipy  # noqa: F401 - they hold recipes
+from . import _core, _numpy_along, _numpy_elementwise, _numpy_vectors, _scipy  # noqa: F401 - they hold recipes
 from ._bodies import BODIES
 from ._core import Fallback
 from ._joins import replace_part

@@ -28,7 +28,7 @@ def _reading(most_arrays: int, original: Function) -> Function:
 # unless they are given more than so many arrays.
 for _most_arrays, _names in {
     1: ["argsort", "nonzero", "sort"],
-    2: ["dot", "take"],
+    2: ["take"],
     ONLY_READS: (
         "argwhere array_equal bincount convolve corrcoef correlate cov digitize flatnonzero "
         "histogram inner interp isin kron repeat searchsorted take_along_axis tensordot tile tril "

@@ -149,3 +149,27 @@ def test_add3_loses_nothing_where_terms_cancel(dtype):
     terms = a * 1000, b, -a * 999
     expected = np.array([math.fsum(three) for three in zip(*terms, strict=True)]).astype(dtype)
     assert_same(lw.add3(*terms), expected)
+
+
+MATRIX = np.array([[1.0, -2], [3, 4], [0.5, 6]])
+ON_VECTORS = {
+    "x @ MATRIX, x @ MATRIX[:, 0], np.dot(x, [1.0, 2, 3]), x.dot(MATRIX.astype('f4'))": True,
+    "(x * 1.0).ravel() @ y.ravel(), np.dot(x.reshape(150, -1) * 1.0, y[0].ravel())": True,
+    "np.cross(x * 1.0, y), np.cross([1.0, 2, 3], x)": True,
+    "*np.gradient(x * 1.0), np.gradient(x * 1.0, 0.3, axis=1)": True,
+    "*np.gradient(x * 1.0, 2, 0.7, axis=(-1, 0)),": True,
+    "x @ MATRIX[:, :1], x @ np.ones((3, 9)), x @ np.ones(3, int), x[:9] @ MATRIX": False,
+    "np.dot(x, 2), np.dot(x[:2], np.ones((2, 3, 2))), np.gradient(x, np.arange(3), axis=2)": False,
+}
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "u1"])
+@pytest.mark.parametrize("text", ON_VECTORS)
+def test_products_and_gradients(text, dtype):
+    """Small whole numbers, whose products and sums are exact in any order."""
+    x, y = np.random.default_rng(0).integers(0, 9, (2, 150, 150, 3)).astype(dtype)
+    function = eval(f"lambda x, y: ({text})")
+    report = lw.explain(function, x, y)
+    for got, expected in zip(report.result, function(x, y), strict=True):
+        assert_same(np.asarray(got), np.asarray(expected))
+    assert not (ON_VECTORS[text] and report.fallbacks)
