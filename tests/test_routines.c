@@ -168,6 +168,14 @@ static program random_program(generator *g)
         if ((s.op == LW_OP_Signbit && p.is_written[s.arguments[0]]) ||
             (s.op == LW_OP_Copysign && p.is_written[s.arguments[1]]))
             continue;
+        const bool follows_sign =
+            p.step_count && last->op == LW_OP_Sign && lw_is(last->type, LW_REALS);
+        if (follows_sign && s.type == last->type && random_below(g, 2)) /* which gives no NaN */
+            s = (lw_step){.op = LW_OP_Copysign,
+                          .type = s.type,
+                          .result = s.type,
+                          .arguments = {s.arguments[LW_MAX_ARITY - 1], last->target, last->target,
+                                        last->target}};
         s.target = target_for(g, &p, &s);
         p.types[s.target] = s.result;
         p.is_written[s.target] = true;
