@@ -1,7 +1,7 @@
 /* Graphs with folds and views: neither layout, batch, threads, instruction set nor fusion changes a bit,
  * and they take as few passes as they can. Linked with the library's objects. */
 #include "cpu/stages.h"
-#include "l0/executor.h"
+#include "l0/views.h"
 #include "support/along.h"
 #include "support/operations.h"
 #include "support/testing.h"
@@ -207,6 +207,40 @@ static bool add_view(graph *r, twin *made)
     return true;
 }
 
+static bool have_one_shape(shape a, shape b)
+{
+    return a.rank == b.rank && !memcmp(a.dims, b.dims, (size_t)a.rank * sizeof *a.dims);
+}
+
+/* The end of one value along an axis, and then the start of another. Alone, those are copied. */
+static bool add_join(graph *r, twin *made)
+{
+    const twin *x = any_node(r), *y = &r->nodes[random_below(&r->g, r->count)];
+    shape s = x->alone.shape;
+    if (!s.rank || !x->alone.count || x->alone.count * 2 > r->most_elements)
+        return false;
+    if (y->alone.type != x->alone.type || !have_one_shape(y->alone.shape, s))
+        y = x;
+    const int axis = (int)random_below(&r->g, s.rank);
+    const int64_t length = s.dims[axis], skipped = random_below(&r->g, length),
+                  first = length - skipped,
+                  second = random_below(&r->g, 2) ? skipped : 1 + random_below(&r->g, length);
+    const int ends[] = {lwSlice(x->fused, axis, skipped, first, 1).id,
+                        lwSlice(y->fused, axis, 0, second, 1).id};
+    made->fused = (lwValue){r->chain, lw_join(lw_executor_of(r->chain), ends[0], ends[1], axis)};
+    s.dims[axis] = first + second;
+    made->alone = dense_view(x->alone.type, s);
+    int64_t run = FORMATS[x->alone.type].size; /* bytes for one index of the axis */
+    for (int inner = axis + 1; inner < s.rank; inner++)
+        run *= s.dims[inner];
+    char *to = made->alone.data;
+    for (int64_t at = 0; at < x->alone.count * FORMATS[x->alone.type].size; at += length * run) {
+        to = mempcpy(to, x->alone.data + at + skipped * run, (size_t)(first * run));
+        to = mempcpy(to, y->alone.data + at, (size_t)(second * run));
+    }
+    return true;
+}
+
 /* Sizes vary widely, so that the order of a sum shows. Special values are few, or they would drown it. */
 static void fill_for_sums(generator *g, const view *x)
 {
@@ -231,9 +265,7 @@ static void check_outputs(graph *r, const view *first, uint64_t seed)
     for (int i = 0; i < count; i++) {
         const twin *t = sources[i] = &r->nodes[i ? random_below(&r->g, r->count) : r->count - 1];
         const bool fits = t->alone.type == first->type && first->count &&
-                          t->alone.shape.rank == first->shape.rank &&
-                          !memcmp(t->alone.shape.dims, first->shape.dims,
-                                  (size_t)first->shape.rank * sizeof(int64_t));
+                          have_one_shape(t->alone.shape, first->shape);
         outputs[i] = fits && i == (int)(seed % 4)
                          ? view_into(first, first->shape, first->strides, first->offset)
                          : random_view(&r->g, t->alone.type, t->alone.shape, false);
@@ -270,7 +302,8 @@ static void try_graph(uint64_t seed, shape s, unsigned axes, int most_steps)
     use_any_isa(&r.g);
     assert_ok(lwSetThreads(1));
     for (int steps = 1 + (int)random_below(&r.g, most_steps); steps;) {
-        bool (*const ways[])(graph *, twin *) = {add_fold, add_fold, add_step, add_step, add_view};
+        bool (*const ways[])(graph *, twin *) = {add_fold, add_fold, add_step,
+                                                 add_step, add_view, add_join};
         if (ways[random_below(&r.g, most_steps > 1 ? COUNT(ways) : 1)](&r, &r.nodes[r.count]))
             r.count++, steps--;
     }
