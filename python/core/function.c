@@ -255,6 +255,16 @@ static bool has_tensor(const call_in_hand *c)
     return found;
 }
 
+/* Or a tuple, as a positional argument beside a stand-in of NumPy's. */
+static bool has_list(const call_in_hand *c)
+{
+    bool found = false;
+    for (int i = 0; i < c->count - c->keyword_count; i++)
+        found |=
+            PyList_CheckExact(c->operands[i].object) || PyTuple_CheckExact(c->operands[i].object);
+    return found && c->stand_in && c->stand_in->library == numpy_library;
+}
+
 static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords)
 {
     function *f = (function *)self;
@@ -264,6 +274,8 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, 
     const bool taken = take_in(f, arguments, PyVectorcall_NARGS(count), keywords, &c);
     if (f->original && !c.stand_in && has_tensor(&c))
         return call_method(self, NAME("_call_on_tensors"), arguments, count, keywords);
+    if (f->original && c.has_unknown && !f->takes_options && has_list(&c))
+        return call_method(self, NAME("_call_on_lists"), arguments, count, keywords);
     if (f->original && (!taken || !c.stand_in || (c.has_unknown && !f->takes_options)))
         return call_on_real_arrays(self, arguments, count, keywords);
     const int at = taken ? find(f, &c) : f->count;

@@ -52,6 +52,12 @@ class Operator(Function, _core.Operator):
             return Fallback(self._call_mixed)(*args, **kwargs)
         return super()._call(*args, **kwargs)
 
+    def _call_on_lists(self, /, *args: Any, **kwargs: Any) -> Any:
+        """A ufunc takes a list among its inputs for an array."""
+        if self._body.op is None or len(args) != len(self._body.parameters):
+            return Fallback(self._original)(*args, **kwargs)
+        return self(*(np.asarray(x) if type(x) in (list, tuple) else x for x in args), **kwargs)
+
     def _call_on_tensors(self, /, *args: Any, **kwargs: Any) -> Any:
         """Under a tracer or a transform, where they get no stand-ins."""
         from ._torch_operators import take_step

@@ -37,6 +37,7 @@ EXACT = """
     x.max(1, initial=2); np.min(x, 2, where=m, initial=1); np.any(x, 0, where=m)
     np.all(m, 1, where=v > 0); np.allclose(x, y)
     np.meshgrid(v, x[0, 0] + 1, [1, 2]); np.meshgrid(v, y[0], indexing="ij"); np.lcm(m * 9, -12)
+    x * [1, 2, 3, 4, 5, 6]; (0.5,) - x; np.maximum(x, [[1]]); np.where(m, [1.5], x)
 """
 ROUNDED = """
     np.float_power(x, y); np.angle(x + 1j * y, deg=True); np.angle(x); np.sinc(x)
@@ -79,6 +80,7 @@ OTHERS = """
     put(x, m, 300); put(x, m, 1j); put(x, m, x[m] * 2); np.copyto(v, x); np.copyto(x, 0.5) or x
     np.clip(x, 1); np.nanmean(x[:0], 0); np.nanargmax(x, 0); np.max(x, 0, y[0]); x.sum(initial=v)
     special.erf(x + 1j); lse(x, 0, abs(y)); lse(x, return_sign=True); lse(x[:0], 0); lse(x, 3)
+    x + [1, 2]; x + [[1], [1, 2]]; x * ["a"]; x - [y[0], y[1], y[2], y[3]]; np.add(x, 1, (y,))
 """
 CASES = [(dtype,) for dtype in "f8 f4 f2 i8 u1 ? c16".split()]
 CASES += [("f8", "F"), ("f8", "C", True), ("f4", "C", True)]
