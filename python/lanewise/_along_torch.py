@@ -4,7 +4,7 @@ arguments of PyTorch's, whose results are row-major."""
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,18 +12,35 @@ import torch
 from torch.nn import functional
 
 from . import _core
-from ._along import apply, normalise, one_axis, real_of, rearranged, reduce
+from ._along import (
+    along_body,
+    apply,
+    axes_of,
+    emit,
+    flag_of,
+    normalise,
+    one_axis,
+    real_of,
+    rearranged,
+    reduce,
+)
 from ._along_derivatives import FIRST_TAKES_ALL, NAN_SHARES
 from ._along_operators import AlongOperator
+from ._bodies import BODIES, f
 from ._core import ONLY_READS, Fallback
 from ._draft import Draft, Drafted
+from ._operators import Operator
+from ._recipes import Function
+from ._table import BOOL, F64
 from ._torch import TORCH
-
-Function = Callable[..., Any]
-
-
-def _operator(original: Function, function: Function) -> AlongOperator:
-    return AlongOperator(original, function, TORCH)
+from ._torch_recipes import (
+    along,
+    as_step_along_axes,
+    define,
+    detached,
+    in_one_float,
+    rewrite,
+)
 
 
 def _reduced(draft: Draft, name: str, x: Any, dim: Any, keepdim: Any, **more: Any) -> Any:
@@ -42,6 +59,8 @@ def _reduction(name: str) -> Function:
 
 
 def _spread(name: str) -> Function:
+    """For var and std, and for the mean that may come with them."""
+
     def spread(
         draft: Draft,
         x: Any,
@@ -52,6 +71,8 @@ def _spread(name: str) -> Function:
         correction: Any = None,
         **more: Any,
     ) -> Any:
+        if isinstance(dim, Drafted) and type(dim.number) is bool:
+            dim, unbiased = None, dim
         lost = real_of(draft, "correction", unbiased if correction is None else correction)
         return _reduced(draft, name, x, dim, keepdim, parameter=lost, **more)
 
@@ -85,8 +106,8 @@ def _of_each_row(name: str) -> Function:
         draft: Draft,
         x: Any,
         dim: Any = None,
-        *,
         dtype: Any = None,
+        *,
         axis: Any = None,
         _stacklevel: Any = None,
     ) -> Any:
@@ -96,22 +117,48 @@ def _of_each_row(name: str) -> Function:
     return of_each_row
 
 
+def _one_result(original: Function, place: int) -> Function:
+    def one_result(*args: Any, **kwargs: Any) -> Any:
+        return original(*args, **kwargs)[place]
+
+    one_result.__name__ = original.__name__
+    return one_result
+
+
+def _pair(original: Function, recipes: Sequence[Function], kind: Function = tuple) -> Function:
+    """For a function with two results, each of which is a step."""
+    parts = [as_step_along_axes(_one_result(original, i), x) for i, x in enumerate(recipes)]
+    otherwise = Fallback(original, 1)
+
+    def pair(*args: Any, **kwargs: Any) -> Any:
+        if "out" in kwargs:
+            return otherwise(*args, **kwargs)
+        return kind([part(*args, **kwargs) for part in parts])
+
+    return pair
+
+
 def _extreme(original: Function, name: str) -> Function:
     """max or min. With an axis they give the indices too, and the gradient goes by those."""
 
     def part(field: int, which: str, parameter: float) -> AlongOperator:
-        return _operator(
-            lambda x, dim, keepdim: original(x, dim, keepdim)[field],
+        return as_step_along_axes(
+            _one_result(original, field),
             lambda draft, x, dim, keepdim: reduce(draft, which, x, dim, keepdim, parameter),
         )
 
-    whole = _operator(original, lambda draft, x: reduce(draft, name, x, None, False, NAN_SHARES))
+    whole = as_step_along_axes(
+        original, lambda draft, x: reduce(draft, name, x, None, False, NAN_SHARES)
+    )
+    of_two = Operator(original, BODIES[f"{name}imum"])
     parts = part(0, name, FIRST_TAKES_ALL), part(1, f"arg{name}", 0)
     pair, otherwise = getattr(torch.return_types, name), Fallback(original, 1)
 
     def extreme(*args: Any, **kwargs: Any) -> Any:
         if len(args) == 1 and not kwargs:
             return whole(*args)
+        if len(args) == 2 and isinstance(args[1], torch.Tensor):
+            return of_two(*args, **kwargs)
         given = dict(zip(("x", "dim", "keepdim"), args, strict=False))
         given.update((_KEYWORDS.get(key), x) for key, x in kwargs.items())  # type: ignore[misc]
         is_sound = len(given) == len(args) + len(kwargs) and None not in given
@@ -137,7 +184,8 @@ def _normalising(original: Function, name: str) -> Function:
         axes = tuple(range(-count.pinned(), 0))
         return rearranged(_core.ROW_MAJOR, normalise(draft, name, x, axes, weight, bias, eps))
 
-    step, otherwise = _Normalising(call, record, TORCH), Fallback(original, ONLY_READS)
+    body = along_body(record)._replace(name=original.__name__)
+    step, otherwise = _Normalising(call, body, TORCH), Fallback(original, ONLY_READS)
 
     signature = inspect.signature(original)
 
@@ -163,29 +211,101 @@ class _Normalising(AlongOperator):
         return int(values[1].number)
 
 
-def torch_handlers() -> dict[Any, Function]:
-    makers: dict[str, Function] = {}
-    for name in "sum mean prod amax amin argmax argmin any all logsumexp".split():
-        ours = name[1:] if name in ("amax", "amin") else name
-        makers[name] = partial(_operator, function=_reduction(ours))
-    for name in ("var", "std"):
-        makers[name] = partial(_operator, function=_spread(name))
-    for name in ("cumsum", "cumprod", "softmax", "log_softmax"):
-        makers[name] = partial(_operator, function=_of_each_row(name))
-    for name in ("max", "min"):
-        makers[name] = partial(_extreme, name=name)
-    makers["norm"] = partial(_operator, function=_norm)
-    handlers = {
-        getattr(home, name): make(getattr(home, name))
-        for name, make in makers.items()
-        for home in (torch, torch.Tensor, torch.special, functional)
-        if hasattr(home, name)
-    }
-    for original, function in (
-        (torch.linalg.vector_norm, _vector_norm),
-        (torch.linalg.norm, _linalg_norm),
-    ):
-        handlers[original] = _operator(original, function)
-    handlers[functional.layer_norm] = _normalising(functional.layer_norm, "standardize")
-    handlers[functional.rms_norm] = _normalising(functional.rms_norm, "rms_normalize")
-    return handlers
+for _name in "sum mean prod argmax argmin any all logsumexp".split():
+    along(_name)(_reduction(_name))
+for _name in ("max", "min"):
+    along(f"a{_name}")(_reduction(_name))
+    define(_name, partial(_extreme, name=_name))
+for _name in ("var", "std"):
+    along(_name)(_spread(_name))
+    define(f"{_name}_mean", partial(_pair, recipes=(_spread(_name), _spread("mean"))))
+for _name in ("cumsum", "cumprod", "softmax", "log_softmax"):
+    along(_name)(_of_each_row(_name))
+define(
+    "aminmax",
+    partial(_pair, recipes=(_reduction("min"), _reduction("max")), kind=torch.return_types.aminmax),
+)
+along("norm")(_norm)
+along("vector_norm", torch.linalg)(_vector_norm)
+along("norm", torch.linalg)(_linalg_norm)
+define("layer_norm", partial(_normalising, name="standardize"), [functional])
+define("rms_norm", partial(_normalising, name="rms_normalize"), [functional])
+
+
+def _without_nan(x: Drafted) -> Any:
+    return f.where(f.isnan(x), 0, x) if x.type.is_float else x
+
+
+@along("nansum")
+def _nansum(draft: Draft, x: Any, dim: Any = None, keepdim: Any = False, **more: Any) -> Any:
+    return _reduced(draft, "sum", _without_nan(x), dim, keepdim, **more)
+
+
+@along("nanmean")
+def _nanmean(draft: Draft, x: Any, dim: Any = None, keepdim: Any = False) -> Any:
+    if not x.type.is_real or (isinstance(dim, tuple) and not dim):
+        raise TypeError("its argument is not real, or it has no axes")
+    axes = axes_of(draft, dim)
+    mean = emit("sum", _without_nan(x), axes, F64) / emit("sum", x == x, axes, F64)
+    kept = flag_of(draft, "keepdim", keepdim)
+    y = draft.cast(mean, x.type)
+    return rearranged(_core.ROW_MAJOR, y if kept else rearranged(_core.DROP, y, axes))
+
+
+@along("count_nonzero")
+def _count_nonzero(draft: Draft, x: Any, dim: Any = None) -> Any:
+    return _reduced(draft, "sum", draft.cast(x, BOOL), dim, False)
+
+
+@along("dist")
+def _dist(draft: Draft, x: Any, other: Any, p: Any = 2) -> Any:
+    return _vector_norm(draft, x - other, p)
+
+
+@along("vecdot", torch.linalg)
+def _vecdot(draft: Draft, x: Any, y: Any, *, dim: Any = -1) -> Any:
+    dtype, (x, y) = in_one_float(draft, x, y)
+    return draft.cast(reduce(draft, "sum", x * y, dim, False), dtype)
+
+
+@along("softmin")
+def _softmin(draft: Draft, x: Any, dim: Any = None, _stacklevel: Any = 3, dtype: Any = None) -> Any:
+    return _of_each_row("softmax")(draft, -x, dim, dtype)
+
+
+@along("normalize")
+def _normalize(draft: Draft, x: Any, p: Any = 2.0, dim: Any = 1, eps: Any = 1e-12) -> Any:
+    return x / f.clip(_vector_norm(draft, x, p, dim, True), eps)
+
+
+@along("pairwise_distance")
+def _pairwise_distance(
+    draft: Draft, x1: Any, x2: Any, p: Any = 2.0, eps: Any = 1e-6, keepdim: Any = False
+) -> Any:
+    return _vector_norm(draft, x1 - x2 + eps, p, -1, keepdim)
+
+
+def _cosine(draft: Draft, x1: Any, x2: Any, dim: Any, eps: Any) -> Any:
+    dtype, vectors = in_one_float(draft, x1, x2)
+    axes, least = one_axis(draft, dim), real_of(draft, "eps", eps)
+    floor = draft.cast(draft.lift(least), dtype)  # which may be 0 in 16 bits
+
+    def unit(x: Drafted) -> Any:
+        """As in PyTorch, a norm that is raised to eps keeps its gradient."""
+        norm = apply(draft, "vector_norm", x, axes, 2)
+        return x / f.where(norm < floor, norm - detached(norm) + floor, norm)
+
+    return draft.cast(reduce(draft, "sum", unit(vectors[0]) * unit(vectors[1]), axes, False), dtype)
+
+
+_cosine_step = as_step_along_axes(torch.cosine_similarity, _cosine)
+
+
+@rewrite("cosine_similarity")
+def _cosine_similarity(x1: Any, x2: Any, dim: Any = 1, eps: Any = 1e-8) -> Any:
+    if not isinstance(x1, torch.Tensor) or not isinstance(x2, torch.Tensor):
+        raise TypeError("an argument is no tensor")
+    last = dim - max(x1.ndim, x2.ndim) if dim >= 0 else dim
+    if last >= 0 or x1.shape[last] != x2.shape[last]:
+        raise TypeError("the vectors are not of one length")
+    return _cosine_step(x1, x2, last, eps)

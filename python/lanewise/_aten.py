@@ -15,15 +15,25 @@ from typing import Any
 
 from . import _core
 from ._along import real_of
-from ._bodies import f
+from ._bodies import BODIES, f
 from ._draft import Draft, Drafted, Step
 from ._libraries import ARRAY, RANK_0
 from ._operators import refuse_what_may_differ
 from ._table import F32
-from ._torch_steps import NAMESAKES
 
 Rule = Callable[..., Any]
 RULES: dict[str, Rule] = {}  # by the operator's name, or by that and the overload's
+
+_OTHER_NAMES = {
+    **{"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
+    **{"eq": "equal", "ne": "not_equal", "fix": "trunc", "sgn": "sign"},
+    **{"expit": "sigmoid", "gammaln": "lgamma", "psi": "digamma"},
+}
+# In PyTorch these give a view, or mean something else.
+_NOT_STEPS = "conj equal imag positive real".split()
+# Lanewise's functions, by PyTorch's names for them.
+NAMESAKES = {name: body for name, body in BODIES.items() if name not in _NOT_STEPS}
+NAMESAKES.update((name, BODIES[ours]) for name, ours in _OTHER_NAMES.items())
 
 
 class Shaped(Drafted):

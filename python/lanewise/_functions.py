@@ -190,7 +190,8 @@ class Function(_core.Function):
         signature = library, tuple(call.places), tuple(inputs), tuple(targets), options
 
         def key(pins: frozenset[int]) -> Any:
-            return signature, pins, tuple(repr(x) for i, x in enumerate(operands) if i in pins)
+            pinned = (x for i, x in enumerate(operands) if i in pins and not is_stand_in(x))
+            return signature, pins, tuple(map(repr, pinned))
 
         for pins in self._pins:
             draft = self._drafts.get(key(pins))

@@ -108,7 +108,7 @@ def _as_step_along_axes(original: Function, recipe: Function) -> Function:
     return _Along(original, along_body(recipe)._replace(name=name), NUMPY)
 
 
-def _rewriting(original: Function, recipe: Function, most_arrays: int = MAY_WRITE) -> Function:
+def rewriting(original: Function, recipe: Function, most_arrays: int = MAY_WRITE) -> Function:
     """A recipe must change no array until nothing more can fail. most_arrays is Fallback's."""
     otherwise = Fallback(original, most_arrays)
 
@@ -124,7 +124,7 @@ def _rewriting(original: Function, recipe: Function, most_arrays: int = MAY_WRIT
     return handler
 
 
-elementwise, along, rewrite = map(_sort, (_as_one_step, _as_step_along_axes, _rewriting))
+elementwise, along, rewrite = map(_sort, (_as_one_step, _as_step_along_axes, rewriting))
 
 
 def as_array(x: Any) -> Any:
@@ -244,7 +244,7 @@ def _ufunc_handler(ufunc: Any, method: str | None) -> Function:
     if body is not None and is_call:
         return _with_keywords(ufunc, body) if method else Operator(ufunc, body, home=NUMPY)
     if body is not None and method == "outer":
-        return _rewriting(original, partial(_outer, ufunc), ONLY_READS)
+        return rewriting(original, partial(_outer, ufunc), ONLY_READS)
     return Fallback(original, MAY_WRITE if method == "at" else ONLY_READS)
 
 

@@ -13,12 +13,12 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves
 
-from . import _core
+from . import _along_torch, _core, _torch_elementwise, _torch_losses  # noqa: F401 - for STEPS
 from ._bodies import BODIES
 from ._core import ONLY_READS, Fallback
 from ._operators import COPY, READERS, VIEWS, Operator, python_operators, viewing
 from ._torch import TORCH, with_gradients
-from ._torch_steps import STEPS, originals
+from ._torch_recipes import HOMES, STEPS, originals
 
 HANDLERS: dict[Any, Callable[..., Any]] = {}  # by PyTorch's function or method
 
@@ -206,7 +206,7 @@ def _requires_grad(x: Any) -> Any:
 
 _copy = Operator(torch.clone, COPY)
 _astype = Operator(torch.Tensor.to, BODIES["astype"])
-_move = Fallback(torch.Tensor.to, ONLY_READS)
+_move, _retype = (Fallback(each, ONLY_READS) for each in (torch.Tensor.to, torch.Tensor.type_as))
 
 
 def _detach_later(x: Any) -> Any:
@@ -215,11 +215,29 @@ def _detach_later(x: Any) -> Any:
     return view if _core.mark_view(view, x, torch.detach) else NotImplemented
 
 
+def _new_dtype(x: Any, device: Any = None, dtype: Any = None, *more: Any, **options: Any) -> Any:
+    """From the arguments of Tensor.to. None unless they change no more than the dtype."""
+    if isinstance(device, torch.Tensor) and dtype is None:
+        device, dtype = device.device, device.dtype
+    elif isinstance(device, torch.dtype) and dtype is None:
+        device, dtype = None, device
+    is_device = isinstance(device, torch.device | str)
+    stays = device is None or (is_device and torch.device(device) == _device(x))
+    if more or options or not stays:
+        return None
+    return x.dtype if dtype is None else dtype
+
+
 def _to(x: Any, /, *args: Any, **kwargs: Any) -> Any:
-    given = [*args, *kwargs.values()]
-    if len(given) != 1 or not isinstance(given[0], torch.dtype):
+    dtype = _new_dtype(x, *args, **kwargs) if type(x) is Shell else None
+    if not isinstance(dtype, torch.dtype):
         return _move(x, *args, **kwargs)
-    return x if x.dtype == given[0] else _astype(x, given[0])
+    return x if x.dtype == dtype else _astype(x, dtype)
+
+
+def _type_as(x: Any, other: Any) -> Any:
+    are_tensors = type(x) is Shell and isinstance(other, torch.Tensor)
+    return _to(x, other) if are_tensors else _retype(x, other)
 
 
 def _conversion(original: Callable[..., Any], dtype: torch.dtype) -> Callable[..., Any]:
@@ -231,12 +249,18 @@ _CONVERSIONS = {
     **{"half": torch.float16, "bfloat16": torch.bfloat16, "float": torch.float32},
     **{"double": torch.float64, "int": torch.int32, "long": torch.int64, "bool": torch.bool},
 }
+# These have only their arguments computed. Any other fallback may write, and has all computed.
+_ONLY_READING = """addmm bmm cat chunk conv1d conv2d einsum expand expand_as gather index_select
+    layer_norm linear matmul mm nll_loss pad scaled_dot_product_attention split stack topk
+    unbind"""
 _QUESTIONS = "size dim numel nelement element_size is_floating_point is_complex __len__".split()
 _ATTRIBUTES = "shape dtype ndim layout".split()
 
 
 def _handle(name: str, handler_for: Callable[[Any], Any], *homes: Any) -> None:
-    HANDLERS.update((original, handler_for(original)) for original in originals(name, *homes))
+    HANDLERS.update(
+        (original, handler_for(original)) for original in originals(name, homes or HOMES)
+    )
 
 
 def _reading(original: Any) -> Fallback:
@@ -246,10 +270,9 @@ def _reading(original: Any) -> Fallback:
 def _fill_handlers() -> None:
     for name in READERS:
         _handle(name, lambda original: Fallback(original, 1))
-    for name in (*VIEWS, "flatten"):
+    for name in (*VIEWS, "flatten", "narrow", "select", "t"):
         _handle(name, viewing)
-    for name in ("matmul", "mm", "bmm", "linear", "layer_norm"):
-        _handle(name, _reading, torch, torch.Tensor, torch.nn.functional)
+    _handle(_ONLY_READING, _reading, torch, torch.Tensor, torch.nn.functional)
     for name in ("data_ptr", "numpy", "__array__", "__dlpack__"):
         _handle(name, lambda original: Fallback(original, _core.EXPOSES))
     for name in _QUESTIONS:
@@ -262,6 +285,7 @@ def _fill_handlers() -> None:
     _handle("detach", lambda original: Fallback(original, 1, if_pending=_detach_later))
     HANDLERS.update(STEPS)
     HANDLERS[torch.Tensor.to] = _to
+    HANDLERS[torch.Tensor.type_as] = _type_as
     HANDLERS[torch.Tensor.__eq__] = HANDLERS[torch.Tensor.eq] = _compare
     HANDLERS[torch.Tensor.device.__get__] = _device
     HANDLERS[torch.Tensor.is_cpu.__get__] = lambda x: _device(x).type == "cpu"

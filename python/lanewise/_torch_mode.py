@@ -10,11 +10,14 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from ._operators import Operator, python_operators
-from ._torch_steps import STEPS
+from ._shells import STEPS
 
 _EXACT_RULES = ("EXACT", "COMPARE", "LOGICAL", "WHERE")
-_EXACT_NAMES = """add sub mul div abs clamp clip nan_to_num relu relu6 hardtanh threshold max min
-    amax amin argmax argmin any all""".split()
+_EXACT_NAMES = """abs all amax amin aminmax any argmax argmin clamp clamp_max clamp_min clip copy
+    count_nonzero dropout empty_like fmax fmin full_like hardshrink hardtanh heaviside isreal
+    masked_fill max min mul nan_to_num ones_like relu relu6 threshold where zeros_like
+    """.split()
+_EXACT_UNLESS_SCALED = ("add", "sub", "subtract", "rsub", "div", "divide")
 
 
 def _may_be_inexact(original: Any, step: Any) -> bool:
@@ -34,8 +37,11 @@ _HANDLERS = list(_INEXACT.values())
 _PLACES = {original: place for place, original in enumerate(_INEXACT)}
 
 
-def place_of(function: Any) -> int:
-    return _PLACES.get(function, -1)
+def place_of(function: Any, is_scaled: bool) -> int:
+    """-1 for what is left to PyTorch."""
+    place = _PLACES.get(function, -1)
+    is_exact = place >= 0 and function.__name__.rstrip("_") in _EXACT_UNLESS_SCALED
+    return -1 if is_exact and not is_scaled else place
 
 
 def call_handler(place: int, /, *args: Any, **kwargs: Any) -> Any:
@@ -46,7 +52,6 @@ class StepsAsOperators(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        place = place_of(function)
-        if place >= 0:
-            return call_handler(place, *args, **(kwargs or {}))
-        return function(*args, **(kwargs or {}))
+        kwargs = kwargs or {}
+        place = place_of(function, "alpha" in kwargs)
+        return function(*args, **kwargs) if place < 0 else call_handler(place, *args, **kwargs)

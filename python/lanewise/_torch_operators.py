@@ -249,7 +249,8 @@ def call_operator(function: Function, args: Sequence[Any], kwargs: dict[str, Any
         x if type(x) in SYMBOLS else normalised(function._where, function._name_of(place), x, TORCH)
         for place, x in zip(call.places, call.operands(args, kwargs), strict=True)
     ]
-    if any(isinstance(x, np.ndarray | np.generic) for x in given):
+    numpys = np.ndarray, np.generic, np.dtype, type
+    if any(isinstance(x, numpys) for x in (*given, *call.options.values())):
         return NotImplemented
     draft_for(function, call, given)  # whose refusals say more than a schema's
     return call.invoke(getattr(torch.ops.lanewise, function.__name__), given)

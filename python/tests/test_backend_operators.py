@@ -3,11 +3,10 @@
 import pytest
 import torch
 import torch._inductor.inductor_prims  # defines prims.fma
-from lanewise._aten import RULES
+from lanewise._aten import NAMESAKES, RULES
 from lanewise._backend import compile_aten
 from lanewise._nodes import is_view, name_of
 from lanewise._regions import divide
-from lanewise._torch_steps import NAMESAKES
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional as F
 

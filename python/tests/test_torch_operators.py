@@ -152,6 +152,7 @@ def test_numpy_operands_and_out_under_vmap():
     x, scale = torch.rand(4, 3), np.arange(3, dtype="f4")
     for function in (
         lambda x: lw.multiply(lw.add(x, np.float32(2)), scale),
+        lambda x: lw.cumsum(x, -1, dtype=np.float64),
         lambda x: lw.sin(x, out=torch.empty_like(x, dtype=torch.float64)),
     ):
         assert_same(vmap(function)(x), function(x))
