@@ -68,7 +68,7 @@ extern struct torch {
     PyObject *tensor, *parameter, *forward_ad, *python_dispatch, *requires_grad, *version,
         *is_tracing, *is_grad_enabled, *is_forward_ad_enabled, *is_inference_mode_enabled,
         *is_autocast_enabled, *increment_version, *is_neg, *is_conj, *is_inference, *empty_like,
-        *get_num_threads, *saving_hooks, *is_transforming, *new_eager_caller;
+        *get_num_threads, *saving_hooks, *is_transforming, *is_wrapped, *new_eager_caller;
     const dl_exchange *exchange; /* NULL for a PyTorch that has none */
 } torch;
 PyObject *use_torch(PyObject *module, PyObject *parts);
@@ -80,6 +80,7 @@ static inline bool is_tensor(PyObject *object)
 /* Each takes a failure for the answer that sends the call down the slower, more careful way. */
 bool torch_affirms(PyObject *question, PyObject *tensor); /* the tensor may be NULL */
 bool torch_requires_grad(PyObject *tensor);
+bool torch_borrow(PyObject *tensor, dl_tensor *memory);  /* may leave an error set */
 bool torch_version(PyObject *tensor, uint64_t *version); /* false, and 0, if it has none */
 bool torch_is_in_a_mode(void);                           /* forward mode, or one of dispatch */
 bool torch_is_eager(void);                               /* in none, and not traced */

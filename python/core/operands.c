@@ -154,7 +154,7 @@ static bool look_at_plain_tensor(PyObject *object, operand *o)
 {
     dl_tensor t;
     o->requires_grad = torch_requires_grad(object);
-    return !torch_affirms(torch.is_neg, object) && !torch.exchange->borrow(object, &t) && t.data &&
+    return !torch_affirms(torch.is_neg, object) && torch_borrow(object, &t) && t.data &&
            look_at_tensor(&t, o) &&
            !(lw_is(o->type, LW_COMPLEXES) && torch_affirms(torch.is_conj, object));
 }

@@ -33,6 +33,7 @@ PyObject *use_torch(PyObject *module, PyObject *parts)
                  PART(get_num_threads),
                  PART(saving_hooks),
                  PART(is_transforming),
+                 PART(is_wrapped),
                  PART(new_eager_caller)};
     for (size_t i = 0; i < sizeof PARTS / sizeof *PARTS; i++)
         if (!(*PARTS[i].place = PyMapping_GetItemString(parts, PARTS[i].name))) /* kept for good */
@@ -66,11 +67,23 @@ bool torch_requires_grad(PyObject *tensor)
         Py_TYPE(torch.requires_grad)->tp_descr_get(torch.requires_grad, tensor, NULL));
 }
 
+enum { A_WHILE = 1000 }; /* questions */
+
+/* A tensor under torch.func has no memory. Finding that by trying takes half a millisecond. So it
+ * is asked first, for a while after a failure. */
+bool torch_borrow(PyObject *tensor, dl_tensor *memory)
+{
+    static int wary;
+    const bool is_wrapped = wary && torch_affirms(torch.is_wrapped, tensor);
+    const bool is_lent = !is_wrapped && !torch.exchange->borrow(tensor, memory);
+    wary = !is_lent ? A_WHILE : wary - (wary > 0);
+    return is_lent;
+}
+
 /* An inference tensor has no version. Asking whether it is one takes longer than reading a version, but
  * far less than failing to. So it is asked only for a while after one was met. */
 bool torch_version(PyObject *tensor, uint64_t *version)
 {
-    enum { A_WHILE = 1000 };
     static int wary;
     const bool is_inference = wary && torch_affirms(torch.is_inference, tensor);
     PyObject *number =

@@ -109,6 +109,7 @@ def _tell_the_extension() -> bool:
             "get_num_threads": torch.get_num_threads,
             "saving_hooks": _saving_hooks,
             "is_transforming": torch._C._are_functorch_transforms_active,
+            "is_wrapped": torch._C._functorch.is_functorch_wrapped_tensor,
             "new_eager_caller": partial(torch.compiler.disable, _call),
         }
     )
