@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from ._along import ALONG_BODIES, apply, axes_of
-from ._bodies import BODIES, f
+from ._bodies import f
 from ._draft import Draft, Drafted
 from ._recipes import along, formula
 from ._table import F32, F64
@@ -16,8 +16,7 @@ _SAME = "cbrt erf erfc erfcx erfinv exp10 exp2 expm1 gamma log1p log_ndtr logit 
 _RENAMED = {"expit": "sigmoid", "log_expit": "logsigmoid", "psi": "digamma"}
 
 for _theirs, _ours in ({name: name for name in _SAME.split()} | _RENAMED).items():
-    if _ours in BODIES:
-        formula(f"special.{_theirs}")(getattr(f, _ours))
+    formula(f"special.{_theirs}")(getattr(f, _ours))
 
 
 @formula("special.gammaln")

@@ -15,6 +15,7 @@ from scipy.special import logsumexp as lse
 # x and y are 4 x 5 x 6, m is a mask of that shape, and v is a vector of 6.
 EXACT = """
     np.radians(x); np.deg2rad(x); np.degrees(x); np.rad2deg(x); np.fabs(x); np.fmax(x, y) + 0
+    np.copysign(x, y); np.nextafter(x, y); np.ldexp(x, m * 3); np.ldexp(x, -2, dtype=float)
     np.fmin(x, 1); np.heaviside(x, y); np.heaviside(x, 0.5); np.fix(x); np.copy(x); x.copy()
     x.copy("K"); x.flatten(); np.isreal(x); np.iscomplex(x * 1j); np.clip(x, a_min=1, a_max=None)
     np.clip(x, max=2); x.clip(min=1); np.nan_to_num(x, nan=2, posinf=3); np.isclose(x, y, atol=1)
@@ -40,7 +41,8 @@ EXACT = """
     x * [1, 2, 3, 4, 5, 6]; (0.5,) - x; np.maximum(x, [[1]]); np.where(m, [1.5], x)
 """
 ROUNDED = """
-    np.float_power(x, y); np.angle(x + 1j * y, deg=True); np.angle(x); np.sinc(x)
+    np.float_power(x, y); np.angle(x + 1j * y, deg=True); np.angle(x); np.sinc(x); np.cbrt(x)
+    np.hypot(x, y); np.hypot.outer(v, v); np.hypot(x, 2, dtype="f4")
     np.nansum(x, 0); np.nansum(x); np.nanprod(x, 1); np.nancumsum(x, 2); np.nancumprod(x, 0)
     np.nanmean(x, 0); np.nanmean(x, axis=(1, 2), keepdims=True); np.nanvar(x, 1, ddof=1)
     np.nanstd(x, 0); np.nanstd(x); np.nanmean(x, 1, dtype=float); np.nansum(x, 1, where=m)
@@ -72,6 +74,7 @@ OTHERS = """
     np.add(x, 1, dtype="i1", casting="unsafe"); np.add.accumulate(x, None); np.subtract.reduce(x)
     np.full_like(x, v); np.full_like(v, x); np.full_like(x, 300); np.zeros_like(x, shape=(2,))
     np.zeros_like(x[0, 0, 0, ...]); np.zeros_like(x, order="F"); x.copy("F"); np.fabs(x * 1j)
+    np.ldexp(x, y); np.ldexp(x, 2**40); np.ldexp(x, m * 2**40)
     np.select([x], [y]); np.select([m, m], [x]); np.select([], [x]); np.select([m], [x], 300)
     np.diff(x, 0); np.diff(x, axis=3); np.diff(x, prepend=0); np.polyval(x[0], v); np.ptp(m)
     np.average(x, 1, v); np.average(x, 2, v * 0); np.average(x, 1, returned=True)
