@@ -17,7 +17,9 @@ from ._bodies import BODIES
 from ._core import ONLY_READS, Fallback
 from ._libraries import NUMBERS, NUMPY
 from ._operators import VIEWS, Operator, viewing
-from ._recipes import Function, as_array, define, rewrite
+from ._recipes import Function, as_array, check_row_major, define, rewrite
+
+MOST_KNOTS = 12
 
 
 def _reading(most_arrays: int, original: Function) -> Function:
@@ -30,8 +32,8 @@ for _most_arrays, _names in {
     1: ["argsort", "nonzero", "sort"],
     2: ["take"],
     ONLY_READS: (
-        "argwhere array_equal bincount convolve corrcoef correlate cov digitize flatnonzero "
-        "histogram inner interp isin kron repeat searchsorted take_along_axis tensordot tile tril "
+        "argwhere array_equal bincount convolve corrcoef correlate cov flatnonzero "
+        "histogram inner isin kron repeat take_along_axis tensordot tile tril "
         "triu unique vdot"
     ).split(),
 }.items():
@@ -58,12 +60,6 @@ def _real_of(x: Any) -> Any:
     if type(x) is not NUMPY.stand_in_type:
         return x
     return x[...]._real if x._real is None else x._real
-
-
-def _check_row_major(*arrays: Any) -> None:
-    """For a function whose result is row-major in any case. A step's follows its arguments."""
-    if not all(x.ndim < 2 or _core.lies_row_major(x) for x in arrays):
-        raise TypeError("an argument is not row-major")
 
 
 def part_of(name: str) -> Fallback:
@@ -94,7 +90,7 @@ def _conjugate(x: Any) -> Any:
 @rewrite("ndarray.copy", most_arrays=1)
 def _copy(x: Any, order: Any = "C") -> Any:
     if order == "C":
-        _check_row_major(x)
+        check_row_major(x)
     elif order != "K":
         raise TypeError(f"order is {order!r}")
     return np.copy(x)
@@ -133,7 +129,7 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     if not all(np.can_cast(as_array(x).dtype, dtype, "same_kind") for x in choicelist):
         raise TypeError("a number is of another kind than the arrays")
     *choices, result = (dtype.type(x) if type(x) in NUMBERS else x for x in given)
-    _check_row_major(*conditions, *choices, result)
+    check_row_major(*conditions, *choices, result)
     if not any(x.ndim for x in conditions):
         raise TypeError("no condition has axes")
     result = result if result.dtype == dtype else result.astype(dtype)
@@ -148,6 +144,62 @@ def _polyval(p: Any, x: Any) -> Any:
     if coefficients.ndim != 1:
         raise TypeError("the coefficients are not a vector")
     return reduce(lambda y, coefficient: y * x + coefficient, list(coefficients), np.zeros_like(x))
+
+
+def _knots(given: Any, x: Any) -> Any:
+    """A short table that x is looked up in, by comparing it with each entry."""
+    table = _real_of(as_array(given))
+    if table.ndim != 1 or not 0 < len(table) <= MOST_KNOTS or not x.ndim:
+        raise TypeError(f"its table is no vector of up to {MOST_KNOTS} numbers")
+    if any(y.dtype.kind not in "fiu" or y.dtype == np.uint64 for y in (table, x)):
+        raise TypeError("a dtype is neither real nor an integer that fits int64")
+    if not np.isfinite(table).all():
+        raise TypeError("its table is not finite")
+    check_row_major(x)
+    return table
+
+
+def _rising(knots: Any) -> Any:
+    if not (knots[1:] > knots[:-1]).all():
+        raise TypeError("its table does not rise")
+    return knots
+
+
+@rewrite("np.searchsorted", most_arrays=ONLY_READS)
+def _searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
+    x, is_before = as_array(v), {"left": np.less_equal, "right": np.less}.get(side)
+    knots = list(_rising(_knots(a, x)))
+    if is_before is None:
+        raise TypeError(f"side is {side!r}")
+    place: Any = len(knots)  # where a NaN goes
+    for i, knot in reversed(list(enumerate(knots))):
+        place = np.where(is_before(x, knot), i, place)
+    return place
+
+
+@rewrite("np.digitize", most_arrays=ONLY_READS)
+def _digitize(x: Any, bins: Any, right: Any = False) -> Any:
+    return _searchsorted(bins, x, "left" if right else "right")
+
+
+@rewrite("np.interp", most_arrays=ONLY_READS)
+def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
+    x = as_array(x)
+    starts, values = _rising(_knots(xp, x).astype(float)), _knots(fp, x).astype(float)
+    with np.errstate(all="ignore"):
+        slopes = np.diff(values) / np.diff(starts)
+    if len(starts) != len(values) or len(starts) < 2 or not np.isfinite(slopes).all():
+        raise TypeError("its tables differ in length, or a slope is not finite")
+    if not all(end is None or isinstance(end, int | float) for end in (left, right)):
+        raise TypeError("left or right is no number")
+    x = x.astype(float, copy=False)
+    line: Sequence[Any] = starts[0], values[0], slopes[0]
+    for later in zip(starts[1:], values[1:], slopes[1:], strict=False):
+        is_later = x >= later[0]
+        line = [np.where(is_later, new, old) for new, old in zip(later, line, strict=True)]
+    y = np.where(x >= starts[-1], values[-1], line[2] * (x - line[0]) + line[1])
+    y = y if right is None else np.where(x > starts[-1], right, y)
+    return np.where(x < starts[0], values[0] if left is None else left, y)
 
 
 def _neighbours(x: Any, axis: Any) -> tuple[Any, Any]:
@@ -222,7 +274,7 @@ def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: Any = F
 def _sum_of_products(factors: Sequence[Any], axis: Any) -> Any:
     if not all(x.dtype in (np.float32, np.float64) for x in factors):
         raise TypeError("an argument is neither float32 nor float64")
-    _check_row_major(*factors)
+    check_row_major(*factors)
     dtype = np.result_type(*(x.dtype for x in factors))
     first = factors[0] if factors[0].dtype == dtype else factors[0].astype(dtype)
     return reduce(operator.mul, factors[1:], first).sum(axis)

@@ -136,6 +136,12 @@ def as_array(x: Any) -> Any:
     raise TypeError(f"an argument is a {type(x).__name__}")
 
 
+def check_row_major(*arrays: Any) -> None:
+    """For a function whose result is row-major in any case. A step's follows its arguments."""
+    if not all(x.ndim < 2 or _core.lies_row_major(x) for x in arrays):
+        raise TypeError("an argument is not row-major")
+
+
 def _public_name(function: Any) -> str | None:
     name = getattr(function, "__name__", "")
     for prefix, module in _MODULES.items():

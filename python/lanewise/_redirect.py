@@ -6,10 +6,10 @@ view they have replacements, which give anything but a stand-in to the original.
 
 from __future__ import annotations
 
+import pkgutil
 import sys
 from collections.abc import Callable
 from functools import lru_cache, partial
-from importlib import import_module
 from opcode import opmap
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -18,6 +18,7 @@ from . import _making
 from ._containers import where_by_name
 from ._libraries import NUMPY
 from ._recipes import HANDLERS, Function
+from ._scipy import NORMAL_METHODS
 from ._sealed import with_inner
 
 
@@ -26,14 +27,15 @@ def _by_recipe(original: Function, /, *args: Any, **kwargs: Any) -> Any:
     return (HANDLERS[original] if takes_over else original)(*args, **kwargs)
 
 
-# By module and name. Each gets the original first.
-_REPLACEMENTS: dict[str, dict[str, Function]] = {
+# By module and name. A function gets the original first. A dict has such for an object's methods.
+_REPLACEMENTS: dict[str, dict[str, Any]] = {
     "numpy": _making.REPLACEMENTS,
     "scipy": {},
     "scipy.special": dict.fromkeys(["log_softmax", "logsumexp", "softmax"], _by_recipe),
+    "scipy.stats": {"norm": NORMAL_METHODS},
     "xarray": {"where": where_by_name},
 }
-_SEEN: dict[int, Any] = {}  # what the view has for a function or a module, which that keeps alive
+_SEEN: dict[int, Any] = {}  # what the view has in an object's place, which keeps that alive
 
 # Code with these could tell the view from the globals themselves.
 _REVEALING_NAMES = frozenset("eval exec f_globals globals query".split())
@@ -49,18 +51,23 @@ def _names_in(code: CodeType) -> frozenset[str]:
     return frozenset() if names & _REVEALING_NAMES or operations & _REVEALING_OPERATIONS else names
 
 
-def _view_of(module: ModuleType) -> Any:
-    class ModuleView:
+def _view_of(original: Any, name: str, methods: dict[str, Function]) -> Any:
+    """For a module, or an object in one, by which name it pickles."""
+    own: dict[str, Any] = {key: partial(f, getattr(original, key)) for key, f in methods.items()}
+    own["__reduce_ex__"] = lambda _: (pkgutil.resolve_name, (name,))
+
+    class View:
         def __getattribute__(self, name: str) -> Any:
-            if name == "__reduce_ex__":
-                return lambda _: (import_module, (module.__name__,))
-            x = getattr(module, name)
+            x = own[name] if name in own else getattr(original, name)
             return _SEEN.get(id(x), x)
 
         def __setattr__(self, name: str, x: Any) -> None:
-            setattr(module, name, x)
+            setattr(original, name, x)
 
-    return ModuleView()
+        def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+            return original(*args, **kwargs)
+
+    return View()
 
 
 def _note_imports() -> None:
@@ -68,9 +75,10 @@ def _note_imports() -> None:
         module = sys.modules.get(home)
         if module is None or id(module) in _SEEN or not vars(module).keys() >= replacements.keys():
             continue
-        for name, replacement in replacements.items():
-            _SEEN[id(vars(module)[name])] = partial(replacement, vars(module)[name])
-        _SEEN[id(module)] = _view_of(module)
+        for name, new in replacements.items():
+            x = vars(module)[name]
+            _SEEN[id(x)] = partial(new, x) if callable(new) else _view_of(x, f"{home}:{name}", new)
+        _SEEN[id(module)] = _view_of(module, home, {})
 
 
 def _is_replaced(x: Any, attributes: frozenset[str], in_numpy: bool) -> bool:
@@ -79,10 +87,9 @@ def _is_replaced(x: Any, attributes: frozenset[str], in_numpy: bool) -> bool:
     if id(x) not in _SEEN:
         return False
     if type(x) is not ModuleType:
-        return in_numpy or _SEEN[id(x)].func not in _making.REPLACEMENTS.values()
-    return any(
-        _is_replaced(vars(x).get(name), attributes - {name}, in_numpy) for name in attributes
-    )
+        return in_numpy or x.__module__ != "numpy"
+    own = vars(x)
+    return any(_is_replaced(own.get(name), attributes - {name}, in_numpy) for name in attributes)
 
 
 def _needs_view(function: FunctionType, in_numpy: bool) -> bool:

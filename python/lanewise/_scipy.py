@@ -1,15 +1,21 @@
-"""Recipes for scipy.special. Nothing here imports SciPy: whoever calls its functions has."""
+"""Recipes for scipy.special and scipy.stats.norm. Nothing here imports SciPy: whoever calls its
+functions has."""
 
 from __future__ import annotations
 
 import math
 import sys
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ._along import ALONG_BODIES, apply, axes_of
 from ._bodies import f
+from ._core import ONLY_READS
 from ._draft import Draft, Drafted
-from ._recipes import along, formula
+from ._libraries import NUMPY
+from ._recipes import Function, along, as_array, check_row_major, formula, rewriting
 from ._table import F32, F64
 
 _SAME = "cbrt erf erfc erfcx erfinv exp10 exp2 expm1 gamma log1p log_ndtr logit ndtr ndtri xlogy"
@@ -99,3 +105,33 @@ def _log_softmax(draft: Draft, x: Any, axis: Any = None) -> Any:
     axes = axes_of(draft, axis)
     usual = apply(draft, "log_softmax", _checked(x), axes)
     return f.where(apply(draft, "max", x, axes) == math.inf, x - math.inf, usual)
+
+
+def _normal(name: str, x: Any, loc: Any = 0, scale: Any = 1) -> Any:
+    """A method of scipy.stats.norm."""
+    special = sys.modules["scipy.special"]
+    x, loc, scale = map(as_array, (x, loc, scale))
+    if not x.ndim or any(y.dtype.kind not in "fi" for y in (x, loc, scale)):
+        raise TypeError("it has no axes, or an argument is not a real number")
+    is_widened = name != "ppf" and loc.itemsize == 8
+    if not (x.dtype == np.float64 or is_widened) or scale.itemsize != 8:
+        raise TypeError("SciPy may compute part of it in a narrow dtype")
+    check_row_major(x, loc, scale)
+    scale = np.where(scale > 0, scale, math.nan)
+    if name == "ppf":
+        return special.ndtri(x) * scale + loc
+    z = (x - loc) / scale
+    if name == "pdf":
+        return np.exp(z**2 * -0.5) / math.sqrt(2 * math.pi) / scale
+    if name == "logpdf":
+        return z**2 * -0.5 - math.log(math.sqrt(2 * math.pi)) - np.log(scale)
+    return (special.log_ndtr if "log" in name else special.ndtr)(-z if "sf" in name else z)
+
+
+def _by_normal(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    if not args or type(args[0]) is not NUMPY.stand_in_type:
+        return original(*args, **kwargs)
+    return rewriting(original, partial(_normal, original.__name__), ONLY_READS)(*args, **kwargs)
+
+
+NORMAL_METHODS = dict.fromkeys("cdf logcdf logpdf logsf pdf ppf sf".split(), _by_normal)

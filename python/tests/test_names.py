@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 import scipy  # noqa: F401 - an expression names it
 from drawing import assert_same_bits, order_of
-from scipy import special
+from scipy import special, stats  # noqa: F401
 from scipy.special import logsumexp as lse
 
 # x and y are 4 x 5 x 6, m is a mask of that shape, and v is a vector of 6.
 EXACT = """
     np.radians(x); np.deg2rad(x); np.degrees(x); np.rad2deg(x); np.fabs(x); np.fmax(x, y) + 0
     np.copysign(x, y); np.nextafter(x, y); np.ldexp(x, m * 3); np.ldexp(x, -2, dtype=float)
+    np.digitize(x, [0, 0.5, 2]); np.digitize(x, [1], True); np.searchsorted(np.array([-1, 2]), x)
     np.fmin(x, 1); np.heaviside(x, y); np.heaviside(x, 0.5); np.fix(x); np.copy(x); x.copy()
     x.copy("K"); x.flatten(); np.isreal(x); np.iscomplex(x * 1j); np.clip(x, a_min=1, a_max=None)
     np.clip(x, max=2); x.clip(min=1); np.nan_to_num(x, nan=2, posinf=3); np.isclose(x, y, atol=1)
@@ -64,6 +65,9 @@ ROUNDED += """
     special.xlogy(x, y); special.xlog1py(x, y); special.rel_entr(x, y); special.kl_div(x, y)
     special.huber(x, y); special.xlogy(2, x); special.expit(x, out=y); special.logsumexp(x)
     special.logsumexp(x, axis=1, keepdims=True); lse(x, (0, 2)); scipy.special.softmax(x, -1)
+    stats.norm.cdf(x); stats.norm.pdf(x, y, 2); stats.norm.logpdf(x, scale=y); stats.norm.sf(x, v)
+    stats.norm.logcdf(x, 1.5, y); scipy.stats.norm.logsf(x); stats.norm.ppf(x, 1, y)
+    np.interp(x, [-1, 0, 0.5, 2], [3, 1, -2, 7]); np.interp(x, (0, 1), v[:2], left=-5, right=np.nan)
     special.softmax(x); special.log_softmax(x, axis=0)
 """
 # Each of these is an error, or is close to a recipe's case but must be left to its library.
@@ -82,6 +86,9 @@ OTHERS = """
     np.einsum("ijk,k->l", x, v); np.einsum("ijk,ijk", x, y); np.vecdot(x, v[:1]); put(x, m[0], 1)
     put(x, m, 300); put(x, m, 1j); put(x, m, x[m] * 2); np.copyto(v, x); np.copyto(x, 0.5) or x
     np.clip(x, 1); np.nanmean(x[:0], 0); np.nanargmax(x, 0); np.max(x, 0, y[0]); x.sum(initial=v)
+    np.digitize(x, v); np.digitize(x, [2, 1]); np.searchsorted([1], x, "up"); np.interp(x, [1], [2])
+    np.interp(x, [0, 1, 2], [1, 2]); np.interp(x, [0, 1], [1, np.inf]); stats.norm(1, 2).cdf(x)
+    stats.norm.cdf(x, 0, 1, 2); stats.norm.cdf(x, v[:2]); stats.norm.pdf(1.0, x)
     special.erf(x + 1j); lse(x, 0, abs(y)); lse(x, return_sign=True); lse(x[:0], 0); lse(x, 3)
     x + [1, 2]; x + [[1], [1, 2]]; x * ["a"]; x - [y[0], y[1], y[2], y[3]]; np.add(x, 1, (y,))
 """
