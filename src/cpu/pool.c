@@ -14,8 +14,8 @@
 enum {
     LEAST_SHARE = 4000,      /* the least work that is worth one more thread */
     LONGEST_CLAIM = 20000,   /* work claimed at once; bounds the wait for the last thread */
-    SPIN = 50000,            /* how long an idle worker spins before it sleeps */
-    WORTH_A_WAKE = 150000,   /* the least work for which a sleeping worker is woken */
+    SPIN = 200000,           /* how long an idle worker spins before it sleeps */
+    WORTH_A_WAKE = 60000,    /* the least work for which a sleeping worker is woken */
     WORTH_A_START = 1000000, /* the least work for which a thread is created */
     LEAST_TEAM_SHARE = 1250, /* LEAST_SHARE for a lent team, whose caches hold the data already */
     TEAM_SPIN = 2000000,     /* about how long a lent team's idle threads spin */
@@ -122,7 +122,10 @@ static uint64_t await_job(worker *self, int number, uint64_t last_job)
         if (calls_for(gate, number, last_job))
             return gate;
         relax();
-        if (turn % 64 || lw_nanoseconds() < deadline)
+        if (turn % 64)
+            continue;
+        sched_yield(); /* a worker may have been woken on its caller's core */
+        if (lw_nanoseconds() < deadline)
             continue;
         self->asleep = true;
         if (!calls_for(pool.gate, number, last_job) || !atomic_exchange(&self->asleep, false))
