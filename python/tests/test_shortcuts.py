@@ -64,6 +64,16 @@ def test_small_powers_are_within_one_ulp(dtype):
             assert error < Fraction(float(ulp)), (base, y)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_division_by_every_power_of_two(dtype):
+    info, x = np.finfo(dtype), np.tile(bases_for(1, dtype), 2)
+    sizes = np.ldexp(np.ones(1, dtype), np.arange(info.minexp - info.nmant, info.maxexp))
+    divisors = np.concatenate([sizes, -sizes, np.array([0, np.inf, 3], dtype)])[:, None]
+    with np.errstate(all="ignore"):
+        for program in (lambda a, b: a / b * 3, lambda a, b: -a / b):
+            assert_same(lw.fuse(program)(x, divisors), program(x, divisors))
+
+
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_division_by_one_integer(dtype):
     rng, info = np.random.default_rng(0), np.iinfo(dtype)

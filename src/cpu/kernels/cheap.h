@@ -16,7 +16,9 @@
 
 /* clang-format off */
 #define WITH_REAL_NO     ~, SKIP
+#if LANE_BITS == 32
 #define WITH_REAL_IN_F64 ~, SKIP
+#endif
 #define WITH_COST_1      ~, VARIANTS
 #define WITH_COST_2      ~, VARIANTS
 #define WITH_COST_3      ~, VARIANTS

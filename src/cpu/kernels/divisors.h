@@ -12,8 +12,9 @@ typedef LW_CHOOSE(LW_JOIN(FACTOR_, INTEGER), natural) factor;
 enum { FACTOR_BITS = 8 * sizeof(factor) };
 
 /* A factor has a bit to spare for a byte, or for the magnitude of a signed integer. Without it, the
- * reciprocal needs one bit more than a factor has, and its leading 1 is left out. */
-enum { HAS_SPARE_BIT = IS_SIGNED || BITS == 8 };
+ * reciprocal needs one bit more than a factor has, and its leading 1 is left out.
+ * Signed 16-bit integers go without, since compilers would widen the shorter form. */
+enum { HAS_SPARE_BIT = BITS == 8 || (IS_SIGNED && BITS > 16) };
 
 typedef struct {
     integer value;

@@ -191,6 +191,21 @@ INLINE vf vector_of(trip t, argument x, const vf *held, size_t v)
     return x.source == LW_H ? held[v] : x.uniform;
 }
 
+/* If the uniform divisor is a power of two, multiplies by its reciprocal, which has the same bits. */
+INLINE bool scale_instead(trip t, const argument *x, vf *held, lw_address divisor)
+{
+    word bits;
+    memcpy(&bits, t.at[divisor.place], sizeof bits);
+    const word field = (bits & ~SIGN_BIT) >> FRACTION_BITS,
+               one = (word)EXPONENT_BIAS << FRACTION_BITS;
+    if (bits << (LANE_BITS - FRACTION_BITS) || field == 0 || field >= (word)2 * EXPONENT_BIAS)
+        return false;
+    const vf reciprocal = from_bits(splat_word(2 * one - bits));
+    EACH_VECTOR (t)
+        held[v] = vector_of(t, x[0], held, v) * reciprocal;
+    return true;
+}
+
 #define ARGUMENTS_1 vector_of(t, x[0], held, v)
 #define ARGUMENTS_2 ARGUMENTS_1, vector_of(t, x[1], held, v)
 #define ARGUMENTS_3 ARGUMENTS_2, vector_of(t, x[2], held, v)
@@ -208,6 +223,9 @@ INLINE vf vector_of(trip t, argument x, const vf *held, size_t v)
             const argument x[] = {argument_at(t, i->a, LW_##A), argument_at(t, i->b, LW_##B), \
                                   argument_at(t, i->c, LW_##C)};                              \
             __attribute__((unused)) char *slot = t.at[i->c.place];                            \
+            if ((int)LW_OP_##Name == LW_OP_Div && LW_##B == LW_U &&                           \
+                scale_instead(t, x, held, i->b))                                              \
+                break;                                                                        \
             EACH_VECTOR (t)                                                                   \
                 APPLY_##rule(f, ARGUMENTS_##arity);                                           \
         }                                                                                     \

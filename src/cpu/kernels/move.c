@@ -174,6 +174,16 @@ INLINE bool repeat_items(lw_area to, lw_area from, int64_t width, int64_t height
     return true;
 }
 
+/* Elements that lie a few places apart are taken in pieces, to read ahead in between. */
+enum { PIECE_BYTES = 2 * LINE }; /* of one channel */
+
+INLINE void read_piece_ahead(const char *pixels, int channels)
+{
+    UNROLLED
+    for (int at = 0; at < channels * PIECE_BYTES; at += LINE)
+        read_ahead(pixels + at);
+}
+
 #define WEAVE_AS(item)                                                             \
     INDEPENDENT                                                                    \
     for (int64_t i = 0; i < count; i++) {                                          \
@@ -187,8 +197,8 @@ INLINE bool repeat_items(lw_area to, lw_area from, int64_t width, int64_t height
     break
 
 /* Between dense pixels of a few channels and a row for each channel. Compilers make shuffles of it. */
-INLINE void weave(lw_area planes, char *pixels, int64_t count, int channels, int size,
-                  bool into_planes)
+INLINE void weave_piece(lw_area planes, char *pixels, int64_t count, int channels, int size,
+                        bool into_planes)
 {
     switch (size) {
     case 1: WEAVE_AS(item_U8);
@@ -196,6 +206,18 @@ INLINE void weave(lw_area planes, char *pixels, int64_t count, int channels, int
     case 4: WEAVE_AS(item_U32);
     default: WEAVE_AS(item_U64);
     }
+}
+
+INLINE void weave(lw_area planes, char *pixels, int64_t count, int channels, int size,
+                  bool into_planes)
+{
+    const int64_t piece = PIECE_BYTES / size;
+    for (; count >= piece;
+         count -= piece, planes.data += PIECE_BYTES, pixels += (ptrdiff_t)channels * PIECE_BYTES) {
+        read_piece_ahead(pixels, channels);
+        weave_piece(planes, pixels, piece, channels, size, into_planes);
+    }
+    weave_piece(planes, pixels, count, channels, size, into_planes);
 }
 
 INLINE bool move_channels(lw_area planes, lw_area pixels, int64_t count, int64_t channels, int size,

@@ -8,7 +8,8 @@
 enum {
     VECTORS = INTERLEAVE,
     AT_ONCE = VECTORS * LANES,
-    CHUNK_BYTES = 8 << 10,
+    CHUNK_BYTES = 16 << 10,
+    BUFFER_BYTES = 4 << 10,
     COST = 20 /* as in ops.def */
 };
 
@@ -61,11 +62,12 @@ INLINE void redo_small_powers(lw_dtype type, char *powers, const void *const *in
 INLINE void raise_to_each(lw_dtype type, lw_kernel logarithms, char *out, const void *const *in,
                           size_t count, lw_mode mode)
 {
-    _Alignas(LINE) char buffer[CHUNK_BYTES];
+    _Alignas(LINE) char buffer[BUFFER_BYTES];
     const size_t size = (size_t)lw_size_of(type);
     const bool waits = out == in[0] || out == in[1] || mode & LW_STREAMING;
-    for (size_t done = 0; done < count; done += CHUNK_BYTES / size) {
-        const size_t some = lw_fewer(count - done, CHUNK_BYTES / size);
+    const size_t chunk = (waits ? BUFFER_BYTES : CHUNK_BYTES) / size;
+    for (size_t done = 0; done < count; done += chunk) {
+        const size_t some = lw_fewer(count - done, chunk);
         const void *from[] = {(const char *)in[0] + (done & lw_index_mask(mode, 0)) * size,
                               (const char *)in[1] + (done & lw_index_mask(mode, 1)) * size};
         char *to = out + done * size, *powers = waits ? buffer : to;
