@@ -5,10 +5,11 @@
 #include "cpu/tiling.h"
 
 enum {
-    /* For all of a tile's values. Each stage has a fixed cost, so a plan that revisits does better with
-     * more rows than the first-level cache holds. */
+    /* For all of a tile's values. Each stage has a fixed cost, so a plan that revisits, or whose operands are near,
+     * does better with more rows than the first-level cache holds. */
     TILE_BYTES = 32 << 10,
-    REVISITED_TILE_BYTES = 128 << 10,
+    CACHED_TILE_BYTES = 128 << 10,
+    STREAMED_TILE_BYTES = 64 << 10,
     LARGE_TILE_BYTES = 256 << 10,
     TURNED_TILE_BYTES = 16 << 20,
     MOST_HELD_BYTES = 256 << 10, /* of values for each row, and of partials */
@@ -121,7 +122,9 @@ static bool is_turned(const lw_plan *plan, int first, int end)
 
 static int64_t tile_bytes(const lw_banding *b)
 {
-    return b->revisits ? REVISITED_TILE_BYTES : TILE_BYTES;
+    if (b->streaming && b->revisits)
+        return STREAMED_TILE_BYTES;
+    return b->revisits || b->near ? CACHED_TILE_BYTES : TILE_BYTES;
 }
 
 /* If the rows' own axes are out of order in memory, the elements that take in a cache line's worth of the

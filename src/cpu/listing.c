@@ -152,6 +152,7 @@ static void deliver(builder *b, const lw_step *s)
     }
     if (v->usage.kept && b->roles[s->target] & LW_FAR) {
         store_result(b, s, place_to_keep(b, s->target, s->result), LW_STREAM);
+        b->segment->mode = LW_STREAMING;
     } else if (v->usage.kept) {
         v->memory = place_to_keep(b, s->target, s->result);
         store_result(b, s, v->memory, LW_STORE);

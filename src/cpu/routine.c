@@ -346,6 +346,8 @@ const lw_routine *lw_prepare_routine(void *memory, const lw_kernels *kernels, co
         b.steps->interpreter = NULL;
     find_usages(&b, steps, step_count);
     add_segments(&b, steps, step_count);
+    for (const segment *s = r->segments; s < r->segments + r->segment_count; s++)
+        r->may_stream |= s->mode & LW_STREAMING;
     if (b.has_far)
         share_out_reading(r);
     r->strip = choose_strip(&b, longest, longest * (size_t)rows);

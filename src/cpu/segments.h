@@ -42,9 +42,10 @@ typedef struct {
     const lw_interpreter *interpreter; /* NULL for a kernel */
     lw_listing listing;
     lw_step step; /* the kernel's, with places for values */
-    lw_mode mode; /* its uniform arguments, LW_NEAR if none is far, and LW_STREAMING if it may */
-    int ahead;    /* the place that it reads ahead, under LW_READS_FOR_OTHERS */
-    int cosines;  /* the place for those, if the step is a Sin that gives them too; else NONE */
+    /* LW_STREAMING if it may stream. A kernel's has its uniform arguments too, and LW_NEAR if none is far. */
+    lw_mode mode;
+    int ahead;        /* the place that it reads ahead, under LW_READS_FOR_OTHERS */
+    int cosines;      /* the place for those, if the step is a Sin that gives them too; else NONE */
     place_set places; /* all that it uses */
 } segment;
 
@@ -53,7 +54,8 @@ struct lw_routine {
     segment *segments;
     place *places;
     int segment_count, place_count;
-    int leading;  /* the given place on whose lines long rows are cut, or NONE */
+    int leading; /* the given place on whose lines long rows are cut, or NONE */
+    bool may_stream;
     size_t strip; /* elements */
     size_t scratch;
 };

@@ -12,22 +12,23 @@ size_t lw_routine_scratch(const lw_routine *routine) { return routine->scratch; 
 static void run_segment(const lw_routine *r, const segment *s, char *const *at, size_t count,
                         lw_mode mode)
 {
+    const lw_mode allowed = mode | ~(lw_mode)LW_STREAMING;
+    const lw_mode own = (s->mode & allowed) | (mode & LW_NEAR);
     if (s->interpreter) {
-        s->interpreter->run(&s->listing, at, count, mode);
+        s->interpreter->run(&s->listing, at, count, own);
         return;
     }
     const void *in[LW_MAX_ARITY + 1];
     in[LW_MAX_ARITY] = at[s->ahead];
     for (int a = 0; a < LW_MAX_ARITY; a++)
         in[a] = at[s->step.arguments[a]];
-    const lw_mode allowed = mode | ~(lw_mode)LW_STREAMING;
-    const lw_mode own = (s->mode & allowed) | (mode & LW_NEAR);
-    if (s->cosines == NONE)
-        lw_run_step(r->kernels, &s->step, at[s->step.target], in, count, own);
-    else if (s->step.type == LW_F32)
-        r->kernels->sin_and_cos_32(at[s->step.target], at[s->cosines], in[0], count, own);
+    char *out = at[s->step.target];
+    if (s->cosines != NONE && s->step.type == LW_F32)
+        r->kernels->sin_and_cos_32(out, at[s->cosines], in[0], count, own);
+    else if (s->cosines != NONE)
+        r->kernels->sin_and_cos_64(out, at[s->cosines], in[0], count, own);
     else
-        r->kernels->sin_and_cos_64(at[s->step.target], at[s->cosines], in[0], count, own);
+        lw_run_step(r->kernels, &s->step, out, in, count, own);
 }
 
 /* The elements of a row before the leading value's first whole line, if it pays to take them apart. */
@@ -119,6 +120,8 @@ static void run_short_rows(const lw_routine *r, char *const *data, const int64_t
 void lw_run_routine(const lw_routine *routine, char *const *data, const int64_t *pitches,
                     size_t count, int64_t rows, lw_mode mode, char *scratch)
 {
+    if (!routine->may_stream)
+        mode &= ~(lw_mode)LW_STREAMING;
     const bool are_short = count <= routine->strip && count < least_worth_aligning(mode);
     if (rows > 1 && are_short && routine->place_count <= MOST_IN_SET) {
         run_short_rows(routine, data, pitches, count, rows, mode, scratch);
