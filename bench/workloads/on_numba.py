@@ -283,6 +283,86 @@ def vegetation_index(red, infrared, cloudy):
     return mean, top
 
 
+@loops
+def box_overlaps(anchors, objects):
+    overlap, best = np.empty((len(anchors), len(objects)), f32), np.empty(len(anchors), f32)
+    sides = objects.T.copy()
+    for i in prange(len(anchors)):
+        left, top, right, bottom = anchors[i, 0], anchors[i, 1], anchors[i, 2], anchors[i, 3]
+        area, most = (right - left) * (bottom - top), f32(0)
+        for j in range(len(objects)):
+            width = max(min(right, sides[2, j]) - max(left, sides[0, j]), f32(0))
+            height = max(min(bottom, sides[3, j]) - max(top, sides[1, j]), f32(0))
+            other = (sides[2, j] - sides[0, j]) * (sides[3, j] - sides[1, j])
+            share = width * height / (area + other - width * height)
+            overlap[i, j], most = share, max(most, share)
+        best[i] = most
+    return overlap, best
+
+
+@loops
+def hodgkin_huxley(v, m, h, n, current, dt):
+    new_v, new_m = np.empty_like(v), np.empty_like(v)
+    new_h, new_n = np.empty_like(v), np.empty_like(v)
+    for i in prange(len(v)):
+        u = v[i]
+        alpha_m = 0.1 * (u + 40) / (1 - math.exp(-(u + 40) / 10))
+        beta_m = 4 * math.exp(-(u + 65) / 18)
+        alpha_h = 0.07 * math.exp(-(u + 65) / 20)
+        beta_h = 1 / (1 + math.exp(-(u + 35) / 10))
+        alpha_n = 0.01 * (u + 55) / (1 - math.exp(-(u + 55) / 10))
+        beta_n = 0.125 * math.exp(-(u + 65) / 80)
+        ions = 120 * m[i] ** 3 * h[i] * (u - 50) + 36 * n[i] ** 4 * (u + 77) + 0.3 * (u + 54.4)
+        new_v[i] = u + dt * (current[i] - ions)
+        new_m[i] = m[i] + dt * (alpha_m * (1 - m[i]) - beta_m * m[i])
+        new_h[i] = h[i] + dt * (alpha_h * (1 - h[i]) - beta_h * h[i])
+        new_n[i] = n[i] + dt * (alpha_n * (1 - n[i]) - beta_n * n[i])
+    return new_v, new_m, new_h, new_n
+
+
+@loops
+def audio_compressor(samples, threshold, ratio):
+    y, squares = np.empty(samples.shape, f32), 0.0
+    knee, slope = f32(threshold), f32(1 - 1 / ratio)
+    for i in prange(len(samples)):
+        left, right = f32(samples[i, 0]) / f32(32768), f32(samples[i, 1]) / f32(32768)
+        level = f32(20) * math.log10(max(abs(left), abs(right)) + f32(1e-6))
+        gain = min(knee - level, f32(0)) * slope + f32(6)
+        factor = math.exp(gain * f32(math.log(10) / 20))
+        left, right = math.tanh(left * factor), math.tanh(right * factor)
+        y[i, 0], y[i, 1] = left, right
+        squares += left * left + right * right
+    return y, np.full(1, math.sqrt(squares / y.size), f32).reshape(())
+
+
+@njit(fastmath=True, inline="always")
+def mean_and_its_variance(values):
+    mean, squares = values.mean(), 0.0
+    for value in values:
+        squares += (value - mean) ** 2
+    return mean, squares / (len(values) - 1) / len(values)
+
+
+@loops
+def gene_expression(counts, cases):
+    blocks, (genes, samples) = 16, counts.shape
+    totals = np.zeros(samples)
+    for i in range(genes):
+        for j in range(samples):
+            totals[j] += counts[i, j]
+    change, t = np.empty(genes), np.empty(genes)
+    for block in prange(blocks):
+        levels = np.empty(samples)
+        for i in range(block * genes // blocks, (block + 1) * genes // blocks):
+            for j in range(samples):
+                levels[j] = math.log2(counts[i, j] / totals[j] * 1e6 + 1)
+            sick, sick_spread = mean_and_its_variance(levels[:cases])
+            healthy, healthy_spread = mean_and_its_variance(levels[cases:])
+            change[i] = sick - healthy
+            t[i] = change[i] / math.sqrt(sick_spread + healthy_spread)
+    return change, t
+
+
 def prepared(name: str, inputs: tuple[Any, ...]) -> Callable[[], Any]:
     return partial(globals()[name], *unlabelled(inputs, np.copy))
 

@@ -154,6 +154,54 @@ def vegetation_index(red, infrared, cloudy):
     return np.nanmean(ndvi, axis=0), np.nanmax(ndvi, axis=0)
 
 
+def greater_of(a: str, b: str) -> str:
+    """numexpr's own maximum and minimum would widen float32."""
+    return f"where({a} > {b}, {a}, {b})"
+
+
+def box_overlaps(anchors, objects):
+    columns, rows = anchors.T.copy()[:, :, None], objects.T.copy()
+    sides = dict(zip("l1 t1 r1 b1 l2 t2 r2 b2".split(), (*columns, *rows), strict=True))
+    w = evaluate(f"where(r1 < r2, r1, r2) - {greater_of('l1', 'l2')}", sides)
+    h = evaluate(f"where(b1 < b2, b1, b2) - {greater_of('t1', 't2')}", sides)
+    shared = in_float32(f"{greater_of('w', '0.0')} * {greater_of('h', '0.0')}", w, w=w, h=h)
+    first, second = ((box[2] - box[0]) * (box[3] - box[1]) for box in (columns, rows))
+    overlap = in_float32("s / (first + second - s)", shared, s=shared, first=first, second=second)
+    return overlap, overlap.max(axis=1)
+
+
+def hodgkin_huxley(v, m, h, n, current, dt):
+    def gate(x, alpha, beta):
+        return evaluate(f"x + dt * ({alpha} * (1 - x) - {beta} * x)", {"x": x, "v": v, "dt": dt})
+
+    ions = "120 * m**3 * h * (v - 50) + 36 * n**4 * (v + 77) + 0.3 * (v + 54.4)"
+    names = {"v": v, "m": m, "h": h, "n": n, "current": current, "dt": dt}
+    return (
+        evaluate(f"v + dt * (current - ({ions}))", names),
+        gate(m, "0.1 * (v + 40) / (1 - exp(-(v + 40) / 10))", "4 * exp(-(v + 65) / 18)"),
+        gate(h, "0.07 * exp(-(v + 65) / 20)", "1 / (1 + exp(-(v + 35) / 10))"),
+        gate(n, "0.01 * (v + 55) / (1 - exp(-(v + 55) / 10))", "0.125 * exp(-(v + 65) / 80)"),
+    )
+
+
+def audio_compressor(samples, threshold, ratio):
+    x = samples.astype(np.float32)
+    peak = greater_of("abs(left)", "abs(right)")
+    level = in_float32(f"20.0 * log10({peak} / 32768.0 + 1.0e-6)", left=x[:, 0], right=x[:, 1])
+    text = f"10.0 ** (((knee - {greater_of('level', 'knee')}) * slope + 6.0) / 20.0) / 32768.0"
+    knee, slope = np.float32(threshold), np.float32(1 - 1 / ratio)
+    factor = in_float32(text, level, level=level, knee=knee, slope=slope)
+    y = in_float32("tanh(x * factor)", x, x=x, factor=factor[:, None])
+    return y, np.sqrt(np.mean(y**2))
+
+
+def gene_expression(counts, cases):
+    levels = evaluate("log2(counts * scale + 1)", {"counts": counts, "scale": 1e6 / counts.sum(0)})
+    groups = levels[:, :cases], levels[:, cases:]
+    change = groups[0].mean(axis=1) - groups[1].mean(axis=1)
+    return change, change / np.sqrt(sum(g.var(axis=1, ddof=1) / g.shape[1] for g in groups))
+
+
 def prepared(name: str, inputs: tuple[Any, ...]) -> Callable[[], Any] | None:
     program = globals().get(name)
     return partial(program, *unlabelled(inputs, np.copy)) if program else None

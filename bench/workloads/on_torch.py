@@ -13,7 +13,7 @@ import torch
 from workloads.plain import WORKLOADS
 from workloads.workload import Program, rebound, unlabelled
 
-SAME_NAMES = "arcsin arctan2 cos exp log mean pi roll sin sqrt sum tanh where"
+SAME_NAMES = "arcsin arctan2 clip cos exp log maximum mean minimum pi roll sin sqrt sum tanh where"
 NUMPY = SimpleNamespace(
     **{name: getattr(torch, name) for name in SAME_NAMES.split()},
     degrees=torch.rad2deg,
@@ -49,6 +49,21 @@ def vegetation_index(red, infrared, cloudy):
     red, infrared = red.double() / 10000, infrared.double() / 10000
     ndvi = torch.where(cloudy, torch.nan, (infrared - red) / (infrared + red))
     return ndvi.nanmean(0), ndvi.nan_to_num(-torch.inf).amax(0)
+
+
+def audio_compressor(samples, threshold, ratio):
+    x = samples.float() / 32768
+    level = 20 * torch.log10(x.abs().amax(1, keepdim=True) + 1e-6)
+    gain = torch.where(level > threshold, (threshold - level) * (1 - 1 / ratio), 0) + 6
+    y = torch.tanh(x * 10 ** (gain / 20))
+    return y, y.square().mean().sqrt()
+
+
+def gene_expression(counts, cases):
+    levels = torch.log2(counts.double() / counts.sum(0) * 1e6 + 1)
+    sick, healthy = levels[:, :cases], levels[:, cases:]
+    change = sick.mean(1) - healthy.mean(1)
+    return change, change / (sick.var(1) / sick.shape[1] + healthy.var(1) / healthy.shape[1]).sqrt()
 
 
 def program(name: str) -> Program:

@@ -272,3 +272,75 @@ def vegetation_index(red, infrared, cloudy):
     red, infrared = red.astype(np.float64) / 10000, infrared.astype(np.float64) / 10000
     ndvi = np.where(cloudy, np.nan, (infrared - red) / (infrared + red))
     return np.nanmean(ndvi, axis=0), np.nanmax(ndvi, axis=0)
+
+
+# The rest are held out: they were written after the tuning, and none may be tuned for.
+
+
+def detections(n, rng):
+    def boxes(count):
+        corner = rng.uniform(0, 500, (count, 2))
+        return np.hstack([corner, corner + rng.uniform(20, 200, (count, 2))]).astype(np.float32)
+
+    return tuple(map(boxes, rows_of(n, 200)))
+
+
+@workload(detections, is_held_out=True)
+def box_overlaps(anchors, objects):
+    top_left = np.maximum(anchors[:, None, :2], objects[None, :, :2])
+    bottom_right = np.minimum(anchors[:, None, 2:], objects[None, :, 2:])
+    size = np.clip(bottom_right - top_left, 0, None)
+    shared = size[..., 0] * size[..., 1]
+    anchor_area = (anchors[:, 2] - anchors[:, 0]) * (anchors[:, 3] - anchors[:, 1])
+    object_area = (objects[:, 2] - objects[:, 0]) * (objects[:, 3] - objects[:, 1])
+    overlap = shared / (anchor_area[:, None] + object_area[None, :] - shared)
+    return overlap, np.max(overlap, axis=1)
+
+
+def neurons(n, rng):
+    return rng.uniform(-80, 30, n), *rng.uniform(0.05, 0.95, (3, n)), rng.uniform(0, 15, n), 0.01
+
+
+@workload(neurons, is_held_out=True)
+def hodgkin_huxley(v, m, h, n, current, dt):
+    alpha_m = 0.1 * (v + 40) / (1 - np.exp(-(v + 40) / 10))
+    beta_m = 4 * np.exp(-(v + 65) / 18)
+    alpha_h = 0.07 * np.exp(-(v + 65) / 20)
+    beta_h = 1 / (1 + np.exp(-(v + 35) / 10))
+    alpha_n = 0.01 * (v + 55) / (1 - np.exp(-(v + 55) / 10))
+    beta_n = 0.125 * np.exp(-(v + 65) / 80)
+    ions = 120 * m**3 * h * (v - 50) + 36 * n**4 * (v + 77) + 0.3 * (v + 54.4)
+    return (
+        v + dt * (current - ions),
+        m + dt * (alpha_m * (1 - m) - beta_m * m),
+        h + dt * (alpha_h * (1 - h) - beta_h * h),
+        n + dt * (alpha_n * (1 - n) - beta_n * n),
+    )
+
+
+def recording(n, rng):
+    return rng.normal(0, 6000, (n // 2, 2)).clip(-32768, 32767).astype(np.int16), -20.0, 4.0
+
+
+@workload(recording, is_held_out=True)
+def audio_compressor(samples, threshold, ratio):
+    x = samples.astype(np.float32) / 32768
+    level = 20 * np.log10(np.max(np.abs(x), axis=1, keepdims=True) + 1e-6)
+    gain = np.where(level > threshold, (threshold - level) * (1 - 1 / ratio), 0) + 6
+    y = np.tanh(x * 10 ** (gain / 20))
+    return y, np.sqrt(np.mean(y**2))
+
+
+def read_counts(n, rng):
+    genes, samples = n // 24, 24
+    return rng.poisson(rng.lognormal(4, 1, (genes, 1)), (genes, samples)), samples // 2
+
+
+@workload(read_counts, is_held_out=True)
+def gene_expression(counts, cases):
+    levels = np.log2(counts / counts.sum(axis=0) * 1e6 + 1)
+    sick, healthy = levels[:, :cases], levels[:, cases:]
+    change = sick.mean(axis=1) - healthy.mean(axis=1)
+    spread = np.var(sick, axis=1, ddof=1) / sick.shape[1]
+    spread += np.var(healthy, axis=1, ddof=1) / healthy.shape[1]
+    return change, change / np.sqrt(spread)
