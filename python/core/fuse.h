@@ -285,7 +285,7 @@ PyObject *are_same_steps(PyObject *module, PyObject *arguments);
 
 /* journal.c. Those that write are only for a session that has a journal. */
 PyObject *current_journal(void); /* a reference, or NULL */
-PyObject *use_journals(PyObject *module, PyObject *variable);
+PyObject *use_journals(PyObject *module, PyObject *given);
 PyObject *line_for_journal(PyObject *module, PyObject *nothing);
 void journal_step(const value *step, const value *model); /* which it copies, or NULL */
 void journal_pass(const session *s, value *const *inputs, int input_count, value *const *steps,

@@ -2,6 +2,8 @@
 
 import copy  # noqa: F401 - the programs name these
 import pickle  # noqa: F401
+import random
+import re
 import tracemalloc
 import weakref  # noqa: F401
 from types import SimpleNamespace
@@ -11,7 +13,7 @@ import numpy as np
 import pandas as pd  # noqa: F401
 import pytest
 from scipy import special  # noqa: F401
-from test_names import assert_alike, outcome
+from test_names import assert_alike, expressions, outcome
 
 # The steps are exact, so the bits must be NumPy's. m is y > 0.
 FUSED = """
@@ -114,3 +116,30 @@ def test_many_selections_keep_few_whole_arrays():
     tracemalloc.stop()
     assert peak < 15 * x.nbytes
     np.testing.assert_array_equal(groups[7], x[7::300])
+
+
+# a and b stand for arrays, k for a mask, and s and t for reads through one.
+STATEMENTS = """
+    a = b * 2 - a; a += b; a = np.asarray(b); a = b[::-1]; a = np.zeros(b.shape); a = b.copy()
+    a[:30] = 1; a[...] = b + 1; a *= b.max() > 0; k = a > b; k = ~k; k[:20] = True; k &= b > 0
+    s = a[k]; s = a[b > 0]; s = t * 2; s = t; s += 1; s = s - t; s[:5] = 3; s = np.sort(t)
+    a[k] = s; a[b > 0] = s; a[k] = b[k] - a[k]; a[k] *= 2; a[~k] = 5; a[a < b] = b[a < b] + 1
+"""
+
+
+def random_program(seed):
+    rng, lines = random.Random(seed), ["def function(x, y, m):", "z, n = x + y, ~m; u = v = x[m]"]
+    for statement in rng.choices(expressions(STATEMENTS), k=8):
+        pools = {"a": "xyz", "b": "xyz", "k": "mn", "s": "uv", "t": "uv"}
+        names = {letter: rng.choice(pool) for letter, pool in pools.items()}
+        lines.append(re.sub(r"\b[abkst]\b", lambda found, names=names: names[found[0]], statement))
+    return "\n    ".join([*lines, f"return {', '.join(rng.sample('xyzmnuv', 3))}"])
+
+
+def test_random_programs_agree_with_the_plain_run():
+    for seed in range(300):
+        namespace = {"np": np}
+        exec(random_program(seed), namespace)
+        ours, theirs, function = arguments("f8"), arguments("f8"), namespace["function"]
+        got, expected = outcome(lw.fuse(function), ours), outcome(function, theirs)
+        assert_alike((got, ours), (expected, theirs), True)
