@@ -130,7 +130,7 @@ STEPS = [
     lambda xp, x, y: xp.sin(x),
     lambda xp, x, y: xp.exp(x * 0.5),
     lambda xp, x, y: np.maximum(x, y),
-    lambda xp, x, y: np.hypot(x, y),
+    lambda xp, x, y: np.spacing(x + y),
     lambda xp, x, y: lw.erf(x),
     lambda xp, x, y: lw.subtract(x, y),
     lambda xp, x, y: lw.where(x > 0, x, y),
