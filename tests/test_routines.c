@@ -287,7 +287,7 @@ static void try_program(const lw_kernels *k, uint64_t seed)
                    modes[random_below(&g, COUNT(modes))], scratch);
     k->end_streaming();
 
-    for (int v = 0; v < MOST_VALUES && expected[v]; v++) {
+    for (int v = 0; v < MOST_VALUES && a.memory[v] && expected[v]; v++) {
         for (int row = 0; p.roles[v] & LW_KEPT && row < rows; row++) {
             char *got = a.data[v] + row * a.pitches[v], *wanted = expected[v] + (got - a.memory[v]);
             const size_t at = first_difference((int)p.types[v], got, wanted, count);

@@ -68,8 +68,9 @@ INLINE void raise_to_each(lw_dtype type, lw_kernel logarithms, char *out, const 
     const size_t chunk = (waits ? BUFFER_BYTES : CHUNK_BYTES) / size;
     for (size_t done = 0; done < count; done += chunk) {
         const size_t some = lw_fewer(count - done, chunk);
-        const void *from[] = {(const char *)in[0] + (done & lw_index_mask(mode, 0)) * size,
-                              (const char *)in[1] + (done & lw_index_mask(mode, 1)) * size};
+        const void *from[LW_MAX_ARITY + 1] = {
+            (const char *)in[0] + (done & lw_index_mask(mode, 0)) * size,
+            (const char *)in[1] + (done & lw_index_mask(mode, 1)) * size};
         char *to = out + done * size, *powers = waits ? buffer : to;
         logarithms(powers, from, some, mode & ~(lw_mode)(LW_STREAMING | LW_READS_FOR_OTHERS));
         redo_small_powers(type, powers, from, some, mode);
