@@ -58,7 +58,6 @@ def comparisons(isa: str, cells: Cells) -> list[Comparison]:
     return [
         compared("f32 and f64 functions from C", list(FUNCTIONS), accurate, ACCURATE),
         compared("The sixteen elementary ones", ELEMENTARY, accurate, ACCURATE),
-        compared("sin, sinh, asin and acosh", FIRST_FOUR, accurate, ACCURATE),
         compared("sin, sinh, asin and acosh", FIRST_FOUR, "SVML at 4 ULP", ROUGH[:1]),
     ]
 

@@ -274,7 +274,7 @@ def vegetation_index(red, infrared, cloudy):
     return np.nanmean(ndvi, axis=0), np.nanmax(ndvi, axis=0)
 
 
-# The rest are held out: they were written after the tuning, and none may be tuned for.
+# The rest are held out: nothing may be tuned for them.
 
 
 def detections(n, rng):
