@@ -115,6 +115,7 @@ static void *read_part(void *argument)
     volatile uint64_t seen = 0;
     for (int64_t round = 0; round < job->times; round++)
         seen |= read_lines(job->from, job->size);
+    (void)seen;
     return NULL;
 }
 

@@ -329,9 +329,9 @@ def audio_compressor(samples, threshold, ratio):
         level = f32(20) * math.log10(max(abs(left), abs(right)) + f32(1e-6))
         gain = min(knee - level, f32(0)) * slope + f32(6)
         factor = math.exp(gain * f32(math.log(10) / 20))
-        left, right = math.tanh(left * factor), math.tanh(right * factor)
-        y[i, 0], y[i, 1] = left, right
-        squares += left * left + right * right
+        first, second = math.tanh(left * factor), math.tanh(right * factor)
+        y[i, 0], y[i, 1] = first, second
+        squares += first * first + second * second
     return y, np.full(1, math.sqrt(squares / y.size), f32).reshape(())
 
 
