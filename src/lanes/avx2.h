@@ -17,6 +17,7 @@ INLINE vu bits_of(vf x) { return (vu)x; }
 INLINE vf from_bits(vu x) { return (vf)x; }
 
 INLINE vf mad(vf a, vf b, vf c) { return OP(fmadd)(a, b, c); }
+#define HAS_SLOW_ROOT
 INLINE vf root(vf x) { return OP(sqrt)(x); }
 INLINE vf nearest(vf x) { return OP(round)(x, _MM_FROUND_NO_EXC); }
 INLINE vf rounded_down(vf x) { return OP(round)(x, _MM_FROUND_NO_EXC | _MM_FROUND_TO_NEG_INF); }
@@ -31,6 +32,14 @@ INLINE vf small_to_real(vu x)
     return _mm256_cvtepi32_ps((__m256i)x);
 #else
     return from_bits(x + bits_of(splat(0x1.8p52))) - splat(0x1.8p52);
+#endif
+}
+INLINE vf field_to_real(vu x)
+{
+#if LANE_BITS == 32
+    return small_to_real(x);
+#else
+    return from_bits(x >> 12 ^ bits_of(splat(0x1.8p64))) - splat(0x1.8p64);
 #endif
 }
 
@@ -64,7 +73,19 @@ INLINE vf lookup_odd(const real *table, vu i)
     return from_bits(bits_of(lookup_in_8(table, i)) ^ (i << 28 & SIGN_BIT));
 }
 
+INLINE vf lookup_in_4(const real *table, vu i)
+{
+    return _mm256_permutevar_ps(_mm256_loadu2_m128(table, table), (__m256i)i);
+}
+
 #else
+
+/* Permutes the halves of the reals. */
+INLINE vf lookup_in_4(const real *table, vu i)
+{
+    vu halves = (vu)_mm256_shuffle_epi32((__m256i)(i + i), 0xa0) | (word)1 << 32;
+    return (vf)_mm256_permutevar8x32_ps((__m256)_mm256_loadu_pd(table), (__m256i)halves);
+}
 
 INLINE vf entry_of(const void *table, word i)
 {

@@ -18,7 +18,10 @@ INLINE vu bits_of(vf x) { return (vu)x; }
 INLINE vf from_bits(vu x) { return (vf)x; }
 
 INLINE vf mad(vf a, vf b, vf c) { return OP(fmadd)(a, b, c); }
+#define HAS_SLOW_ROOT
 INLINE vf root(vf x) { return OP(sqrt)(x); }
+#define HAS_RSQRT_ESTIMATE
+INLINE vf estimated_rsqrt(vf x) { return OP(rsqrt14)(x); }
 INLINE vf nearest(vf x) { return OP(roundscale)(x, _MM_FROUND_NO_EXC); }
 INLINE vf rounded_down(vf x)
 {
@@ -33,6 +36,10 @@ INLINE vf small_to_real(vu x)
 {
     return BY_PRECISION(_mm512_cvtepi32_ps, _mm512_cvtepi64_pd)((__m512i)x);
 }
+INLINE vf field_to_real(vu x) { return small_to_real(x); }
+
+#define HAS_SCALING
+INLINE vf times_two_to_floor(vf x, vf k) { return OP(scalef)(x, k); }
 
 INLINE vm lt(vf a, vf b) { return COMPARE(a, b, _CMP_LT_OQ); }
 INLINE vm le(vf a, vf b) { return COMPARE(a, b, _CMP_LE_OQ); }
@@ -61,6 +68,13 @@ INLINE vf lookup(const void *table, vu i)
 }
 
 INLINE vf lookup_odd(const real *table, vu i) { return lookup(table, i); }
+
+INLINE vf lookup_in_4(const real *table, vu i)
+{
+    return OP(permutexvar)((__m512i)i,
+                           BY_PRECISION(_mm512_broadcast_f32x4(_mm_loadu_ps(table)),
+                                        _mm512_broadcast_f64x4(_mm256_loadu_pd(table))));
+}
 
 /* Copies 1 to 64 bytes, touching no others on the side that is the caller's memory. */
 INLINE __mmask64 first_bytes(size_t size) { return ~(__mmask64)0 >> (64 - size); }

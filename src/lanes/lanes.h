@@ -14,15 +14,22 @@
  *                         on a signalling NaN
  *   shifted_signed        a right shift that keeps the sign
  *   small_to_real         a word read as a signed integer, which must fit 32 bits
+ *   field_to_real         the same for a word whose fraction bits are 0, at any size
  *   lt, le, eq, ne, not_lt      comparisons; the last two are true of NaN
  *   word_ge               unsigned comparison
  *   both, either, any     logic on truth values; no_lanes() is all false
  *   pick                  m ? a : b
  *   lookup                entry i mod 16 of a table of reals or words
  *   lookup_odd            the same, for a table whose second half is minus its first
+ *   lookup_in_4           entry i mod 4
  *
  * and the loads, stores and byte moves that the CPU loops are made of. Every operation is exactly
- * specified, which is why all instruction sets give the same bits. */
+ * specified, which is why all instruction sets give the same bits.
+ *
+ * A set that defines HAS_SCALING also has times_two_to_floor, x 2^floor(k) rounded once; for the
+ * others math/scaling.h spells it out. One that defines HAS_SLOW_ROOT takes as long over an f64 root
+ * as its multipliers would. HAS_RSQRT_ESTIMATE adds estimated_rsqrt, which is only known to be within
+ * 2^-14, and so serves only a result that is then rounded correctly. */
 #ifndef LW_LANES_H
 #define LW_LANES_H
 
@@ -56,6 +63,7 @@ typedef uint64_t word;
 #endif
 
 enum { FRACTION_BITS = BY_PRECISION(23, 52), EXPONENT_BIAS = BY_PRECISION(127, 1023) };
+#define FRACTION_MASK (((word)1 << FRACTION_BITS) - 1)
 #define SIGN_BIT ((word)1 << (LANE_BITS - 1))
 
 /* GCC rewrites -fma(a, b, c) as fma(-a, b, -c), which gives a zero the other sign. Where it can see

@@ -48,6 +48,7 @@ INLINE vf small_to_real(vu x)
 {
     return BY_PRECISION(vcvtq_f32_s32((int32x4_t)x), vcvtq_f64_s64((int64x2_t)x));
 }
+INLINE vf field_to_real(vu x) { return small_to_real(x); }
 
 INLINE vf lookup(const void *table, vu i)
 {
@@ -62,6 +63,17 @@ INLINE vf lookup(const void *table, vu i)
 }
 
 INLINE vf lookup_odd(const real *table, vu i) { return lookup(table, i); }
+
+INLINE vf lookup_in_4(const real *table, vu i)
+{
+    i &= splat_word(3);
+#if LANE_BITS == 32
+    uint8x16_t bytes = (uint8x16_t)vmlaq_n_u32(splat_word(0x03020100), i, 0x04040404);
+    return (vf)vqtbl1q_u8((uint8x16_t)vld1q_f32(table), bytes);
+#else
+    return lookup(table, i);
+#endif
+}
 
 #include "lanes/no_byte_masks.h"
 

@@ -40,6 +40,7 @@ INLINE vf lesser(vf a, vf b) { return a < b ? a : b; }
 INLINE vf greater(vf a, vf b) { return a > b ? a : b; }
 INLINE vf peak_of(vf a, vf b) { return greater(BY_PRECISION(fabsf, fabs)(a), b); }
 INLINE vf small_to_real(vu x) { return (vf)(int32_t)x; }
+INLINE vf field_to_real(vu x) { return (vf)(BY_PRECISION(int32_t, int64_t))x; }
 
 INLINE vm lt(vf a, vf b) { return a < b; }
 INLINE vm le(vf a, vf b) { return a <= b; }
@@ -62,6 +63,7 @@ INLINE vf lookup(const void *table, vu i)
 }
 
 INLINE vf lookup_odd(const real *table, vu i) { return table[i & 15]; }
+INLINE vf lookup_in_4(const real *table, vu i) { return table[i & 3]; }
 
 #include "lanes/no_byte_masks.h"
 

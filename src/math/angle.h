@@ -15,6 +15,11 @@ typedef struct {
     vf r, excess;
 } angle;
 
+INLINE angle pick_angle(vm m, angle a, angle b)
+{
+    return (angle){pick_word(m, a.notch, b.notch), pick(m, a.r, b.r), pick(m, a.excess, b.excess)};
+}
+
 INLINE angle reduce_ordinary(vf x, vf rounded, vf k, const real *notch)
 {
     vf exact = mad(k, splat(-notch[0]), x);
@@ -76,18 +81,21 @@ INLINE angle reduce_huge(vf x, const word *turns)
     return (angle){bits_of(rounded), r, mad(lo, splat(-16 * NOTCH[0]), excess)};
 }
 
-/* The ordinary reduction of x by k notches, or where those are too many, the Payne-Hanek one.
- * Infinity and NaN need no care: their r is NaN. */
+/* Whether any x has too many notches, k, for the ordinary reduction. Infinity and NaN need no care:
+ * their r is NaN. */
+INLINE bool meets_huge(guard *g, vf x, vf k, vm *huge)
+{
+    if (!meets_beyond(g, k, ANGLE_LIMIT * NOTCHES_PER_RADIAN, huge))
+        return false;
+    *huge = both(*huge, is_finite(x));
+    return any(*huge);
+}
+
+/* The ordinary reduction of x by k notches, or where those are too many, the Payne-Hanek one. */
 INLINE angle unless_huge(angle a, vf x, vf k, const word *turns, guard *g)
 {
     vm huge;
-    if (meets_beyond(g, k, ANGLE_LIMIT * NOTCHES_PER_RADIAN, &huge) &&
-        any(huge = both(huge, is_finite(x)))) {
-        angle b = reduce_huge(x, turns);
-        a = (angle){pick_word(huge, b.notch, a.notch), pick(huge, b.r, a.r),
-                    pick(huge, b.excess, a.excess)};
-    }
-    return a;
+    return meets_huge(g, x, k, &huge) ? pick_angle(huge, reduce_huge(x, turns), a) : a;
 }
 
 INLINE angle reduce_angle(vf x, guard *g)

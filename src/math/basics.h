@@ -17,11 +17,12 @@ typedef struct {
     real limit; /* and the least of their limits */
     vf *held;   /* for NEXT_STAGE; NULL in the careful copy */
     int held_count, lag;
+    int place; /* of this vector among those that the loop takes together */
 } guard;
 
 INLINE guard new_guard(bool careful, int digits)
 {
-    return (guard){careful, digits, no_lanes(), splat(0), INFINITY, NULL, 0, 0};
+    return (guard){careful, digits, no_lanes(), splat(0), INFINITY, NULL, 0, 0, 0};
 }
 
 /* No f16 lies between 65504 and infinity. */
@@ -127,15 +128,22 @@ INLINE vf horner(vf x, const real *coefficients, int count)
     return sum;
 }
 
+/* The polynomial of coefficients 0, 2, 4 and so on, out of count. */
+INLINE vf every_other_term(vf square, const real *coefficients, int count)
+{
+    const int last = (count - 1) / 2 * 2;
+    vf sum = splat(coefficients[last]);
+    UNROLLED
+    for (int i = last - 2; i >= 0; i -= 2)
+        sum = mad(sum, square, splat(coefficients[i]));
+    return sum;
+}
+
 /* Even and odd terms apart: two chains of half the length, which keeps more of a processor busy. */
 INLINE vf split_horner(vf x, vf square, const real *coefficients, int count)
 {
-    vf sums[2] = {splat(0), splat(0)};
-    UNROLLED
-    for (int i = count - 1; i >= 0; i--)
-        sums[i % 2] = i + 2 >= count ? splat(coefficients[i])
-                                     : mad(sums[i % 2], square, splat(coefficients[i]));
-    return mad(sums[1], x, sums[0]);
+    return mad(every_other_term(square, coefficients + 1, count - 1), x,
+               every_other_term(square, coefficients, count));
 }
 
 #define SPLIT_POLYNOMIAL(x, square, coefficients) \

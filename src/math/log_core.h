@@ -20,7 +20,7 @@ INLINE log_split split_for_log(vf u)
     const int notch_bit = FRACTION_BITS - 4;
     vu centred = bits_of(u) + (LOG_CENTRING - bits_of(splat(1)));
     vu notch = shifted_signed(centred, notch_bit);
-    vf m = from_bits(bits_of(u) - (centred & ~(((word)1 << FRACTION_BITS) - 1)));
+    vf m = from_bits(bits_of(u) - (centred & ~FRACTION_MASK));
     return (log_split){notch, mad(m, lookup(LOG_INVERSE, notch), splat(-1))};
 }
 

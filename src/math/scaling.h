@@ -51,6 +51,16 @@ INLINE vf without_lift(vf x, real lift)
     return from_bits(bits_of(x + greater(x, least)) - bits_of(least));
 }
 
+#ifndef HAS_SCALING
+/* As lanes.h has it, for an x near 1 and a k that goes at most 60 past the normal exponents. */
+INLINE vf times_two_to_floor(vf x, vf k)
+{
+    vm small = lt(k, splat(0));
+    vf y = x * two_to(rounded_down(k) + pick(small, splat(64), splat(-64)));
+    return pick(small, without_lift(y, 64), y * splat(0x1p64F));
+}
+#endif
+
 /* Zero, subnormal, negative, infinite or NaN. */
 INLINE vm is_abnormal(vf x)
 {

@@ -219,6 +219,7 @@ INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t 
                 x[a] = load_as(m.in, from[a] + offset);
             }
             g.held = held[v];
+            g.place = (int)v;
             g.held_count = g.lag = 0;
             y[v] = apply(m, x, &g);
         }
