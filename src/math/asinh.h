@@ -1,20 +1,12 @@
 /* asinh x and atanh x.
- * Method  log u, with u = x + sqrt(x^2 + 1) or the root of (1 + x) / (1 - x), and the roundings in
- *         u recovered from residuals. Near 0, two terms of the series. */
+ * Method  asinh is log u with u = x + sqrt(x^2 + 1), and the roundings in u recovered from residuals;
+ *         near 0, two terms of the series. atanh is reduced to the series of log_series.h. */
 #ifndef LW_MATH_ASINH_H
 #define LW_MATH_ASINH_H
 
 #include "math/acosh.h"
 #include "math/asin.h"
 #include "math/log.h"
-
-INLINE vf series_near_zero(vf x, real cubic, vf elsewhere)
-{
-    vf a = magnitude(x);
-    return with_sign(pick(lt(a, splat(BY_PRECISION(0x1p-7F, 0x1p-14))),
-                          mad(a * a, a * splat(cubic), a), elsewhere),
-                     x);
-}
 
 INLINE vf asinh_real(vf x, guard *g)
 {
@@ -24,24 +16,32 @@ INLINE vf asinh_real(vf x, guard *g)
     NEXT_STAGE(x, cosh_y);
     vf extra, u = exponential_from(magnitude(x), cosh_y, &extra);
     NEXT_STAGE(x, u, extra);
-    return series_near_zero(x, (real)-1 / 6,
-                            met ? acosh_with_rare(a, u, extra, rare)
-                                : log_plus(split_for_log(u), extra));
+    vf y = met ? acosh_with_rare(a, u, extra, rare) : log_plus(split_for_log(u), extra);
+    a = magnitude(x);
+    vm small = lt(a, splat(BY_PRECISION(0x1p-7F, 0x1p-14)));
+    return with_sign(pick(small, mad(a * a, a * splat((real)-1 / 6), a), y), x);
 }
 
+/* With 2^k near (1 + a) / (1 - a), this is k ln 2 / 2 + atanh s, where s = (a - h) / (1 + h) and
+ * h = (2^k - 1)(1 - a) / 2. a is |x| rounded so that 1 - a is exact; the rest adds a slope. */
 INLINE vf atanh_real(vf x, guard *g)
 {
-    vf a = magnitude(x), u = (splat(1) + a) / (splat(1) - a);
-    bool met = meets(g, not_lt(a, splat(1)));
-    NEXT_STAGE(x, u);
-    a = magnitude(x);
-    pair top = ordered_sum(splat(1), a), bottom = ordered_sum(splat(1), -a);
-    vf residual = mad(-u, bottom.hi, top.hi) + mad(-u, bottom.lo, top.lo);
-    vf extra = residual * mad(a, mad(a, splat(0.5F), splat(-1)), splat(1)); /* about 1 / (1 + a) */
-    vf y = log_plus(split_for_log(u), extra) * splat(0.5F);
-    if (met)
-        y = pick(lt(a, splat(1)), y, pick(eq(a, splat(1)), splat(INFINITY), splat(NAN)));
-    return series_near_zero(x, (real)1 / 3, y);
+    vf whole = magnitude(x), gap = splat(1) - whole, a = splat(1) - gap, lost = whole - a;
+    vu field = (bits_of(splat(1) + a) - bits_of(gap) + FRACTION_MASK / 2) & ~FRACTION_MASK;
+    vf k = field_to_real(field), weight = from_bits(field + bits_of(splat(0.5F))) - splat(0.5F);
+    vm outside;
+    bool met = meets_beyond(g, k, LANE_BITS * DOUBLING, &outside);
+    vf top = mad(-weight, gap, a), h = a - top, s = top / (splat(1) + h);
+    lost = mad(lost, a * a, lost);
+    NEXT_STAGE(x, k, top, h, s, lost);
+    /* Unless the residual is 0, 1 / (1 + h) is about 0.7. */
+    vf small = mad(mad(-s, h, top - s), splat(0.7F), lost), square = s * s;
+    if (LANE_BITS == 64)
+        small = mad(k, splat(LOG_OCTAVE[1] / 2 / DOUBLING), small);
+    small = mad(s * square, POLYNOMIAL(square, ATANH_SERIES), small);
+    vf y = mad(k, splat(BY_PRECISION(LN_2, LOG_OCTAVE)[0] / 2 / DOUBLING), s + small);
+    return times_sign(met ? pick(outside, pick(is_zero(gap), splat(INFINITY), splat(NAN)), y) : y,
+                      x);
 }
 
 #if LANE_BITS == 64

@@ -1,39 +1,11 @@
-/* The logarithms, and the products with them. The method is in log_core.h. */
+/* Products with logarithms, and the complex logarithms. The method is in log_core.h. */
 #ifndef LW_MATH_LOG_H
 #define LW_MATH_LOG_H
 
 #include "math/atan.h"
 #include "math/complex_scaling.h"
 #include "math/log_core.h"
-
-INLINE vf log_real(vf x, guard *g)
-{
-    log_split u = split_any(x, g);
-    NEXT_STAGE(u.notch, u.r);
-    return with_log_specials(log_plus(u, NOTHING), x, g);
-}
-
-INLINE vf log_times(vf x, const real *factor, guard *g)
-{
-    log_split u = split_any(x, g);
-    NEXT_STAGE(u.notch, u.r);
-    if (g->digits < 24) /* 16-bit results have room for a second rounding */
-        return with_log_specials(log_plus(u, NOTHING) * splat(factor[0]), x, g);
-    pair y = log_pair(u, NOTHING);
-    return with_log_specials(
-        mad(y.hi, splat(factor[0]), mad(y.lo, splat(factor[0]), y.hi * splat(factor[1]))), x, g);
-}
-
-INLINE vf log2_real(vf x, guard *g) { return log_times(x, LOG2_E, g); }
-INLINE vf log10_real(vf x, guard *g) { return log_times(x, LOG10_E, g); }
-
-INLINE vf log1p_real(vf x, guard *g)
-{
-    vf u = x + splat(1), extra;
-    log_split split = near_one(split_any(u, g), u, x - (u - splat(1)), pair_of(x), &extra);
-    NEXT_STAGE(x, split.notch, split.r, extra);
-    return with_sign(with_log_specials(log_plus(split, extra), u, g), x);
-}
+#include "math/log_series.h"
 
 /* a times the logarithm of u, which is given; 0 where a is. */
 INLINE vf times_log(vf a, pair logarithm, vf u, guard *g)
