@@ -1,8 +1,9 @@
-/* cos x and cosh x. The methods are in angle.h and hyperbolic.h. */
+/* cos x and cosh x. The methods are in angle.h, exp.h and hyperbolic.h. */
 #ifndef LW_MATH_COS_H
 #define LW_MATH_COS_H
 
 #include "math/angle.h"
+#include "math/exp.h"
 #include "math/hyperbolic.h"
 
 INLINE vf cos_real(vf x, guard *g)
@@ -12,11 +13,24 @@ INLINE vf cos_real(vf x, guard *g)
     return cosine_of(a);
 }
 
+/* e^a / 2 + e^-a / 2, from one reduction and the even and odd terms of one polynomial. */
 INLINE vf cosh_real(vf x, guard *g)
 {
-    octaves o = reduce_octaves(magnitude(x), g);
-    NEXT_STAGE(o.exact, o.tail, o.up);
-    return unscale(pair_round(hyperbolic_of(o).cosh), o);
+    doublings d = doublings_in_nats(magnitude(x), -1);
+    vm far;
+    bool scaling = meets_beyond(g, d.k, EXPONENT_BIAS - 4, &far);
+    if (scaling)
+        d = doublings_in_nats(lesser(splat(MOST_DOUBLINGS / DOUBLINGS_PER_NAT), magnitude(x)), -1);
+    NEXT_STAGE(d.notch, d.r);
+    vf even = every_other_term(d.r * d.r, EXP_RISE, COUNT_OF(EXP_RISE));
+    vf odd = every_other_term(d.r * d.r, EXP_RISE + 1, COUNT_OF(EXP_RISE) - 1);
+    vf rise = mad(d.r, odd, even), fall = mad(-d.r, odd, even);
+    vf up = with_octaves(EXP_POWERS_BIASED, d.notch);
+    vf down =
+        from_bits(bits_of(lookup(EXP_FALLING_BIASED, d.notch)) - (d.notch << (FRACTION_BITS - 4)));
+    vf y = up + (mad(up, rise, down * fall) + down);
+    d.k -= splat(1);
+    return scaling ? pick(far, power_of(d, rise, true), y) : y;
 }
 
 #if LANE_BITS == 64

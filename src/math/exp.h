@@ -1,15 +1,82 @@
-/* e^x, e^(x - m), 2^x and e^x - 1. The method is in exp_core.h. */
+/* e^x, 2^x, e^(x - m) and e^x - 1.
+ * Method  As in exp_core.h. The first two need no table of rounding errors: their table holds
+ *         2^(j/16) times a factor that makes every entry nearly exact, and the polynomial divides by it. */
 #ifndef LW_MATH_EXP_H
 #define LW_MATH_EXP_H
 
 #include "math/angle.h"
 #include "math/exp_core.h"
+#include "math/fit/exp.h"
+
+/* Rounds like ROUNDER, but to sixteenths. */
+#define NOTCH_ROUNDER (ROUNDER / 16)
+#define DOUBLINGS_PER_NAT (EXP_NOTCHES_PER_UNIT / 16)
+
+/* The argument is k doublings + r, and k is a multiple of 1/16 that the low bits of notch count too. */
+typedef struct {
+    vu notch;
+    vf k, r;
+} doublings;
+
+/* The notch gets an offset, in doublings. */
+INLINE doublings doublings_in_nats(vf x, real offset)
+{
+    vf rounder = splat(NOTCH_ROUNDER + offset);
+    vf rounded = mad(x, splat(DOUBLINGS_PER_NAT), rounder), k = rounded - rounder;
+    vf r = mad(k, splat(-16 * EXP_NOTCH[1]), mad(k, splat(-16 * EXP_NOTCH[0]), x));
+    return (doublings){bits_of(rounded), k, r};
+}
+
+INLINE doublings doublings_in_bits(vf x)
+{
+    vf rounded = x + splat(NOTCH_ROUNDER), k = rounded - splat(NOTCH_ROUNDER);
+    return (doublings){bits_of(rounded), k, x - k};
+}
+
+/* Past so many doublings, results are zero or infinite. */
+enum { MOST_DOUBLINGS = EXPONENT_BIAS + FRACTION_BITS + 4 };
+
+/* Whether a result may leave the normal range, which it cannot within so many doublings. With an
+ * instruction that scales, no lane is rare, which pays where masks and tails are common. */
+INLINE bool needs_scaling(doublings d, real most, guard *g)
+{
+#ifdef HAS_SCALING
+    (void)d, (void)most, (void)g;
+    return true;
+#else
+    vm far;
+    return meets_beyond(g, d.k, most, &far);
+#endif
+}
+
+/* 2^k (1 + rise) / divisor */
+INLINE vf power_over(doublings d, vf rise, vf divisor, bool scaling)
+{
+    vf base = scaling ? lookup(EXP_POWERS, d.notch) : with_octaves(EXP_POWERS_BIASED, d.notch);
+    vf y = mad(base, rise, base) / divisor;
+    return scaling ? times_two_to_floor(y, d.k) : y;
+}
+
+INLINE vf power_of(doublings d, vf rise, bool scaling)
+{
+    return power_over(d, rise, splat(1), scaling);
+}
 
 INLINE vf exp_real(vf x, guard *g)
 {
-    exp_split s = split_for_exp(pair_of(x), g);
-    NEXT_STAGE(s.notch, s.r);
-    return exp_unscale(exp_of(s), s);
+    bool scaling = needs_scaling(doublings_in_nats(x, 0), EXPONENT_BIAS - 2, g);
+    doublings d = doublings_in_nats(scaling ? within(x, MOST_DOUBLINGS / DOUBLINGS_PER_NAT) : x, 0);
+    NEXT_STAGE(d.notch, d.k, d.r);
+    return power_of(d, POLYNOMIAL(d.r, EXP_RISE), scaling);
+}
+
+INLINE vf exp2_real(vf x, guard *g)
+{
+    vm far;
+    bool scaling = meets_beyond(g, doublings_in_bits(x).k, EXPONENT_BIAS - 2, &far);
+    doublings d = doublings_in_bits(scaling ? within(x, MOST_DOUBLINGS) : x);
+    NEXT_STAGE(d.notch, d.k, d.r);
+    return power_of(d, POLYNOMIAL(d.r, EXP2_RISE), scaling);
 }
 
 /* e^(x - m), from the exact difference. Softmax meets results that underflow all the time, so they
@@ -31,22 +98,6 @@ INLINE vf exp_diff_real(vf x, vf m, guard *g)
         return y;
     s = split_for_exp(exact, g);
     return pick(rare, exp_unscale(exp_of(s), s), y);
-}
-
-INLINE vf exp2_real(vf x, guard *g)
-{
-    vf rounded = rounded_notches(x, 16);
-    vm far;
-    bool scaled = meets_beyond(g, rounded - splat(ROUNDER), MOST_EXP_NOTCHES, &far);
-    if (scaled)
-        rounded = rounded_notches(x = within(x, EXP_CEILING), 16);
-    vf r = mad(rounded - splat(ROUNDER), splat(-0.0625F), x);
-    exp_split s =
-        scaled ? split_far(rounded, r, far) : (exp_split){bits_of(rounded), r, splat(0), false};
-    NEXT_STAGE(s.notch, s.r);
-    vf base = exp_base(s.notch);
-    return exp_unscale(
-        mad(base, mad(s.r, POLYNOMIAL(s.r, EXP2_SLOPE), lookup(EXP_BASE_ERROR, s.notch)), base), s);
 }
 
 INLINE vf expm1_real(vf x, guard *g)

@@ -68,10 +68,13 @@ INLINE exp_split split_for_exp(pair x, guard *g)
     return split_within(x, MOST_EXP_NOTCHES, EXP_CEILING, g);
 }
 
-INLINE vf exp_base(vu notch)
+/* An entry of a biased table, times 2 to the notch's whole octaves. */
+INLINE vf with_octaves(const real *biased, vu notch)
 {
-    return from_bits(bits_of(lookup(EXP_BASE, notch)) + (notch << (FRACTION_BITS - 4)));
+    return from_bits(bits_of(lookup(biased, notch)) + (notch << (FRACTION_BITS - 4)));
 }
+
+INLINE vf exp_base(vu notch) { return with_octaves(EXP_BASE, notch); }
 
 /* The value is base (1 + this). */
 INLINE vf exp_rise(exp_split s)

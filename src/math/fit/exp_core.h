@@ -31,8 +31,6 @@ static const real EXP_BASE_ERROR[] = {0,
 static const real EXP_SLOPE[] = {0x1p0F, 0x1.0001ecp-1F, 0x1.555764p-3F};
 /* Weighted error: 2^-25. */
 static const real EXP_CURVE[] = {0x1p-1F, 0x1.5556ep-3F, 0x1.555632p-5F};
-/* Weighted error: 2^-24. */
-static const real EXP2_SLOPE[] = {0x1.62e43p-1F, 0x1.ebff8cp-3F, 0x1.c6af32p-5F};
 #else
 static const real EXP_NOTCHES_PER_UNIT = 0x1.71547652b82fep4;
 static const real EXP_NOTCH[] = {0x1.62e42fefa39efp-5, 0x1.abc9e3b39803fp-60};
@@ -81,8 +79,4 @@ static const real EXP_SLOPE[] = {0x1p0,
 static const real EXP_CURVE[] = {0x1.0000000000001p-1,  0x1.555555555554fp-3,
                                  0x1.55555554cef3fp-5,  0x1.11111111f944fp-7,
                                  0x1.6c180fd5ad00ap-10, 0x1.a018f15c138a2p-13};
-/* Weighted error: 2^-55. */
-static const real EXP2_SLOPE[] = {
-    0x1.62e42fefa39efp-1,  0x1.ebfbdff82c58ep-3,  0x1.c6b08d7058cd1p-5, 0x1.3b2ab6fb90172p-7,
-    0x1.5d87eb2b0bf1ap-10, 0x1.4309ba50be452p-13, 0x1.0c87e4ee7942ep-16};
 #endif
