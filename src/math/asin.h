@@ -49,13 +49,14 @@ INLINE vf acos_real(vf x, guard *g)
     arc c = reduce_arc(x);
     NEXT_STAGE(c.x, c.s, c.z);
     vm upper = is_upper(c.x);
-    vf base =
-        pick(upper, pick(lt(c.x, splat(0)), splat(4), splat(0)), splat(2)); /* quarters of pi */
+    vm left = lt(c.x, splat(0));
+    vf base = pick(upper, pick(left, splat(4 * QUARTER_PI[0]), splat(0)), splat(2 * QUARTER_PI[0]));
     vf s = times_sign(c.s, c.x), factor = pick(upper, splat(2), splat(-1));
-    vf missing =
-        pick(upper, mad(mad(-s, s, c.z), rough_reciprocal(s, -1), base * splat(QUARTER_PI[1] / 2)),
-             splat(-2 * QUARTER_PI[1]));
-    return mad(s + mad(s * c.z, asin_curve(c.z), missing), factor, base * splat(QUARTER_PI[0]));
+    vf missing = pick(upper,
+                      mad(mad(-s, s, c.z), rough_reciprocal(s, -1),
+                          pick(left, splat(2 * QUARTER_PI[1]), splat(0))),
+                      splat(-2 * QUARTER_PI[1]));
+    return mad(s + mad(s * c.z, asin_curve(c.z), missing), factor, base);
 }
 
 #if LANE_BITS == 32

@@ -11,13 +11,12 @@
 
 INLINE vf atan_real(vf x, guard *g)
 {
-    vf a = lesser(splat(0x1p60F), magnitude(x));
-    vu piece = piece_by_bits(lesser(greater(a, splat(0.25F)), splat(3.5F)), 2);
+    vf a = lesser(splat(BY_PRECISION(0x1p30F, 0x1p60)), magnitude(x));
+    vu piece = piece_by_bits(lesser(greater(a, splat(0.0625F)), splat(12)), 1);
     vf p = lookup(ATAN_P, piece), q = lookup(ATAN_Q, piece), t = mad(p, a, -q) / mad(q, a, p);
     NEXT_STAGE(x, piece, t);
-    vf square = t * t,
-       small = mad(t * square, POLYNOMIAL(square, ATAN_CURVE), lookup(ATAN_LO, piece));
-    return with_sign(lookup(ATAN_HI, piece) + (t + small), x);
+    vf square = t * t, rest = mad(t * square, POLYNOMIAL(square, ATAN_CURVE), t);
+    return with_sign(lookup(ATAN_BASE, piece) + rest, x);
 }
 
 /* Brings a point with a tiny, huge, zero or infinite coordinate into the domain of argument_of. */

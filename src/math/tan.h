@@ -1,12 +1,14 @@
 /* tan x, tanh x and sinc x, and the derivatives of the last two.
- * Method  Each is a quotient of pairs: sine over cosine, e^2x - 1 over e^2x + 1, and sin(pi x) over
- *         pi x. In f32, tanh is a polynomial in pieces. */
+ * Method  tan is a polynomial within pi/8 of a multiple of pi/4, and the formula for a sum. The others
+ *         are quotients of pairs: e^2x - 1 over e^2x + 1, and sin(pi x) over pi x. In f32, tanh is a
+ *         polynomial in pieces. */
 #ifndef LW_MATH_TAN_H
 #define LW_MATH_TAN_H
 
 #include "math/angle.h"
 #include "math/exp_core.h"
 #include "math/fit/sinc.h"
+#include "math/fit/tan.h"
 #include "math/fit/tanh.h"
 #include "math/hyperbolic.h"
 #include "math/piecewise.h"
@@ -18,13 +20,37 @@ INLINE vf loose_quotient(pair n, pair d)
     return mad(mad(-q, d.hi, n.hi) + mad(-q, d.lo, n.lo), rough_reciprocal(divisor, 0), q);
 }
 
+/* x = notch pi/4 + r - excess. */
+INLINE angle reduce_to_eighths(vf x, guard *g)
+{
+    const real eighth[] = {2 * NOTCH[0], 2 * NOTCH[1], 2 * NOTCH[2]};
+    vf rounded = mad(x, splat(NOTCHES_PER_RADIAN / 2), splat(ROUNDER)),
+       k = rounded - splat(ROUNDER);
+    angle a = reduce_ordinary(x, rounded, k, eighth);
+    vm huge;
+    if (!meets_huge(g, x, k, &huge))
+        return a;
+    angle half = reduce_huge(x * splat(0.5F), TURN_BITS);
+    return pick_angle(huge, (angle){half.notch, half.r + half.r, half.excess + half.excess}, a);
+}
+
+/* (S + C t) / (C - S t), with t = tan r, and S / C the tangent of the notch. Where S and C are both
+ * 1 in size, t is rounded so that both sums are exact. The zeros' signs keep that of tan(-0). */
 INLINE vf tan_real(vf x, guard *g)
 {
-    angle a = reduce_angle(x, g);
-    NEXT_STAGE(x, a.notch, a.r, a.excess);
-    pair sine = sine_pair_of(a), cosine = sine_pair_of(quarter_turn_on(a));
-    NEXT_STAGE(x, sine.hi, sine.lo, cosine.hi, cosine.lo);
-    return pick(is_zero(x), x, loose_quotient(sine, cosine));
+    static const real SINE[] = {-0.0F, 1, 1, -1}, COSINE[] = {1, 1, 0, 1};
+    static const real ONTO_GRID[] = {-0.0F, 1.5F, 0, 1.5F}, BACK[] = {-0.0F, -1.5F, 0, -1.5F};
+    angle a = reduce_to_eighths(x, g);
+    NEXT_STAGE(a.notch, a.r, a.excess);
+    vf square = a.r * a.r;
+    vf curve = mad(square, mad(a.r, POLYNOMIAL(square, TAN_CURVE), -a.excess), -a.excess);
+    vf t = ((a.r + lookup_in_4(ONTO_GRID, a.notch)) + curve) + lookup_in_4(BACK, a.notch);
+    vf lost = (a.r - t) + curve;
+    NEXT_STAGE(a.notch, t, lost);
+    vf sine = lookup_in_4(SINE, a.notch), cosine = lookup_in_4(COSINE, a.notch);
+    vf top = mad(cosine, t, sine), divisor = mad(-sine, t, cosine), q = top / divisor;
+    vf excess = mad(-lost, mad(q, sine, cosine), mad(q, divisor, -top));
+    return mad(-excess, rough_reciprocal(divisor, 0), q);
 }
 
 /* For an a above 0, and the angle pi a. */

@@ -39,8 +39,8 @@ static const real SECTOR_LO[] = {0,
 /* Weighted error: 2^-27. */
 static const real ARGUMENT_CURVE[] = {-0x1.5554d8p-2F, 0x1.9954b2p-3F, -0x1.1e9ecp-3F,
                                       0x1.5c30d8p-4F};
-/* Weighted error: 2^-29. */
-static const real ATAN_CURVE[] = {-0x1.555536p-2F, 0x1.9980dcp-3F, -0x1.218326p-3F, 0x1.7924cep-4F};
+/* Weighted error: 2^-27. */
+static const real ATAN_CURVE[] = {-0x1.555302p-2F, 0x1.94b9aap-3F};
 /* Weighted error: 2^-25. */
 static const real SIXTEENTHS_CURVE[] = {-0x1.555554p-2F, 0x1.9948eep-3F};
 static const real SIXTEENTHS_HI[] = {0,
@@ -113,11 +113,10 @@ static const real ARGUMENT_CURVE[] = {
     -0x1.5555555555552p-2, 0x1.9999999998ec3p-3, -0x1.24924924306d5p-3, 0x1.c71c719003335p-4,
     -0x1.745d0e3eff367p-4, 0x1.3b12c279b5cap-4,  -0x1.1100d3730b95ep-4, 0x1.e06692e192162p-5,
     -0x1.a394b8914f57cp-5, 0x1.4b0f5cf0a04f6p-5, -0x1.54a2d1c8acbf1p-6};
-/* Weighted error: 2^-58. */
-static const real ATAN_CURVE[] = {
-    -0x1.55555555554e5p-2, 0x1.9999999982d9bp-3,  -0x1.24924917dfadcp-3,
-    0x1.c71c6ad1a4d63p-4,  -0x1.745c026a7afdap-4, 0x1.3af996bf063dp-4,
-    -0x1.0f89b05b831f5p-4, 0x1.c5c9386313144p-5,  -0x1.1a5a0a7f81c81p-5};
+/* Weighted error: 2^-61. */
+static const real ATAN_CURVE[] = {-0x1.5555555555537p-2, 0x1.9999999981cf4p-3,
+                                  -0x1.249248f2dae2p-3,  0x1.c71c122ee8bc6p-4,
+                                  -0x1.742e8f5e484cfp-4, 0x1.2fe4e1edc7d18p-4};
 /* Weighted error: 2^-56. */
 static const real SIXTEENTHS_CURVE[] = {-0x1.5555555555555p-2, 0x1.9999999994c23p-3,
                                         -0x1.249248cc7722fp-3, 0x1.c7186569cbb72p-4,

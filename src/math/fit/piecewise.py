@@ -80,11 +80,9 @@ class Printer:
             by_piece = ", ".join(map(self.literals, zip(*rows, strict=True)))
             print(f"static const real {name}_BY_PIECE[16][{terms}] = {{{by_piece}}};")
 
-    def tidy_centre(self, f: Function, low: Real, high: Real) -> Real:
+    def tidy_centre(self, f: Function, low: Real, high: Real, step: Real = 2**-13) -> Real:
         """A place near the middle where the function's value is almost a real."""
-        near = (
-            self.rounded((low + high) / 2 * (1 + k * mp.mpf(2) ** -13)) for k in range(-600, 600)
-        )
+        near = (self.rounded((low + high) / 2 * (1 + k * mp.mpf(step))) for k in range(-600, 600))
         return min(near, key=lambda c: abs(self.rounded(f(c)) - f(c)))
 
     def binades(self, low: Real, high: Real, bits: int) -> Iterator[tuple[int, Real, Real]]:
@@ -122,29 +120,22 @@ def tanh(p: Printer) -> None:
 
 
 def atan(p: Printer) -> None:
-    """atan x = atan(q/p) + atan((p x - q) / (q x + p)), with q/p the middle of the piece."""
-    turns = {j % 16: (1, (low + high) / 2) for j, low, high in p.binades(0.25, 4, 2)}
+    """atan x = atan(q/p) + atan((p x - q) / (q x + p)). Each q/p is near the middle of its piece,
+    at a place where the arctangent is almost a real."""
+    turns = {}
+    for j, low, high in p.binades(1 / 16, 12, 1):
+        # Towards the lower end, where the result's last place may be half as large.
+        turns[j % 16] = (1, p.tidy_centre(mp.atan, low, low + 0.8 * (high - low), 2**-16))
     first = next(iter(turns))
-    turns[first], turns[(first - 1) % 16] = (1, 0), (0, 1)
-    bases = [mp.atan2(turns[j][1], turns[j][0]) for j in range(16)]
+    turns[first], turns[(first - 1) % 16] = (1, 0), (mp.cot(p.rounded(mp.pi / 2)), 1)
     p.array("ATAN_P", [turns[j][0] for j in range(16)])
     p.array("ATAN_Q", [turns[j][1] for j in range(16)])
-    p.array("ATAN_HI", bases)
-    p.array("ATAN_LO", [base - p.rounded(base) for base in bases])
+    p.array("ATAN_BASE", [mp.atan2(turns[j][1], turns[j][0]) for j in range(16)])
 
 
 def erf(p: Printer) -> None:
-    width = p.pick(0.25, 0.375)
-    p.array("ERF_WIDTH", [width, 1 / mp.mpf(width)])
-    pieces = {j: Piece(mp.erf, j * width, (j + 1) * width, j * width, j == 0) for j in range(16)}
-    p.table("ERF", pieces, p.pick(7, 14))
-
-    def scaled(x: Real) -> Real:
-        return mp.erfc(x) * mp.exp(x * x)
-
-    pieces = {j: Piece(scaled, a - 2, b - 2, (a + b) / 2 - 2) for j, a, b in p.binades(2, 32, 2)}
-    pieces[min(pieces)] = Piece(scaled, 0, 0.5, 0, exact=True)
-    p.table("ERFC_SCALED", pieces, p.pick(8, 15))
+    if p.bits == 24:
+        p.table("ERF", {j: Piece(mp.erf, j / 4, (j + 1) / 4, j / 4, j == 0) for j in range(16)}, 7)
 
 
 def ndtri(p: Printer) -> None:
