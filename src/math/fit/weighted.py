@@ -39,10 +39,12 @@ def polynomial(
     p.array(name, coefficients)
 
 
-def ratio(p: Printer, name: str, f: Function, weight: Function, terms: int) -> None:
-    """TOP(x) / (x^terms + BOTTOM(x)) from 0 to infinity. The error times the divisor is linear in
+def ratio(
+    p: Printer, name: str, f: Function, weight: Function, terms: int, end: Real = mp.inf
+) -> None:
+    """TOP(x) / (x^terms + BOTTOM(x)) from 0 to the end. The error times the divisor is linear in
     the coefficients, and each round takes the divisor of the last one out of it again."""
-    nodes = [3 * q / (1 - q) for q in chebyshev_nodes(0, 1, 8 * terms)]
+    nodes = [3 * q / (1 - q) for q in chebyshev_nodes(0, 1 - 3 / mp.mpf(end + 3), 8 * terms)]
     points = [(x, f(x), weight(x)) for x in nodes]
     divisors = [(x + 3) ** terms for x in nodes]
     for _ in range(5):
@@ -135,6 +137,27 @@ def normal(p: Printer) -> None:
     ratio(p, "ERFCX_RISE", rise, lambda x: x * slope(x), p.pick(5, 11))
 
 
+def erfc(p: Printer) -> None:
+    def divisor(a: Real) -> Real:
+        """e^(-a^2) / erfc a = 1 + a (sqrt(pi) - FALL(a))."""
+        return mp.exp(-a * a) / mp.erfc(a)
+
+    def fall(a: Real) -> Real:
+        return mp.sqrt(mp.pi) - (divisor(a) - 1) / a
+
+    ratio(p, "ERFC_FALL", fall, lambda a: a / divisor(a), p.pick(4, 10), p.pick(10.5, 27.5))
+    if p.bits == 24:
+        return
+    slope = 2 / mp.sqrt(mp.pi)
+
+    def bend(a: Real) -> Real:
+        """-log(erfc a) = slope a + a^2 (1 - BEND(a))."""
+        return 1 + (mp.log(mp.erfc(a)) + slope * a) / a**2
+
+    scalar(p, "ERF_SLOPE_LESS_1", slope - 1)
+    ratio(p, "ERF_BEND", bend, lambda a: a * a * mp.erfc(a) / mp.erf(a), 7, 6)
+
+
 def stirling(p: Printer) -> None:
     """log Gamma(z) = (z - 1/2)(log z - 1) + CONSTANT + v SERIES(v^2), with v = 1/z and z >= 2."""
     constant = (mp.log(2 * mp.pi) - 1) / 2
@@ -148,7 +171,7 @@ def stirling(p: Printer) -> None:
 
 
 def main() -> None:
-    scripts = cbrt, exp_bases, half_turns, normal, stirling
+    scripts = cbrt, erfc, exp_bases, half_turns, normal, stirling
     print_header("weighted.py", {f.__name__: f for f in scripts}[sys.argv[1]])
 
 
