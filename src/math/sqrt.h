@@ -1,6 +1,6 @@
 /* sqrt x and 1 / sqrt x.
- * Method  The reciprocal root starts from the negated half of the bits. Two rounds of the series for
- *         (1 - e)^-1/2 follow, the last with an exact residual. */
+ * Method  The reciprocal root starts from the negated half of the bits, which a line improves. Then
+ *         comes the series for (1 - e)^-1/2, with an exact residual e. */
 #ifndef LW_MATH_SQRT_H
 #define LW_MATH_SQRT_H
 
@@ -8,22 +8,56 @@
 #include "math/fit/sqrt.h"
 #include "math/pair.h"
 
+/* 1 / sqrt x to about eleven bits, for a positive normal x. */
+INLINE vf rough_rsqrt(vf x)
+{
+    vf y = from_bits(RSQRT_GUESS - (bits_of(x) >> 1));
+    return y * POLYNOMIAL(x * y * y, RSQRT_FIRST);
+}
+
+#if LANE_BITS == 64 && defined(HAS_SLOW_ROOT)
+
+/* The same bits as root(x), mostly without the divider. With y within 2^-39 of 1 / sqrt x, the true root
+ * lies between the two sums. If they round alike, so does it. */
+INLINE vf multiplied_root(vf x)
+{
+#ifdef HAS_RSQRT_ESTIMATE
+    vf y = estimated_rsqrt(x);
+    const int terms = 2;
+#else
+    vf y = rough_rsqrt(x);
+    const int terms = 3;
+#endif
+    vf e = mad(-(x * y), y, splat(1));
+    y = mad(y * e, horner(e, RSQRT_SECOND, terms), y);
+    vf near = x * y, residual = mad(-near, near, x);
+    vf one_side = mad(residual, y * splat(0.5 - 0x1p-38), near);
+    vf other_side = mad(residual, y * splat(0.5 + 0x1p-38), near);
+    vm tiny_or_negative = lt(x, splat(0x1p-900));
+    if (__builtin_expect(any(either(ne(one_side, other_side), tiny_or_negative)), 0))
+        return root(x);
+    return one_side;
+}
+
+/* The multipliers take every second vector, and work beside the divider. */
+INLINE vf sqrt_real(vf x, const guard *g) { return g->place % 2 ? multiplied_root(x) : root(x); }
+
+#else
+
 INLINE vf sqrt_real(vf x, NO_GUARD) { return root(x); }
+
+#endif
 
 INLINE vf rsqrt_real(vf x, guard *g)
 {
-
-    const word unit = (word)1 << FRACTION_BITS;
+    const word short_enough = ~(word)0 << BY_PRECISION(13, 28); /* for an exact square */
     vm rare = is_abnormal(x), subnormal = both(lt(splat(0), x), lt(x, splat(LEAST_NORMAL)));
     bool met = meets(g, rare);
     vf a = met ? pick(subnormal, lifted_subnormal(x), x) : x;
-    vf y = from_bits(((word)3 * EXPONENT_BIAS * (unit / 2) - unit / 15) - (bits_of(a) >> 1));
-    vf e = mad(-(a * y), y, splat(1));
-    y = mad(y * e, POLYNOMIAL(e, RSQRT_FIRST), y);
+    vf y = from_bits(bits_of(rough_rsqrt(a)) & short_enough);
     NEXT_STAGE(a, y);
-    pair half_way = exact_product(a, y);
-    e = mad(-half_way.lo, y, mad(-half_way.hi, y, splat(1)));
-    y = mad(y * e, BY_PRECISION(splat(0.5F), mad(e, splat(0.375), splat(0.5))), y);
+    vf e = mad(-a, y * y, splat(1));
+    y = mad(y * e, POLYNOMIAL(e, RSQRT_SECOND), y);
     if (!met)
         return y;
     vf special = pick(is_zero(x), with_sign(splat(INFINITY), x),
