@@ -44,18 +44,6 @@ INLINE vcomplex mul_add_complex(vcomplex a, vcomplex b, vcomplex c, guard *g)
 
 INLINE vcomplex complex_real(vf re, vf im, NO_GUARD) { return (vcomplex){re, im}; }
 
-#if LANE_BITS == 64
-
-INLINE vcomplex div_complex(vcomplex a, vcomplex b, guard *g)
-{
-    return scaled_quotient(a, b, splat(0), no_lanes(), g);
-}
-
-INLINE vcomplex reciprocal_complex(vcomplex z, guard *g)
-{
-    return div_complex((vcomplex){splat(1), splat(0)}, z, g);
-}
-
 INLINE vf plain_modulus(vcomplex z)
 {
     vf x = magnitude(z.re), y = magnitude(z.im), larger = greater(x, y), smaller = lesser(y, x);
@@ -70,6 +58,18 @@ INLINE vf abs_complex(vcomplex z, guard *g)
     vf k = pick(rare, octave_of(z), splat(0));
     vf size = normalised((vcomplex){plain_modulus(normalised(z, k)), splat(0)}, -k).re;
     return pick(has_infinite_part(z), splat(INFINITY), pick(is_nan(taxicab(z)), splat(NAN), size));
+}
+
+#if LANE_BITS == 64
+
+INLINE vcomplex div_complex(vcomplex a, vcomplex b, guard *g)
+{
+    return scaled_quotient(a, b, splat(0), no_lanes(), g);
+}
+
+INLINE vcomplex reciprocal_complex(vcomplex z, guard *g)
+{
+    return div_complex((vcomplex){splat(1), splat(0)}, z, g);
 }
 
 INLINE vcomplex sign_complex(vcomplex z, guard *g)

@@ -1,12 +1,12 @@
 /* log(e^a + e^b) and its base-2 form, in f64 lanes.
  * Method  The larger, plus log(1 + e^-d) with d their distance, all in pairs. The two terms cancel
- *         where e^a + e^b is near 1, and the error is then some 2^-57 of the terms. For f32 data
- *         those lanes are redone with more precision. */
+ *         where e^a + e^b is near 1, and the error is then some 2^-57 of the terms. f32 data needs pairs
+ *         only there, and more precision still where the terms cancel almost wholly. */
 #ifndef LW_MATH_LOGADDEXP_H
 #define LW_MATH_LOGADDEXP_H
 
-#include "math/exp_core.h"
-#include "math/log_core.h"
+#include "math/exp.h"
+#include "math/log_series.h"
 
 #if LANE_BITS == 64
 
@@ -69,8 +69,30 @@ INLINE vf log_of_sum(vf a, vf b, bool base_2, guard *g)
     return g->careful ? pick(both(is_infinite(larger), eq(gap.hi, gap.hi)), larger, y) : y;
 }
 
-INLINE vf logaddexp_real(vf a, vf b, guard *g) { return log_of_sum(a, b, false, g); }
-INLINE vf logaddexp2_real(vf a, vf b, guard *g) { return log_of_sum(a, b, true, g); }
+/* For f32 data, plain f64 is enough unless the terms cancel. log(1 + e) = 2 atanh(e / (2 + e)). */
+INLINE vf widened_log_of_sum(vf a, vf b, bool base_2, guard *g)
+{
+    const real vanishing = -200, unit = base_2 ? LN_2[0] : 1;
+    vf larger = greater(a, b), gap = pick(eq(a, b), splat(0), lesser(b, a) - larger);
+    doublings d = doublings_in_nats(greater(splat(vanishing), gap) * splat(unit), 0);
+    NEXT_STAGE(larger, d.notch, d.r);
+    vf e = power_of(d, POLYNOMIAL(d.r, EXP_RISE), false);
+    vf s = e / (e + splat(2));
+    NEXT_STAGE(larger, s);
+    vf y = mad(s * splat(1 / unit), POLYNOMIAL(s * s, LOG_OF_SUM_SERIES), larger);
+    vm cancelled = lt(magnitude(y), larger * splat(-0x1p-14));
+    return meets(g, cancelled) ? pick(cancelled, log_of_sum(a, b, base_2, g), y) : y;
+}
+
+INLINE vf logaddexp_real(vf a, vf b, guard *g)
+{
+    return is_widened(g) ? widened_log_of_sum(a, b, false, g) : log_of_sum(a, b, false, g);
+}
+
+INLINE vf logaddexp2_real(vf a, vf b, guard *g)
+{
+    return is_widened(g) ? widened_log_of_sum(a, b, true, g) : log_of_sum(a, b, true, g);
+}
 
 #endif
 
