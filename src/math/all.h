@@ -22,6 +22,7 @@
 #include "math/gelu.h"
 #include "math/gradients.h"
 #include "math/half_turns.h"
+#include "math/halves.h"
 #include "math/hypot.h"
 #include "math/log.h"
 #include "math/logaddexp.h"

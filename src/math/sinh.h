@@ -17,16 +17,25 @@ INLINE vf sinh_real(vf x, guard *g)
 
 /* For f16 and bf16: the same reduction with nothing compensated. The ceilings are the first
  * arguments that overflow. Just below bf16's, down has wrapped round to a negative number. */
-INLINE vf sinh_half(vf x, guard *g)
+typedef struct {
+    vf x, r, up, down;
+} half_octaves;
+
+INLINE half_octaves reduce_half_to_octaves(vf x, guard *g)
 {
     vf a = lesser(splat(is_f16(g) ? 12 : 89.5F), magnitude(x));
     vf rounded = rounded_octaves(a);
     vf r = mad(rounded - splat(OCTAVE_ROUNDER), splat(-OCTAVE[0]), a);
     NEXT_STAGE(x, r, rounded);
-    vf square = r * r, up = power_of_two(bits_of(rounded));
-    vf down = is_f16(g) ? down_from(up) : greater(down_from(up), splat(0));
-    vf even = (up - down) * POLYNOMIAL(square, SINH_HALF_EVEN);
-    return times_sign(mad((up + down) * r, POLYNOMIAL(square, SINH_HALF_ODD), even), x);
+    vf up = power_of_two(bits_of(rounded));
+    return (half_octaves){x, r, up, is_f16(g) ? down_from(up) : greater(down_from(up), splat(0))};
+}
+
+INLINE vf sinh_half(vf x, guard *g)
+{
+    half_octaves o = reduce_half_to_octaves(x, g);
+    vf even = (o.up - o.down) * POLYNOMIAL(o.r * o.r, SINH_HALF_EVEN);
+    return times_sign(mad((o.up + o.down) * o.r, POLYNOMIAL(o.r * o.r, SINH_HALF_ODD), even), o.x);
 }
 
 #else
