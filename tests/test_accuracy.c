@@ -295,6 +295,54 @@ TEST(every_function_keeps_its_promise_into_another_16_bit_dtype)
     assert_true(tried > 120);
 }
 
+static long double value_at(const char *name, int type, long double argument)
+{
+    char x[8], y[8];
+    put(type, x, 0, (number){argument, 0});
+    evaluate(function_named(name), type, (const void *[]){x}, y, 1);
+    return get(type, y, 0).re;
+}
+
+/* An error below 1 ULP would still let a power of two come out as the real below it. */
+TEST(whole_powers_and_their_logarithms_are_exact)
+{
+    for (int type = T_F32; type <= T_F64; type++) {
+        const int top = FORMATS[type].max_exponent, precision = FORMATS[type].precision;
+        for (int k = 3 - top - precision; k < top; k++) {
+            assert_true(value_at("exp2", type, k) == two_to(k));
+            assert_true(value_at("log2", type, two_to(k)) == k);
+            assert_true(k % 2 || value_at("rsqrt", type, two_to(k)) == two_to(-k / 2));
+        }
+        long double power = 1;
+        for (int k = 0; rounded_to(type, power) == power; k++, power *= 10)
+            assert_true(value_at("log10", type, power) == k);
+        assert_true(value_at("exp", type, 0) == 1 && value_at("cosh", type, 0) == 1);
+        assert_true(value_at("erfc", type, 0) == 1);
+    }
+}
+
+/* An odd m of 54 bits is a tie between two f64s. If m^2 leaves a small remainder over a multiple of
+ * 2^55, the root of the nearest f64 is within a hair of m. Such an m is found bit by bit. */
+TEST(f64_roots_next_to_a_tie_round_correctly)
+{
+    enum { ROOTS = 4096 };
+    static double x[ROOTS], y[ROOTS];
+    for (int i = 0; i < ROOTS; i++) {
+        const uint64_t remainder = (uint64_t)(8 * (i - ROOTS / 2) + 1);
+        uint64_t m = 1;
+        for (int bit = 3; bit < 55; bit++)
+            m += ((m * m - remainder) >> bit & 1) << (bit - 1);
+        m = m >> 53 ? m : ((uint64_t)1 << 54) - m;
+        x[i] = ldexp((double)((unsigned __int128)m * m), 2 * (i % 1000) - 1120);
+    }
+    for (int isa = 0; isa < isa_count(); isa++) {
+        use_isa(isa);
+        evaluate(function_named("sqrt"), T_F64, (const void *[]){x}, y, ROOTS);
+        for (int i = 0; i < ROOTS; i++)
+            assert_true(y[i] == sqrt(x[i]));
+    }
+}
+
 TEST(exp_diff_is_exact_where_softmax_needs_it)
 {
     const long double cases[][3] = {{0, 0, 1},         {-3.3, -3.3, 1}, {3e38, 3e38, 1},
@@ -461,6 +509,8 @@ MAIN_ACROSS_ISAS(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_
                  RUN(complex_products_and_quotients_keep_their_infinities),
                  RUN(a_result_does_not_depend_on_its_neighbours), RUN(mixed_dtypes_round_correctly),
                  RUN(every_function_keeps_its_promise_into_another_16_bit_dtype),
+                 RUN(whole_powers_and_their_logarithms_are_exact),
+                 RUN(f64_roots_next_to_a_tie_round_correctly),
                  RUN(exp_diff_is_exact_where_softmax_needs_it),
                  RUN(f32_logaddexp_keeps_its_bound_where_the_terms_cancel),
                  RUN(half_of_a_subnormal_bf16_is_no_tie_to_an_activation),
