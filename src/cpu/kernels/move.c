@@ -175,7 +175,7 @@ INLINE bool repeat_items(lw_area to, lw_area from, int64_t width, int64_t height
 }
 
 /* Elements that lie a few places apart are taken in pieces, to read ahead in between. */
-enum { PIECE_BYTES = 2 * LINE }; /* of one channel */
+enum { PIECE_BYTES = 8 * LINE }; /* of one channel */
 
 INLINE void read_piece_ahead(const char *pixels, int channels)
 {
@@ -212,12 +212,12 @@ INLINE void weave(lw_area planes, char *pixels, int64_t count, int channels, int
                   bool into_planes)
 {
     const int64_t piece = PIECE_BYTES / size;
-    for (; count >= piece;
-         count -= piece, planes.data += PIECE_BYTES, pixels += (ptrdiff_t)channels * PIECE_BYTES) {
-        read_piece_ahead(pixels, channels);
-        weave_piece(planes, pixels, piece, channels, size, into_planes);
+    for (int64_t done = 0; done < count; done += piece) {
+        char *first = pixels + done * channels * size;
+        read_piece_ahead(first, channels);
+        weave_piece(from_item(planes, done, 0), first, lw_at_most(count - done, piece), channels,
+                    size, into_planes);
     }
-    weave_piece(planes, pixels, count, channels, size, into_planes);
 }
 
 INLINE bool move_channels(lw_area planes, lw_area pixels, int64_t count, int64_t channels, int size,
