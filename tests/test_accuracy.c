@@ -379,6 +379,27 @@ TEST(f32_logaddexp_keeps_its_bound_where_the_terms_cancel)
     }
 }
 
+/* Points as near as the dtype allows, and farther, to where e^x cos y = 1 and |1 + z| = 1. */
+TEST(complex_expm1_and_log1p_keep_their_bounds_where_the_real_part_vanishes)
+{
+    generator g = {1};
+    for (int type = T_C64; type <= T_C128; type++) {
+        view for_expm1 = dense_view(type, SHAPE(2000)), for_log1p = dense_view(type, SHAPE(2000));
+        for (size_t i = 0; i < 2000; i++) {
+            const long double turns = i % 4 ? 0 : floorl(two_to((int)random_below(&g, 22)));
+            const long double angle = M_PI_2 * random_unit(&g) * two_to(i % 3 ? 0 : -(int)i / 32);
+            const long double y = rounded_to(type, 2 * M_PI * turns + angle);
+            const long double off = 1 + two_to(-(int)random_below(&g, 70));
+            const long double versine = 2 * powl(sinl(y / 2), 2);
+            put(type, for_expm1.data, i, (number){-log1pl(-fminl(versine, 1)) * off, y});
+            put(type, for_log1p.data, i, (number){-versine * off, sinl(y)});
+        }
+        check_all(function_named("expm1"), type, &for_expm1, true);
+        check_all(function_named("log1p"), type, &for_log1p, true);
+        DROP(&for_expm1, &for_log1p);
+    }
+}
+
 /* The true value is above x/2, by less than MPFR's working precision shows. */
 TEST(half_of_a_subnormal_bf16_is_no_tie_to_an_activation)
 {
@@ -513,6 +534,7 @@ MAIN_ACROSS_ISAS(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_
                  RUN(f64_roots_next_to_a_tie_round_correctly),
                  RUN(exp_diff_is_exact_where_softmax_needs_it),
                  RUN(f32_logaddexp_keeps_its_bound_where_the_terms_cancel),
+                 RUN(complex_expm1_and_log1p_keep_their_bounds_where_the_real_part_vanishes),
                  RUN(half_of_a_subnormal_bf16_is_no_tie_to_an_activation),
                  RUN(a_16_bit_gradient_has_a_relative_error_next_to_its_root),
                  RUN(activations_keep_their_tails), RUN(relu_is_exact_in_every_real_dtype),

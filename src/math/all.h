@@ -11,6 +11,7 @@
 #include "math/cbrt.h"
 #include "math/compare.h"
 #include "math/complex.h"
+#include "math/complex_expm1.h"
 #include "math/cos.h"
 #include "math/division.h"
 #include "math/erf.h"

@@ -1,4 +1,4 @@
-/* 10^x, and the complex 2^z and e^z - 1.
+/* 10^x, and the complex 2^z.
  * Method  e^(x ln b), with the product as a pair. The angle y ln 2 is reduced before it is formed,
  *         by notches of pi / (8 ln 2). */
 #ifndef LW_MATH_EXP_BASES_H
@@ -34,28 +34,6 @@ INLINE vcomplex exp2_complex(vcomplex z, guard *g)
     vf linear = exp_unscale(exp_of(x) * splat(LN_2[0]) * z.im, x);
     w.im = pick(lt(magnitude(z.im), splat(0x1p-900)), linear, w.im);
     return with_exp_specials(w, z, g);
-}
-
-/* The real part is (e^x - 1) cos y - (1 - cos y). Its terms cancel where e^x cos y is near 1, so the
- * error there is absolute. */
-INLINE vcomplex expm1_complex(vcomplex z, guard *g)
-{
-    const real large = 64; /* from there on, e^x - 1 is e^x */
-    without_stages(g);
-    angle b = reduce_angle(z.im, g);
-    vcomplex w = with_exp_specials(exp_turned(split_for_exp(pair_of(z.re), g), b), z, g);
-    pair sine = pair_tidied(sine_pair_of(b)),
-         cosine = pair_tidied(sine_pair_of(quarter_turn_on(b)));
-
-    /* 1 - cos y, or where that would cancel, sin^2 y / (1 + cos y). */
-    vm right = lt(splat(0), cosine.hi);
-    pair sum = pair_add(pair_of(splat(1)), pair_times_sign(cosine, cosine.hi));
-    pair versine = pick_pair(right, pair_div(pair_mul(sine, sine), sum), sum);
-
-    vf growth = expm1_real(within(z.re, large), g);
-    vf loss = mad(-growth, cosine.hi, versine.hi) + mad(-growth, cosine.lo, versine.lo);
-    vf re = pick(is_zero(z.im), growth, -loss); /* -0 where only the versine's underflow is left */
-    return (vcomplex){pick(lt(magnitude(z.re), splat(large)), re, w.re - splat(1)), w.im};
 }
 
 #endif

@@ -94,7 +94,9 @@ INLINE vcomplex log1p_complex(vcomplex z, guard *g)
     m.lost = pick(modest, mad(w.re + w.re, shifted_re.lo, m.lost), m.lost);
     pair xx = exact_product(z.re, z.re), yy = exact_product(z.im, z.im);
     m.excess = with_low_parts(exact_sum(xx.hi + yy.hi, z.re + z.re), xx, yy);
-    return log_from_modulus(w, m, g);
+    vcomplex result = log_from_modulus(w, m, g);
+    vm tiny = lt(taxicab(z), splat(0x1p-450)); /* where the squares' low parts would underflow */
+    return (vcomplex){pick(tiny, mad(z.im * splat(0.5), z.im, z.re), result.re), result.im};
 }
 
 /* Both parts of each factor are positive, so infinities and zeros pass. */

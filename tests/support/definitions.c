@@ -155,10 +155,10 @@ void exp2_of(mpc_t w, mpc_t z)
 /* The real part is expm1(x) cos y - 2 sin^2(y/2). */
 void expm1_of(mpc_t w, mpc_t z)
 {
-    MPFR_DECL_INIT(t, BITS);
+    MPFR_DECL_INIT(t, 2 * BITS);
+    MPFR_DECL_INIT(re, 2 * BITS);
     mpfr_exp(t, mpc_realref(z), N);
     from_polar(w, t, mpc_imagref(z));
-    mpfr_ptr re = mpc_realref(w);
     mpfr_cos(re, mpc_imagref(z), N);
     mpfr_expm1(t, mpc_realref(z), N);
     mpfr_mul(re, re, t, N);
@@ -166,7 +166,7 @@ void expm1_of(mpc_t w, mpc_t z)
     mpfr_sin(t, t, N);
     mpfr_sqr(t, t, N);
     mpfr_mul_2ui(t, t, 1, N);
-    mpfr_sub(re, re, t, N);
+    mpfr_sub(mpc_realref(w), re, t, N);
 }
 
 /* The real part is half of log1p(x (x + 2) + y^2). Near -1 that sum must be exact. */
@@ -246,8 +246,16 @@ long double complex rough_expm1(long double complex z)
 {
     const long double x = creall(z), y = cimagl(z);
     const long double complex power = cexpl(z);
-    const long double re =
-        isfinite(x) ? expm1l(x) * cosl(y) - 2 * powl(sinl(y / 2), 2) : creall(power) - 1;
+    const long double versine = 2 * powl(sinl(y / 2), 2);
+    long double re = isfinite(x) ? expm1l(x) * cosl(y) - versine : creall(power) - 1;
+    if (fabsl(re) < versine / 2) { /* the terms cancel */
+        mpc_t exact, w;
+        mpc_init2(exact, 64), mpc_init2(w, 64);
+        mpc_set_ld_ld(exact, x, y, MPC_RNDNN);
+        expm1_of(w, exact);
+        re = mpfr_get_ld(mpc_realref(w), N);
+        mpc_clear(exact), mpc_clear(w);
+    }
     return __builtin_complex(re, cimagl(power));
 }
 

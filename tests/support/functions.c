@@ -344,11 +344,11 @@ static long double gamma_term(int type, const number *x)
     return isfinite(term) ? term : 0;
 }
 
-/* The real part of expm1 is (e^x - 1) cos y - (1 - cos y), whose terms may have opposite signs. */
+/* The real part of expm1 is (e^x - 1) cos y - (1 - cos y), and may be far smaller than those terms. */
 static long double versine_term(int type, const number *x)
 {
-    const bool cancels = type >= T_C64 && x->re * cosl(x->im) > 0;
-    return cancels ? 4 * powl(sinl(x->im / 2), 2) : 0;
+    const bool cancels = type == T_C128 && x->re > 0 && cosl(x->im) > 0;
+    return cancels ? 0x1p-48L * 2 * powl(sinl(x->im / 2), 2) : 0;
 }
 
 static number comparable_with(generator *g, int type, number a, number drawn)

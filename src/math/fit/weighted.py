@@ -75,6 +75,13 @@ def cbrt(p: Printer) -> None:
     polynomial(p, "CBRT_SLOPE", slope, abs, (-0.112, 0.112), p.pick(6, 13))
 
 
+def complex_expm1(p: Printer) -> None:
+    if p.bits == 53:
+        values = [1 / mp.factorial(n) for n in range(21)]
+        p.array("INVERSE_FACTORIALS", values)
+        p.array("INVERSE_FACTORIALS_LO", [x - p.rounded(x) for x in values])
+
+
 def exp_bases(p: Printer) -> None:
     p.pair("LN_10", mp.log(10))
     if p.bits == 24:
@@ -171,7 +178,7 @@ def stirling(p: Printer) -> None:
 
 
 def main() -> None:
-    scripts = cbrt, erfc, exp_bases, half_turns, normal, stirling
+    scripts = cbrt, complex_expm1, erfc, exp_bases, half_turns, normal, stirling
     print_header("weighted.py", {f.__name__: f for f in scripts}[sys.argv[1]])
 
 
