@@ -31,19 +31,33 @@ INLINE vf plain_cbrt(vf x, guard *g)
 
 INLINE vf cbrt_real(vf x, guard *g)
 {
-    const real top = BY_PRECISION(0x1p120F, 0x1p1020);
     vf a = magnitude(x);
-    vm rare = word_ge(bits_of(a) - bits_of(splat(LEAST_NORMAL)),
-                      bits_of(splat(top)) - bits_of(splat(LEAST_NORMAL)));
+    vm rare = is_outside(a, LEAST_NORMAL, BY_PRECISION(0x1p120F, 0x1p1020));
     if (!meets(g, rare))
         return plain_cbrt(x, g);
     /* Lifting multiplies by 2^126 in f32 and by 2^1022 in f64, where twice that is a cube. */
     vm subnormal = lt(a, splat(LEAST_NORMAL));
-    vf scaled = pick(subnormal, lifted_subnormal(a) * splat(BY_PRECISION(1, 2)),
-                     pick(rare, a * splat(0x1p-30F), a));
-    vf undo = pick(subnormal, splat(BY_PRECISION(0x1p-42F, 0x1p-341)),
-                   pick(rare, splat(0x1p10F), splat(1)));
-    return pick(either(is_zero(x), is_infinite(x)), x, with_sign(plain_cbrt(scaled, g) * undo, x));
+    vf lowered = from_bits(bits_of(a) - ((word)30 << FRACTION_BITS));
+    vf scaled = pick(subnormal, lifted_subnormal(a) * splat(BY_PRECISION(1, 2)), lowered);
+    vf undo = pick(subnormal, splat(BY_PRECISION(0x1p-42F, 0x1p-341)), splat(0x1p10F));
+    vf y = plain_cbrt(pick(rare, scaled, a), g) * pick(rare, undo, splat(1));
+    return pick(both(lt(splat(0), a), lt(a, splat(INFINITY))), with_sign(y, x), x);
 }
+
+#if LANE_BITS == 32
+
+/* An f16 is never near the ends of the range, and needs no exact product. With the nudge in e, which was
+ * found by trial, every one rounds correctly; the tests check that. */
+INLINE vf cbrt_half(vf x, guard *g)
+{
+    if (!is_f16(g))
+        return cbrt_real(x, g);
+    vf y = guess_inverse_cbrt(magnitude(x)), near = x * (y * y);
+    vf e = mad(-magnitude(near), y, splat(1 + 0x1p-22F));
+    NEXT_STAGE(x, near, e);
+    return pick(is_infinite(x), x, near * mad(e, POLYNOMIAL(e, CBRT_SLOPE), splat(1)));
+}
+
+#endif
 
 #endif

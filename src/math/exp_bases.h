@@ -1,6 +1,6 @@
 /* 10^x, and the complex 2^z.
- * Method  e^(x ln b), with the product as a pair. The angle y ln 2 is reduced before it is formed,
- *         by notches of pi / (8 ln 2). */
+ * Method  The first is as e^x in exp.h. The second is e^(z ln 2), whose real part is a pair. The angle
+ *         y ln 2 is reduced before it is formed, by notches of pi / (8 ln 2). */
 #ifndef LW_MATH_EXP_BASES_H
 #define LW_MATH_EXP_BASES_H
 
@@ -8,11 +8,21 @@
 #include "math/fit/exp_bases.h"
 #include "math/log_core.h"
 
+INLINE doublings doublings_in_decades(vf x)
+{
+    vf rounded = mad(x, splat(DOUBLINGS_PER_DECADE), splat(NOTCH_ROUNDER));
+    vf k = rounded - splat(NOTCH_ROUNDER);
+    vf r = mad(k, splat(-DECADES_PER_DOUBLING[1]), mad(k, splat(-DECADES_PER_DOUBLING[0]), x));
+    return (doublings){bits_of(rounded), k, r};
+}
+
 INLINE vf exp10_real(vf x, guard *g)
 {
-    exp_split s = split_for_exp(pair_times(constant_pair(LN_10), x), g);
-    NEXT_STAGE(s.notch, s.r);
-    return exp_unscale(exp_of(s), s);
+    bool scaling = needs_scaling(doublings_in_decades(x), EXPONENT_BIAS - 2, g);
+    doublings d =
+        doublings_in_decades(scaling ? within(x, MOST_DOUBLINGS / DOUBLINGS_PER_DECADE) : x);
+    NEXT_STAGE(d.notch, d.k, d.r);
+    return power_of(d, POLYNOMIAL(d.r, EXP10_RISE), scaling);
 }
 
 #if LANE_BITS == 64

@@ -66,10 +66,11 @@ INLINE vf tanpi_real(vf x, guard *g)
     vm tiny =
         lt(magnitude(h.t), splat(BY_PRECISION(0x1p-90F, 0x1p-900))); /* or a zero, or a pole */
     bool met = meets(g, tiny);
-    pair d = pair_tidied(bent_parabola(h.t, TANPI_LEAD, POLYNOMIAL(h.t * h.t, TANPI_CURVE)));
-    NEXT_STAGE(h.count, h.t, d.hi, d.lo);
+    vf t = met ? pick(tiny, splat(0.25F), h.t) : h.t; /* underflow would be slow */
+    pair d = pair_tidied(bent_parabola(t, TANPI_LEAD, POLYNOMIAL(t * t, TANPI_CURVE)));
+    NEXT_STAGE(h.count, t, d.hi, d.lo);
     vm odd = word_ge(h.count << (LANE_BITS - 1), splat_word(SIGN_BIT));
-    vf top = pick(odd, -d.hi, h.t), bottom = pick(odd, h.t, d.hi), q = top / bottom;
+    vf top = pick(odd, -d.hi, t), bottom = pick(odd, t, d.hi), q = top / bottom;
     vf residual = mad(pick(odd, splat(1), q), -d.lo, mad(-q, bottom, top));
     vf y = mad(residual, rough_reciprocal(bottom, 0), q);
     if (!met)

@@ -16,15 +16,18 @@ INLINE vf sum_of_squares(vf larger, vf smaller)
 
 INLINE vf hypot_real(vf a, vf b, guard *g)
 {
-    const real least = BY_PRECISION(0x1p-100F, 0x1p-960);
+    const real top = BY_PRECISION(0x1p50F, 0x1p480);
     vf larger = greater(magnitude(a), magnitude(b)), smaller = lesser(magnitude(b), magnitude(a));
-    vf sum = sum_of_squares(larger, smaller);
-    vm rare = word_ge(bits_of(sum) - bits_of(splat(least)),
-                      bits_of(splat(INFINITY)) - bits_of(splat(least)));
+    vm rare = both(is_outside(larger, 1 / top, top), ne(larger, splat(0)));
     if (!meets(g, rare))
-        return root(sum);
+        return root(sum_of_squares(larger, smaller));
+    vm subnormal = lt(larger, splat(LEAST_NORMAL));
+    larger = pick(subnormal, lifted_subnormal(larger), larger);
+    smaller = pick(subnormal, lifted_subnormal(smaller), smaller);
     vf k = pick(rare, exponent_of(larger), splat(0));
     vf y = root(sum_of_squares(larger * two_to(-k), smaller * two_to(-k))) * two_to(k);
+    y = pick(subnormal, without_lift(y, EXPONENT_BIAS - 1), y);
+    y = pick(is_nan(magnitude(a) + magnitude(b)), splat(NAN), y);
     return pick(either(is_infinite(a), is_infinite(b)), splat(INFINITY), y);
 }
 

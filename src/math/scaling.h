@@ -61,11 +61,13 @@ INLINE vf times_two_to_floor(vf x, vf k)
 }
 #endif
 
-/* Zero, subnormal, negative, infinite or NaN. */
-INLINE vm is_abnormal(vf x)
+/* Whether x is not in [low, high), for positive ends. True of NaN. */
+INLINE vm is_outside(vf x, real low, real high)
 {
-    return word_ge(bits_of(x) - bits_of(splat(LEAST_NORMAL)),
-                   bits_of(splat(INFINITY)) - bits_of(splat(LEAST_NORMAL)));
+    return word_ge(bits_of(x) - bits_of(splat(low)), bits_of(splat(high)) - bits_of(splat(low)));
 }
+
+/* Zero, subnormal, negative, infinite or NaN. */
+INLINE vm is_abnormal(vf x) { return is_outside(x, LEAST_NORMAL, INFINITY); }
 
 #endif

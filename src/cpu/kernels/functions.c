@@ -53,10 +53,12 @@ enum {
 #if LANE_BITS == 32
 LOOP_KERNEL(flip_signs, 1, item_U16, item_U16, item_U16, to[i] = a[i] ^ 0x8000)
 LOOP_KERNEL(clear_signs, 1, item_U16, item_U16, item_U16, to[i] = a[i] & 0x7fff)
+LOOP_KERNEL(copy_signs, 2, item_U16, item_U16, item_U16, to[i] = (a[i] & 0x7fff) | (b[i] & 0x8000))
 #define BEST(op, type, kernel)                           \
     ((type) != LW_F16 && (type) != LW_BF16 ? (kernel)    \
      : (op) == LW_OP_Neg                   ? flip_signs  \
      : (op) == LW_OP_Abs                   ? clear_signs \
+     : (op) == LW_OP_Copysign              ? copy_signs  \
                                            : (kernel))
 #else
 #define BEST(op, type, kernel) kernel

@@ -21,6 +21,8 @@ static const real EXP_FALLING_BIASED[] = {
 static const real EXP_RISE[] = {-0x1.1934ep-7F, 0x1.fb9b2cp-1F, 0x1.fba0f6p-2F, 0x1.5288f4p-3F};
 /* Weighted error: 2^-29. */
 static const real EXP2_RISE[] = {-0x1.1934ep-7F, 0x1.5fd884p-1F, 0x1.e7c896p-3F, 0x1.c2fb26p-5F};
+/* Weighted error: 2^-29. */
+static const real EXP10_RISE[] = {-0x1.1934ep-7F, 0x1.24339cp1F, 0x1.506caap1F, 0x1.01fb32p1F};
 #else
 /* Rounding errors: 12% of an ULP at most. */
 static const real EXP_POWERS[] = {
@@ -46,4 +48,8 @@ static const real EXP_RISE[] = {-0x1.86c3cdd5c41b5p-25, 0x1.fffffe793c337p-1, 0x
 static const real EXP2_RISE[] = {-0x1.86c3cdd5c41ap-25, 0x1.62e42ee0c816cp-1, 0x1.ebfbde80af583p-3,
                                  0x1.c6b08c137d1c5p-5,  0x1.3b2ab609f927cp-7, 0x1.5d89c09cb49d6p-10,
                                  0x1.430aa21d2b487p-13};
+/* Weighted error: 2^-57. */
+static const real EXP10_RISE[] = {-0x1.86c3cdd5c41b5p-25, 0x1.26bb1ada64153p1, 0x1.53524b70d532dp1,
+                                  0x1.047058561e01bp1,    0x1.2bd75fb9ea2dcp0, 0x1.142b60943d1b5p-1,
+                                  0x1.a7ef7f4bc4d86p-3};
 #endif

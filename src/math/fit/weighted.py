@@ -83,7 +83,8 @@ def complex_expm1(p: Printer) -> None:
 
 
 def exp_bases(p: Printer) -> None:
-    p.pair("LN_10", mp.log(10))
+    scalar(p, "DOUBLINGS_PER_DECADE", 1 / mp.log10(2))
+    p.pair("DECADES_PER_DOUBLING", mp.log10(2))
     if p.bits == 24:
         return
     # The angle y ln 2 has a notch of pi/8 for each step of this in y.
