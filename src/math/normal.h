@@ -1,8 +1,8 @@
 /* The normal distribution function ndtr x, its logarithm, erfcx x = e^(x^2) erfc x, and the
  * derivatives of the last two.
  * Method  For a >= 0, ndtr(-a) = e^(-a^2/2) / D, where D is sqrt(2 pi) a plus an excess that falls from 2
- *         to 0: a ratio of polynomials with positive terms, and no table. erfcx is 2 / D on another scale. The other
- *         sign follows by reflection. */
+ *         to 0: a ratio of polynomials with positive terms, and no table. erfcx is 2 / D on another
+ *         scale. The other sign follows by reflection. */
 #ifndef LW_MATH_NORMAL_H
 #define LW_MATH_NORMAL_H
 
@@ -70,8 +70,8 @@ INLINE vf log_ndtr_real(vf x, guard *g)
     vf logarithm =
         log_plus(split_for_log(pick(negative, divisor, rest)), pick(negative, splat(0), extra));
     vf y = pick(negative, mad(x * splat(-0.5F), x, -logarithm), logarithm);
-    if (g->digits ==
-        8) /* a huge x^2/2 may be a tie in bf16, and not even f64 sees log D break it */
+    /* A huge x^2/2 may be a tie in bf16, and not even f64 sees log D break it. */
+    if (g->digits == 8)
         y = pick(lt(x, splat(-0x1p20F)), y * splat(1 + 0x1p-19F), y);
     if (!s.scaled)
         return y;

@@ -6,7 +6,8 @@
 #define N MPFR_RNDN
 #define PI 3.14159265358979323846264338327950288L
 
-enum { BITS = 160, WHOLE_BITS = 1200 }; /* the second holds the sum of 1 and any f64 */
+/* The second leaves room for a cancellation, and the third holds x (x + 2) for any small f64. */
+enum { BITS = 160, MORE_BITS = 320, WHOLE_BITS = 2400 };
 
 /* From here on erfcx is its asymptotic series, to 128 bits. MPFR's erfc is slow just below. */
 enum { ASYMPTOTIC = 10 };
@@ -128,7 +129,7 @@ void gamma_slope_of(mpfr_t y, mpfr_t x)
 static void binary_angle(mpfr_t angle, mpfr_t y)
 {
     const mpfr_exp_t whole = mpfr_regular_p(y) && mpfr_get_exp(y) > 0 ? mpfr_get_exp(y) : 0;
-    mpfr_init2(angle, 2 * BITS + whole);
+    mpfr_init2(angle, MORE_BITS + whole);
     mpfr_const_log2(angle, N);
     mpfr_mul(angle, angle, y, N);
 }
@@ -155,8 +156,8 @@ void exp2_of(mpc_t w, mpc_t z)
 /* The real part is expm1(x) cos y - 2 sin^2(y/2). */
 void expm1_of(mpc_t w, mpc_t z)
 {
-    MPFR_DECL_INIT(t, 2 * BITS);
-    MPFR_DECL_INIT(re, 2 * BITS);
+    MPFR_DECL_INIT(t, MORE_BITS);
+    MPFR_DECL_INIT(re, MORE_BITS);
     mpfr_exp(t, mpc_realref(z), N);
     from_polar(w, t, mpc_imagref(z));
     mpfr_cos(re, mpc_imagref(z), N);
@@ -172,7 +173,7 @@ void expm1_of(mpc_t w, mpc_t z)
 /* The real part is half of log1p(x (x + 2) + y^2). Near -1 that sum must be exact. */
 void log1p_of(mpc_t w, mpc_t z)
 {
-    MPFR_DECL_INIT(t, 2 * WHOLE_BITS);
+    MPFR_DECL_INIT(t, WHOLE_BITS);
     mpfr_ptr x = mpc_realref(z), y = mpc_imagref(z);
     mpfr_add_ui(t, x, 1, N);
     mpfr_atan2(mpc_imagref(w), y, t, N);
@@ -267,7 +268,7 @@ long double complex rough_log1p(long double complex z)
         return w;
     MPFR_DECL_INIT(re, 64);
     MPFR_DECL_INIT(im, 64);
-    MPFR_DECL_INIT(excess, 2 * BITS);
+    MPFR_DECL_INIT(excess, MORE_BITS);
     mpfr_set_ld(re, x, N);
     mpfr_set_ld(im, y, N);
     mpfr_add_ui(excess, re, 2, N);
