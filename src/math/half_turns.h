@@ -63,8 +63,8 @@ INLINE half_units reduce_half_units(vf x, guard *g)
 INLINE vf tanpi_real(vf x, guard *g)
 {
     half_units h = reduce_half_units(x, g);
-    vm tiny =
-        lt(magnitude(h.t), splat(BY_PRECISION(0x1p-90F, 0x1p-900))); /* or a zero, or a pole */
+    /* Next to 0, or exactly at a zero or a pole. */
+    vm tiny = lt(magnitude(h.t), splat(BY_PRECISION(0x1p-90F, 0x1p-900)));
     bool met = meets(g, tiny);
     vf t = met ? pick(tiny, splat(0.25F), h.t) : h.t; /* underflow would be slow */
     pair d = pair_tidied(bent_parabola(t, TANPI_LEAD, POLYNOMIAL(t * t, TANPI_CURVE)));

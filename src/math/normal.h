@@ -113,7 +113,7 @@ INLINE vf erfcx_slope_real(vf x, guard *g)
 {
     exp_split growth = split_for_reflection(x, g);
     vf a = short_of_flat(magnitude(x)), excess = mad(a, RATIO(a, ERFCX_RISE), splat(0.5F));
-    vf y = splat(-1) / mad(a * splat(ROOT_OF_PI), a, excess * splat(ROOT_OF_PI));
+    vf y = -pair_round(pair_div(constant_pair(INVERSE_ROOT_OF_PI), pair_of(mad(a, a, excess))));
     vm far = lt(splat(NORMAL_FLAT), x);
     if (meets(g, far))
         y = pick(far, splat(-1) / (x * splat(ROOT_OF_PI)) / x, y);

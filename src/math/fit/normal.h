@@ -7,6 +7,7 @@
 static const real ROOT_OF_2 = 0x1.6a09e6p+0F;
 static const real ROOT_OF_PI = 0x1.c5bf8ap+0F;
 static const real ROOT_OF_2_PI = 0x1.40d932p+1F;
+static const real INVERSE_ROOT_OF_PI[] = {0x1.20dd76p-1F, -0x1.f7ac92p-26F};
 /* Weighted error: 2^-24.2. */
 static const real NORMAL_FALL_TOP[] = {0x1.41a16ap+6F, 0x1.a21712p+5F, 0x1.ea93b4p+3F,
                                        0x1.fffd96p+0F};
@@ -21,6 +22,7 @@ static const real ERFCX_RISE_BOTTOM[] = {0x1.e9697cp+6F, 0x1.393f2cp+7F, 0x1.8ee
 static const real ROOT_OF_2 = 0x1.6a09e667f3bcdp+0;
 static const real ROOT_OF_PI = 0x1.c5bf891b4ef6bp+0;
 static const real ROOT_OF_2_PI = 0x1.40d931ff62706p+1;
+static const real INVERSE_ROOT_OF_PI[] = {0x1.20dd750429b6dp-1, 0x1.1ae3a914fed8p-57};
 /* Weighted error: 2^-56.2. */
 static const real NORMAL_FALL_TOP[] = {
     0x1.51ec21da19238p+20, 0x1.de033567e4931p+20, 0x1.4ec38bbced8bap+20, 0x1.2b34eae59174ap+19,

@@ -122,6 +122,7 @@ def normal(p: Printer) -> None:
     scalar(p, "ROOT_OF_2", mp.sqrt(2))
     scalar(p, "ROOT_OF_PI", mp.sqrt(mp.pi))
     scalar(p, "ROOT_OF_2_PI", root)
+    p.pair("INVERSE_ROOT_OF_PI", 1 / mp.sqrt(mp.pi))
 
     def erfcx(x: Real) -> Real:
         return mp.erfc(x) * mp.exp(x * x)
