@@ -13,7 +13,7 @@ enum {
     /* A session that has more than these computes all that is pending. So a pass is never slow to
      * plan, nor has so many operands that its tiles become short. */
     MOST_VALUES = 320,
-    MOST_ARRAYS = 16,
+    MOST_ARRAYS = 32,
     ROOM_FOR_VALUES = 512,
     MOST_UNWRITTEN = 8,
     MOST_EXPOSED = 8,         /* spans of memory */

@@ -15,6 +15,7 @@ PASSES = [
     ("t = xp.exp(x * y); return t * 2 / float((t + 1).sum())", 2),
     ("t = xp.exp(x * y); return [float((t * k).sum()) for k in range(5)]", 5),
     ("return xp.roll(x * 2 + 1, 1) * y + 1", 2),
+    ("return sum(x[i : i + 9, j : j + 9] for i in range(5) for j in range(5))", 1),
     ("x += x * y * 2", 1),
     ("x[1:] = y[1:] * 2 + x[1:]", 1),
     ("return sum(x * k for k in range(100))", 1),
