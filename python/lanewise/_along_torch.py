@@ -262,12 +262,6 @@ def _dist(draft: Draft, x: Any, other: Any, p: Any = 2) -> Any:
     return _vector_norm(draft, x - other, p)
 
 
-@along("vecdot", torch.linalg)
-def _vecdot(draft: Draft, x: Any, y: Any, *, dim: Any = -1) -> Any:
-    dtype, (x, y) = in_one_float(draft, x, y)
-    return draft.cast(reduce(draft, "sum", x * y, dim, False), dtype)
-
-
 @along("softmin")
 def _softmin(draft: Draft, x: Any, dim: Any = None, _stacklevel: Any = 3, dtype: Any = None) -> Any:
     return _of_each_row("softmax")(draft, -x, dim, dtype)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from ._along_functions import ALONG_FUNCTIONS
-from ._functions import FUNCTIONS
+from ._functions import FUNCTIONS, Builtin
 from ._fuse import Fused, deliver
 from ._torch_mode import StepsAsOperators, call_handler, place_of
+
+_WHOLE_OPTIONS = ("axis", "decimals")
 
 
 def _call_with_out(name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -26,8 +29,19 @@ def has_tensors(args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
     return any(isinstance(x, torch.Tensor) for x in (*args, *kwargs.values()))
 
 
-def trace_function(name: str, out_place: int, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    if "out" in kwargs or len(args) > out_place:
+def _fixed(x: Any) -> Any:
+    """Dynamo makes a symbol of an int that changes between calls. An axis must have its value."""
+    if isinstance(x, tuple | list):
+        return tuple(_fixed(each) for each in x)
+    return operator.index(x) if isinstance(x, int) and not isinstance(x, bool) else x
+
+
+def trace_function(function: Builtin, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    name, parameters = function.__name__, function._body.parameters
+    if len(args) > 1 and len(parameters) > 1 and parameters[1] in _WHOLE_OPTIONS:
+        args = args[0], _fixed(args[1]), *args[2:]
+    kwargs = {key: _fixed(x) if key in _WHOLE_OPTIONS else x for key, x in kwargs.items()}
+    if "out" in kwargs or len(args) > function._out_place:
         return _call_with_out(name, *args, **kwargs)
     return getattr(torch.ops.lanewise, name)(*args, **kwargs)
 

@@ -247,7 +247,7 @@ class Builtin(Function):
             from ._dynamo import has_tensors, trace_function
 
             if has_tensors(args, kwargs):
-                return trace_function(self.__name__, self._out_place, args, kwargs)
+                return trace_function(self, args, kwargs)
         return super().__call__(*args, **kwargs)
 
     def _call(self, /, *args: Any, **kwargs: Any) -> Any:

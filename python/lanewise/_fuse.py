@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property, partial, update_wrapper
-from types import FunctionType, MethodType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from . import _core
@@ -68,6 +68,11 @@ class Fused(_core.Fused):
 
             return trace_fused(self, args, kwargs)
         return super().__call__(*args, **kwargs)
+
+    @property
+    def __code__(self) -> CodeType:
+        """torch.export asks a module's forward for this."""
+        return self._function.__code__
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         if instance is None:

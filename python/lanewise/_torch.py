@@ -30,6 +30,9 @@ def _tensors(arrays: Sequence[Any]) -> list[torch.Tensor]:
     return [x for x in arrays if isinstance(x, torch.Tensor)]
 
 
+is_autocasting: Callable[[], bool] = torch._C._is_any_autocast_enabled
+
+
 def is_traced() -> bool:
     """Whether a tracer or another dispatch mode must see each operator."""
     return bool(_python_dispatch.is_in_torch_dispatch_mode() or torch._C._is_tracing())
@@ -100,7 +103,7 @@ def _tell_the_extension() -> bool:
             "is_grad_enabled": torch.is_grad_enabled,
             "is_forward_ad_enabled": torch._C._is_fwd_grad_enabled,
             "is_inference_mode_enabled": torch.is_inference_mode_enabled,
-            "is_autocast_enabled": torch._C._is_any_autocast_enabled,
+            "is_autocast_enabled": is_autocasting,
             "increment_version": torch._C._increment_version,
             "is_neg": torch.Tensor.is_neg,
             "is_conj": torch.Tensor.is_conj,

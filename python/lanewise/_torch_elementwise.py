@@ -19,7 +19,7 @@ from ._numpy_elementwise import filled
 from ._operators import Operator, power_operator
 from ._recipes import Function, rewriting
 from ._table import F64, DType
-from ._torch import TORCH
+from ._torch import TORCH, is_autocasting
 from ._torch_recipes import (
     as_one_step,
     define,
@@ -186,6 +186,8 @@ for _name, _number in {"zeros": 0, "empty": 0, "ones": 1, "full": None}.items():
 
 @rewrite("prelu")
 def _prelu(input: Any, weight: Any) -> Any:
+    if is_autocasting():
+        raise TypeError("autocast chooses its dtype")
     is_like = isinstance(weight, torch.Tensor) and weight.dtype == input.dtype
     if not is_like or not input.is_floating_point() or weight.ndim > 1 or not input.ndim:
         raise TypeError("the weight is no vector of the input's floating dtype")

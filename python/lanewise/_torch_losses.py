@@ -17,6 +17,7 @@ from ._arguments import is_stand_in
 from ._bodies import f
 from ._draft import Draft, Drafted
 from ._recipes import Function, broadcasts_to, rewriting
+from ._torch import is_autocasting
 from ._torch_recipes import STEPS, as_step_along_axes, detached, in_one_float, rewrite
 
 _WEIGHTS = ("weight", "pos_weight")
@@ -163,7 +164,7 @@ def _cross_entropy(
         raise TypeError("it smooths its labels, or has an old way to reduce")
     if not isinstance(input, torch.Tensor) or not isinstance(target, torch.Tensor):
         raise TypeError("an argument is no tensor")
-    if target.shape == input.shape or torch._C._is_any_autocast_enabled():
+    if target.shape == input.shape or is_autocasting():
         raise TypeError("its target holds probabilities, or autocast chooses the dtype")
     logarithms = STEPS[torch.log_softmax](input, 1 if input.ndim > 1 else 0)
     return functional.nll_loss(

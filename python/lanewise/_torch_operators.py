@@ -22,8 +22,8 @@ from ._draft import Draft
 from ._functions import FUNCTIONS, Builtin, Call, Function
 from ._portable import concrete, inputs_of, read
 from ._shapes import shapes_of
-from ._torch import TORCH, is_traced, is_transformed, is_wrapped
-from ._torch_transforms import Transformable, without_outs
+from ._torch import TORCH, is_autocasting, is_traced, is_transformed, is_wrapped
+from ._torch_transforms import Transformable, has_tangents, run_transformed
 
 SYMBOLS = {torch.SymInt: 1, torch.SymFloat: 1.0, torch.SymBool: True}  # with a number like each
 
@@ -147,7 +147,7 @@ class Operator:
         given = [x for arg in args for x in (arg if type(arg) is list else [arg])]
         tensors = [x for x in given if isinstance(x, torch.Tensor)]
         needs_gradient = torch.is_grad_enabled() and any(x.requires_grad for x in tensors)
-        if needs_gradient or is_transformed() or any(map(is_wrapped, tensors)):
+        if needs_gradient or any(map(is_wrapped, tensors)) or has_tangents(tensors):
             return self.transform(*args, **kwargs)
         with torch._C._AutoDispatchBelowAutograd():
             return self.overload.redispatch(keys & torch._C._after_autograd_keyset, *args, **kwargs)
@@ -258,7 +258,8 @@ def call_operator(function: Function, args: Sequence[Any], kwargs: dict[str, Any
 
 def take_step(step: Function, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """For what stands for one of PyTorch's functions. That takes what cannot be drafted."""
-    if kwargs.get("out") is not None or torch._C._is_any_autocast_enabled():
+    has_halves = any(getattr(x, "dtype", None) in (torch.half, torch.bfloat16) for x in args)
+    if kwargs.get("out") is not None or (has_halves and is_autocasting()):
         return step._original(*args, **kwargs)
     given = [tuple(x) if type(x) is list else x for x in args]
     named = {name: tuple(x) if type(x) is list else x for name, x in kwargs.items()}
@@ -268,10 +269,9 @@ def take_step(step: Function, args: Sequence[Any], kwargs: dict[str, Any]) -> An
         draft, inputs = draft_for(step, call, call.operands(given, named), outs)
     except (TypeError, ValueError, OverflowError):
         return step._original(*args, **kwargs)
-    if not outs:
-        return TORCH.run(draft, inputs, ())
-    inputs = [x.clone() if x is outs[0] else x for x in inputs]  # the backward may need it
-    return outs[0].copy_(TORCH.run(without_outs(draft), inputs, ()))
+    if outs:  # the backward may need what is overwritten
+        inputs = [x.clone() if x is outs[0] else x for x in inputs]
+    return run_transformed(draft, inputs, outs, as_operator=True)
 
 
 Steps("steps", "(str draft, Tensor[] tensors, SymInt[] integers) -> Tensor[]")

@@ -17,7 +17,7 @@ from ._draft import Draft
 from ._gradients import tangent_draft
 from ._portable import written
 from ._shapes import batched_draft, has_known_shapes
-from ._torch import TORCH, pull_back, save_for_gradients
+from ._torch import TORCH, is_traced, is_transformed, pull_back, save_for_gradients
 
 MOST_VMAP_LEVELS = 64
 
@@ -105,6 +105,17 @@ def _is_batch_of_gradients(x: Any) -> bool:
     return isinstance(x, torch.Tensor) and torch._C._functorch.is_legacy_batchedtensor(x)
 
 
+def has_tangents(tensors: Sequence[torch.Tensor]) -> bool:
+    """A compiled graph enters forward mode, whose one level is 0, without telling Python. So each
+    tensor is asked, unless that would leave its mark in a graph that nothing tidies."""
+    if not torch._C._is_fwd_grad_enabled():
+        return False
+    if is_traced() and not torch.compiler.is_compiling():
+        return is_transformed()
+    asked = (x for x in tensors if not x.is_inference())
+    return any(forward_ad.unpack_dual(x, level=0).tangent is not None for x in asked)
+
+
 def _push_forward(
     draft: Draft, inputs: Sequence[Any], results: Sequence[Any], tangents: Sequence[Any]
 ) -> list[Any]:
@@ -146,7 +157,7 @@ class Transformable(torch.autograd.Function):  # type: ignore[misc]
         draft = ctx.notes[0]
         with forward_ad._set_fwd_grad_enabled(True):
             known = [
-                ctx.numbers[i] if x is None else forward_ad.unpack_dual(x).primal
+                ctx.numbers[i] if x is None else forward_ad.unpack_dual(x, level=0).primal
                 for i, x in enumerate(ctx.saved_tensors)
             ]
             count = len(tangents)
@@ -157,7 +168,7 @@ class Transformable(torch.autograd.Function):  # type: ignore[misc]
         return _unlisted(draft, run_batch(draft, inputs, axes[2:], info.batch_size)), 0
 
 
-def without_outs(draft: Draft) -> Draft:
+def _without_outs(draft: Draft) -> Draft:
     """The same steps, with new results."""
     if "without outs" not in draft.derived:
         twin = copy(draft)
@@ -172,7 +183,7 @@ def run_transformed(
     draft: Draft, inputs: Sequence[Any], outs: Sequence[Any], as_operator: bool
 ) -> Any:
     """Only as an operator does the call reach a tracer or a subclass."""
-    draft = without_outs(draft) if outs else draft
+    draft = _without_outs(draft) if outs else draft
     given = _as_tensors(draft, inputs)
     if any(map(_is_batch_of_gradients, given)):
         results = _run_batched_gradients(draft, given)

@@ -29,7 +29,7 @@ CALLS = """
     F.dropout(x * 2, training=False); F.softmin(x, 1); torch.softmax(x, 0, torch.float64)
     F.normalize(x); F.normalize(x, 1.0, 0, 0.5); F.cosine_similarity(x, y)
     F.cosine_similarity(x, y[0], -1, 9.0); F.pairwise_distance(x, y)
-    F.pairwise_distance(x, y[0], p=1, keepdim=True); torch.dist(x, y); torch.linalg.vecdot(x, y)
+    F.pairwise_distance(x, y[0], p=1, keepdim=True); torch.dist(x, y)
     x.nansum(); torch.nansum(x, 1, True, dtype=torch.float64); x.nanmean(0)
     torch.count_nonzero(x, 1); torch.var_mean(q, 1)
     torch.std_mean(p, dim=0, correction=0, keepdim=True); x.var(False); x.detach().aminmax(dim=1)
@@ -146,6 +146,14 @@ def test_errors_are_pytorchs(text):
     function, given = function_of(text), arguments(torch.float32)
     expected = outcome(function, given)
     assert isinstance(expected, type) and outcome(lw.fuse(function), given) is expected
+
+
+@pytest.mark.parametrize("text", ["F.prelu(x, y[0])", "F.mse_loss(x.bfloat16(), y.bfloat16())"])
+def test_autocast_chooses_the_dtype(text):
+    function, given = function_of(text), arguments(torch.float32)
+    lw.fuse(function)(*given)
+    with torch.autocast("cpu"):
+        assert_close(lw.fuse(function)(*given), function(*given))
 
 
 def test_a_loss_of_unlike_shapes_keeps_its_warning():

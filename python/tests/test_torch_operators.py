@@ -141,6 +141,20 @@ def test_every_way_to_a_derivative_gives_ours(dtype):
     assert_same(torch.autograd.grad(compiled(x), x, ones)[0], slope)
 
 
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+def test_forward_mode_inside_a_compiled_function(backend):
+    sine = lw.fuse(torch.sin)
+
+    def function(x):
+        with forward_ad.dual_level():
+            dual = sine(lw.tanh(forward_ad.make_dual(x, x)))
+            tangent = forward_ad.unpack_dual(dual).tangent
+        return tangent, jvp(lw.tanh, (x,), (x,))[1]
+
+    x = torch.randn(9)
+    assert_same(torch.compile(function, backend=backend, fullgraph=True)(x), function(x))
+
+
 def test_a_parameter_from_outside_a_transform_gets_its_gradient():
     w, x = torch.rand(3, requires_grad=True), torch.rand(4, 3)
     lw.sin(w)  # which opens the short way through C
@@ -188,12 +202,22 @@ def test_compile_makes_one_graph_for_any_length(function):
     assert len(graphs) == 1
 
 
+def test_an_axis_may_change_between_calls():
+    def function(x, axis, scale):
+        return lw.sum(lw.softplus(x, scale), axis), lw.var(lw.multiply(x, scale), axis=(axis,))
+
+    compiled, x = torch.compile(function, backend="aot_eager", fullgraph=True), torch.randn(2, 3, 4)
+    for given in ((x, 0, 1.5), (x, 2, 2.5)):
+        assert_same(compiled(*given), function(*given))
+
+
 def test_inductor_gets_the_strides_that_it_was_told():
     def function(x, w):
         return lw.softmax(lw.exp(x.T), 0), lw.atan2(w.expand_as(x).T, x.T), lw.add(x.T[:, :1], x.T)
 
     given = inputs(requires_grad=False)
-    assert_same(torch.compile(function, fullgraph=True)(*given), function(*given))
+    options = {"cpp.vec_isa_ok": False}  # no C++ is written, so its compiler need not be probed
+    assert_same(torch.compile(function, fullgraph=True, options=options)(*given), function(*given))
 
 
 def test_out_and_a_method_in_a_graph():
@@ -213,6 +237,7 @@ def test_out_and_a_method_in_a_graph():
     given = torch.randn(40), Snake()
     compiled = torch.compile(function, backend="aot_eager", fullgraph=True)
     assert_same(compiled(*given), function(*given))
+    assert_same(torch.export.export(Snake(), given[:1]).module()(given[0]), Snake()(given[0]))
 
 
 @pytest.mark.filterwarnings("error:Dynamo")
