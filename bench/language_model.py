@@ -59,7 +59,7 @@ def contest(
         first_runs[who] = time.perf_counter() - start
         check(who, result, expected)
     field = {who: repeated(partial(job, twin)) for who, twin in models.items()}
-    return race(field, 10**6, 7, REST), first_runs
+    return race(field, 10**6, 5, REST), first_runs
 
 
 def measure() -> Report:

@@ -149,7 +149,6 @@ RULES["copy"] = lambda draft, x, source, non_blocking=False: spread_like(x, sour
 RULES["clamp_min"] = lambda draft, x, low: _namesake("clip", draft, x, low, None)
 RULES["clamp_max"] = lambda draft, x, high: _namesake("clip", draft, x, None, high)
 RULES["prims::fma"] = partial(_namesake, "mul_add")
-RULES["sgn"] = partial(_namesake, "sign")
 
 
 @rule("masked_fill")

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ._along import apply, emit, normalise, real_of, reduce
+from . import _core
+from ._along import apply, emit, normalise, real_of, rearranged, reduce
 from ._aten import RULES, Rule, Shaped, rule, wide
 from ._bodies import f
 from ._draft import Axes, Draft, Drafted
@@ -90,6 +91,15 @@ def _shares(name: str, draft: Draft, x: Drafted, dim: int, half_to_float: bool) 
 
 RULES["_softmax"] = partial(_shares, "softmax")
 RULES["_log_softmax"] = partial(_shares, "log_softmax")
+
+
+@rule("mm")
+def _vector_product(draft: Draft, vector: Drafted, matrix: Drafted) -> Drafted:
+    """Only for a first matrix of one row."""
+    return _reduce("sum", draft, rearranged(_core.PERMUTE, vector, (1, 0)) * matrix, 0, True)
+
+
+RULES["addmm"] = lambda draft, bias, *factors: _vector_product(draft, *factors) + bias
 
 
 @rule("native_layer_norm")

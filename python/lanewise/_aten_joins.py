@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from ._aten_views import shaping, sliced
 from ._draft import Draft, Drafted
 from ._joins import joined, joint
 
-_joined = partial(joined, join=partial(joint, _core.JOIN))
+_joined: Callable[..., Drafted] = partial(joined, join=partial(joint, _core.JOIN))
 
 
 def _in_one_dtype(draft: Draft, tensors: Sequence[Shaped]) -> list[Shaped]:

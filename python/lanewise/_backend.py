@@ -15,7 +15,7 @@ from torch.fx import Graph, GraphModule, Node
 from ._decompositions import DECOMPOSITIONS
 from ._draft import Draft
 from ._nodes import Recording
-from ._regions import InPlace, Region, Step, divide
+from ._regions import InPlace, Region, Task, divide
 from ._torch import TORCH
 from ._updates import in_place_form
 
@@ -37,15 +37,15 @@ _QUICKER = {
 }
 
 
-def _described(steps: Sequence[Step]) -> str:
+def _described(tasks: Sequence[Task]) -> str:
     lines = []
-    for step in steps:
-        if isinstance(step, Region):
-            lines.append(f"  Lanewise: {' '.join(n.name for n in (*step.nodes, *step.copies))}")
-        elif isinstance(step, InPlace):
-            lines.append(f"  PyTorch, in place: {step.node.name}")
-        elif step.op == "call_function":
-            lines.append(f"  PyTorch: {step.name}")
+    for task in tasks:
+        if isinstance(task, Region):
+            lines.append(f"  Lanewise: {' '.join(n.name for n in (*task.nodes, *task.copies))}")
+        elif isinstance(task, InPlace):
+            lines.append(f"  PyTorch, in place: {task.node.name}")
+        elif task.op == "call_function":
+            lines.append(f"  PyTorch: {task.name}")
     return "\n".join(lines)
 
 
@@ -83,18 +83,18 @@ def compile_aten(module: GraphModule, examples: Sequence[Any]) -> Callable[[list
         for place, node in enumerate(module.graph.find_nodes(op="placeholder"))
     }
     graph.call_method("clear", (given,))
-    steps = divide(module.graph)
-    for step in steps:
-        if isinstance(step, Region):
-            _add_call(graph, step, values)
-        elif isinstance(step, InPlace):
-            values[step.node] = graph.node_copy(step.node, values.__getitem__)
-            values[step.node].target = in_place_form(step.node)
-        elif step not in values:
-            values[step] = graph.node_copy(step, values.__getitem__)
-            values[step].target = _QUICKER.get(step.target, step.target)
+    tasks = divide(module.graph)
+    for task in tasks:
+        if isinstance(task, Region):
+            _add_call(graph, task, values)
+        elif isinstance(task, InPlace):
+            values[task.node] = graph.node_copy(task.node, values.__getitem__)
+            values[task.node].target = in_place_form(task.node)
+        elif task not in values:
+            values[task] = graph.node_copy(task, values.__getitem__)
+            values[task].target = _QUICKER.get(task.target, task.target)
     if _LOG.isEnabledFor(logging.INFO):
-        _LOG.info("A graph runs as:\n%s", _described(steps))
+        _LOG.info("A graph runs as:\n%s", _described(tasks))
     forward = GraphModule(module, graph).forward
 
     def run_graph(arguments: list[Any]) -> Any:

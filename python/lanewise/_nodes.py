@@ -20,6 +20,8 @@ from ._table import DTYPES
 from ._torch import TORCH
 from ._torch_operators import SYMBOLS, draft_of
 
+PRODUCTS = ("mm", "addmm")
+LEAST_STREAMED, LEAST_STREAMED_ROW = 1 << 22, 256  # elements
 _DTYPES = {TORCH.dtype(dtype): dtype for dtype in DTYPES}
 
 
@@ -92,6 +94,22 @@ def is_view(node: Node) -> bool:
     return name_of(node.args[0] if is_item(node) else node) in VIEWS
 
 
+def streams_a_matrix(node: Node) -> bool:
+    """Whether it is the product of one vector and the rows of a matrix that no cache holds, as when
+    a model generates text. Memory then sets the pace, and PyTorch may use only one thread."""
+    if name_of(node) not in PRODUCTS or node.kwargs or not all(map(is_plain, node.args)):
+        return False
+    vector, matrix = (example_of(factor) for factor in node.args[-2:])
+    (rows, length), (stride, _) = _hints(vector.shape), _hints(matrix.stride())
+    return (
+        (rows, stride) == (1, 1)
+        and matrix.dtype in (torch.float32, torch.float64)
+        and length >= LEAST_STREAMED_ROW
+        and count_of(node.args[-1]) >= LEAST_STREAMED
+        and torch.get_num_threads() > 1
+    )
+
+
 class Recording:
     """Some nodes as a draft. What they read besides each other becomes its inputs."""
 
@@ -157,6 +175,8 @@ def _described(node: Node) -> Input:
 
 def can_record(node: Node) -> bool:
     """For an operator with several results, those that the graph picks count too."""
+    if name_of(node) in PRODUCTS:  # each has a region of its own, if any
+        return False
     if name_of(node) is None and getattr(node.target, "namespace", None) != "lanewise":
         return False
     items = list(node.users) if has_several(node) else []

@@ -14,7 +14,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import torch
 from torch.fx import Graph, Node
@@ -32,6 +32,7 @@ from ._nodes import (
     is_plain,
     is_view,
     name_of,
+    streams_a_matrix,
 )
 from ._updates import in_place_form, is_copy_back, updates_before
 
@@ -52,7 +53,7 @@ class InPlace(NamedTuple):
     node: Node
 
 
-Step = Node | Region | InPlace
+Task: TypeAlias = Node | Region | InPlace
 
 
 def _reach(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> set[Node]:
@@ -94,7 +95,7 @@ class _Division:
     def __init__(self, graph: Graph) -> None:
         self.nodes: list[Node] = list(graph.nodes)
         self.place = {node: i for i, node in enumerate(self.nodes)}
-        self.steps: list[Step] = []
+        self.tasks: list[Task] = []
         self.done: set[Node] = set()  # computed, though only those that are needed again are kept
         self.aliases: dict[StorageWeakRef | None, list[Node]] = defaultdict(list)
         for node in self.nodes:
@@ -160,23 +161,26 @@ class _Division:
     def _in_order(self, nodes: Iterable[Node]) -> list[Node]:
         return sorted(nodes, key=self.place.__getitem__)
 
-    def divide(self) -> list[Step]:
+    def divide(self) -> list[Task]:
         tail = self.nodes[len(self.pure) :]
         for node in self.pure:
             if node not in self.ours:
-                self._leave_to_pytorch(node)
+                self._run_alone(node)
         needed = {source for node in tail for source in node.all_input_nodes} & self.ours
         for node in self._in_order(needed):
             self._supply(node, len(self.pure))
         for node in tail:
             if node not in self.done:
-                self._leave_to_pytorch(node)
-        return self.steps
+                self._run_alone(node)
+        return self.tasks
 
-    def _leave_to_pytorch(self, node: Node) -> None:
+    def _run_alone(self, node: Node) -> None:
         for source in node.all_input_nodes:
             self._supply(source, self.place[node])
-        self.steps.append(InPlace(node) if self._can_update_in_place(node) else node)
+        if streams_a_matrix(node):
+            self.tasks.append(Region([node], [], [node]))
+        else:
+            self.tasks.append(InPlace(node) if self._can_update_in_place(node) else node)
         self.done.add(node)
 
     def _can_update_in_place(self, node: Node) -> bool:
@@ -194,7 +198,7 @@ class _Division:
         """Brings it into memory. PyTorch has run its nodes before the place `now`."""
         for node in self._in_order(_reach([needed], self._viewed_by) - self.done):
             if node in self.views:
-                self.steps.append(node)
+                self.tasks.append(node)
                 self.done.add(node)
             else:
                 for nodes in self._cut(self._gather(node, now)):
@@ -256,7 +260,7 @@ class _Division:
         self.done.update(copies)
         results = [node for node in computed if not self._readers(node) <= self.done]
         if copies or results:
-            self.steps.append(Region(nodes, copies, results))
+            self.tasks.append(Region(nodes, copies, results))
 
     def _can_write(self, copy: Node, source: Node) -> bool:
         """Whether this is a copy of the source into an input whose old contents are not needed."""
@@ -266,6 +270,6 @@ class _Division:
         return all(r in self.done or self.place[r] >= self.place[copy] for r in readers)
 
 
-def divide(graph: Graph) -> list[Step]:
+def divide(graph: Graph) -> list[Task]:
     """In the order in which they are to run."""
     return _Division(graph).divide()

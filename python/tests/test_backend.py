@@ -132,6 +132,36 @@ def test_parts_of_a_split_go_to_pytorch_and_to_a_region():
     assert_same(function, compiled(function), lambda: [torch.randn(9, 3)])
 
 
+def test_decompositions():
+    def function(x, y):
+        padded = F.pad(x, (2, 0, 1, 3), "reflect") + F.pad(x.sin(), (1, 1, 4, 0), "replicate")
+        return (
+            padded,
+            torch.linalg.cross(x + 1, y),
+            x.repeat(2, 1, 3, 2),
+            y.repeat(1, 1, 1),
+            x.tril(),
+        )
+
+    def make():
+        return torch.randn(2, 5, 3), torch.randn(1, 5, 3)
+
+    ours = compiled(function)
+    assert_same(function, ours, make)
+    assert operators_run_by(ours, *make()) <= {"arange", "view"}
+
+
+def test_a_vector_times_a_large_matrix(monkeypatch):
+    def function(x, weight, bias):
+        return F.linear(x.sin(), weight), F.linear(x[0], weight, bias)
+
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    given = torch.randn(1, 1, 512), torch.randn(8192, 512), torch.randn(8192)
+    ours, exact = compiled(function), function(*(x.double() for x in given))
+    assert_close(ours(*given), exact, rtol=0, atol=2e-5, check_dtype=False)
+    assert not operators_run_by(ours, *given) & {"mm", "addmm"}
+
+
 def test_dtypes_and_devices_that_we_lack():
     def function(x):
         return (x * 2).to(torch.float8_e5m2).float() + 1, torch.ones(3, device="meta") + 1

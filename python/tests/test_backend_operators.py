@@ -99,7 +99,7 @@ def compare(texts, dtype, **tolerances):
 def test_every_rule_gives_what_pytorch_does():
     used = compare(CASES + WITHOUT_HALVES, torch.float32, rtol=1e-5, atol=1e-5)
     untried = {name.removeprefix("special_") for name in RULES.keys() - used} - NAMESAKES.keys()
-    assert untried <= {"detach"}  # which only AOTAutograd writes
+    assert untried <= {"detach", "mm", "addmm"}  # which test_backend.py reaches
 
 
 def test_on_16_bit_floats():
