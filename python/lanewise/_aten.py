@@ -107,7 +107,6 @@ def _scaled_sum(name: str, draft: Draft, x: Any, y: Any, alpha: Any = 1) -> Draf
 RULES["add"], RULES["sub"] = partial(_scaled_sum, "add"), partial(_scaled_sum, "subtract")
 RULES["rsub"] = lambda draft, x, y, alpha=1: _scaled_sum("subtract", draft, y, x, alpha)
 
-
 RULES["mul"] = partial(_arithmetic, "multiply")
 
 
@@ -151,6 +150,16 @@ RULES["clamp_max"] = lambda draft, x, high: _namesake("clip", draft, x, None, hi
 RULES["prims::fma"] = partial(_namesake, "mul_add")
 
 
+def _of_numbers(extreme: Rule) -> Rule:
+    def of_numbers(draft: Draft, x: Any, other: Any) -> Any:
+        return f.where(f.isnan(other), x, f.where(f.isnan(x), other, extreme(x, other)))
+
+    return of_numbers
+
+
+RULES["fmax"], RULES["fmin"] = _of_numbers(f.maximum), _of_numbers(f.minimum)
+
+
 @rule("masked_fill")
 def _masked_fill(draft: Draft, x: Drafted, mask: Drafted, value: Any) -> Drafted:
     return draft.emit("Where", x.type, mask, draft.lift(value), x)
@@ -169,8 +178,6 @@ def _gelu_backward(dy: Drafted, x: Drafted, *, approximate: str = "none") -> Any
 _FORMULAS: dict[str, Rule] = {
     "deg2rad": lambda x: x * (math.pi / 180),
     "rad2deg": lambda x: x * (180 / math.pi),
-    "fmax": lambda x, y: f.where(f.isnan(x) | (y > x), y, x),
-    "fmin": lambda x, y: f.where(f.isnan(x) | (y < x), y, x),
     "gelu_backward": _gelu_backward,
     "mish_backward": lambda dy, x: f.mish_grad(x, dy),
     "sigmoid_backward": lambda dy, y: f.sigmoid_grad(y, dy),

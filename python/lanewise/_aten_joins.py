@@ -100,10 +100,10 @@ def _zeros(like: Shaped, size: Sequence[Any]) -> Drafted:
 
 
 @rule("slice_backward")
-def _slice_backward(draft: Draft, dy: Shaped, size: Sequence[Any], *where: Any) -> Drafted:
+def _slice_backward(draft: Draft, dy: Shaped, size: Sequence[Any], *where: Any) -> Any:
     return _slice_scatter(draft, _zeros(dy, size), dy, *where)
 
 
 @rule("select_backward")
-def _select_backward(draft: Draft, dy: Shaped, size: Sequence[Any], *where: Any) -> Drafted:
+def _select_backward(draft: Draft, dy: Shaped, size: Sequence[Any], *where: Any) -> Any:
     return _select_scatter(draft, _zeros(dy, size), dy, *where)

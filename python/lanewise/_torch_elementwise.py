@@ -62,17 +62,8 @@ elementwise("clamp_min")(lambda draft, x, min: f.clip(x, min))
 elementwise("clamp_max")(lambda draft, x, max: f.clip(x, None, max))
 elementwise("where", torch.Tensor)(lambda draft, x, condition, other: f.where(condition, x, other))
 elementwise("isreal")(lambda draft, x: x.imag == 0)
-
-
-def _of_numbers(extreme: Function) -> Function:
-    def of_numbers(draft: Draft, x: Any, other: Any) -> Any:
-        return f.where(f.isnan(other), x, f.where(f.isnan(x), other, extreme(x, other)))
-
-    return of_numbers
-
-
-elementwise("fmax")(_of_numbers(f.maximum))
-elementwise("fmin")(_of_numbers(f.minimum))
+elementwise("fmax")(RULES["fmax"])
+elementwise("fmin")(RULES["fmin"])
 
 
 def _formula(names: str) -> Function:
