@@ -44,8 +44,9 @@ def is_read_by_dynamo(args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
         return False
     import torch
 
-    has_arrays = any(isinstance(x, np.ndarray) for x in (*args, *kwargs.values()))
-    return torch.compiler.is_dynamo_compiling() and not has_arrays
+    if not torch.compiler.is_dynamo_compiling():
+        return False
+    return not any(isinstance(x, np.ndarray) for x in (*args, *kwargs.values()))
 
 
 def describe(where: str, name: str, x: Any, library: Library) -> Input:

@@ -47,7 +47,9 @@ def written(draft: Draft, inputs: Sequence[Any]) -> tuple[str, list[Any], list[A
         raise RuntimeError(
             f"{draft.name} cannot be traced, since its forward was not; trace that as well"
         )
-    names, tensors, integers, rows = [], [], [], []
+    names: list[str] = []
+    rows: list[list[Any]] = []
+    tensors, integers = [], []
     places: dict[int, int] = {}
     for i, x in enumerate(inputs):
         if not draft.used[i] and i not in draft.measured:

@@ -9,8 +9,9 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from . import _along_torch, _torch_elementwise, _torch_losses  # noqa: F401 - for STEPS
 from ._operators import Operator, python_operators
-from ._shells import STEPS
+from ._torch_recipes import STEPS
 
 _EXACT_RULES = ("EXACT", "COMPARE", "LOGICAL", "WHERE")
 _EXACT_NAMES = """abs all amax amin aminmax any argmax argmin clamp clamp_max clamp_min clip copy

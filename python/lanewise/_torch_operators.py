@@ -261,7 +261,7 @@ def take_step(step: Function, args: Sequence[Any], kwargs: dict[str, Any]) -> An
     has_halves = any(getattr(x, "dtype", None) in (torch.half, torch.bfloat16) for x in args)
     if kwargs.get("out") is not None or (has_halves and is_autocasting()):
         return step._original(*args, **kwargs)
-    given = [tuple(x) if type(x) is list else x for x in args]
+    given: list[Any] = [tuple(x) if type(x) is list else x for x in args]
     named = {name: tuple(x) if type(x) is list else x for name, x in kwargs.items()}
     call = Call(given, named, lambda x: type(x) in SYMBOLS or step._is_operand(x))
     outs = given[:1] if step._in_place else ()
