@@ -24,6 +24,7 @@ from ._importing import import_after as _import_after
 globals().update(_FUNCTIONS, **_ALONG_FUNCTIONS)
 _import_after("torch", "lanewise._torch_operators")
 _import_after("torch", "lanewise._shells")  # whose tables would slow a first fused call
+_import_after("torch._dynamo", "lanewise._dynamo")
 
 # A star import leaves Python's own functions alone.
 __all__ = ["accelerate", "explain", "fuse", "get_isa", "get_num_threads", "set_num_threads"]

@@ -49,6 +49,12 @@ def is_read_by_dynamo(args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
     return not any(isinstance(x, np.ndarray) for x in (*args, *kwargs.values()))
 
 
+def has_tensors(args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+    import torch
+
+    return any(isinstance(x, torch.Tensor) for x in (*args, *kwargs.values()))
+
+
 def describe(where: str, name: str, x: Any, library: Library) -> Input:
     reason = None if is_stand_in(x) else library.why_unreadable(x)
     if reason is None:

@@ -1,4 +1,4 @@
-"""What torch.compile reads in place of a call to the extension. Imported when it first does."""
+"""What torch.compile reads in place of a call to the extension. Imported when Dynamo is."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from ._along_functions import ALONG_FUNCTIONS
+from ._arguments import has_tensors
 from ._functions import FUNCTIONS, Builtin
 from ._fuse import Fused, deliver
 from ._torch_mode import StepsAsOperators, call_handler, place_of
@@ -23,10 +24,6 @@ def _call_with_out(name: str, /, *args: Any, **kwargs: Any) -> Any:
 for _each in (_call_with_out, call_handler, deliver):
     torch.compiler.allow_in_graph(_each)
 torch.compiler.assume_constant_result(place_of)
-
-
-def has_tensors(args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
-    return any(isinstance(x, torch.Tensor) for x in (*args, *kwargs.values()))
 
 
 def _fixed(x: Any) -> Any:
@@ -54,3 +51,6 @@ def trace_fused(fused: Fused, args: Sequence[Any], kwargs: dict[str, Any]) -> An
     else:
         results = fused._function(*args, **kwargs)
     return results if out is None else deliver(fused._name, results, out)
+
+
+Builtin._trace, Fused._trace = trace_function, trace_fused

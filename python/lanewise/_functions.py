@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from inspect import Parameter, Signature
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ._arguments import (
     Ufunc,
     call_as_ufunc,
     describe,
+    has_tensors,
     is_data,
     is_read_by_dynamo,
     is_stand_in,
@@ -224,6 +225,8 @@ class Function(_core.Function):
 class Builtin(Function):
     """One of lanewise's own functions."""
 
+    _trace: ClassVar[Callable[..., Any]]  # from _dynamo.py, once torch.compile is in use
+
     def __init__(self, body: Body) -> None:
         super().__init__(body, f"lanewise.{body.name}")
         self.__qualname__, self.__module__ = body.name, "lanewise"
@@ -243,11 +246,8 @@ class Builtin(Function):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """For Dynamo to read. The interpreter calls the extension directly."""
-        if is_read_by_dynamo(args, kwargs):
-            from ._dynamo import has_tensors, trace_function
-
-            if has_tensors(args, kwargs):
-                return trace_function(self, args, kwargs)
+        if is_read_by_dynamo(args, kwargs) and has_tensors(args, kwargs):
+            return self._trace(args, kwargs)
         return super().__call__(*args, **kwargs)
 
     def _call(self, /, *args: Any, **kwargs: Any) -> Any:

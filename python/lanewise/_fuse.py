@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property, partial, update_wrapper
 from types import CodeType, FunctionType, MethodType
-from typing import Any
+from typing import Any, ClassVar
 
 from . import _core
 from ._arguments import is_read_by_dynamo, library_of
@@ -47,6 +47,8 @@ def deliver(name: str, results: Any, out: Any) -> Any:
 class Fused(_core.Fused):
     """What lanewise.fuse returns."""
 
+    _trace: ClassVar[Callable[..., Any]]  # from _dynamo.py, once torch.compile is in use
+
     def __init__(self, body: Callable[..., Any]) -> None:
         if not callable(body):
             raise TypeError(f"lanewise.fuse takes a function, not a {type(body).__name__}")
@@ -64,9 +66,7 @@ class Fused(_core.Fused):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """For Dynamo to read. The interpreter calls the extension directly."""
         if is_read_by_dynamo(args, kwargs):
-            from ._dynamo import trace_fused
-
-            return trace_fused(self, args, kwargs)
+            return self._trace(args, kwargs)
         return super().__call__(*args, **kwargs)
 
     @property

@@ -121,6 +121,10 @@ def _tell_the_extension() -> bool:
 class Torch(Library):
     rounds_scalars, wraps_integers, follows_numpy = False, True, False
 
+    # For calls under a tracer or a transform. _torch_operators.py, which builds on this, sets them.
+    call_operator: Callable[..., Any]
+    run_transformed: Callable[..., Any]
+
     def dtype(self, dtype: DType) -> Any:
         return getattr(torch, dtype.name)
 
@@ -182,9 +186,7 @@ class Torch(Library):
         if is_overridden and torch._C._is_torch_function_enabled():
             return torch.overrides.handle_torch_function(function, subclasses, *args, **kwargs)
         if is_traced() or is_transformed() or any(map(_has_no_memory, tensors)):
-            from ._torch_operators import call_operator
-
-            return call_operator(function, args, kwargs)
+            return self.call_operator(function, args, kwargs)
         return NotImplemented
 
     def stream(self, arrays: Sequence[Any]) -> int:
@@ -254,10 +256,8 @@ class Torch(Library):
                 "argument requires grad"
             )
         if is_traced() or is_transformed() or any(map(_has_no_memory, (*read, *outs))):
-            from ._torch_transforms import run_transformed
-
             as_operator = is_traced() or any(map(_is_abstract, read))
-            return run_transformed(draft, inputs, outs, as_operator)
+            return self.run_transformed(draft, inputs, outs, as_operator)
         if needs_gradient:
             return Differentiable.apply(draft, *inputs)
         return self.compute(draft, inputs, outs)

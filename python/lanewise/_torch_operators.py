@@ -274,6 +274,7 @@ def take_step(step: Function, args: Sequence[Any], kwargs: dict[str, Any]) -> An
     return run_transformed(draft, inputs, outs, as_operator=True)
 
 
+TORCH.call_operator, TORCH.run_transformed = call_operator, run_transformed
 Steps("steps", "(str draft, Tensor[] tensors, SymInt[] integers) -> Tensor[]")
 for _function in dict.fromkeys([*FUNCTIONS.values(), *ALONG_FUNCTIONS.values()]):
     for _overload, _types in _overloads(_function):

@@ -339,4 +339,6 @@ def test_the_operators_come_when_pytorch_is_imported_later(python):
         x = torch.rand(2, 9)
         assert torch.equal(torch.ops.lanewise.sin(x), torch.vmap(lanewise.fuse(torch.sin))(x))
         assert "torch._dynamo" not in sys.modules
+        compiled = torch.compile(lambda x: lanewise.sin(x), backend="eager", fullgraph=True)
+        assert torch.equal(compiled(x), lanewise.sin(x))
     """)
