@@ -262,7 +262,7 @@ static bool has_list(const call_in_hand *c)
     for (int i = 0; i < c->count - c->keyword_count; i++)
         found |=
             PyList_CheckExact(c->operands[i].object) || PyTuple_CheckExact(c->operands[i].object);
-    return found && c->stand_in && c->stand_in->library == numpy_library;
+    return found && c->stand_in && c->stand_in->library == numpy_library && !is_scalar(c->stand_in);
 }
 
 static PyObject *call(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords)

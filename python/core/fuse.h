@@ -81,7 +81,7 @@ typedef struct value {
     int computations; /* by passes that did not keep it */
     bool viewed_before;
     bool follows_rows; /* it, or a step on the way to it, is not elementwise */
-    bool has_joints;   /* the same for a joint */
+    int joints;        /* the most on any one way to it */
     int64_t extent;    /* the most elements that it or such a step reads or gives */
 
     lw_shape shape;
@@ -142,6 +142,13 @@ static inline PyObject **weak_references_of(PyObject *object)
     return (PyObject **)((char *)object + Py_TYPE(object)->tp_weaklistoffset);
 }
 
+/* np.random takes any out for an ndarray. It then finds no flags, and refuses it. */
+static inline void clear_room(stand_in *x)
+{
+    memset(x->room_for_an_ndarray + sizeof(PyObject), 0,
+           sizeof x->room_for_an_ndarray - sizeof(PyObject));
+}
+
 static inline bool is_open(const session *s) { return s && !s->closed; }
 
 /* value.c. Those that give a value give a reference to it. */
@@ -195,7 +202,6 @@ bool store_value(value *v);
 bool write_values(session *s, value **values, operand *outs, int count);
 /* The same, in one pass with what is pending and reads the outs. There is room for MOST_RESULTS values. */
 bool write_with_readers(session *s, value **values, operand *outs, int count);
-bool waits_for_a_write(const stand_in *x); /* its own, or that of what it is a view of */
 
 /* sealed.c */
 extern _Thread_local session

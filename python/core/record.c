@@ -360,7 +360,7 @@ static void take(stand_in *x, value *step)
 static bool store_target(stand_in *x, value *step)
 {
     start_using(step);
-    const bool done = (!waits_for_a_write(x) || store_value(step)) && store(x);
+    const bool done = (!x->home || store_value(step)) && store(x);
     stop_using(step);
     return done;
 }

@@ -74,7 +74,7 @@ static bool is_like(const operand *array, const value *step)
     value model = {.role = BORROWED};
     note_order_of_array(&model, array);
     return has_shape(&step->shape, array->rank, array->dims) && array->rank &&
-           step->order == model.order && step->arrays_give_order && !step->has_joints;
+           step->order == model.order && step->arrays_give_order && !step->joints;
 }
 
 bool put_off_write(stand_in *x, const operand *array, value *step)

@@ -135,7 +135,7 @@ PyObject *new_selection(PyObject *module, PyObject *arguments)
         Py_RETURN_NOTIMPLEMENTED;
     stand_in *x = PyObject_New(stand_in, selection_type);
     if (x) {
-        *weak_references_of(&x->ob_base) = NULL;
+        clear_room(x);
         x->take = Py_NewRef(plan);
         x->session = (session *)Py_NewRef(other->session);
         join_ring(x, &x->session->selections);

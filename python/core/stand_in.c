@@ -163,7 +163,8 @@ static stand_in *new_stand_in(library *l)
 {
     stand_in *x = PyObject_New(stand_in, l->stand_in_type);
     if (x) {
-        *weak_references_of(&x->ob_base) = x->take = x->shell = x->home = NULL;
+        clear_room(x);
+        x->take = x->shell = x->home = NULL;
         x->parent = NULL;
         x->views = 0;
         x->shell_is_alias = false;

@@ -157,14 +157,13 @@ bool store_value(value *v)
     return store_values(v->session, &v, 1);
 }
 
-static const stand_in *whole_of(const stand_in *x)
+/* The value that a pending stand-in waits for. */
+static value *awaited(const stand_in *x)
 {
     while (x->parent)
         x = x->parent;
-    return x;
+    return x->real ? NULL : x->value;
 }
-
-bool waits_for_a_write(const stand_in *x) { return whole_of(x)->home; }
 
 bool store(stand_in *x)
 {
@@ -177,9 +176,8 @@ bool store(stand_in *x)
             "input has been overwritten; keep it in a variable");
     session *s = (session *)Py_NewRef(x->session);
     reap_shells(s, false);
-    const stand_in *whole = whole_of(x);
-    const bool done =
-        (whole->home ? write_home(s) : whole->real || store_value(whole->value)) && store_views(s);
+    value *v = awaited(x);
+    const bool done = (x->home ? write_home(s) : !v || store_value(v)) && store_views(s);
     Py_DECREF(s);
     return done;
 }
@@ -237,7 +235,7 @@ static bool needs_temporary(value *v, span memory)
 {
     if (v->role != STEP || !reads(v, memory, false, new_visit()))
         return false;
-    return reads(v, memory, true, new_visit()) || v->has_joints ||
+    return reads(v, memory, true, new_visit()) || v->joints ||
            (v->gpu == LW_ON_HOST &&
             v->shape.count > MOST_UNINTERRUPTED / (cost_of(v, new_visit()) + 1));
 }

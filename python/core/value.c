@@ -295,18 +295,19 @@ value *new_step(session *s, program *p, value *const *arguments, const lw_shape 
     for (int axis = 0; axis < shape->rank; axis++)
         v->shape.dims[axis] = shape->dims[axis];
     v->follows_rows = !p->is_elementwise;
-    v->has_joints = v->follows_rows && is_joint(&p->instructions[p->instruction_count - 1]);
+    v->joints = 0;
     v->extent = shape->count;
     s->has_rows |= v->follows_rows;
     for (int a = 0; a < p->input_count; a++) {
         const bool is_step = arguments[a]->role == STEP;
         const int64_t extent = is_step ? arguments[a]->extent : arguments[a]->shape.count;
         v->follows_rows |= is_step && arguments[a]->follows_rows;
-        v->has_joints |= is_step && arguments[a]->has_joints;
+        v->joints = is_step && arguments[a]->joints > v->joints ? arguments[a]->joints : v->joints;
         v->extent = extent > v->extent ? extent : v->extent;
         start_using(v->arguments[a] = arguments[a]);
         v->gpu = arguments[a]->gpu > v->gpu ? arguments[a]->gpu : v->gpu;
     }
+    v->joints += !p->is_elementwise && is_joint(&p->instructions[p->instruction_count - 1]);
     note_order_of_step(v);
     count(v, 1);
     s->cause = NULL;

@@ -64,7 +64,7 @@ static bool start_walk(walk *w, const stand_in *x)
     w->count = w->arrays = 0;
     w->cost = 0;
     w->is_elementwise = true;
-    if (!x || !is_open(x->session) || x->real || x->value->role != STEP ||
+    if (!x || !is_open(x->session) || x->real || x->home || x->value->role != STEP ||
         x->value->requires_grad || x->value->shape.count < LEAST_ELEMENTS)
         return false;
     walk_from(w, x->value, new_visit());
@@ -144,13 +144,17 @@ PyObject *lies_row_major(PyObject *module, PyObject *x)
                            o.rank && o.rank <= LW_MAX_RANK && has_falling_strides(&o));
 }
 
-/* can_be_replaced(x): whether x is pending and row-major, and can take a new value unnoticed. */
+/* can_be_replaced(x): whether x is pending and row-major, and can take a new value unnoticed. A loop over
+ * its rows or elements soon ends that, since it is quicker on an array. */
 PyObject *can_be_replaced(PyObject *module, PyObject *x)
 {
     (void)module;
+    enum { MOST_JOINTS = 8 };
     const stand_in *s = stand_in_of(x);
-    return PyBool_FromLong(s && is_open(s->session) && !s->real && !s->views && !s->parent &&
-                           !s->home && is_row_major(s->value));
+    const bool is_free =
+        s && is_open(s->session) && !s->real && !s->views && !s->parent && !s->home;
+    return PyBool_FromLong(is_free && s->value->role == STEP && s->value->joints < MOST_JOINTS &&
+                           is_row_major(s->value));
 }
 
 /* replay(x, views): x's steps on these in place of its arrays, or NotImplemented. */
@@ -202,7 +206,8 @@ PyObject *replay(PyObject *module, PyObject *arguments)
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_NotImplemented);
 }
 
-/* mark_view(view, parent, take): whether both are pending, and the first is now a view of the second. */
+/* mark_view(view, parent, take): whether both are pending, and the first is now a view of the second.
+ * One with a home has no pending views, since those rely on its getting an array once it is computed. */
 PyObject *mark_view(PyObject *module, PyObject *arguments)
 {
     (void)module;
@@ -211,7 +216,7 @@ PyObject *mark_view(PyObject *module, PyObject *arguments)
         return NULL;
     stand_in *view = stand_in_of(faces[0]), *parent = stand_in_of(faces[1]);
     if (!view || !parent || !view->session || view->session != parent->session || view->real ||
-        parent->real)
+        parent->real || parent->home)
         Py_RETURN_FALSE;
     view->value->owner = NULL;
     view->parent = (stand_in *)Py_NewRef(parent);

@@ -132,7 +132,7 @@ class Fused(_core.Fused):
 
     @staticmethod
     def _explain(error: Exception) -> None:
-        signs = "StandIn", "set_data", "data pointer"
+        signs = "StandIn", "set_data", "data pointer", "Supplied output array"
         if any(sign in str(error) for sign in signs) and hasattr(error, "add_note"):
             error.add_note(
                 "Inside a fused function an array is a stand-in. For code that takes nothing but a "

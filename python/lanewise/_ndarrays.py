@@ -62,9 +62,24 @@ def imitate_ndarray() -> None:
     imitate_selections()
 
 
+def _on_scalars(x: Any, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    """The recipes are for arrays. Beside no stand-in for one, NumPy does as it does for scalars."""
+    if NUMPY.stand_in_type in types:
+        return NotImplemented
+    return Fallback(function)(*args, **kwargs)
+
+
 def imitation_of_scalar(dtype: int) -> type:
     scalar_type = NUMPY.dtype_at(dtype).type
-    stand_in_type = imitation_of(scalar_type, has_buffer=True)
-    for name, member in {"_scalar_type": scalar_type, "__iter__": None}.items():
+    stand_in_type, computed = imitation_of(scalar_type), Fallback(scalar_type)
+    for name, member in {
+        "_scalar_type": scalar_type,
+        "__array__": lambda x, dtype=None, copy=None: np.array(computed(x), dtype, copy=copy),
+        "__array_function__": _on_scalars,
+        "__iter__": None,
+        "__pow__": Operator(operator.pow, BODIES["power"]),  # which is never a square root
+    }.items():
         setattr(stand_in_type, name, member)
+    # A scalar's points into a copy, which nothing would keep alive. NumPy then asks __array__.
+    delattr(stand_in_type, "__array_interface__")
     return stand_in_type

@@ -266,7 +266,7 @@ def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: Any = F
         weights, total_axis, total_keeps = _along_axis(weights, axis, a.ndim), None, False
     dtype = np.result_type(a.dtype, weights.dtype, *[float] * (a.dtype.kind in "biu"))
     total = weights.sum(total_axis, dtype=dtype, keepdims=total_keeps)
-    if not np.all(total):
+    if np.any(total == 0):
         raise TypeError("the weights' sum is 0")
     return np.multiply(a, weights, dtype=dtype).sum(axis, keepdims=keepdims) / total
 

@@ -59,6 +59,9 @@ USES = [
     "np.ones(2) * s, np.clip(x[:2], 0, s), np.where(x[:2] > 1, s, 0), np.linspace(0, s, 3)",
     "np.iterable(s), np.isfinite(s), np.maximum(s, 0), np.sum([s, s]), np.result_type(s, 'f2')",
     "[[[[[s]]]]], s * np.ones(2, 'f2'), (x - s)[1:4], s.is_integer()",
+    "np.real(s), np.imag(s), np.where(s > 0, s, 0), (-s * np.inf) ** 0.5",
+    "np.asarray(s).flags.writeable, np.atleast_1d(s).flags.writeable",
+    "[1, 2] * s",
     "len(s)",
     "list(s)",
     "range(s)",
@@ -139,6 +142,26 @@ def test_a_write_before_an_error_is_made():
     with pytest.raises(ValueError):
         lw.fuse(function)(x)
     assert (x == 1).all()
+
+
+def test_a_view_of_a_written_array_outlasts_a_write_to_its_source():
+    def function(a, b):
+        a += b
+        turned = a.T
+        b *= turned < 2
+        return turned * 2
+
+    ours, theirs = arrays(2, (150, 150)), arrays(2, (150, 150))
+    np.testing.assert_array_equal([lw.fuse(function)(*ours), *ours], [function(*theirs), *theirs])
+
+
+def test_a_generator_refuses_a_stand_in_as_its_out(python):
+    script = """
+        import lanewise as lw, numpy as np, pytest
+        with pytest.raises(ValueError, match="Supplied output array"):
+            lw.fuse(lambda x: np.random.default_rng(0).standard_normal(out=x))(np.ones(9))
+    """
+    python(script, PYTHONMALLOC="debug")
 
 
 def act(action, a, b, k):
