@@ -16,7 +16,7 @@ from ._libraries import NUMBERS, NUMPY
 from ._recipes import Function
 
 # A smaller array is quicker to fill. Of a larger one the system gives only the pages that are used.
-BYTES_OF_A_PENDING_FILL = range(1 << 14, 1 << 30)
+BYTES_OF_A_PENDING_FILL = range(1 << 14, 1 << 25)
 
 
 def _may_stand_in() -> bool:
@@ -29,8 +29,10 @@ def _is_plain(x: Any) -> bool:
 
 
 def _made(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """A small array stays real: steps copy it, and a loop over its elements is quicker."""
     result = original(*args, **kwargs)
-    return _core.stand_in_for_new(result) if _may_stand_in() else result
+    is_large = getattr(result, "nbytes", 0) > _core.MOST_COPIED_BYTES
+    return _core.stand_in_for_new(result) if is_large and _may_stand_in() else result
 
 
 def _pending_fill(shape: Any, value: Any, dtype: Any) -> Any:

@@ -6,9 +6,10 @@ view they have replacements, which give anything but a stand-in to the original.
 
 from __future__ import annotations
 
+import dis
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from opcode import opmap
 from types import CodeType, FunctionType, ModuleType
@@ -92,7 +93,44 @@ def _is_replaced(x: Any, attributes: frozenset[str], in_numpy: bool) -> bool:
     return any(_is_replaced(own.get(name), attributes - {name}, in_numpy) for name in attributes)
 
 
+def _start_of(instruction: dis.Instruction) -> tuple[int, int] | None:
+    """In the source. Python 3.10 does not say."""
+    place = getattr(instruction, "positions", None)
+    return None if place is None or place.col_offset is None else (place.lineno, place.col_offset)
+
+
+def _dotted_names(code: CodeType) -> Iterator[tuple[list[str], bool]]:
+    """Each use of a global with the attributes after it, and whether the last is called."""
+    instructions = [x for x in dis.get_instructions(code) if x.opname != "EXTENDED_ARG"]
+    calls = {_start_of(x) for x in instructions if x.opname.startswith("CALL")} - {None}
+    for i, first in enumerate(instructions):
+        if first.opname == "LOAD_GLOBAL":
+            end = i + 1
+            while instructions[end].opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                end += 1
+            yield [x.argval for x in instructions[i:end]], _start_of(first) in calls
+
+
+def _would_notice(function: FunctionType) -> bool:
+    """Whether it does anything with a replacement but call it, such as compare or keep it."""
+    own = function.__globals__
+    for code in with_inner(function.__code__):
+        for (name, *attributes), is_called in _dotted_names(code):
+            x = own.get(name)
+            while attributes and type(x) is ModuleType:
+                x = vars(x).get(attributes.pop(0))
+            is_helper = type(x) is FunctionType and x.__globals__ is own
+            methods = attributes if len(attributes) == 1 and attributes[0] in NORMAL_METHODS else []
+            if (is_helper or id(x) in _SEEN) and (attributes != methods or not is_called):
+                return True
+    return False
+
+
 def _needs_view(function: FunctionType, in_numpy: bool) -> bool:
+    return _leads_to_replacement(function, in_numpy) and not _would_notice(function)
+
+
+def _leads_to_replacement(function: FunctionType, in_numpy: bool) -> bool:
     """Whether it names something replaced, or a function of its own module that does."""
     found, waiting = {function}, [function]
     while waiting:
@@ -139,5 +177,5 @@ def redirected(body: Function, keeps_to_numpy: Callable[[], bool]) -> Function:
     _note_imports()
     if type(body) is not FunctionType or not _needs_view(body, True):
         return body
-    is_useful = _needs_view(body, False) or keeps_to_numpy()
+    is_useful = _leads_to_replacement(body, False) or keeps_to_numpy()
     return _GlobalsView(body.__globals__).copy_of(body) if is_useful else body

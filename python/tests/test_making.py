@@ -70,3 +70,25 @@ def test_any_other_call_gets_real_arrays():
         return look(np.asarray(x)), look(np.zeros(x.shape)), look(np.arange(3))
 
     assert lw.fuse(f)(argument("f8"), type) == (np.ndarray,) * 3
+
+
+def doubled(x):
+    return np.asarray(x) * 2
+
+
+TABLE = {doubled: 1, np.zeros: 2}
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, xp=np: (np.asarray(x), xp is np),
+        lambda x, make=np.zeros: (np.asarray(x), make == np.zeros),
+        lambda x, convert=asarray: (asarray(x), convert is asarray),
+        lambda x: (doubled(x), doubled in TABLE),
+        lambda x: (np.asarray(x), np.zeros.__name__.startswith("zeros")),
+        lambda x: (np.asarray(x), all(make in TABLE for make in [np.zeros])),
+    ],
+)
+def test_a_function_sees_its_own_globals(function):
+    assert lw.fuse(function)(np.ones(5000))[1] is True
