@@ -121,7 +121,7 @@ enum {
     DO_FLIP,
     /* The three *joints* give row-major results. Their axes are those that their comments name. */
     DO_JOIN,    /* the one along which the second argument follows the first */
-    DO_ROLL,    /* the axis, and how far */
+    DO_ROLL,    /* the axis; the second argument is the distance, an int */
     DO_REPLACE, /* for each axis the start and the count of a slice, or an index and 0 */
     DO_COUNT,   /* the length of a row, as an f64 */
     /* These three give the first argument the shape of the second. */
@@ -231,6 +231,7 @@ static inline bool is_shaping(const instruction *step)
 {
     return step->op >= DO_RESHAPE && step->op <= DO_LAY_OUT;
 }
+int64_t number_at(const aclOpExecutor *e, int node); /* a constant int */
 int record_shaping(aclOpExecutor *e, const instruction *step, const int *arguments);
 
 /* joins.c. The same for joints. The second shape is that of the last argument. */

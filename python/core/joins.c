@@ -27,7 +27,7 @@ bool shape_of_joint(const instruction *step, lw_shape *shape, const lw_shape *se
 {
     switch (step->op) {
     case DO_JOIN: return lengthen(step, shape, second);
-    case DO_ROLL: return step->axis_count == 2 && first_axis(step, shape->rank) != LW_NONE;
+    case DO_ROLL: return first_axis(step, shape->rank) != LW_NONE;
     default: return step->axis_count == 2 * shape->rank;
     }
 }
@@ -56,7 +56,7 @@ int record_joint(aclOpExecutor *e, const instruction *step, const int *arguments
         return LW_REFUSE(e, "the shapes do not fit the axes that are named");
     switch (step->op) {
     case DO_JOIN: return lw_join(e, x, arguments[1], first_axis(step, shape.rank));
-    case DO_ROLL: return lw_roll(e, x, first_axis(step, shape.rank), axis_at(step, 1));
+    case DO_ROLL: return lw_roll(e, x, first_axis(step, shape.rank), number_at(e, arguments[1]));
     default: return replace(e, step, x, arguments[1]);
     }
 }

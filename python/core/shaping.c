@@ -4,7 +4,7 @@
 
 #include "l0/views.h"
 
-static int64_t number_at(const aclOpExecutor *e, int node)
+int64_t number_at(const aclOpExecutor *e, int node)
 {
     int64_t number = 0;
     memcpy(&number, e->ports.at[e->nodes.at[node].port].constant, sizeof number);

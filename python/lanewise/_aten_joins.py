@@ -50,7 +50,7 @@ def _roll(draft: Draft, x: Shaped, shifts: Sequence[Any], dims: Sequence[int] = 
         raise TypeError("it rolls the elements in their row-major order")
     rolled: Drafted = x
     for dim, shift in zip(dims or [0], _fixed(shifts), strict=True):
-        rolled = rearranged(_core.ROLL, rolled, (dim, shift))
+        rolled = joint(_core.ROLL, (dim,), rolled, draft.lift(shift))
     return rolled
 
 

@@ -32,7 +32,7 @@ def joint(op: int, axes: tuple[int, ...], *values: Drafted) -> Drafted:
 
 def _step(name: str, op: int) -> AxesFunction:
     def record(draft: Draft, axes: tuple[int, ...], x: Drafted, y: Any = None) -> Drafted:
-        return joint(op, axes, x) if y is None else joint(op, axes, x, draft.cast(y, x.type))
+        return joint(op, axes, x) if y is None else joint(op, axes, x, y)
 
     return AxesFunction(body_of(record), name)
 
@@ -100,7 +100,7 @@ def _roll(a: Any, shift: Any, axis: Any = None) -> Any:
     if type(shift) is int and type(axis) is not tuple and not abs(shift) >> 62:
         rank = a.ndim
         axis = 0 if axis is None and rank == 1 else axis
-        return _roll_along((normalize_axis_index(axis, rank), shift), a)
+        return _roll_along((normalize_axis_index(axis, rank),), a, shift)
     if type(axis) is not tuple or not axis:
         raise TypeError("it is not given a shift for each of some axes")
     for move in zip((shift,) * len(axis) if type(shift) is int else shift, axis, strict=True):
