@@ -30,8 +30,10 @@ BINARY = """add subtract multiply maximum minimum less greater_equal not_equal l
 def test_each_function_gives_pytorchs_dtype_order_and_values(name, data):
     drawn = data.draw(operands(1 + (name in BINARY), TORCH_DTYPES, backwards=False))
     x = [torch.from_numpy(a) if isinstance(a, np.ndarray) else a for a in drawn]
+    # torch.multiply rounds a number to f16 only if that comes first, and `number * x` never does.
+    is_swapped = name == "multiply" and not isinstance(x[0], torch.Tensor)
     try:
-        expected = getattr(torch, name)(*x)
+        expected = getattr(torch, name)(*x[:: -1 if is_swapped else 1])
     except (TypeError, RuntimeError, OverflowError):
         return
     is_complex = any(map(np.iscomplexobj, drawn))
