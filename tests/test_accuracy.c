@@ -314,8 +314,10 @@ TEST(whole_powers_and_their_logarithms_are_exact)
             assert_true(k % 2 || value_at("rsqrt", type, two_to(k)) == two_to(-k / 2));
         }
         long double power = 1;
-        for (int k = 0; rounded_to(type, power) == power; k++, power *= 10)
+        for (int k = 0; rounded_to(type, power) == power; k++) {
             assert_true(value_at("log10", type, power) == k);
+            power *= 10;
+        }
         assert_true(value_at("exp", type, 0) == 1 && value_at("cosh", type, 0) == 1);
         assert_true(value_at("erfc", type, 0) == 1);
     }
@@ -328,7 +330,7 @@ TEST(f64_roots_next_to_a_tie_round_correctly)
     enum { ROOTS = 4096 };
     static double x[ROOTS], y[ROOTS];
     for (int i = 0; i < ROOTS; i++) {
-        const uint64_t remainder = (uint64_t)(8 * (i - ROOTS / 2) + 1);
+        const uint64_t remainder = 8 * ((uint64_t)i - ROOTS / 2) + 1;
         uint64_t m = 1;
         for (int bit = 3; bit < 55; bit++)
             m += ((m * m - remainder) >> bit & 1) << (bit - 1);

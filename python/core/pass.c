@@ -119,7 +119,7 @@ static void write_key(pass *p, const session *s, const operand *outs, int out_co
         *at++ = places;
     }
     for (int i = 0; i < p->output_count; i++)
-        *at++ = (i < out_count ? word_for(outs[i].kind, outs[i].type) : 0) << PLACE_BITS |
+        *at++ = (outs && i < out_count ? word_for(outs[i].kind, outs[i].type) : 0) << PLACE_BITS |
                 (uint64_t)(p->outputs[i]->place + NO_PLACE);
     p->key_length = (int)(at - p->key);
 }

@@ -77,6 +77,7 @@ INLINE vf lookup_in_4(const real *table, vu i)
 }
 
 /* Copies 1 to 64 bytes, touching no others on the side that is the caller's memory. */
+// NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no caller has a size of 0
 INLINE __mmask64 first_bytes(size_t size) { return ~(__mmask64)0 >> (64 - size); }
 INLINE void copy_to_vector(vf *to, const void *from, size_t size)
 {
