@@ -15,6 +15,7 @@ MODEL = "distilbert/distilgpt2"
 PROMPT = "The quickest way to add up a long column of numbers is"
 NEW_TOKENS = 32
 BATCH = 4, 128  # sequences, and tokens in each
+ROUNDS = 15  # the page faults of a step's large tensors make its time vary by a fifth
 BACKENDS = {"Lanewise": "lanewise", "default": "inductor"}
 PEERS = ("default", "eager")
 
@@ -59,7 +60,7 @@ def contest(
         first_runs[who] = time.perf_counter() - start
         check(who, result, expected)
     field = {who: repeated(partial(job, twin)) for who, twin in models.items()}
-    return race(field, 10**6, 5, REST), first_runs
+    return race(field, 10**6, ROUNDS, REST), first_runs
 
 
 def measure() -> Report:
