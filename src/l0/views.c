@@ -82,17 +82,6 @@ static int number_of(aclOpExecutor *e, const lw_view *view)
     return number;
 }
 
-/* Whether the view has gaps between its elements, and repeats them often. The scheduler stores a copy. */
-static bool is_worth_gathering(const aclOpExecutor *e, const lw_view *view, int core)
-{
-    enum { OFTEN = 16 };
-    const lw_shape *shape = &e->shapes.at[view->shape];
-    int inmost = shape->rank - 1;
-    while (inmost > 0 && shape->dims[inmost] == 1)
-        inmost--;
-    return shape->count / OFTEN >= e->shapes.at[core].count && view->strides[inmost] > 1;
-}
-
 static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
 {
     const int number = number_of(e, view);
@@ -105,10 +94,7 @@ static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
     lw_node *node = lw_start_node(e, LW_OP_Cast, e->nodes.at[source].type, view->shape, core);
     if (node)
         node->view = number;
-    const int viewed = lw_add_node(e, node, 1, &source);
-    return viewed != LW_NONE && is_worth_gathering(e, view, core)
-               ? lw_add_copy(e, viewed, view->shape, core)
-               : viewed;
+    return lw_add_node(e, node, 1, &source);
 }
 
 int lw_add_copy(aclOpExecutor *e, int source, int shape, int core)
