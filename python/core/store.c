@@ -206,10 +206,14 @@ static bool store_readers(session *s, const span *memory, value *const *spared, 
     value *values[ROOM_FOR_VALUES];
     int count = 0;
     const unsigned visit = new_visit();
-    EACH_STAND_IN(x, &s->pending) /* a view reads no more than its parent does */
-    if (!x->parent && (!memory || reads(x->value, *memory, false, visit)) &&
-        !is_among(x->value, spared, spared_count))
-        (values[count++] = x->value)->references++;
+    /* A view may read what its parent no longer does, if a step of the parent's has been stored. */
+    EACH_STAND_IN(x, &s->pending)
+    {
+        value *v = awaited(x);
+        if (v && (!memory || reads(x->value, *memory, false, visit)) &&
+            !is_among(v, spared, spared_count) && !is_among(v, values, count))
+            (values[count++] = v)->references++;
+    }
     return store_values(s, values, count) && store_views(s);
 }
 

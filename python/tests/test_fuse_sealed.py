@@ -164,6 +164,20 @@ def test_a_generator_refuses_a_stand_in_as_its_out(python):
     python(script, PYTHONMALLOC="debug")
 
 
+@pytest.mark.parametrize("unsealing", [None, []])
+def test_a_view_outlasts_a_write_to_what_its_parent_no_longer_reads(unsealing):
+    def function(x, _):
+        doubled = x * 2
+        backwards = (doubled + 1)[::-1]
+        np.sort(doubled)
+        x += 1
+        np.sort(x)
+        return backwards * 2
+
+    ours, theirs = arrays(1, 20000)[0], arrays(1, 20000)[0]
+    np.testing.assert_array_equal(lw.fuse(function)(ours, unsealing), function(theirs, unsealing))
+
+
 def act(action, a, b, k):
     match action:
         case 0 | 1:
