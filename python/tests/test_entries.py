@@ -1,6 +1,7 @@
-"""The ACLNN activations, reductions, scans and norms, against PyTorch. tests/test_entries.c has the
-other entry points, and the null arguments of all."""
+"""ACLNN's entry points against PyTorch. tests/test_entries.c has the plain elementwise ones, and
+the null arguments of all."""
 
+import importlib
 import json
 import math
 import os
@@ -36,6 +37,11 @@ from aclnn import (
     prepare,
 )
 
+# cases_NAME.py has the cases and the REFUSALS of src/aclnn/families/NAME.def.
+FAMILIES = {
+    path.stem.removeprefix("cases_"): importlib.import_module(path.stem)
+    for path in sorted(Path(__file__).parent.glob("cases_*.py"))
+}
 CALLS = int(os.environ.get("ENTRY_CALLS", 24))  # of each entry
 CHECKED = os.environ.get("LANEWISE_CHECK") == "1"  # which holds for a whole process
 HEADERS = "".join(map(Path.read_text, BUILD.glob("generated/include/aclnnop/*.h")))
@@ -127,7 +133,7 @@ def parameters_of(name):
 
 def test_every_entry_of_these_families_has_a_case():
     folder = Path(__file__).parents[2] / "src/aclnn/families"
-    families = "activations reductions scans norms".split()
+    families = ["activations", "reductions", "scans", "norms", *FAMILIES]
     rows = "".join((folder / f"{family}.def").read_text() for family in families)
     assert sorted(re.findall(r"LW_ENTRY\((\w+)", rows)) == sorted(CASES)
 
@@ -295,6 +301,7 @@ REFUSALS = [
     ("GroupNorm", [CUBE, None, None, 2, 4, 3, 0, 1e-5, CUBE, *STATS], "group is 0"),
     ("GroupNorm", [CUBE, None, None, 2, 4, 3, 2, 0.0, CUBE, *STATS], "eps is 0"),
     ("GroupNorm", [CUBE, None, ROW, 2, 4, 3, 2, 1e-5, CUBE, *STATS], "beta has shape [3]"),
+    *(refusal for family in FAMILIES.values() for refusal in family.REFUSALS),
 ]
 MISSING = [
     ("LayerNormBackward", [X, X, [3], ROWS, ROWS, None, None, ON, X, None, ROW], "gradWeightOut"),

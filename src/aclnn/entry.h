@@ -4,7 +4,7 @@
 
 #include "l0/along.h"
 
-enum { LW_MAX_PARAMETERS = 16, LW_USUAL_MAX_RANK = 8 };
+enum { LW_MAX_PARAMETERS = 40, LW_USUAL_MAX_RANK = 8 };
 
 /* What T, the dtype of the computation, is, and what the output may be: see docs/operators.md. */
 typedef enum {

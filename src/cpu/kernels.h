@@ -77,6 +77,10 @@ typedef struct {
     const lw_folder *folders[LW_DTYPES];
     const lw_folder *widened_folders;
     const lw_survey *surveys[LW_DTYPES]; /* by dtype and form */
+    /* Those of the solos, each with a header of its own. */
+    const struct lw_multiplier *multiplier_32, *multiplier_64;
+    const struct lw_attender *attender;
+    const struct lw_sorter *sorter;
 
     /* The index of the first f32 that lies about halfway between two values of a 16-bit type, or of one
      * a few places before it; count if there is none. */

@@ -6,6 +6,7 @@
 #include "cpu/packing.h"
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
+#include "cpu/solos.h"
 #include "cpu/tiling.h"
 #include "runtime/error.h"
 #include "runtime/fp_state.h"
@@ -183,9 +184,23 @@ static bool run_plan(const lw_plan *plan, const lw_kernels *kernels)
     return true;
 }
 
+static aclError run_solo(const lw_queue *q, const lw_plan *plan, const lw_kernels *kernels)
+{
+    static lw_solo_runner *const RUNNERS[LW_SOLO_KINDS] = {
+#define LW_SOLO_KIND(Name, name) lw_run_##name,
+#include "plan/solos.def"
+    };
+    lw_fp_state caller = lw_enter_default_fp();
+    const aclError status = RUNNERS[plan->solo.kind](q, plan, kernels);
+    lw_restore_fp(caller);
+    return status;
+}
+
 aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
 {
     const lw_kernels *kernels = lw_chosen_kernels();
+    if (plan->kind == LW_SOLO)
+        return run_solo(q, plan, kernels);
     bool done = true;
     lw_fp_state caller = lw_enter_default_fp();
     if (plan->dense && plan->step_count == 1 && plan->count <= PORTION) {
@@ -205,6 +220,9 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
 
 lw_text lw_cpu_describe(const lw_plan *plan)
 {
+    if (plan->kind == LW_SOLO)
+        return lw_format("%s kernels, as the solo %s", LW_ISA_NAMES[lw_chosen_kernels()->isa],
+                         LW_SOLO_NAMES[plan->solo.kind]);
     if (plan->kind == LW_ROWS)
         return lw_describe_rows(plan, lw_chosen_kernels());
     lw_tiling t;

@@ -68,7 +68,7 @@ void lw_free_lists(aclOpExecutor *e)
     lw_list *lists[] = {&e->shapes.list,         &e->ports.list,    &e->nodes.list,
                         &e->plans.list,          &e->operands.list, &e->steps.list,
                         &e->free_registers.list, &e->mentions.list, &e->views.list,
-                        &e->passes.list};
+                        &e->passes.list,         &e->solos.list};
     for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
         if (lists[i]->capacity)
             free(lists[i]->items);
@@ -87,7 +87,7 @@ static inline void reset(aclOpExecutor *e, const char *where, unsigned watched)
     e->repeatable = e->uses_axes = e->apart = e->layout.seen = e->layout.blocked = false;
     e->call_number = e->tensor_count = e->output_count = 0;
     e->shapes.count = e->ports.count = e->nodes.count = e->plans.count = e->operands.count =
-        e->steps.count = e->mentions.count = e->views.count = 0;
+        e->steps.count = e->mentions.count = e->views.count = e->solos.count = 0;
 }
 
 aclnnStatus lw_begin(const char *where, aclOpExecutor **created)

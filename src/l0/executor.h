@@ -48,6 +48,21 @@ typedef struct {
     int64_t offset, strides[LW_MAX_RANK];
 } lw_view;
 
+/* A solo as it is recorded, which solos.h explains. */
+enum { LW_MOST_OWN_AXES = 6, LW_MOST_RESULTS = 2 };
+typedef struct {
+    int kind, shape;                          /* the joint one */
+    int own_rank, own_axes[LW_MOST_OWN_AXES]; /* those of the joint shape that solos.def names */
+    int arity, arguments[LW_MAX_ARITY];
+    int result_count;
+    struct {
+        lw_dtype type;
+        lw_axes lacks;
+    } results[LW_MOST_RESULTS];
+    bool updates; /* its one result starts as the first argument, which the plan does not get */
+    lw_setting settings[LW_SOLO_SETTINGS];
+} lw_solo_call;
+
 /* Some passes, by their numbers. Bit i of the residues stands for all that are i modulo 64. */
 typedef struct {
     int first, last;
@@ -55,7 +70,7 @@ typedef struct {
 } lw_pass_set;
 
 /* A value: a port's contents if arity is 0, else a view of an earlier node, a join of two, or an operation
- * on some. */
+ * or a solo on some. */
 typedef struct {
     lw_op op;
     lw_dtype type;
@@ -63,6 +78,8 @@ typedef struct {
     int arity, arguments[LW_MAX_ARITY];
     int view;                  /* LW_NONE unless it is one */
     int seam;                  /* of a join, the axis along which its arguments follow each other */
+    int solo;                  /* LW_NONE unless it is a result of one, */
+    uint8_t result;            /* and then which. A solo's results are consecutive nodes */
     lw_fold fold;              /* of a Reduce or a Scan, */
     lw_axes along;             /* and its axes, all longer than 1; else 0 */
     int port;                  /* where it can be read from, if anywhere */
@@ -72,21 +89,22 @@ typedef struct {
     int64_t largest_input;     /* the most elements of an input that it depends on */
     bool has_seams;            /* it is a join, or elementwise steps lead from one to it */
     bool weak;                 /* a scalar, which yields to a tensor's dtype */
-    bool after_fold;           /* it is a fold, or depends on one */
+    bool after_fold;           /* it is a fold or a solo, or depends on one */
     /* The scheduler's notes, which schedule.c explains. */
-    bool is_viewed, stored, at_home, late;
-    int home;
+    bool needs_memory, stored, at_home, late;
+    int home, uses;
     lw_pass_set needed;
     int64_t demand;
     /* The planner's. */
     int plan, value, last_user;
 } lw_node;
 
-/* What will become a plan. `along` is 0 for a map. */
+/* What will become a plan. `along` is 0 for a map. A solo's has no shapes, so that nothing joins it. */
 typedef struct {
     int shape, row_shape; /* the second has 1 along the rows */
     lw_axes along;
     bool may_revisit;
+    int solo; /* the node of its first result, or LW_NONE */
 } lw_pass;
 
 /* A tensor or scalar as the caller gave it, which only the reports need. */
@@ -138,6 +156,7 @@ struct aclOpExecutor {
     LW_LIST(lw_port) ports;
     LW_LIST(lw_node) nodes;
     LW_LIST(lw_view) views;
+    LW_LIST(lw_solo_call) solos;
     LW_LIST(lw_pass) passes;
     LW_LIST(lw_plan) plans;
     LW_LIST(lw_operand) operands;
@@ -310,6 +329,7 @@ aclnnStatus lw_prepare_straight(const char *where, lw_op op, const aclTensor *co
 
 /* axes.c. Fills in the plan's axes and its operands' strides and offsets. */
 void lw_arrange_axes(const aclOpExecutor *e, const lw_shape *shape, lw_axes along, lw_plan *plan);
+void lw_arrange_solo(const aclOpExecutor *e, const lw_solo_call *solo, lw_plan *plan);
 void lw_strides_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides);
 /* The region keeps pointing at `strides`, which this fills in. */
 lw_region lw_region_of(const aclOpExecutor *e, const lw_port *port, int64_t *strides);

@@ -67,7 +67,8 @@ judge_overlap(const char *where, aclOpExecutor *e, bool *dangers)
                 return LW_FAIL(
                     ACLNN_ERR_PARAM_INVALID, where, "the outputs of shapes %s and %s share memory",
                     lw_text_of_shape(e, out->shape).text, lw_text_of_shape(e, other->shape).text);
-            if (r == IDENTICAL && other->plan == out->plan)
+            if (r == IDENTICAL && other->plan == out->plan &&
+                e->plans.at[out->plan].kind != LW_SOLO)
                 e->plans.at[out->plan].in_place = true;
             else if (r != APART)
                 *dangers = other->endangered = true;

@@ -1,4 +1,6 @@
 /* Turns each of the scheduler's passes into a plan. */
+#include <string.h>
+
 #include "l0/reports.h"
 
 /* What one thread may hold of the rows that a plan revisits, so that they stay in its cache. */
@@ -168,20 +170,48 @@ static void add_steps(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
     plan->step_count = (int)(step - (e->steps.at + e->steps.count));
 }
 
-/* Its operands and steps are where it points only until the lists next grow. */
-static const lw_plan *add_plan(aclOpExecutor *e, const lw_pass *pass)
+static void add_solo(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
 {
-    if (!LW_RESERVE(e, plans, 1) || !LW_RESERVE(e, operands, e->ports.count + e->nodes.count) ||
-        !LW_RESERVE(e, steps, e->nodes.count + e->ports.count) ||
-        !LW_RESERVE(e, free_registers, e->nodes.count))
-        return NULL;
+    const lw_node *first = &e->nodes.at[pass->solo];
+    const lw_solo_call *call = &e->solos.at[first->solo];
+    lw_make_plan(plan, LW_SOLO, 1, e->operands.at + e->operands.count, 0, 0, NULL, 0, 0);
+    plan->solo = (lw_solo){.kind = call->kind};
+    memcpy(plan->solo.settings, call->settings, sizeof call->settings);
+    for (int a = call->updates; a < first->arity; a++, plan->input_count++)
+        add_operand(e, pass, plan, e->nodes.at[first->arguments[a]].port);
+    for (int r = 0; r < call->result_count; r++) {
+        if (!first[r].demand)
+            continue;
+        add_operand(e, pass, plan, first[r].port);
+        plan->output_count++;
+        plan->solo.results |= 1U << r;
+    }
+    lw_arrange_solo(e, call, plan);
+}
+
+static void add_map_or_rows(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
+{
     const lw_shape *shape = &e->shapes.at[pass->shape];
-    lw_plan *plan = &e->plans.at[e->plans.count];
     lw_make_plan(plan, pass->along ? LW_ROWS : LW_MAP, shape->count,
                  e->operands.at + e->operands.count, 0, 0, e->steps.at + e->steps.count, 0, 0);
     find_operands(e, pass, plan);
     add_steps(e, pass, plan);
     lw_arrange_axes(e, shape, pass->along, plan);
+}
+
+/* Its operands and steps are where it points only until the lists next grow. */
+static const lw_plan *add_plan(aclOpExecutor *e, const lw_pass *pass)
+{
+    if (!LW_RESERVE(e, plans, 1) ||
+        !LW_RESERVE(e, operands, e->ports.count + e->nodes.count + LW_MAX_ARITY) ||
+        !LW_RESERVE(e, steps, e->nodes.count + e->ports.count) ||
+        !LW_RESERVE(e, free_registers, e->nodes.count))
+        return NULL;
+    lw_plan *plan = &e->plans.at[e->plans.count];
+    if (pass->solo == LW_NONE)
+        add_map_or_rows(e, pass, plan);
+    else
+        add_solo(e, pass, plan);
     for (lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
         o->port = e->ports.at[o->port].base;
     e->operands.count += lw_operands_in(plan);

@@ -109,10 +109,11 @@ lw_node *lw_start_node(aclOpExecutor *e, lw_op op, lw_dtype type, int shape, int
     node->shape = shape;
     node->core = core;
     node->arity = node->arguments[0] = 0;
-    node->view = node->seam = node->port = node->first_user = node->last_view = LW_NONE;
+    node->view = node->seam = node->solo = node->port = node->first_user = node->last_view =
+        LW_NONE;
     node->fold = 0;
     node->largest_input = 0;
-    node->along = node->weight = node->depth = 0;
+    node->along = node->result = node->weight = node->depth = 0;
     node->weak = node->after_fold = node->has_seams = false;
     return node;
 }
@@ -242,7 +243,7 @@ static inline bool is_twin(const lw_node *a, const lw_node *b)
     return a->op == b->op && a->type == b->type &&
            !memcmp(a->arguments, b->arguments, sizeof a->arguments) && a->shape == b->shape &&
            a->core == b->core && a->view == b->view && a->seam == b->seam && a->along == b->along &&
-           a->fold == b->fold;
+           a->fold == b->fold && a->solo == b->solo && a->result == b->result;
 }
 
 int lw_add_node(aclOpExecutor *e, lw_node *node, int arity, const int *arguments)
@@ -251,7 +252,8 @@ int lw_add_node(aclOpExecutor *e, lw_node *node, int arity, const int *arguments
         return LW_NONE;
     lw_node *const nodes = e->nodes.at;
     int latest = 0, weight = 1, depth = 0;
-    bool after_fold = node->along, has_seams = node->seam != LW_NONE;
+    const bool takes_wholes = node->along || node->solo != LW_NONE;
+    bool after_fold = takes_wholes, has_seams = node->seam != LW_NONE;
     for (int a = 0; a < arity; a++) {
         latest = arguments[a] > latest ? arguments[a] : latest;
         const lw_node *argument = &nodes[arguments[a]];
@@ -266,7 +268,7 @@ int lw_add_node(aclOpExecutor *e, lw_node *node, int arity, const int *arguments
         node->arguments[a] = arguments[a < arity ? a : arity - 1];
     node->arity = arity;
     node->after_fold = after_fold;
-    node->has_seams = has_seams && !node->along && node->view == LW_NONE;
+    node->has_seams = has_seams && !takes_wholes && node->view == LW_NONE;
     node->depth = (uint8_t)(depth + (depth < UINT8_MAX));
     node->weight = (uint8_t)(weight < UINT8_MAX ? weight : UINT8_MAX);
     for (int twin = nodes[latest].first_user; twin != LW_NONE; twin = nodes[twin].next_user)

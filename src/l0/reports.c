@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
+#include "plan/solos.h"
 #include "runtime/fp_state.h"
 #include "runtime/log.h"
 
@@ -84,6 +85,8 @@ void lw_log_plans(const aclOpExecutor *e)
         const lw_plan *plan = &e->plans.at[i];
         lw_log(LW_INFO, "%s: plan %d covers %" PRId64 " elements, as axes %s from the inmost",
                e->where, i + 1, plan->count, lw_shape_text(plan->dims, (uint64_t)plan->rank).text);
+        if (plan->kind == LW_SOLO)
+            lw_log(LW_INFO, "%s:   it is the solo %s", e->where, LW_SOLO_NAMES[plan->solo.kind]);
         log_steps(e, plan);
     }
     lw_log(LW_INFO, "%s: phase one is done; executor %p, workspace 0", e->where,

@@ -4,12 +4,14 @@
  * its shape in the same way. Other steps run in every pass that needs them, unless they are *stored*
  * in a temporary: the source of a view, a small value that is broadcast into a large one, what a
  * later pass needs of a fold, and the end of a chain that many passes need. A join is a temporary too,
- * which its arguments are written to as they would be to outputs.
+ * which its arguments are written to as they would be to outputs. A solo is a pass of its own, whose
+ * arguments and results are stored.
  *
  * A node's *home* is the last pass that it depends on, and for a fold or a stored node the pass that
  * computes it. It is *at home* if it can be computed in that pass itself, and there *late* if it
  * needs a finished Reduce. Its *demand* is the element count of the largest pass that needs it. */
 #include <limits.h>
+#include <string.h>
 
 #include "l0/views.h"
 
@@ -31,6 +33,7 @@ static bool is_delivered(const aclOpExecutor *e, const lw_port *port)
 static void raise_demand(lw_node *node, int64_t demand)
 {
     node->demand = demand > node->demand ? demand : node->demand;
+    node->uses++;
 }
 
 static bool deserves_temporary(const lw_node *node, int64_t count)
@@ -40,16 +43,25 @@ static bool deserves_temporary(const lw_node *node, int64_t count)
             node->demand / LARGE_TEMPORARY_RATIO >= count);
 }
 
+static void demand_wholes(aclOpExecutor *e, const lw_node *solo)
+{
+    for (int a = 0; a < solo->arity; a++) {
+        lw_node *argument = &e->nodes.at[solo->arguments[a]];
+        argument->needs_memory |= a || !e->solos.at[solo->solo].updates;
+        raise_demand(argument, count_of(e, argument->shape));
+    }
+}
+
 /* Afterwards a node that nothing needs has no demand. Returns whether any depends on a fold. */
 static bool find_demands(aclOpExecutor *e)
 {
     lw_node *const nodes = e->nodes.at;
     for (lw_node *node = nodes; node < nodes + e->nodes.count; node++) {
-        node->is_viewed = node->stored = node->at_home = node->late = false;
+        node->needs_memory = node->stored = node->at_home = node->late = false;
         node->home = node->plan = LW_NONE;
         node->needed = (lw_pass_set){INT_MAX, LW_NONE, 0};
         node->port = node->arity ? LW_NONE : node->port;
-        node->demand = 0;
+        node->demand = node->uses = 0;
     }
     for (const lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
         if (is_delivered(e, port))
@@ -60,10 +72,14 @@ static bool find_demands(aclOpExecutor *e)
         if (!node->demand || !node->arity)
             continue;
         has_folds |= node->after_fold;
+        if (node->solo != LW_NONE) {
+            demand_wholes(e, node);
+            continue;
+        }
         if (node->along || node->view != LW_NONE) {
             node->demand = count_of(e, first->shape);
-            first->is_viewed |= node->view != LW_NONE;
-        } else if (node->is_viewed || deserves_temporary(node, count_of(e, node->core))) {
+            first->needs_memory |= node->view != LW_NONE;
+        } else if (node->needs_memory || deserves_temporary(node, count_of(e, node->core))) {
             node->demand = count_of(e, node->core);
             node->stored = true;
         }
@@ -100,7 +116,7 @@ static int pass_to_write(aclOpExecutor *e, const lw_node *node, int shape)
     for (int p = node->home + 1; p < e->passes.count; p++)
         if (e->passes.at[p].shape == shape)
             return p;
-    return add_pass(e, (lw_pass){.shape = shape, .row_shape = shape});
+    return add_pass(e, (lw_pass){.shape = shape, .row_shape = shape, .solo = LW_NONE});
 }
 
 static int pass_to_fold(aclOpExecutor *e, const lw_node *fold, int64_t longest_row)
@@ -111,8 +127,8 @@ static int pass_to_fold(aclOpExecutor *e, const lw_node *fold, int64_t longest_r
         if (e->passes.at[p].shape == shape && e->passes.at[p].along == fold->along)
             return p;
     const bool may_revisit = lw_length_along(&e->shapes.at[shape], fold->along) <= longest_row;
-    return add_pass(e,
-                    (lw_pass){shape, lw_collapse(e, shape, fold->along), fold->along, may_revisit});
+    return add_pass(
+        e, (lw_pass){shape, lw_collapse(e, shape, fold->along), fold->along, may_revisit, LW_NONE});
 }
 
 static void add_temporary(aclOpExecutor *e, lw_node *node)
@@ -169,6 +185,79 @@ static void add_joined_temporary(aclOpExecutor *e, lw_node *join)
     }
 }
 
+static lw_pass_set only(int pass) { return (lw_pass_set){pass, pass, (uint64_t)1 << (pass & 63)}; }
+
+static void need_in(lw_node *node, lw_pass_set passes)
+{
+    lw_pass_set *needed = &node->needed;
+    needed->first = passes.first < needed->first ? passes.first : needed->first;
+    needed->last = passes.last > needed->last ? passes.last : needed->last;
+    needed->residues |= passes.residues;
+}
+
+/* The output that is all that uses a node, if there is one of its shape. */
+static int sole_output(const aclOpExecutor *e, const lw_node *node)
+{
+    for (int p = 0; node->uses == 1 && p < e->ports.count; p++) {
+        const lw_port *port = &e->ports.at[p];
+        if (port->kind == LW_OUTPUT && port->node == node - e->nodes.at &&
+            port->shape == node->shape)
+            return p;
+    }
+    return LW_NONE;
+}
+
+/* Whether the node is what a port holds before the call, because its tensor is an input too. */
+static bool is_there_already(const aclOpExecutor *e, const lw_node *node, const lw_port *port)
+{
+    if (node->port == LW_NONE || port->kind != LW_OUTPUT)
+        return false;
+    const lw_port *own = &e->ports.at[node->port];
+    int64_t strides[2][LW_MAX_RANK] = {{0}};
+    lw_strides_of(e, own, strides[0]);
+    lw_strides_of(e, port, strides[1]);
+    return own->kind == LW_INPUT &&
+           e->ports.at[own->base].handle == e->ports.at[port->base].handle &&
+           own->shape == port->shape && own->first == port->first &&
+           !memcmp(strides[0], strides[1], sizeof *strides);
+}
+
+/* For a solo that updates its result: an earlier pass writes what that starts as, through a window. */
+static void write_start(aclOpExecutor *e, const lw_node *solo)
+{
+    lw_node *start = &e->nodes.at[solo->arguments[0]];
+    if (e->status || is_there_already(e, start, &e->ports.at[solo->port]))
+        return;
+    int64_t strides[LW_MAX_RANK];
+    lw_strides_of(e, &e->ports.at[solo->port], strides);
+    const int writer = pass_to_write(e, start, solo->shape);
+    const int window = lw_add_window(e, solo->port, solo->shape, 0, strides);
+    if (e->status)
+        return;
+    e->ports.at[window].node = solo->arguments[0];
+    e->ports.at[window].writer = writer;
+    need_in(start, only(writer));
+}
+
+static void add_solo(aclOpExecutor *e, lw_node *node)
+{
+    node->stored = true;
+    node->port = sole_output(e, node);
+    if (node->port == LW_NONE)
+        add_temporary(e, node);
+    if (e->solos.at[node->solo].updates)
+        write_start(e, node);
+    const lw_node *first = node - node->result;
+    for (const lw_node *sibling = first; sibling < node; sibling++)
+        node->home = sibling->demand ? sibling->home : node->home;
+    if (node->home == LW_NONE)
+        node->home = add_pass(
+            e,
+            (lw_pass){.shape = LW_NONE, .row_shape = LW_NONE, .solo = (int)(first - e->nodes.at)});
+    if (!e->status)
+        e->ports.at[node->port].writer = node->home;
+}
+
 static void inherit_home(const aclOpExecutor *e, lw_node *node)
 {
     for (int a = 0; a < node->arity; a++) {
@@ -197,6 +286,10 @@ static void find_home(aclOpExecutor *e, lw_node *node, int64_t longest_row)
         add_joined_temporary(e, node);
         return;
     }
+    if (node->solo != LW_NONE) {
+        add_solo(e, node);
+        return;
+    }
     inherit_home(e, node);
     if (node->view != LW_NONE) {
         node->at_home = false;
@@ -210,21 +303,11 @@ static void find_home(aclOpExecutor *e, lw_node *node, int64_t longest_row)
         node->at_home = node->at_home && suits(&e->passes.at[node->home], node, node->shape);
     }
     /* A small value beside its fold is computed once a row, and stored later if need be. */
-    node->stored = node->is_viewed || (node->stored && !(node->at_home && node->after_fold));
+    node->stored = node->needs_memory || (node->stored && !(node->at_home && node->after_fold));
     if (node->stored && !e->status) {
         move_home(node, pass_to_write(e, node, node->core));
         add_temporary(e, node);
     }
-}
-
-static lw_pass_set only(int pass) { return (lw_pass_set){pass, pass, (uint64_t)1 << (pass & 63)}; }
-
-static void need_in(lw_node *node, lw_pass_set passes)
-{
-    lw_pass_set *needed = &node->needed;
-    needed->first = passes.first < needed->first ? passes.first : needed->first;
-    needed->last = passes.last > needed->last ? passes.last : needed->last;
-    needed->residues |= passes.residues;
 }
 
 /* A later pass gets a fold's result from memory, with the steps on it that have one value a row. */
@@ -256,7 +339,7 @@ static void store_for_later_passes(aclOpExecutor *e, int64_t most_elements)
 {
     for (int n = e->nodes.count - 1; n >= 0; n--) {
         lw_node *node = &e->nodes.at[n];
-        if (!node->demand || !node->arity || node->view != LW_NONE)
+        if (!node->demand || !node->arity || node->view != LW_NONE || node->solo != LW_NONE)
             continue;
         if (node->seam != LW_NONE) {
             for (int side = 0; side < 2; side++)
@@ -289,7 +372,7 @@ void lw_schedule(aclOpExecutor *e, int64_t longest_row)
             if (node->demand && node->arity && node->after_fold == after_fold)
                 find_home(e, node, longest_row);
     for (lw_port *port = e->ports.at; port < e->ports.at + given_ports && !e->status; port++) {
-        if (is_delivered(e, port)) {
+        if (is_delivered(e, port) && e->nodes.at[port->node].port != port - e->ports.at) {
             port->writer = pass_to_write(e, &e->nodes.at[port->node], port->shape);
             if (!e->status)
                 need_in(&e->nodes.at[port->node], only(port->writer));

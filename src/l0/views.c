@@ -347,6 +347,18 @@ int lw_drop_axes(aclOpExecutor *e, int node, lw_axes axes)
     return lw_reshape(e, node, rank, dims);
 }
 
+int lw_add_axes(aclOpExecutor *e, int node, lw_axes axes)
+{
+    if (e->status)
+        return LW_NONE;
+    const lw_shape *shape = lw_shape_of(e, node);
+    const int rank = shape->rank + __builtin_popcount(axes);
+    int64_t dims[LW_MAX_RANK];
+    for (int axis = 0, own = 0; axis < rank && rank <= LW_MAX_RANK; axis++)
+        dims[axis] = axes >> axis & 1 ? 1 : shape->dims[own++];
+    return lw_reshape(e, node, rank, dims);
+}
+
 int lw_expand(aclOpExecutor *e, int node, int rank, const int64_t *dims)
 {
     const int shape = shape_from(e, rank, dims);

@@ -15,7 +15,9 @@ lw_axes lw_all_axes(const aclOpExecutor *e, int node);
 
 /* Each refuses what does not fit the node's shape. */
 int lw_reshape(aclOpExecutor *e, int node, int rank, const int64_t *dims);
-int lw_drop_axes(aclOpExecutor *e, int node, lw_axes axes);               /* which have length 1 */
+int lw_drop_axes(aclOpExecutor *e, int node, lw_axes axes); /* which have length 1 */
+int lw_add_axes(aclOpExecutor *e, int node,
+                lw_axes axes); /* of length 1, as the result numbers them */
 int lw_expand(aclOpExecutor *e, int node, int rank, const int64_t *dims); /* broadcasts */
 int lw_permute(aclOpExecutor *e, int node, const int *axes); /* axis i is the node's axes[i] */
 /* Indices start, start + step, ..., `count` of them. The step may be negative. */

@@ -35,14 +35,14 @@ static void sort_axes(lw_plan *plan, int first, int end, const int64_t *leading)
     }
 }
 
-/* An axis along a row never merges with one from row to row. */
+/* An axis along a row never merges with one from row to row, nor a solo's own with any. */
 static void merge_axes(lw_plan *plan)
 {
     const int row_rank = plan->row_rank;
     int last = 0;
     plan->row_rank = row_rank > 0;
     for (int axis = 1; axis < plan->rank; axis++) {
-        bool continues = axis != row_rank;
+        bool continues = plan->kind == LW_SOLO ? axis > row_rank : axis != row_rank;
         EACH_OPERAND (o, plan)
             continues &= o->strides[axis] == o->strides[last] * plan->dims[last];
         if (continues) {
@@ -106,6 +106,10 @@ void lw_set_axes(lw_plan *plan, int rank, int row_rank, const int64_t *dims)
         plan->dims[axis] = dims[axis];
         plan->count *= dims[axis];
         plan->length *= axis < row_rank ? dims[axis] : 1;
+    }
+    if (plan->kind == LW_SOLO) {
+        merge_axes(plan);
+        return;
     }
     if (plan->kind == LW_ROWS) {
         const int64_t *leading = lw_leading_operand(plan)->strides;

@@ -54,8 +54,25 @@ typedef struct {
  * is a Reduce, or has only such arguments. Any other step may have both sorts, and repeats the one
  * along the row. A Reduce's other two arguments are the scale and the centre of a fold that deviates, each
  * an f64 for each row; other folds ignore them. If a late step needs whole rows again, the plan *revisits* them, and the
- * planner has seen to it that they fit the cache. */
-typedef enum { LW_MAP, LW_ROWS } lw_plan_kind;
+ * planner has seen to it that they fit the cache.
+ *
+ * A solo has no steps. Its first row_rank axes are its *own*, in the order that solos.def gives, and
+ * stay as they are even if their length is 1. Its operands are its arguments in order, and then those
+ * results that are needed. Each has a stride of 0 along the axes that it lacks, and no output
+ * overlaps an input. */
+typedef enum { LW_MAP, LW_ROWS, LW_SOLO } lw_plan_kind;
+
+enum { LW_SOLO_SETTINGS = 4 };
+typedef union {
+    int64_t whole;
+    double real;
+} lw_setting;
+
+typedef struct {
+    int kind;         /* a row of solos.def */
+    unsigned results; /* bit r is set if result r is needed */
+    lw_setting settings[LW_SOLO_SETTINGS];
+} lw_solo;
 
 /* Axes that could be merged have been. */
 typedef struct {
@@ -70,6 +87,7 @@ typedef struct {
     lw_operand *operands;
     const lw_step *steps;
     int64_t dims[LW_MAX_RANK];
+    lw_solo solo;
 } lw_plan;
 
 /* Every plan is made here. It has one axis of `count` elements, until lw_set_axes gives it others.

@@ -51,12 +51,12 @@ bool has_word(const char *list, const char *word)
 
 bool has_reference(const entry *e)
 {
-    const char *const judged_by_pytorch[] = {"/activations.def", "/reductions.def", "/scans.def",
-                                             "/norms.def"};
-    for (size_t i = 0; i < sizeof judged_by_pytorch / sizeof *judged_by_pytorch; i++)
-        if (!strcmp(strrchr(e->file, '/'), judged_by_pytorch[i]))
-            return false;
-    return true;
+    const char *const families[] = {"/functions.def", "/arithmetic.def", "/logic.def",
+                                    "/selection.def", "/conversions.def"};
+    for (size_t i = 0; i < sizeof families / sizeof *families; i++)
+        if (!strcmp(strrchr(e->file, '/'), families[i]))
+            return true;
+    return false;
 }
 
 const entry *entry_named(const char *name)

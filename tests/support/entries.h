@@ -10,7 +10,7 @@ typedef union {
     int64_t integer;
 } argument;
 
-enum { MOST_PARAMETERS = 16 };
+enum { MOST_PARAMETERS = 40 };
 
 typedef struct {
     const char *name; /* without "aclnn" */
