@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cuda/gpu.h"
+#include "runtime/detour.h"
 #include "runtime/settings.h"
 
 /* The default pool hands its memory back to the system at every wait, and its settings are not ours to
@@ -110,6 +111,8 @@ static aclError fill(const lw_queue *q, void *to, int byte, size_t size)
 
 static aclError run(const lw_queue *q, const lw_plan *plan)
 {
+    if (plan->kind == LW_SOLO)
+        return lw_run_on_host(q, plan);
     if (lw_is_tabulated(plan))
         return lw_run_tabulated(q, plan);
     const lw_form form = lw_form_of(plan);
@@ -118,6 +121,8 @@ static aclError run(const lw_queue *q, const lw_plan *plan)
 
 static lw_text describe(const lw_plan *plan)
 {
+    if (plan->kind == LW_SOLO)
+        return lw_format("the host's %s, through copies", lw_host->describe(plan).text);
     if (lw_is_tabulated(plan))
         return (lw_text){"a CUDA kernel that fills a table, and one that looks the results up"};
     const lw_form form = lw_form_of(plan);
