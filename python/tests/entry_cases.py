@@ -32,6 +32,7 @@ class Out:
     via: torch.dtype | None = None
     initial: torch.Tensor | None = None  # of one that is read too
     any_shape: bool = False
+    room: int | None = None  # the length of a dense one, of which the result is the start
 
 
 class Axis(int):

@@ -72,6 +72,8 @@ def drawn(name, count):
 
 
 def on_device(argument, random=None):
+    if isinstance(argument, Out) and argument.room is not None:
+        return View(blank([argument.room], argument.dtype))
     if isinstance(argument, Out):
         fresh = argument.initial is None
         argument = blank(argument.expected.shape, argument.dtype) if fresh else argument.initial
@@ -87,6 +89,7 @@ def ulp(size, dtype):
 
 def assert_agrees(got, out):
     expected = out.expected.detach().resolve_conj()
+    got = got if out.room is None else got[: len(expected)]
     if not (got.is_floating_point() or got.is_complex()):
         assert torch.equal(wide(got), wide(expected.to(got.dtype)))
         return
@@ -157,6 +160,8 @@ def test_an_output_may_be_an_input(name):
             for o in outs
             if isinstance(a, torch.Tensor)
             and all(a.stride())
+            and arguments[o].initial is None
+            and arguments[o].room is None
             and (a.shape, a.dtype) == (views[o].shape, views[o].dtype)
         ]
         if pairs:

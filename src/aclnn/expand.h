@@ -13,6 +13,7 @@ enum {
     I8 = LW_SET(I8),
     U16 = LW_SET(U16),
     I16 = LW_SET(I16),
+    U32 = LW_SET(U32),
     I32 = LW_SET(I32),
     U64 = LW_SET(U64),
     I64 = LW_SET(I64),

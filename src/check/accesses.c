@@ -7,6 +7,7 @@
 #include "check/handles.h"
 #include "check/lock.h"
 #include "check/order.h"
+#include "check/picks.h"
 #include "check/pinned.h"
 #include "check/shadow.h"
 #include "l0/executor.h"
@@ -62,9 +63,58 @@ static inline bool access_of(const char *where, const aclOpExecutor *e, const lw
     return true;
 }
 
+static bool is_picked_from(const aclOpExecutor *e, const lw_port *port)
+{
+    return port->handle == e->picks.tensor && e->shapes.at[port->shape].dims[e->picks.axis] > 1;
+}
+
+/* Vets each run of picked slices, or with a tick notes it. */
+static aclError visit_picks(const aclOpExecutor *e, const lw_port *port, lw_access a,
+                            const lw_picks *picks, lw_timeline *timeline, const uint64_t *tick)
+{
+    const int axis = e->picks.axis;
+    lw_shape shape = e->shapes.at[port->shape];
+    int64_t strides[LW_MAX_RANK];
+    lw_region run = lw_region_of(e, port, strides);
+    run.dims = shape.dims;
+    for (const int64_t *first = picks->places, *end = first + picks->count, *next; first < end;
+         first = next) {
+        for (next = first + 1; next < end && *next == next[-1] + 1;)
+            next++;
+        shape.dims[axis] = next - first;
+        run.first = port->data + port->first + *first * strides[axis];
+        lw_set_extent(&a.extent, run, a.block->address);
+        LW_TRY(tick ? note(&a, timeline, *tick) : vet(&a, timeline, false));
+    }
+    return ACL_SUCCESS;
+}
+
+/* After the indices' own access has been vetted. */
+static aclError vet_picks(const char *where, const aclOpExecutor *e, lw_handle *stream,
+                          lw_timeline *timeline, lw_picks *picks)
+{
+    const lw_port *indices = &e->ports.at[e->picks.port];
+    const lw_queue q = lw_queue_of(where, stream);
+    lw_access a;
+    for (const lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++) {
+        if (!port->handle || port->plan == LW_NONE || indices->plan == LW_NONE ||
+            !is_picked_from(e, port))
+            continue;
+        const char *real = NULL;
+        if (indices->handle && access_of(where, e, indices, &a))
+            real = a.block->real + (indices->data - a.block->address);
+        if (!picks->places)
+            LW_TRY(
+                lw_read_picks(&q, e, real, e->shapes.at[port->shape].dims[e->picks.axis], picks));
+        if (access_of(where, e, port, &a))
+            LW_TRY(visit_picks(e, port, a, picks, timeline, NULL));
+    }
+    return ACL_SUCCESS;
+}
+
 enum { FEW_PORTS = 5 };
 
-static aclError admit(const char *where, aclOpExecutor *e, lw_handle *stream)
+static aclError admit(const char *where, aclOpExecutor *e, lw_handle *stream, lw_picks *picks)
 {
     lw_timeline *timeline = NULL;
     lw_access few[FEW_PORTS + 1]; /* the last serves all further ports in turn */
@@ -88,16 +138,20 @@ static aclError admit(const char *where, aclOpExecutor *e, lw_handle *stream)
                            "with aclrtMemcpy",
                            port->name, lw_block_text(a->block).text,
                            lw_timeline_text(timeline).text);
-        LW_TRY(vet(a, timeline, false));
+        if (!is_picked_from(e, port))
+            LW_TRY(vet(a, timeline, false));
         vetted |= i < FEW_PORTS ? 1U << i : 0;
     }
+    if (e->picks.tensor)
+        LW_TRY(vet_picks(where, e, stream, timeline, picks));
     const uint64_t tick = lw_next_tick(timeline);
     for (int i = 0; i < e->ports.count; i++) {
         lw_port *port = &e->ports.at[i];
         lw_access *a = &few[i < FEW_PORTS ? i : FEW_PORTS];
         if (i < FEW_PORTS ? vetted >> i & 1
                           : port->handle && port->plan != LW_NONE && access_of(where, e, port, a)) {
-            LW_TRY(note(a, timeline, tick));
+            LW_TRY(is_picked_from(e, port) ? visit_picks(e, port, *a, picks, timeline, &tick)
+                                           : note(a, timeline, tick));
             port->data = a->block->real + (port->data - a->block->address);
         }
     }
@@ -106,8 +160,11 @@ static aclError admit(const char *where, aclOpExecutor *e, lw_handle *stream)
 
 aclError lw_check_admit(const char *where, aclOpExecutor *e, lw_handle *stream)
 {
+    lw_picks picks = {NULL, 0};
     lw_check_lock();
-    return lw_check_unlock(admit(where, e, stream));
+    const aclError status = lw_check_unlock(admit(where, e, stream, &picks));
+    free(picks.places);
+    return status;
 }
 
 /* One side of a copy or a fill. Its block is NULL if it is ordinary host memory. */

@@ -68,7 +68,7 @@ void lw_free_lists(aclOpExecutor *e)
     lw_list *lists[] = {&e->shapes.list,         &e->ports.list,    &e->nodes.list,
                         &e->plans.list,          &e->operands.list, &e->steps.list,
                         &e->free_registers.list, &e->mentions.list, &e->views.list,
-                        &e->passes.list,         &e->solos.list};
+                        &e->passes.list,         &e->solos.list,    &e->literals.list};
     for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
         if (lists[i]->capacity)
             free(lists[i]->items);
@@ -87,7 +87,9 @@ static inline void reset(aclOpExecutor *e, const char *where, unsigned watched)
     e->repeatable = e->uses_axes = e->apart = e->layout.seen = e->layout.blocked = false;
     e->call_number = e->tensor_count = e->output_count = 0;
     e->shapes.count = e->ports.count = e->nodes.count = e->plans.count = e->operands.count =
-        e->steps.count = e->mentions.count = e->views.count = e->solos.count = 0;
+        e->steps.count = e->mentions.count = e->views.count = e->solos.count = e->literals.count =
+            0;
+    e->picks.tensor = e->shortened.tensor = NULL;
 }
 
 aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
@@ -109,17 +111,23 @@ void lw_begin_in(aclOpExecutor *e, const char *where)
     lw_set_state(e, LW_RECORDING);
 }
 
+static inline bool is_large(const aclOpExecutor *e)
+{
+    return e->nodes.count + e->ports.count + e->literals.count > MOST_NODES_KEPT;
+}
+
 __attribute__((noinline)) static void release_holdings(aclOpExecutor *e)
 {
     for (int i = 0; e->repeatable && i < e->ports.count; i++)
         lw_drop_reference(e->ports.at[i].handle);
-    if (e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT)
+    lw_drop_reference(e->shortened.tensor);
+    if (e->on_heap || is_large(e))
         lw_free_lists(e);
 }
 
 void lw_release(aclOpExecutor *e)
 {
-    if (e->repeatable || e->on_heap || e->nodes.count + e->ports.count > MOST_NODES_KEPT)
+    if (e->repeatable || e->on_heap || e->shortened.tensor || is_large(e))
         release_holdings(e);
     if (e->on_heap)
         keep_as_spare(e);

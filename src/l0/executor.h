@@ -163,7 +163,17 @@ struct aclOpExecutor {
     LW_LIST(lw_step) steps;
     LW_LIST(int) free_registers;
     LW_LIST(lw_mention) mentions;
+    LW_LIST(int64_t) literals; /* which phase two copies to the start of the temporaries */
     int64_t temporary_bytes;
+    struct {
+        aclTensor
+            *tensor; /* an output whose length depends on data, and a reference to it; or NULL */
+        int port;    /* which receives that length */
+    } shortened;
+    struct {
+        const aclTensor *tensor; /* see lw_note_picks; or NULL */
+        int axis, port;
+    } picks;
     aclOpExecutor *next_spare; /* of one on the heap */
 };
 
@@ -242,6 +252,13 @@ void lw_skip_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name)
 int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name);
 int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char *name);
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);
+/* A value of i64 and rank 1, which the executor holds. The caller fills it in through *items, at once. */
+int lw_add_literal(aclOpExecutor *e, uint64_t count, int64_t **items);
+/* Phase two is to give an output of rank 1 the length that a solo finds in this node; 0 for LW_NONE. */
+void lw_report_length(aclOpExecutor *e, int node, const aclTensor *out);
+/* Tells the checker that the call touches only those slices of a tensor's axis which a node lists, if that
+ * is a tensor of i32 or i64 or a literal. An index out of range picks none. */
+void lw_note_picks(aclOpExecutor *e, const aclTensor *tensor, int axis, int indices);
 /* For the files that build on it: lw_record with no regard for views; the next node, or NULL;
  * that node added, or its twin if there is one; the port of a tensor to be written; and a window on a port. */
 int lw_record_as_given(aclOpExecutor *e, lw_op op, lw_dtype result, int arity,
@@ -313,6 +330,10 @@ void lw_schedule(aclOpExecutor *e, int64_t longest_row);
 /* temporaries.c. The bytes that one takes; and, once the plans are made, their places in one block. */
 int64_t lw_room_for(const aclOpExecutor *e, const lw_port *temporary);
 void lw_place_temporaries(aclOpExecutor *e);
+static inline int64_t lw_room_for_literals(const aclOpExecutor *e)
+{
+    return (e->literals.count + 7) / 8 * (int64_t)64;
+}
 
 /* planner.c. Ends phase one: hands the executor over, or releases it and returns its failure. */
 aclnnStatus lw_finish(aclOpExecutor *e, uint64_t *workspace_size, aclOpExecutor **executor);

@@ -4,6 +4,7 @@
 
 #include "l0/reports.h"
 #include "runtime/checker.h"
+#include "runtime/detour.h"
 #include "runtime/host.h"
 #include "runtime/log.h"
 
@@ -80,22 +81,11 @@ judge_overlap(const char *where, aclOpExecutor *e, bool *dangers)
 /* Copies an input to memory of its own, and points the operand there. */
 static aclError set_aside(const lw_queue *q, const lw_plan *plan, lw_operand *input)
 {
-    lw_operand pair[2] = {*input, *input};
-    const int size = lw_size_of(input->type);
-    int64_t dims[LW_MAX_RANK], count = 1;
-    for (int axis = 0; axis < plan->rank; count *= dims[axis++]) {
-        dims[axis] = input->strides[axis] ? plan->dims[axis] : 1;
-        pair[1].strides[axis] = count * size;
-        input->strides[axis] = input->strides[axis] ? count * size : 0;
-    }
-    const lw_step step = lw_copying_step(input->type, 1, 0);
-    lw_plan copy;
-    lw_make_plan(&copy, LW_MAP, count, pair, 1, 1, &step, 1, 0);
-    lw_set_axes(&copy, plan->rank, 0, dims); /* no offset moves, since the copy runs forwards */
+    const lw_operand original = *input;
     void *memory = NULL;
-    LW_TRY(q->device->allocate(q, (size_t)(count * size), LW_SCRATCH, &memory));
-    input->data = pair[1].data = memory;
-    return q->device->run(q, &copy);
+    LW_TRY(q->device->allocate(q, lw_make_dense(plan, input), LW_SCRATCH, &memory));
+    input->data = memory;
+    return lw_copy_operand(q, plan, input, &original);
 }
 
 static inline aclError run_plans(const lw_queue *q, const aclOpExecutor *e)
@@ -139,7 +129,14 @@ static aclnnStatus run_bound(const lw_queue *q, aclOpExecutor *e)
         const lw_port *port = &e->ports.at[o->port];
         o->data = (port->kind == LW_TEMPORARY ? (char *)temporaries : port->data) + o->offset;
     }
-    aclError status = dangers ? run_plans_on_copies(q, e) : run_plans(q, e);
+    const size_t literal_bytes = (size_t)e->literals.count * sizeof *e->literals.at;
+    aclError status = literal_bytes
+                          ? q->device->copy(q, &(lw_copy){temporaries, literal_bytes,
+                                                          (const char *)e->literals.at,
+                                                          literal_bytes, literal_bytes, 1})
+                          : ACL_SUCCESS;
+    if (!status)
+        status = dangers ? run_plans_on_copies(q, e) : run_plans(q, e);
     if (temporaries)
         q->device->release(q, temporaries, LW_SCRATCH);
     return status ? ACLNN_ERR_RUNTIME_ERROR : ACLNN_SUCCESS;
@@ -175,13 +172,25 @@ __attribute__((noinline)) static aclnnStatus run_and_report(const lw_queue *q, a
     return ACLNN_SUCCESS;
 }
 
+/* Gives an output the length that the plans found. */
+__attribute__((cold)) static aclnnStatus shorten(aclOpExecutor *e, aclrtStream stream)
+{
+    aclTensor *t = e->shortened.tensor;
+    if (aclrtSynchronizeStream(stream))
+        return ACLNN_ERR_RUNTIME_ERROR;
+    int64_t length = 0;
+    memcpy(&length, e->ports.at[e->shortened.port].constant, sizeof length);
+    return aclInitTensor(t, &length, 1, t->acl_type, NULL, t->offset, t->format, &length, 1, NULL);
+}
+
 __attribute__((noinline)) static aclnnStatus bind_and_run(const lw_queue *q, aclOpExecutor *e,
-                                                          lw_handle *stream)
+                                                          lw_handle *stream, aclrtStream given)
 {
     LW_TRY(bind_ports(q->where, e));
     if (e->watched & LW_WATCH_CHECK && lw_checker->admit(q->where, e, stream))
         return ACLNN_ERR_RUNTIME_ERROR;
-    return e->watched & LW_WATCH_REPORTS ? run_and_report(q, e, stream) : run_bound(q, e);
+    LW_TRY(e->watched & LW_WATCH_REPORTS ? run_and_report(q, e, stream) : run_bound(q, e));
+    return e->shortened.tensor ? shorten(e, given) : ACLNN_SUCCESS;
 }
 
 static inline aclnnStatus run(const char *where, aclOpExecutor *e, aclrtStream stream)
@@ -191,7 +200,7 @@ static inline aclnnStatus run(const char *where, aclOpExecutor *e, aclrtStream s
         return ACLNN_ERR_RUNTIME_ERROR;
     lw_queue q = lw_queue_of(where, on);
     if (!e->apart || e->watched || lw_any_moved_since(e->era))
-        return bind_and_run(&q, e, on);
+        return bind_and_run(&q, e, on, stream);
     return run_plans(&q, e) ? ACLNN_ERR_RUNTIME_ERROR : ACLNN_SUCCESS;
 }
 

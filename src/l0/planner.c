@@ -44,7 +44,7 @@ static inline int add_operand(aclOpExecutor *e, const lw_pass *pass, lw_plan *pl
     const lw_port *p = &e->ports.at[port];
     lw_operand *o = &plan->operands[number];
     o->port = port;
-    o->constant = p->kind == LW_CONSTANT;
+    o->constant = p->kind == LW_CONSTANT || (p->kind == LW_OUTPUT && !e->ports.at[p->base].handle);
     o->reread = false;
     o->per_row = is_per_row(e, pass, p->shape);
     o->type = p->type;

@@ -210,6 +210,48 @@ int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type)
     return node_for(e, port);
 }
 
+int lw_add_literal(aclOpExecutor *e, uint64_t count, int64_t **items)
+{
+    const int most = 1 << 28;
+    if (count > (uint64_t)(most - e->literals.count))
+        return LW_REFUSE(e, "an array has %" PRIu64 " values; accepted: at most %d", count, most);
+    if (e->status || !LW_RESERVE(e, literals, (int)count))
+        return LW_NONE;
+    lw_port *port =
+        add_port(e, LW_TEMPORARY, LW_I64, lw_shape_number(e, &(int64_t){(int64_t)count}, 1));
+    if (!port)
+        return LW_NONE;
+    port->low = port->high = 0;
+    port->first = e->literals.count * (int64_t)sizeof **items;
+    *items = e->literals.at + e->literals.count;
+    e->literals.count += (int)count;
+    return node_for(e, port);
+}
+
+void lw_report_length(aclOpExecutor *e, int node, const aclTensor *out)
+{
+    lw_port *port =
+        e->status ? NULL : add_port(e, LW_OUTPUT, LW_I64, lw_shape_number(e, &(int64_t){1}, 1));
+    if (!port)
+        return;
+    memset(port->constant, 0, sizeof port->constant);
+    port->low = port->high = 0;
+    port->node = node;
+    e->shortened.port = port->base;
+    e->shortened.tensor = (aclTensor *)out;
+    e->shortened.tensor->references++;
+}
+
+void lw_note_picks(aclOpExecutor *e, const aclTensor *tensor, int axis, int indices)
+{
+    if (e->status || e->nodes.at[indices].arity ||
+        e->ports.at[e->nodes.at[indices].port].handle == tensor)
+        return;
+    e->picks.tensor = tensor;
+    e->picks.axis = axis;
+    e->picks.port = e->nodes.at[indices].port;
+}
+
 int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name)
 {
     if (scalar->type == LW_NO_DTYPE)

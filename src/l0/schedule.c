@@ -363,7 +363,7 @@ static void store_for_later_passes(aclOpExecutor *e, int64_t most_elements)
 void lw_schedule(aclOpExecutor *e, int64_t longest_row)
 {
     e->passes.count = 0;
-    e->temporary_bytes = 0;
+    e->temporary_bytes = lw_room_for_literals(e);
     const int given_ports = e->ports.count;
     const bool has_folds = find_demands(e);
     /* What needs no fold comes first, so that it never comes between a fold and the steps after it. */

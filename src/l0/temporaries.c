@@ -36,7 +36,7 @@ static void place(aclOpExecutor *e, lw_port *newcomer, int plan)
 
 void lw_place_temporaries(aclOpExecutor *e)
 {
-    e->temporary_bytes = 0;
+    e->temporary_bytes = lw_room_for_literals(e);
     for (const lw_plan *plan = e->plans.at; plan < e->plans.at + e->plans.count; plan++) {
         for (int i = 0; i < lw_operands_in(plan); i++) {
             lw_port *port = &e->ports.at[plan->operands[i].port];

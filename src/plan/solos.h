@@ -10,6 +10,11 @@ typedef enum {
     LW_SOLO_KINDS
 } lw_solo_kind;
 
+enum {
+    LW_SCATTER_ADDS, /* the source, of i64 or f64, is added to the target */
+    LW_SCATTER_SKIPS /* an index of -1 is no error, and its item is left out */
+};
+
 /* solos.c */
 extern const char *const LW_SOLO_NAMES[LW_SOLO_KINDS];
 
