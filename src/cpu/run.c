@@ -3,6 +3,7 @@
 
 #include "cpu/bands.h"
 #include "cpu/cpu.h"
+#include "cpu/lone.h"
 #include "cpu/packing.h"
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
@@ -27,11 +28,16 @@ static int64_t portions_in_row(const lw_plan *plan)
     return (plan->dims[0] + PORTION - 1) / PORTION;
 }
 
-/* The routine's own scratch, and then an address and a pitch for each operand. */
+static size_t scratch_for_steps(const lw_tiling *t)
+{
+    return t->lone ? LW_LONE_SCRATCH : lw_routine_scratch(t->routine);
+}
+
+/* The steps' own scratch, and then an address and a pitch for each operand. */
 static char *straight_scratch(const lw_tiling *t)
 {
     const size_t tables = (size_t)lw_operands_in(t->plan) * (sizeof(char *) + sizeof(int64_t));
-    return lw_scratch(lw_routine_scratch(t->routine) + lw_whole_lines(tables));
+    return lw_scratch(scratch_for_steps(t) + lw_whole_lines(tables));
 }
 
 static void find_element(const lw_plan *plan, int64_t row, int64_t column, char **data)
@@ -51,7 +57,7 @@ static void run_portions(const void *job, lw_seat *seat)
     char *scratch = straight_scratch(t);
     if (!scratch)
         return;
-    int64_t *pitches = (int64_t *)(scratch + lw_routine_scratch(t->routine));
+    int64_t *pitches = (int64_t *)(scratch + scratch_for_steps(t));
     char **data = (char **)(pitches + lw_operands_in(plan));
     for (int i = 0; plan->rank > 1 && i < lw_operands_in(plan); i++)
         pitches[i] = plan->operands[i].strides[1];
@@ -64,9 +70,11 @@ static void run_portions(const void *job, lw_seat *seat)
             if (taken == per_row && plan->rank > 1)
                 rows = lw_at_most((end - next) / per_row, plan->dims[1] - row % plan->dims[1]);
             find_element(plan, row, column, data);
-            lw_run_routine(t->routine, data, pitches,
-                           (size_t)lw_at_most(taken * PORTION, plan->dims[0] - column), rows,
-                           t->mode, scratch);
+            const size_t count = (size_t)lw_at_most(taken * PORTION, plan->dims[0] - column);
+            if (t->lone)
+                lw_run_lone(t, data, pitches, count, rows, scratch);
+            else
+                lw_run_routine(t->routine, data, pitches, count, rows, t->mode, scratch);
             next += taken * rows;
         }
     }
@@ -155,6 +163,8 @@ __attribute__((noinline)) static bool run_at_length(const lw_plan *plan, const l
 {
     lw_tiling t;
     lw_choose_tiling(&t, plan, kernels);
+    if (t.lone)
+        return run_straight(&t);
     const int value_count = lw_operands_in(plan) + plan->register_count;
     const size_t size = lw_routine_size(plan->step_count, value_count);
     _Alignas(max_align_t) char nearby[ROUTINE_BYTES];

@@ -10,6 +10,7 @@ enum {
     /* Elements in a row: the fewest that are worth a call, and enough to make its ends negligible. */
     SHORTEST_ROW = 128,
     LONG_ROW = 1024,
+    LONG_LONE_ROW = 256,
     MANY_ROWS = 32,
     /* Bytes for all of a tile's operands. A transposed operand needs more than the first-level cache
      * to have long runs both ways, the more so if it comes from memory. */
@@ -172,6 +173,11 @@ static bool rows_join_cheaply(const lw_tiling *t)
     return cheap;
 }
 
+static bool is_lone(const lw_tiling *t)
+{
+    return t->plan->step_count == 1 && t->mode != LW_STREAMING;
+}
+
 static bool runs_straight(const lw_tiling *t)
 {
     const lw_plan *plan = t->plan;
@@ -180,7 +186,7 @@ static bool runs_straight(const lw_tiling *t)
             return false;
     if (t->overwrites)
         return false;
-    if (plan->rank == 1 || plan->dims[0] >= LONG_ROW)
+    if (plan->rank == 1 || plan->dims[0] >= (is_lone(t) ? LONG_LONE_ROW : LONG_ROW))
         return true;
     return plan->dims[0] >= SHORTEST_ROW && !rows_join_cheaply(t);
 }
@@ -255,6 +261,7 @@ void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kerne
     t->overwrites = lw_overwrites_inputs(plan);
     t->bare_step = NULL;
     t->straight = runs_straight(t);
+    t->lone = t->straight && is_lone(t);
     if (t->straight) {
         t->box_rank = 1;
         t->capacity = plan->dims[0];

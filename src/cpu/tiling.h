@@ -12,6 +12,7 @@ typedef struct {
     const lw_routine *routine; /* all the steps; set by the caller */
     lw_mode mode;              /* LW_STREAMING, LW_NEAR or neither */
     bool straight;             /* no tiles; of what follows, only box_rank and capacity are set */
+    bool lone;                 /* straight, with one step and no routine */
     int box_rank;              /* extents from this axis on are 1 */
     int64_t capacity;          /* elements in a whole tile */
     int64_t extents[LW_MAX_RANK], tiles[LW_MAX_RANK], tile_count;
