@@ -63,6 +63,7 @@ static const struct departure {
     {"VarMean", LW_910B, .lacking = LW_SET(BF16)},
     {"StdMeanCorrection", LW_910B, .limits = OUTPUTS_IN_T},
     {"BatchNormStats", LW_910B, .lacking = LW_SET(BF16)},
+    {"Sort", OLDER, .lacking = LW_WIDE_UNSIGNED},
 };
 
 static const struct departure *departure_for(const lw_entry *entry)

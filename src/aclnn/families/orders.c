@@ -1,0 +1,52 @@
+/* Sorting and searching. */
+#include "l0/orders.h"
+
+#include "aclnn/recipe.h"
+
+static int axis_of(const lw_call *call) { return call->axes ? __builtin_ctz(call->axes) : 0; }
+
+static int sort(lw_call *call)
+{
+    const lw_sorted sorted = lw_sort(call->e, VALUE(0), axis_of(call), call->arguments[3].integer);
+    RESULT(5) = sorted.indices;
+    return sorted.values;
+}
+
+static int argsort(lw_call *call)
+{
+    return lw_sort(call->e, VALUE(0), axis_of(call), call->arguments[2].integer).indices;
+}
+
+static int top_k(lw_call *call)
+{
+    if (!lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK))
+        return LW_NONE;
+    const int64_t k = call->arguments[1].integer;
+    const bool largest = call->arguments[3].integer;
+    const lw_sorted sorted = lw_top_k(call->e, VALUE(0), axis_of(call), k, largest);
+    RESULT(6) = sorted.indices;
+    return sorted.values;
+}
+
+static int search(lw_call *call)
+{
+    const lw_dtype type = call->arguments[2].integer ? LW_I32 : LW_I64;
+    if (!lw_accepts(call, 5, 1U << type))
+        return LW_NONE;
+    return lw_search(call->e, VALUE(0), VALUE(1), VALUE(4), call->arguments[3].integer, type);
+}
+
+static int search_for_scalar(lw_call *call)
+{
+    const aclTensor *out = TENSOR(5);
+    if (!lw_has_rank(call, 0, 1, 1))
+        return LW_NONE;
+    if (out->count != 1)
+        return REFUSE("out has shape %s; accepted: one element", lw_shape_text_at(call, 5).text);
+    VALUE(1) = lw_cast(call->e, VALUE(1), call->type);
+    return lw_reshape(call->e, search(call), (int)out->rank, out->dims);
+}
+
+#include "aclnn/expand.h"
+
+#include "aclnn/families/orders.def"

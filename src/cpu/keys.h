@@ -1,0 +1,70 @@
+/* An element's *key* is an unsigned integer of its size, which is smaller if the element comes earlier
+ * in a sort. Every NaN has one key, and so have the two zeros. One formula serves every dtype. */
+#ifndef LW_CPU_KEYS_H
+#define LW_CPU_KEYS_H
+
+#include <stdint.h>
+#include <string.h>
+
+#include "plan/dtype.h"
+
+/* The formula works on an element in the top bits of a word, and so these are in the top bits too. */
+typedef struct {
+    int size;           /* of an element, in bytes */
+    uint64_t magnitude; /* a float's bits but for the sign; 0 for an integer */
+    uint64_t infinity;
+    uint64_t flip; /* the bits that make a signed order unsigned, or reverse it */
+} lw_order;
+
+static inline lw_order lw_order_of(lw_dtype type, bool descending)
+{
+    const uint64_t sign = (uint64_t)1 << 63;
+    const int exponent_bits = type == LW_F16 ? 5 : type == LW_F64 ? 11 : 8;
+    const uint64_t ascending = lw_is(type, LW_REALS | LW_SIGNED) ? sign : 0;
+    return (lw_order){.size = lw_size_of(type),
+                      .magnitude = lw_is(type, LW_REALS) ? ~sign : 0,
+                      .infinity = sign - (sign >> exponent_bits),
+                      .flip = descending ? ~ascending : ascending};
+}
+
+/* lw_key_32 and lw_key_64: the key of an element of `size` bytes, computed in words of that many bits.
+ * A negative float becomes minus its magnitude, and a NaN the largest integer. */
+#define LW_DEFINE_KEY(BITS)                                                                      \
+    static inline uint##BITS##_t lw_key_##BITS(lw_order order, uint##BITS##_t element, int size) \
+    {                                                                                            \
+        const int spare = (BITS)-8 * size, unused = 64 - (BITS);                                 \
+        const int##BITS##_t x = (int##BITS##_t)(element << spare);                               \
+        const int##BITS##_t magnitude = x & (int##BITS##_t)(order.magnitude >> unused);          \
+        const int##BITS##_t sign = x & (order.magnitude ? -1 : 0);                               \
+        const int##BITS##_t number = sign < 0 ? -magnitude : x;                                  \
+        const bool is_nan = magnitude > (int##BITS##_t)(order.infinity >> unused);               \
+        const uint##BITS##_t key = (uint##BITS##_t)(is_nan ? INT##BITS##_MAX : number);          \
+        return (key ^ (uint##BITS##_t)(order.flip >> unused)) >> spare;                          \
+    }
+LW_DEFINE_KEY(32)
+LW_DEFINE_KEY(64)
+#undef LW_DEFINE_KEY
+
+/* An element's bits, from any address. */
+static inline uint64_t lw_bits_at(const char *element, int size)
+{
+    union {
+        uint8_t u8;
+        uint16_t u16;
+        uint32_t u32;
+        uint64_t u64;
+    } x;
+    switch (size) {
+    case 1: memcpy(&x, element, 1); return x.u8;
+    case 2: memcpy(&x, element, 2); return x.u16;
+    case 4: memcpy(&x, element, 4); return x.u32;
+    default: memcpy(&x, element, 8); return x.u64;
+    }
+}
+
+static inline uint64_t lw_key_at(lw_order order, const char *element, int size)
+{
+    return lw_key_64(order, lw_bits_at(element, size), size);
+}
+
+#endif
