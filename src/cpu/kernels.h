@@ -71,6 +71,7 @@ typedef struct {
     const lw_kernel *selects;            /* Where, by dtype */
     const lw_kernel (*casts)[LW_DTYPES]; /* by source and target */
     const lw_kernel *casts_to_odd;
+    const lw_kernel *draws_32, *draws_64; /* by operation, for results of so many bits */
     const lw_interpreter *interpreter_32, *interpreter_64;
     lw_sin_and_cos *sin_and_cos_32, *sin_and_cos_64;
     /* By dtype and fold; then those that take f32 in f64 lanes. */
@@ -109,6 +110,8 @@ static inline lw_kernel lw_kernel_for(const lw_kernels *k, const lw_step *step)
         return k->casts_to_odd[step->type];
     if (step->op == LW_OP_Where)
         return k->selects[step->type];
+    if (lw_is_draw(step->op))
+        return (lw_size_of(step->result) == 4 ? k->draws_32 : k->draws_64)[step->op];
     lw_kernel kernel = k->functions[step->type][step->op];
     return kernel ? kernel : k->widened[step->type][step->op];
 }

@@ -21,8 +21,12 @@ static bool is_from_table(const lw_step *s)
 static void write_includes(FILE *out, const lw_plan *plan)
 {
     lw_dtypes used = 0;
-    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
-        used |= is_from_table(s) ? 1U << s->type : 0;
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
+        if (lw_is_draw(s->op))
+            used |= lw_size_of(s->result) == 4 ? LW_SET(F32) : LW_SET(F64);
+        else if (is_from_table(s))
+            used |= 1U << s->type;
+    }
     fputs("#include \"prelude.cuh\"\n#include \"casts.cuh\"\n", out);
     if (used & LW_FLOATS)
         fputs("#include \"64.cuh\"\n", out);
@@ -82,6 +86,8 @@ static lw_text class_of(const lw_step *s)
         return lw_format("%s_of_%s", LW_FOLD_INFO[s->fold].name, TYPES[s->type]);
     if (lw_is_fold(s))
         return lw_format("%s_of_integers<%s>", LW_FOLD_INFO[s->fold].name, TYPES[s->result]);
+    if (lw_is_draw(s->op))
+        return lw_format("%s_%d", name, 8 * lw_size_of(s->result));
     if (!is_from_table(s))
         return lw_format("%s", name);
     if (s->type == LW_F32 && lw_is(s->result, LW_HALVES))

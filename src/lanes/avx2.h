@@ -211,6 +211,11 @@ INLINE void zip(vu a, vu b, int size, vu *first, vu *second)
 
 #else
 
+INLINE vu low_half_times(vu x, uint32_t factor)
+{
+    return (vu)_mm256_mul_epu32((__m256i)x, (__m256i)splat_word(factor));
+}
+
 /* The first two reals of row i mod 16. For many columns, this is faster than a lookup for each. */
 #define LOADS_ROWS
 INLINE void lookup_two(const real *rows, int pitch, vu i, vf *first, vf *second)

@@ -184,6 +184,11 @@ INLINE void zip(vu a, vu b, int size, vu *first, vu *second)
 
 #else
 
+INLINE vu low_half_times(vu x, uint32_t factor)
+{
+    return (vu)_mm512_mul_epu32((__m512i)x, (__m512i)splat_word(factor));
+}
+
 INLINE vf load_f32(const void *from) { return _mm512_cvtps_pd(_mm256_loadu_ps(from)); }
 INLINE void store_f32(void *to, vf x) { _mm256_storeu_ps(to, _mm512_cvtpd_ps(x)); }
 

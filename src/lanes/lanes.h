@@ -13,6 +13,7 @@
  *   peak_of               |a| if that is above b, else b; only for range tests, since it differs
  *                         on a signalling NaN
  *   shifted_signed        a right shift that keeps the sign
+ *   low_half_times        in 64-bit lanes, a word's low half times a 32-bit number
  *   small_to_real         a word read as a signed integer, which must fit 32 bits
  *   field_to_real         the same for a word whose fraction bits are 0, at any size
  *   lt, le, eq, ne, not_lt      comparisons; the last two are true of NaN

@@ -141,6 +141,8 @@ INLINE void zip(vu a, vu b, int size, vu *first, vu *second)
 
 #else
 
+INLINE vu low_half_times(vu x, uint32_t factor) { return vmull_n_u32(vmovn_u64(x), factor); }
+
 INLINE vf load_f32(const void *from) { return vcvt_f64_f32((float32x2_t)vld1_u8(from)); }
 INLINE void store_f32(void *to, vf x) { vst1_u8(to, (uint8x8_t)vcvt_f32_f64(x)); }
 

@@ -100,6 +100,8 @@ INLINE void store_f16(void *to, vf x) { store_upper_halves(to, (vu)lw_f32_to_f16
 
 #else
 
+INLINE vu low_half_times(vu x, uint32_t factor) { return (vu)(uint32_t)x * factor; }
+
 INLINE vf load_f32(const void *from)
 {
     float x;

@@ -12,10 +12,14 @@ typedef enum {
 #define LW_OP(Name, ...) LW_OP_##Name,
 #include "math/ops.def"
 #undef LW_OP
+#define LW_DRAW(Name, ...) LW_OP_##Name,
+#include "math/draws.def"
     LW_OP_Reduce, /* a fold of each row */
     LW_OP_Scan,   /* a fold of each row up to each element */
     LW_OPS
 } lw_op;
+
+static inline bool lw_is_draw(lw_op op) { return op >= LW_OP_RandomBits && op < LW_OP_Reduce; }
 
 typedef enum {
 #define LW_FOLD(Name, ...) LW_FOLD_##Name,

@@ -1,4 +1,4 @@
-/* The rows of ops.def and folds.def as data, and what follows from them for a step. */
+/* The rows of ops.def, draws.def and folds.def as data, and what follows from them for a step. */
 #include "plan/plan.h"
 
 #define REAL_NO 0
@@ -32,6 +32,8 @@ const lw_op_info LW_OP_INFO[LW_OPS] = {
                           : REAL_##real | COMPLEX_##complex | INTEGER_##integer},
 #include "math/ops.def"
 #undef LW_OP
+#define LW_DRAW(Name, name, cost) [LW_OP_##Name] = {#Name, LW_BY_EXACT, 4, cost, 0},
+#include "math/draws.def"
 };
 
 const lw_fold_info LW_FOLD_INFO[LW_FOLDS] = {

@@ -28,6 +28,7 @@ extern const lw_survey IN_THIS_ISA(lw_surveys_64)[LW_DTYPES][LW_SURVEY_FORMS];
 extern const lw_kernel IN_THIS_ISA(lw_selects)[LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts)[LW_DTYPES][LW_DTYPES];
 extern const lw_kernel IN_THIS_ISA(lw_casts_to_odd)[LW_DTYPES];
+extern const lw_kernel IN_THIS_ISA(lw_draws_32)[LW_OPS], IN_THIS_ISA(lw_draws_64)[LW_OPS];
 extern const lw_interpreter IN_THIS_ISA(lw_interpreter_32), IN_THIS_ISA(lw_interpreter_64);
 #define DECLARE_POWER(type) \
     void IN_THIS_ISA(lw_pow_##type)(void *out, const void *const *in, size_t count, lw_mode mode);

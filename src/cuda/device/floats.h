@@ -1,5 +1,5 @@
 /* A step for each row of ops.def, and a fold for each row of folds.def, in each float dtype that it
- * has. The build preprocesses this into 32.cuh and 64.cuh. */
+ * has; and the draws. The build preprocesses this into 32.cuh and 64.cuh. */
 #include "math/macros.h"
 #define UNIT LW_JOIN(lanes_, LANE_BITS)
 
@@ -18,7 +18,11 @@ INLINE vf redone_in_f64(wide_op op, vf x)
 }
 #endif
 
+#include "math/draws.h"
 #include "math/folds.h"
+#if LANE_BITS == 64
+#include "math/philox.h"
+#endif
 #include "math/variants.h"
 
 INLINE vcomplex lanes_of(F16 x) { return {casts::widened(x), 0}; }
@@ -51,6 +55,22 @@ INLINE Out apply(outcome (*function)(const vcomplex *, guard *), as<Out> out, ca
     const outcome y = function(x, &g);
     c.rare |= saw_rare(&g);
     return result_of(out, y);
+}
+
+/* The pair of words that a draw's element lies in. */
+INLINE two_words words_for(U64 position, U64 low, U64 high, U64 key)
+{
+    auto p = lanes_64::philox_start(low + position / BY_PRECISION(4, 2), high, key);
+    UNROLLED
+    for (int round = 0; round < lanes_64::PHILOX_ROUNDS; round++)
+        p = lanes_64::philox_round(p);
+    const U64 front = lanes_64::philox_pair(p, 0), back = lanes_64::philox_pair(p, 1);
+#if LANE_BITS == 32
+    const U64 own = position & 2 ? back : front;
+    return {(word)own, (word)(own >> 32)};
+#else
+    return {in_drawing_order(front), in_drawing_order(back)};
+#endif
 }
 } // namespace UNIT
 
@@ -87,6 +107,20 @@ INLINE F32 widened_with_sign(F16 x)
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
     VARIANTS(STEP, STEP_BY_PARTS, Name, name, 0, rule, real, complex)
 #include "math/ops.def"
+
+#define LW_DRAW(Name, name, ...)                                                            \
+    struct LW_JOIN(Name##_, LANE_BITS) {                                                    \
+        template <class Out>                                                                \
+        INLINE Out of(as<Out>, care &, I64 position, I64 low, I64 high, I64 key)            \
+        {                                                                                   \
+            const auto both = UNIT::name##_draw(UNIT::words_for(position, low, high, key)); \
+            const UNIT::word own = position & 1 ? both.second : both.first;                 \
+            Out y;                                                                          \
+            memcpy(&y, &own, sizeof y);                                                     \
+            return y;                                                                       \
+        }                                                                                   \
+    };
+#include "math/draws.def"
 
 /* folding.cuh says what a fold is. */
 #define FOLD(Name, name, type, paired)                                                           \

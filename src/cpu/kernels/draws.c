@@ -1,0 +1,117 @@
+/* A kernel for each row of draws.def. Compiled once for results of 32 bits, and once for those of 64.
+ *
+ * A kernel takes a *batch* of elements at a time. Usually their positions are consecutive, and the other
+ * arguments are one value each. Then every word of a counter is used, and both results of each pair.
+ * Otherwise each element has its pair computed, and keeps its own half. */
+#include "math/draws.h"
+
+#include "cpu/kernels/philox.h"
+
+enum {
+    BATCH = 256,
+    PER_COUNTER = COUNTER_BYTES / sizeof(word),
+    TWO_VECTORS = 2 * LANES,
+    ONE_STREAM = 1 << LOW | 1 << HIGH | 1 << KEY /* as a mode */
+};
+_Static_assert(BATCH % PHILOX_BLOCK == 0 && BATCH >= (PHILOX_BLOCK + 1) * PER_COUNTER,
+               "twice a batch has room for whole blocks");
+
+typedef BY_PRECISION(item_U32, item_U64) item;
+
+/* Turns `count` words into results, and goes on to a multiple of two vectors. */
+typedef void converter(char *to, const char *words, size_t count);
+
+static bool are_consecutive(const item_U64 *positions, size_t count)
+{
+    uint64_t differences = 0, expected = positions[0];
+    for (size_t i = 0; i < count; i++, expected++)
+        differences |= positions[i] ^ expected;
+    return !differences && positions[0] <= positions[count - 1];
+}
+
+static void draw_consecutive(converter *convert, char *out, const void *const *in, size_t count)
+{
+    _Alignas(LINE) char words[2 * BATCH * sizeof(word)];
+    const uint64_t first = *(const item_U64 *)in[POSITION];
+    const size_t skipped = first % PER_COUNTER, whole = skipped + count;
+    const size_t converted = (whole + TWO_VECTORS - 1) / TWO_VECTORS * TWO_VECTORS;
+    IN_THIS_ISA(lw_philox_run)
+    (words, (converted + PER_COUNTER - 1) / PER_COUNTER,
+     *(const item_U64 *)in[LOW] + first / PER_COUNTER, *(const item_U64 *)in[HIGH],
+     *(const item_U64 *)in[KEY]);
+    if (converted == count) {
+        convert(out, words, count);
+        return;
+    }
+    convert(words, words, whole);
+    memcpy(out, words + skipped * sizeof(word), count * sizeof(word));
+}
+
+static void draw_each(converter *convert, char *out, const void *const *in, size_t count,
+                      lw_mode mode)
+{
+    _Alignas(LINE) word pairs[2 * BATCH];
+    IN_THIS_ISA(lw_philox_each)((char *)pairs, in, count, mode, sizeof(word));
+    convert((char *)pairs, (char *)pairs, 2 * count);
+    for (size_t done = 0; done < count; done += BLOCK) {
+        const item_U64 *positions = INPUT_AT(item_U64, POSITION, done);
+        const word *from = pairs + 2 * done;
+        item *to = (item *)out + done;
+        const size_t some = lw_fewer(count - done, BLOCK);
+        EACH_OF(some, const word first = from[2 * i], second = from[2 * i + 1];
+                to[i] = positions[i] & 1 ? second : first)
+    }
+}
+
+static void draw(converter *convert, char *out, const void *const *given, size_t count,
+                 lw_mode mode)
+{
+    const bool may_be_consecutive = (mode & (ONE_STREAM | 1 << POSITION)) == ONE_STREAM;
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t some = lw_fewer(count - done, BATCH);
+        const void *in[LW_MAX_ARITY];
+        for (int a = 0; a < LW_MAX_ARITY; a++)
+            in[a] = (const item_U64 *)given[a] + (done & lw_index_mask(mode, a));
+        if (may_be_consecutive && are_consecutive(in[POSITION], some))
+            draw_consecutive(convert, out + done * sizeof(word), in, some);
+        else
+            draw_each(convert, out + done * sizeof(word), in, some, mode);
+    }
+}
+
+INLINE two_words load_pairs(const char *from)
+{
+    vf first = load(from), second = load(from + sizeof first);
+    split_pairs(&first, &second);
+    return (two_words){in_drawing_order(bits_of(first)), in_drawing_order(bits_of(second))};
+}
+
+INLINE void store_pairs(char *to, two_words w)
+{
+    vf first = from_bits(w.first), second = from_bits(w.second);
+    join_pairs(&first, &second);
+    store(to, first);
+    store(to + sizeof first, second);
+}
+
+static const lw_sizes SIZES = {sizeof(word), LW_MAX_ARITY, {8, 8, 8, 8}};
+
+#define LW_DRAW(Name, name, ...)                                                            \
+    static void convert_##name(char *to, const char *words, size_t count)                   \
+    {                                                                                       \
+        for (size_t at = 0; at < count * sizeof(word); at += 2 * sizeof(vu))                \
+            store_pairs(to + at, name##_draw(load_pairs(words + at)));                      \
+    }                                                                                       \
+    static void name##_kernel(void *out, const void *const *in, size_t count, lw_mode mode) \
+    {                                                                                       \
+        if (mode & LW_STREAMING)                                                            \
+            IN_THIS_ISA(lw_stream_through)(name##_kernel, out, in, count, mode, SIZES);     \
+        else                                                                                \
+            draw(convert_##name, out, in, count, mode);                                     \
+    }
+#include "math/draws.def"
+
+const lw_kernel BY_PRECISION(IN_THIS_ISA(lw_draws_32), IN_THIS_ISA(lw_draws_64))[LW_OPS] = {
+#define LW_DRAW(Name, name, ...) [LW_OP_##Name] = name##_kernel,
+#include "math/draws.def"
+};
