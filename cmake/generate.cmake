@@ -213,6 +213,16 @@ function(generate)
   string(REPLACE " , " " " calls "${calls}")
   cmake_language(EVAL CODE "${calls}")
 
+  set_property(GLOBAL APPEND_STRING PROPERTY header_trans_matmul_weight "
+/** The elements that a weight of this shape takes on the chip, once its last two axes are padded to blocks. */
+ACLNN_API aclnnStatus aclnnCalculateMatmulWeightSizeV2(
+    const aclIntArray *tensorShape, aclDataType dataType, uint64_t *weightTensorSize);
+
+/** The same for f16. */
+ACLNN_API aclnnStatus aclnnCalculateMatmulWeightSize(
+    const aclIntArray *tensorShape, uint64_t *weightTensorSize);
+")
+
   get_property(headers GLOBAL PROPERTY headers)
   list(REMOVE_DUPLICATES headers)
   set(all)

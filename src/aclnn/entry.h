@@ -44,6 +44,8 @@ enum {
     LW_KEEPS_AXES = 1 << 14,
     LW_NO_OP = 1 << 15,
     LW_NAMES_DTYPE = 1 << 16,
+    LW_BY_STRIDES = 1 << 25,
+    LW_MAY_BE_INT4 = 1 << 26,
     LW_TENSOR = LW_READ | LW_WRITTEN,
     LW_BY_VALUE = LW_NUMBER | LW_WHOLE
 };

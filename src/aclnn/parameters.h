@@ -14,6 +14,10 @@
  * which has only to promote to one in the list. */
 #define OTHER(name) (const aclTensor *, name, LW_READ | LW_UNLISTED, tensor, 0)
 #define BOUND(name) (const aclTensor *, name, LW_READ | LW_PROMOTED | LW_UNLISTED, tensor, 0)
+/* A factor of a product, which is read with lw_read_by_strides; and one that is i8 or ACL_INT4. */
+#define MATRIX(name) (const aclTensor *, name, LW_READ | LW_PROMOTED | LW_BY_STRIDES, tensor, 0)
+#define QUANTISED(name) \
+    (const aclTensor *, name, LW_READ | LW_UNLISTED | LW_BY_STRIDES | LW_MAY_BE_INT4, tensor, I8)
 /* A tensor that is neither read nor written. */
 #define UNUSED(type, name) (type, name, LW_UNUSED, tensor, 0)
 

@@ -122,7 +122,9 @@ static int read_arguments(const lw_call *call)
         if (!(role & LW_TENSOR) || !call->arguments[i].tensor)
             continue;
         lw_check_layout(call, i);
-        if (role & LW_READ)
+        if (role & LW_BY_STRIDES)
+            call->values[i] = lw_read_by_strides(e, call->arguments[i].tensor, name);
+        else if (role & LW_READ)
             call->values[i] = lw_read(e, call->arguments[i].tensor, name);
         if (call->values[i] == LW_NONE || !must_broadcast)
             continue;

@@ -15,9 +15,11 @@ __attribute__((cold, noinline)) static void refuse_dtype(const lw_call *call, in
     const lw_argument *a = &call->arguments[parameter];
     aclDataType given =
         lw_role_at(call, parameter) & LW_TENSOR ? a->tensor->acl_type : a->scalar->acl_type;
-    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has dtype %s; %s: %s",
+    const bool takes_int4 = lw_role_at(call, parameter) & LW_MAY_BE_INT4;
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has dtype %s; %s: %s%s",
               lw_name_at(call, parameter), lw_acl_dtype_text(given).text, accepted(call).text,
-              set ? lw_dtypes_text(set).text : "none, with inputs of these dtypes");
+              set ? lw_dtypes_text(set).text : "none, with inputs of these dtypes",
+              takes_int4 ? ", INT4" : "");
 }
 
 /* Inline within this file, which every call with a recipe passes through. */
@@ -26,6 +28,9 @@ inline bool lw_accepts(const lw_call *call, int parameter, lw_dtypes set)
     if (call->e->watched & LW_WATCH_SOC)
         set &= ~lw_chip_lacks(call, parameter);
     if (lw_is(lw_dtype_at(call, parameter), set))
+        return true;
+    if (lw_role_at(call, parameter) & LW_MAY_BE_INT4 &&
+        call->arguments[parameter].tensor->acl_type == ACL_INT4)
         return true;
     refuse_dtype(call, parameter, set);
     return false;

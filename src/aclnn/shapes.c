@@ -74,7 +74,8 @@ __attribute__((noinline)) static void check_rank_and_format(const lw_call *call,
     const aclTensor *t = call->arguments[parameter].tensor;
     const bool any_rank = options & ANY_RANK || (options & ANY_DENSE_RANK && t->dense);
     lw_has_rank(call, parameter, 0, any_rank ? LW_MAX_RANK : LW_USUAL_MAX_RANK);
-    if (t->blocked && options & (NO_BLOCKED | SHAPE_CHECKS))
+    const bool excused = lw_role_at(call, parameter) & LW_BY_STRIDES && lw_is_only_labelled(t);
+    if (t->blocked && !excused && options & (NO_BLOCKED | SHAPE_CHECKS))
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s has the blocked format %s; accepted: ND and the other plain formats",
                   lw_name_at(call, parameter), lw_acl_format_text(t->format).text);

@@ -246,6 +246,8 @@ bool lw_grow(aclOpExecutor *e, lw_list *list, int more, size_t item_size);
 
 /* record.c. These return a node, or LW_NONE once anything has failed. `name` is for messages. */
 int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name); /* Contiguous */
+/* The same for the view that lw_view_by_strides gives. */
+int lw_read_by_strides(aclOpExecutor *e, const aclTensor *tensor, const char *name);
 /* After all reads: an argument that is NULL, or neither read nor written. aclSetTensorAddr still
  * counts it, and takes its handle. */
 void lw_skip_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name);

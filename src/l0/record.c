@@ -176,6 +176,18 @@ int lw_read(aclOpExecutor *e, const aclTensor *tensor, const char *name)
     return e->status ? LW_NONE : node;
 }
 
+int lw_read_by_strides(aclOpExecutor *e, const aclTensor *tensor, const char *name)
+{
+    aclTensor view;
+    int64_t bytes[2];
+    if (!lw_view_by_strides(tensor, &view, bytes))
+        return lw_read(e, tensor, name);
+    const int node = lw_read(e, &view, name);
+    if (node != LW_NONE)
+        e->ports.at[e->nodes.at[node].port].handle = (aclTensor *)tensor;
+    return node;
+}
+
 void lw_skip_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name)
 {
     e->tensor_count++;

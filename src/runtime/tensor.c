@@ -110,6 +110,41 @@ void lw_view_memory(aclTensor *t, lw_dtype type, int rank, int64_t *dims, int64_
     judge(t);
 }
 
+bool lw_view_by_strides(const aclTensor *t, aclTensor *view, int64_t bytes[2])
+{
+    const bool is_int4 = t->acl_type == ACL_INT4;
+    if (t->flaw == LW_DESTROYED || (!t->blocked && t->flaw != LW_OUTSIDE_STORAGE && !is_int4))
+        return false;
+    *view = (aclTensor){.data = t->data,
+                        .type = is_int4 ? LW_U8 : t->type,
+                        .acl_type = is_int4 ? ACL_UINT8 : t->acl_type,
+                        .format = ACL_FORMAT_ND,
+                        .rank = t->rank,
+                        .dims = t->dims,
+                        .strides = t->strides,
+                        .unit = t->unit,
+                        .offset = t->offset,
+                        .storage_rank = t->storage_rank,
+                        .storage_dims = t->storage_dims};
+    judge(view);
+    const int64_t stored = bounded_product(count_of(t->storage_dims, t->storage_rank), t->unit);
+    if (view->flaw == LW_OUTSIDE_STORAGE && view->low >= 0 && view->high - view->low <= stored) {
+        view->storage_dims = NULL;
+        view->storage_rank = 0;
+        judge(view);
+    }
+    if (is_int4 && view->flaw <= LW_OVERLAPS_ITSELF) {
+        view->offset = view->low >> 1;
+        bytes[0] = ((view->high + 1) >> 1) - view->offset;
+        bytes[1] = 1;
+        view->rank = 1;
+        view->dims = bytes;
+        view->strides = bytes + 1;
+        judge(view);
+    }
+    return true;
+}
+
 typedef struct {
     const int64_t *dims;
     uint64_t rank;

@@ -34,6 +34,7 @@ struct aclTensor {
     int64_t padded_count; /* of a blocked format: with the elements that fill its last blocks */
     int64_t first;        /* the offset in bytes */
     int64_t low, high;    /* the bytes from data + low up to data + high hold every element */
+    /* For ACL_INT4 those three count nibbles, as the offset, strides and storage do. */
     aclDataType acl_type;
     aclFormat format;
     uint64_t number, last_move; /* in the order of all tensors, and of all moves; 0 for none */
@@ -58,6 +59,18 @@ static inline bool lw_same_shape(const aclTensor *a, const aclTensor *b)
 /* Describes memory that a binding vouches for. Strides are in bytes, and both arrays are borrowed. */
 void lw_view_memory(aclTensor *t, lw_dtype type, int rank, int64_t *dims, int64_t *strides,
                     void *data);
+
+/* Whether its format is FRACTAL_NZ although its storage has no axes of blocks. A program labels a weight so
+ * after aclnnTransMatmulWeight, which here leaves the elements where they were. */
+static inline bool lw_is_only_labelled(const aclTensor *t)
+{
+    return t->format == ACL_FORMAT_FRACTAL_NZ && t->storage_rank < t->rank + 2;
+}
+
+/* The factor of a product as its strides give it, even if it is only labelled, or its storage omits its
+ * offset. For ACL_INT4 that is a u8 vector of the bytes that it spans, whose length and stride go into
+ * `bytes`. The view borrows t's arrays. False if t itself will do, or must be refused. */
+bool lw_view_by_strides(const aclTensor *t, aclTensor *view, int64_t bytes[2]);
 
 void lw_drop_reference(aclTensor *t);
 
