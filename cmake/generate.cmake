@@ -240,6 +240,12 @@ ACLNN_API aclnnStatus aclnnCalculateMatmulWeightSize(
     write_header(aclnnop/aclnn_${second}.h "#include \"aclnn_${header}.h\"\n" "")
     write_header(aclnnop/level2/aclnn_${second}.h "#include \"../aclnn_${header}.h\"\n" "")
   endforeach()
+  # llama.cpp includes these, and calls nothing in them.
+  foreach(header embedding ger grouped_matmul_v3 logsoftmax recurrent_gated_delta_rule scatter sum)
+    if(NOT header IN_LIST headers)
+      write_header(aclnnop/aclnn_${header}.h "#include \"aclnn/aclnn_base.h\"\n" "")
+    endif()
+  endforeach()
   write_header(op_api/aclnn_asin_with_agent.h "#include \"aclnnop/aclnn_asin_with_agent.h\"\n" "") # as CANN's example spells it
   write_header(aclnnop/aclnn_ops_math.h "${all}" "")
   get_property(declarations GLOBAL PROPERTY l0_header)

@@ -6,7 +6,7 @@ install(TARGETS lanewise EXPORT lanewise LIBRARY DESTINATION lib64
 install(DIRECTORY include/ ${LANEWISE_GENERATED}/include/ DESTINATION include)
 
 # The loader knows a file under any of its names, so they all share one copy of the runtime.
-foreach(name ascendcl acl_rt nnopbase opapi opapi_math cust_opapi)
+foreach(name ascendcl acl_rt acl_op_compiler nnopbase opapi opapi_math cust_opapi)
   file(CREATE_LINK liblanewise.so ${PROJECT_BINARY_DIR}/lib${name}.so SYMBOLIC)
   install(FILES ${PROJECT_BINARY_DIR}/lib${name}.so DESTINATION lib64)
 endforeach()

@@ -39,7 +39,7 @@ lanewise_test(accuracy lanewise oracle)
 lanewise_test(entries lanewise oracle)
 lanewise_test(rows lanewise oracle)
 lanewise_test(plain_arrays lanewise)
-foreach(name checks chips exact mistakes ordering pinned pitfalls report_paths runtime views)
+foreach(name checks chips exact mistakes ordering pinned pitfalls report_paths runtime views virtual)
   lanewise_test(${name} lanewise)
 endforeach()
 foreach(name compose direct executor row_graphs routines starvation streaming threads)
@@ -55,7 +55,8 @@ target_link_libraries(test_starvation faults)
 
 if(cuda_doubles)
   add_test(NAME cuda_starvation COMMAND test_starvation)
-  set_tests_properties(cuda_starvation PROPERTIES LABELS cuda
+  add_test(NAME cuda_virtual COMMAND test_virtual)
+  set_tests_properties(cuda_starvation cuda_virtual PROPERTIES LABELS cuda
                        ENVIRONMENT "LD_LIBRARY_PATH=${cuda_doubles};ASCEND_RT_VISIBLE_DEVICES=1")
 endif()
 

@@ -205,7 +205,7 @@ TEST(memory)
     assert_ok(aclrtMallocCached(&device, 3 << 20, 77) || aclrtFree(device) ||
               aclrtMallocAlign32(&device, 1, 0) || aclrtFree(device));
     assert_ok(aclrtMalloc(&device, 8, ACL_MEM_MALLOC_NORMAL_ONLY) || aclrtMallocHost(&host, 8));
-    assert_int_equal(((uintptr_t)device | (uintptr_t)host) % 64, 0);
+    assert_int_equal(((uintptr_t)device | (uintptr_t)host) % 128, 0);
 
     assert_ok(aclrtMemset(device, 64, '-', 64) || aclrtMemsetAsync(host, 8, 0, 8, NULL) ||
               aclrtMemcpy(NULL, 0, NULL, 0, 99));

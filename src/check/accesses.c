@@ -6,42 +6,72 @@
 #include "check/findings.h"
 #include "check/handles.h"
 #include "check/lock.h"
+#include "check/mappings.h"
 #include "check/order.h"
 #include "check/picks.h"
 #include "check/pinned.h"
 #include "check/shadow.h"
 #include "l0/executor.h"
 
-static aclError vet(const lw_access *a, const lw_timeline *timeline, bool copying)
+static const char *verb_of(const lw_access *a) { return a->writes ? "writes" : "reads"; }
+
+static aclError vet_contents(const lw_access *a, const lw_timeline *timeline, bool copying)
 {
-    const lw_block *b = a->block;
-    const char *verb = a->writes ? "writes" : "reads";
-    if (b->freed)
-        return FINDING(a->where, "%s %s %s, which has been freed; call %s after its last use",
-                       a->name, verb, lw_block_text(b).text,
-                       b->kind == LW_PINNED ? "aclrtFreeHost" : "aclrtFree");
-    if (a->extent.low < 0 || a->extent.high > b->size)
-        return FINDING(a->where,
-                       "%s %s bytes %" PRId64 " to %" PRId64
-                       " of %s, and so goes outside it; correct the %s, or the size given to %s",
-                       a->name, verb, a->extent.low, a->extent.high - 1, lw_block_text(b).text,
-                       copying ? "count" : "view given to aclCreateTensor",
-                       b->kind == LW_PINNED ? "aclrtMallocHost" : "aclrtMalloc");
-    LW_TRY(lw_check_order(a, timeline, verb));
+    LW_TRY(lw_check_order(a, timeline, verb_of(a)));
     int64_t place = a->writes ? -1 : lw_find_unwritten(a, copying);
     if (place >= 0)
         return FINDING(a->where,
                        "%s reads uninitialised memory: nothing has written byte %" PRId64
                        " of %s; fill it first, with aclrtMemcpy, aclrtMemset or an operator",
-                       a->name, place, lw_block_text(b).text);
+                       a->name, place, lw_block_text(a->block).text);
+    return ACL_SUCCESS;
+}
+
+static aclError vet(const lw_access *a, const lw_timeline *timeline, bool copying)
+{
+    const lw_block *b = a->block;
+    const char *verb = verb_of(a);
+    const char *extent_source = copying ? "count" : "view given to aclCreateTensor";
+    if (b->freed)
+        return FINDING(a->where, "%s %s %s, which has been freed; call %s after its last use",
+                       a->name, verb, lw_block_text(b).text, lw_freer_of(b));
+    if (a->extent.low < 0 || a->extent.high > b->size)
+        return FINDING(a->where,
+                       "%s %s bytes %" PRId64 " to %" PRId64
+                       " of %s, and so goes outside it; correct the %s, or the size given to %s",
+                       a->name, verb, a->extent.low, a->extent.high - 1, lw_block_text(b).text,
+                       extent_source, lw_maker_of(b));
+    if (b->kind != LW_RESERVED)
+        return vet_contents(a, timeline, copying);
+    lw_access part;
+    for (int64_t place = a->extent.low; place < a->extent.high;) {
+        if (!lw_next_mapped_part(a, &place, &part))
+            return FINDING(a->where,
+                           "%s %s bytes %" PRId64 " to %" PRId64 " of %s, but byte %" PRId64
+                           " is not mapped; correct the %s, or call aclrtMapMem",
+                           a->name, verb, a->extent.low, a->extent.high - 1, lw_block_text(b).text,
+                           place, extent_source);
+        LW_TRY(vet_contents(&part, timeline, copying));
+    }
+    return ACL_SUCCESS;
+}
+
+static aclError note_contents(const lw_access *a, lw_timeline *timeline, uint64_t tick)
+{
+    LW_TRY(lw_note_use(a, timeline, tick));
+    if (a->writes)
+        lw_mark_written(a);
     return ACL_SUCCESS;
 }
 
 static aclError note(const lw_access *a, lw_timeline *timeline, uint64_t tick)
 {
-    LW_TRY(lw_note_use(a, timeline, tick));
-    if (a->writes)
-        lw_mark_written(a);
+    if (a->block->kind != LW_RESERVED)
+        return note_contents(a, timeline, tick);
+    lw_access part;
+    int64_t place = a->extent.low;
+    while (place < a->extent.high && lw_next_mapped_part(a, &place, &part))
+        LW_TRY(note_contents(&part, timeline, tick));
     return ACL_SUCCESS;
 }
 

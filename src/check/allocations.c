@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "check/blocks.h"
 #include "check/faults.h"
 #include "check/findings.h"
 #include "check/lock.h"
@@ -18,13 +17,46 @@ static int freed_count;
 
 static void empty(const char *where, lw_block *b)
 {
+    const lw_queue q = {where, b->device, NULL, true};
     if (b->kind == LW_PINNED)
         lw_drop_pinning(b);
-    else if (b->real)
-        b->device->release(&(lw_queue){where, b->device, NULL, true}, b->real, b->kind);
+    else if (b->kind == LW_PHYSICAL)
+        b->device->paging->destroy(&q, b->physical, (size_t)b->size);
+    else if (b->kind == LW_RESERVED)
+        b->device->paging->unreserve(&q, b->real, (size_t)b->size);
+    else
+        b->device->release(&q, b->real, b->kind);
+    free(b->granules);
     lw_drop_shadow(b);
     lw_forget_uses(b);
     b->freed = true;
+}
+
+/* What is kept beside the block. False if there is no memory. */
+static bool add_records(lw_block *b)
+{
+    if (b->kind == LW_RESERVED)
+        return b->granules;
+    return b->kind == LW_PINNED ? lw_new_pinning(b) : lw_new_shadow(b);
+}
+
+aclError lw_adopt_block(const char *where, lw_block *draft, lw_block **block)
+{
+    lw_block *b = malloc(sizeof *b);
+    lw_check_lock();
+    lw_catch_faults();
+    if (b) {
+        *b = *draft;
+        if (lw_claim_addresses(b) && add_records(b)) {
+            b->number = ++blocks_so_far;
+            *block = b;
+            return lw_check_unlock(ACL_SUCCESS);
+        }
+    }
+    empty(where, b ? b : draft);
+    if (b)
+        lw_discard_block(b);
+    return lw_check_unlock(lw_lack_memory(where, (size_t)draft->size));
 }
 
 aclError lw_check_allocate(const lw_queue *q, size_t size, lw_memory kind, void **address)
@@ -33,25 +65,24 @@ aclError lw_check_allocate(const lw_queue *q, size_t size, lw_memory kind, void 
     if (kind != LW_PINNED)
         LW_TRY(q->device->allocate(q, size, kind, &real));
     lw_block draft = {.real = real, .size = (int64_t)size, .kind = kind, .device = q->device};
-    lw_block *b = malloc(sizeof *b);
-    lw_check_lock();
-    lw_catch_faults();
-    if (b) {
-        *b = draft;
-        if (lw_claim_addresses(b) && (kind == LW_PINNED ? lw_new_pinning(b) : lw_new_shadow(b))) {
-            b->number = ++blocks_so_far;
-            *address = b->address;
-            return lw_check_unlock(ACL_SUCCESS);
-        }
-    }
-    empty(q->where, b ? b : &draft);
-    if (b)
-        lw_discard_block(b);
-    return lw_check_unlock(lw_lack_memory(q->where, size));
+    lw_block *b = NULL;
+    LW_TRY(lw_adopt_block(q->where, &draft, &b));
+    *address = b->address;
+    return ACL_SUCCESS;
 }
 
-static void keep_for_a_while(lw_block *b)
+aclError lw_check_idle(const char *where, const char *name, lw_block *b, const char *verb)
 {
+    lw_access whole;
+    lw_begin_access(&whole, where, name, b, true);
+    lw_set_run(&whole.extent, 0, b->size);
+    return lw_check_order(&whole, NULL, verb);
+}
+
+/* The block is remembered for a while, so that a late use can be named. */
+void lw_retire_block(const char *where, lw_block *b)
+{
+    empty(where, b);
     *(freed_count++ ? &newest_freed->next_freed : &oldest_freed) = b;
     newest_freed = b;
     if (freed_count > FREED_BLOCKS_KEPT) {
@@ -73,15 +104,11 @@ static aclError release(const char *where, void *address, bool pinned)
         return FINDING(where,
                        "%s is in %s, which has already been freed: a double free; call %s once",
                        name, lw_block_text(b).text, where);
-    if (b->address != address || (b->kind == LW_PINNED) != pinned)
+    if (b->address != address || (b->kind == LW_PINNED) != pinned || b->kind == LW_RESERVED)
         return FINDING(where, "%s is %p, in %s; pass the start of that to %s", name, address,
-                       lw_block_text(b).text, b->kind == LW_PINNED ? "aclrtFreeHost" : "aclrtFree");
-    lw_access whole;
-    lw_begin_access(&whole, where, name, b, true);
-    lw_set_run(&whole.extent, 0, b->size);
-    LW_TRY(lw_check_order(&whole, NULL, "frees"));
-    empty(where, b);
-    keep_for_a_while(b);
+                       lw_block_text(b).text, lw_freer_of(b));
+    LW_TRY(lw_check_idle(where, name, b, "frees"));
+    lw_retire_block(where, b);
     return ACL_SUCCESS;
 }
 

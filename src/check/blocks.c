@@ -64,10 +64,26 @@ lw_block *lw_block_near(const void *address)
     return found ? *slot(*found, address) : NULL;
 }
 
+static const struct {
+    const char *noun, *maker, *freer;
+} KINDS[] = {
+    [LW_SMALL_PAGES] = {"allocation", "aclrtMalloc", "aclrtFree"},
+    [LW_HUGE_PAGES] = {"allocation", "aclrtMalloc", "aclrtFree"},
+    [LW_PINNED] = {"host allocation", "aclrtMallocHost", "aclrtFreeHost"},
+    [LW_PHYSICAL] = {"physical allocation", "aclrtMallocPhysical", "aclrtFreePhysical"},
+    [LW_RESERVED] = {"reservation", "aclrtReserveMemAddress", "aclrtReleaseMemAddress"},
+};
+
+const char *lw_maker_of(const lw_block *b) { return KINDS[b->kind].maker; }
+
+const char *lw_freer_of(const lw_block *b) { return KINDS[b->kind].freer; }
+
 lw_text lw_block_text(const lw_block *b)
 {
-    return lw_format("%sallocation %" PRIu64 " (%" PRId64 " bytes at %p)",
-                     b->kind == LW_PINNED ? "host " : "", b->number, b->size, (void *)b->address);
+    const lw_text at =
+        b->kind == LW_PHYSICAL ? (lw_text){""} : lw_format(" at %p", (void *)b->address);
+    return lw_format("%s %" PRIu64 " (%" PRId64 " bytes%s)", KINDS[b->kind].noun, b->number,
+                     b->size, at.text);
 }
 
 static void leave(arena *a)
@@ -102,7 +118,8 @@ bool lw_claim_addresses(lw_block *b)
 {
     const bool pinned = b->kind == LW_PINNED, is_open = pinned && fenced_count == MOST_FENCED;
     arena **home = is_open ? &current_open : &current;
-    b->claim_size = ((size_t)b->size + MARGIN - 1) / MARGIN * MARGIN + (size_t)2 * MARGIN;
+    const size_t alignment = b->granularity > MARGIN ? (size_t)b->granularity : MARGIN;
+    b->claim_size = ((size_t)b->size + MARGIN - 1) / MARGIN * MARGIN + alignment + MARGIN;
     if (!*home || (*home)->size - (*home)->used < b->claim_size) {
         arena *fresh =
             new_arena(b->claim_size > ARENA_BYTES ? b->claim_size : ARENA_BYTES, is_open);
@@ -114,6 +131,8 @@ bool lw_claim_addresses(lw_block *b)
     b->arena = *home;
     b->claim = b->arena->start + b->arena->used;
     b->address = b->claim + MARGIN;
+    if (b->kind == LW_RESERVED)
+        b->address += -(uintptr_t)b->address % alignment;
     b->arena->used += b->claim_size;
     b->arena->users++;
     fenced_count += pinned && !is_open;
@@ -152,8 +171,7 @@ static void report_arena(const void *node, VISIT visit, void *where)
         b->reported = true;
         if (++leaks <= MOST_LEAKS_NAMED)
             lw_complain("%s: leak: %s is still alive; call %s first", (const char *)where,
-                        lw_block_text(b).text,
-                        b->kind == LW_PINNED ? "aclrtFreeHost" : "aclrtFree");
+                        lw_block_text(b).text, lw_freer_of(b));
     }
 }
 

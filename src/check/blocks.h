@@ -20,6 +20,10 @@ typedef struct lw_block {
     struct lw_lane *lanes;    /* order.c */
     struct lw_shadow *shadow; /* shadow.c; NULL once all is written */
     struct lw_page *pages;    /* pinned.c */
+    /* mappings.c: the device's name for physical memory, and a reservation's map */
+    uint64_t physical;
+    int64_t granularity;
+    struct lw_granule *granules;
 } lw_block;
 
 typedef struct {
@@ -48,6 +52,9 @@ void lw_discard_block(lw_block *block);
 
 lw_block *lw_block_near(const void *address);
 lw_text lw_block_text(const lw_block *block);
+/* The calls that make and free such a block. */
+const char *lw_maker_of(const lw_block *block);
+const char *lw_freer_of(const lw_block *block);
 void lw_report_blocks(const char *where);
 
 #endif

@@ -12,6 +12,7 @@
 #include "check/blocks.h"
 #include "check/handles.h"
 #include "check/lock.h"
+#include "check/mappings.h"
 #include "check/order.h"
 #include "check/pinned.h"
 
@@ -32,13 +33,16 @@ static void finalised(const char *where)
 
 static void unlock_after_fork(void) { lw_check_unlock(ACL_SUCCESS); }
 
-__attribute__((constructor)) static void register_checker(void)
+/* The runtime's lock is taken before the checker's. A fork takes them in the reverse of the order that
+ * they are registered in, so this constructor comes first. */
+__attribute__((constructor(101))) static void register_checker(void)
 {
     static const lw_checks CHECKS = {.allocate = lw_check_allocate,
                                      .release = lw_check_release,
                                      .copy = lw_check_copy,
                                      .fill = lw_check_fill,
                                      .destroy_tensor = lw_check_destroy_tensor,
+                                     .paging = &LW_CHECKED_PAGING,
                                      .acquire_executor = lw_check_acquire_executor,
                                      .release_executor = lw_check_release_executor,
                                      .admit = lw_check_admit,

@@ -6,7 +6,7 @@
 enum { REMEMBERED = 4 };
 
 typedef struct lw_shadow {
-    int64_t unwritten;
+    int64_t size, unwritten;
     bool has_gaps; /* a strided view has been written */
     int known_count;
     lw_extent *known; /* the last few strided views that are written throughout */
@@ -17,7 +17,7 @@ bool lw_new_shadow(lw_block *b)
 {
     b->shadow = calloc(1, sizeof *b->shadow + ((size_t)b->size + 63) / 64 * sizeof(uint64_t));
     if (b->shadow)
-        b->shadow->unwritten = b->size;
+        b->shadow->size = b->shadow->unwritten = b->size;
     return b->shadow;
 }
 
@@ -31,8 +31,13 @@ void lw_drop_shadow(lw_block *b)
 
 typedef enum { MARK, FIND_UNWRITTEN, FIND_WRITTEN } errand;
 
+/* Bytes outside the block are those of a neighbouring mapping, and are passed over. */
 static inline int64_t visit_run(shadow *s, int64_t low, int64_t high, errand job)
 {
+    low = low < 0 ? 0 : low;
+    high = high > s->size ? s->size : high;
+    if (low >= high)
+        return -1;
     for (int64_t word = low >> 6; word << 6 < high; word++) {
         uint64_t wanted = job == FIND_WRITTEN ? s->bits[word] : ~s->bits[word];
         if (word << 6 < low)
@@ -88,7 +93,7 @@ void lw_mark_written(const lw_access *a)
     shadow *s = a->block->shadow;
     if (!s || is_known(s, &a->extent))
         return;
-    if (!a->extent.rank && a->extent.run == a->block->size)
+    if (!a->extent.rank && a->extent.low <= 0 && a->extent.high >= s->size)
         s->unwritten = 0;
     else
         visit(s, &a->extent, MARK);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "cpu/cpu.h"
+#include "cpu/paging.h"
 #include "cpu/pool.h"
 #include "runtime/error.h"
 #include "runtime/host.h"
@@ -17,7 +18,7 @@ static aclError allocate(const lw_queue *q, size_t size, lw_memory kind, void **
     }
     const size_t huge_page = (size_t)2 << 20;
     bool huge_pages = kind != LW_SMALL_PAGES && size >= huge_page;
-    if (posix_memalign(memory, huge_pages ? huge_page : 64, size))
+    if (posix_memalign(memory, huge_pages ? huge_page : 128, size))
         return lw_lack_memory(q->where, size);
     if (huge_pages)
         madvise(*memory, size, MADV_HUGEPAGE); /* only a wish */
@@ -57,8 +58,8 @@ static aclError fill(const lw_queue *q, void *to, int byte, size_t size)
 
 __attribute__((constructor)) static void register_cpu(void)
 {
-    static const lw_device CPU = {"LanewiseCPU",   NULL,           allocate, release,
-                                  memory_info,     copy,           fill,     lw_cpu_run,
-                                  lw_cpu_describe, lw_threads_used};
+    static const lw_device CPU = {"LanewiseCPU", NULL, allocate,   release,         memory_info,
+                                  copy,          fill, lw_cpu_run, lw_cpu_describe, lw_threads_used,
+                                  &LW_CPU_PAGING};
     lw_host = &CPU;
 }

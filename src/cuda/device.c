@@ -149,9 +149,11 @@ static aclError introduce(const char *where, int index, lw_gpu *gpu)
     LW_TRY(LW_CU(where, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
                  device));
     gpu->index = index;
+    gpu->handle = device;
     gpu->architecture = 10 * major + minor;
-    gpu->device = (lw_device){gpu->name, &LW_CUDA_ASYNC, allocate, release,  memory_info,
-                              copy,      fill,           run,      describe, NULL};
+    gpu->device =
+        (lw_device){gpu->name, &LW_CUDA_ASYNC, allocate, release,        memory_info, copy, fill,
+                    run,       describe,       NULL,     &LW_CUDA_PAGING};
     return LW_CU(where, cuDevicePrimaryCtxRetain, &gpu->context, device);
 }
 
@@ -177,8 +179,25 @@ static aclError open_gpu(const char *where, int index, const lw_device **device)
     return ACL_SUCCESS;
 }
 
+static aclError connect_here(const lw_queue *q, const lw_gpu *peer)
+{
+    int is_direct = 0;
+    LW_TRY(LW_CU(q->where, cuDeviceCanAccessPeer, &is_direct, lw_gpu_of(q)->handle, peer->handle));
+    if (!is_direct) /* the driver then copies through the host */
+        return ACL_SUCCESS;
+    const CUresult result = lw_cuda.cuCtxEnablePeerAccess(peer->context, 0);
+    if (result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+        return ACL_SUCCESS;
+    return lw_cuda_status(q->where, "cuCtxEnablePeerAccess", result);
+}
+
+static aclError connect_gpus(const lw_queue *q, const lw_device *peer)
+{
+    return LW_IN_CONTEXT(q, connect_here(q, (const lw_gpu *)peer));
+}
+
 __attribute__((constructor)) static void register_gpus(void)
 {
-    static const lw_accelerators GPUS = {count_gpus, open_gpu};
+    static const lw_accelerators GPUS = {count_gpus, open_gpu, connect_gpus};
     lw_gpus = &GPUS;
 }

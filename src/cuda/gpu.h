@@ -15,6 +15,7 @@ enum { LW_KERNEL_BUCKETS = 1024 };
 typedef struct {
     lw_device device;
     CUcontext context; /* the primary one, which other libraries share */
+    CUdevice handle;
     int index;
     int architecture; /* 90 for sm_90 */
     char name[128];
@@ -67,6 +68,9 @@ static inline aclError lw_cuda_leave(aclError status)
 
 /* streams.c */
 extern const lw_async LW_CUDA_ASYNC;
+
+/* paging.c */
+extern const lw_paging LW_CUDA_PAGING;
 
 /* launch.c */
 aclError lw_launch_form(const lw_queue *q, const lw_plan *plan, const lw_form *form);

@@ -15,8 +15,16 @@ typedef struct {
     bool at_once; /* on no stream, and done when the call returns */
 } lw_queue;
 
-/* All are aligned to 64 bytes. Scratch memory comes and goes in the stream's order. */
-typedef enum { LW_SMALL_PAGES, LW_HUGE_PAGES, LW_PINNED, LW_SCRATCH } lw_memory;
+/* Scratch memory comes and goes in the stream's order, and is aligned to 64 bytes. The others are
+ * aligned to 128. The last two come from an lw_paging. */
+typedef enum {
+    LW_SMALL_PAGES,
+    LW_HUGE_PAGES,
+    LW_PINNED,
+    LW_SCRATCH,
+    LW_PHYSICAL,
+    LW_RESERVED
+} lw_memory;
 
 typedef struct {
     char *dst;
@@ -39,6 +47,18 @@ typedef struct {
     aclError (*elapsed)(const lw_queue *q, void *start, void *end, float *ms);
 } lw_async;
 
+/* Virtual memory. Sizes and addresses are multiples of the granularity, and a mapping shows a whole
+ * piece of physical memory. */
+typedef struct {
+    aclError (*granularity)(const lw_queue *q, size_t *bytes);
+    aclError (*create)(const lw_queue *q, size_t size, uint64_t *physical);
+    void (*destroy)(const lw_queue *q, uint64_t physical, size_t size);
+    aclError (*reserve)(const lw_queue *q, size_t size, size_t granularity, void **address);
+    void (*unreserve)(const lw_queue *q, void *address, size_t size);
+    aclError (*map)(const lw_queue *q, void *address, size_t size, uint64_t physical);
+    aclError (*unmap)(const lw_queue *q, void *address, size_t size);
+} lw_paging;
+
 struct lw_device {
     const char *name;
     const lw_async *async; /* NULL if work is done by the call that submits it */
@@ -50,6 +70,7 @@ struct lw_device {
     aclError (*run)(const lw_queue *q, const lw_plan *plan); /* writes nothing if it fails */
     lw_text (*describe)(const lw_plan *plan);                /* how it would run the plan */
     int (*threads_used)(void); /* by this thread's last plan; NULL if that means nothing */
+    const lw_paging *paging;
 };
 
 /* Waits for the queue's work, without the checker's learning of it. */
@@ -59,10 +80,12 @@ static inline aclError lw_drain(const lw_queue *q)
     return async ? async->await(q, LW_STREAM, q->stream, -1, &(bool){false}) : ACL_SUCCESS;
 }
 
-/* Devices 1 and up. Neither function is called until a program asks about one of them. */
+/* Devices 1 and up. None of these is called until a program asks about one of them. */
 typedef struct {
     int (*count)(const char **why_none);
     aclError (*open)(const char *where, int index, const lw_device **device);
+    /* Makes copies from the queue's GPU to another go directly, if the hardware can. */
+    aclError (*connect)(const lw_queue *q, const lw_device *peer);
 } lw_accelerators;
 
 /* The back ends set these when the library is loaded. The host is device 0. */

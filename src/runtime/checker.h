@@ -14,6 +14,7 @@ typedef struct {
                      aclrtMemcpyKind kind, bool in_2d);
     aclError (*fill)(const lw_queue *q, lw_handle *stream, void *to, int byte, size_t size);
     aclError (*destroy_tensor)(const char *where, aclTensor *tensor);
+    const lw_paging *paging; /* but for the granularity, which is the device's */
 
     aclOpExecutor *(*acquire_executor)(void); /* NULL if there is no memory */
     void (*release_executor)(aclOpExecutor *e);

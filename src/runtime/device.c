@@ -1,9 +1,9 @@
 /* Devices and contexts. */
 #include "runtime/device.h"
 
+#include "runtime/checker.h"
 #include "runtime/error.h"
 #include "runtime/lock.h"
-#include "runtime/settings.h"
 
 const lw_device *lw_host;
 const lw_accelerators *lw_gpus;
@@ -75,6 +75,35 @@ aclError lw_current_context(const char *where, lw_handle **context)
         return LW_FAIL(
             ACL_ERROR_RT_CONTEXT_NULL, where,
             "this thread has no context; call aclrtSetDevice or aclrtSetCurrentContext first");
+    return ACL_SUCCESS;
+}
+
+static bool is_default_context(const void *context)
+{
+    for (int i = 0; i < LW_MAX_DEVICES; i++)
+        if (context == &slots[i].default_context)
+            return true;
+    return false;
+}
+
+aclError lw_context_for_memory(const char *where, lw_handle **context)
+{
+    if (lw_context_if_any() || !is_default_context(current))
+        return lw_current_context(where, context);
+    if (lw_checking())
+        return LW_MISUSE(ACL_ERROR_RT_CONTEXT_NULL, where,
+                         "this thread has no context, since device %d was reset; call "
+                         "aclrtSetDevice again first",
+                         current->device_id);
+    *context = current;
+    return ACL_SUCCESS;
+}
+
+aclError lw_find_device(const char *where, int32_t id, const lw_device **device)
+{
+    struct slot *slot = NULL;
+    LW_TRY(find_slot(where, id, &slot));
+    *device = slot->default_context.device;
     return ACL_SUCCESS;
 }
 
@@ -155,7 +184,7 @@ aclError aclrtGetDevice(int32_t *deviceId)
 static aclError await_device(const char *where, int32_t timeout)
 {
     lw_handle *context = NULL;
-    LW_TRY(lw_current_context(where, &context));
+    LW_TRY(lw_context_for_memory(where, &context));
     return lw_await(where, context, LW_CONTEXT, timeout, NULL);
 }
 
@@ -164,6 +193,38 @@ aclError aclrtSynchronizeDevice(void) { return await_device(__func__, -1); }
 aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout)
 {
     return await_device(__func__, timeout);
+}
+
+static aclError find_peer(const char *where, int32_t id, int32_t peer_id, const lw_device **peer)
+{
+    LW_TRY(lw_find_device(where, peer_id, peer));
+    if (peer_id == id)
+        return LW_FAIL(ACL_ERROR_INVALID_PARAM, where,
+                       "peerDeviceId is %d, the device itself; accepted: another one", peer_id);
+    return ACL_SUCCESS;
+}
+
+/* A copy may go between any two devices. */
+aclError aclrtDeviceCanAccessPeer(int32_t *canAccessPeer, int32_t deviceId, int32_t peerDeviceId)
+{
+    LW_ACL_NEED(canAccessPeer);
+    const lw_device *device = NULL, *peer = NULL;
+    LW_TRY(lw_find_device(__func__, deviceId, &device));
+    LW_TRY(find_peer(__func__, deviceId, peerDeviceId, &peer));
+    *canAccessPeer = 1;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtDeviceEnablePeerAccess(int32_t peerDeviceId, uint32_t flags)
+{
+    if (flags)
+        return LW_FAIL(ACL_ERROR_INVALID_PARAM, __func__, "flags is %u; accepted: 0", flags);
+    lw_handle *context = NULL;
+    const lw_device *peer = NULL;
+    LW_TRY(lw_context_for_memory(__func__, &context));
+    LW_TRY(find_peer(__func__, context->device_id, peerDeviceId, &peer));
+    const lw_queue q = lw_queue_of(__func__, context);
+    return q.device == lw_host || peer == lw_host ? ACL_SUCCESS : lw_gpus->connect(&q, peer);
 }
 
 aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId)
@@ -179,10 +240,9 @@ aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId)
 
 aclError aclrtDestroyContext(aclrtContext context)
 {
-    for (int i = 0; i < LW_MAX_DEVICES; i++)
-        if (context == &slots[i].default_context)
-            return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, __func__,
-                           "context is a device's default one, which aclrtResetDevice releases");
+    if (is_default_context(context))
+        return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, __func__,
+                       "context is a device's default one, which aclrtResetDevice releases");
     LW_TRY(lw_destroy_handle(__func__, LW_CONTEXT, context));
     if (current == context)
         current = NULL;

@@ -7,13 +7,7 @@
 #include "runtime/checker.h"
 #include "runtime/error.h"
 #include "runtime/lock.h"
-
-typedef struct {
-    char *address;
-    size_t size;
-    const lw_device *device;
-    lw_memory kind;
-} block;
+#include "runtime/virtual.h"
 
 static void *blocks; /* a tsearch() tree, so that a bad pointer is refused and not freed */
 static atomic_bool any_off_the_host;
@@ -21,37 +15,61 @@ static atomic_bool any_off_the_host;
 /* Blocks that meet are equal. */
 static int by_address(const void *a, const void *b)
 {
-    const block *left = a, *right = b;
+    const lw_allocation *left = a, *right = b;
     return ((uintptr_t)left->address >= (uintptr_t)right->address + right->size) -
            ((uintptr_t)right->address >= (uintptr_t)left->address + left->size);
 }
 
-static aclError check_size(const char *where, size_t size)
+bool lw_list_allocation(lw_allocation *allocation)
 {
+    if (allocation->device != lw_host)
+        any_off_the_host = true;
+    lw_lock();
+    const bool listed = tsearch(allocation, &blocks, by_address);
+    lw_unlock();
+    return listed;
+}
+
+void lw_unlist_allocation(const lw_allocation *allocation)
+{
+    tdelete(allocation, &blocks, by_address);
+}
+
+lw_allocation *lw_allocation_at(const void *address)
+{
+    lw_allocation **found =
+        tfind(&(lw_allocation){.address = (char *)address, .size = 1}, &blocks, by_address);
+    return found ? *found : NULL;
+}
+
+aclError lw_check_size(const char *where, size_t size)
+{
+    if (size > PTRDIFF_MAX / 2)
+        return lw_lack_memory(where, size);
     return size ? ACL_SUCCESS
                 : LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "size is 0; accepted: 1 or more");
+}
+
+aclError lw_check_memory_attribute(const char *where, const char *name, aclrtMemAttr attribute)
+{
+    if ((unsigned)attribute > ACL_MEM_P2P_HUGE1G)
+        return LW_FAIL(ACL_ERROR_INVALID_PARAM, where, "%s is %d; accepted: 0 to %d", name,
+                       (int)attribute, ACL_MEM_P2P_HUGE1G);
+    return ACL_SUCCESS;
 }
 
 static aclError allocate(const lw_queue *q, size_t size, size_t slack, lw_memory kind,
                          void **address)
 {
-
-    if (size > PTRDIFF_MAX / 2)
-        return lw_lack_memory(q->where, size);
     if (lw_checking())
         return lw_checker->allocate(q, size, kind, address);
     void *memory = NULL;
     size_t padded = (size + 31) / 32 * 32 + slack;
     LW_TRY(q->device->allocate(q, padded, kind, &memory));
-    block *entry = malloc(sizeof *entry);
+    lw_allocation *entry = malloc(sizeof *entry);
     if (entry) {
-        *entry = (block){memory, padded, q->device, kind};
-        lw_lock();
-        bool listed = tsearch(entry, &blocks, by_address);
-        lw_unlock();
-        if (listed) {
-            if (q->device != lw_host)
-                any_off_the_host = true;
+        *entry = (lw_allocation){memory, padded, q->device, kind};
+        if (lw_list_allocation(entry)) {
             *address = memory;
             return ACL_SUCCESS;
         }
@@ -66,8 +84,8 @@ static aclError allocate_on_device(const char *where, void **devPtr, size_t size
 {
     LW_NEED_IN(where, ACL_ERROR_INVALID_PARAM, devPtr);
     lw_handle *context = NULL;
-    LW_TRY(check_size(where, size));
-    LW_TRY(lw_current_context(where, &context));
+    LW_TRY(lw_check_size(where, size));
+    LW_TRY(lw_context_for_memory(where, &context));
     unsigned pages = (unsigned)policy & 0xff;
     bool small = pages == ACL_MEM_MALLOC_NORMAL_ONLY || pages == ACL_MEM_MALLOC_NORMAL_ONLY_P2P;
     return allocate(&(lw_queue){where, context->device, NULL, true}, size, slack,
@@ -93,7 +111,7 @@ aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMallocPolicy pol
 aclError aclrtMallocHost(void **hostPtr, size_t size)
 {
     LW_ACL_NEED(hostPtr);
-    LW_TRY(check_size(__func__, size));
+    LW_TRY(lw_check_size(__func__, size));
     const lw_handle *context = lw_context_if_any();
     return allocate(&(lw_queue){__func__, context ? context->device : lw_host, NULL, true}, size, 0,
                     LW_PINNED, hostPtr);
@@ -103,16 +121,14 @@ static aclError release(const char *where, void *address, bool pinned)
 {
     if (lw_checking())
         return lw_checker->release(where, address, pinned);
-    block key = {.address = address, .size = 1};
     lw_lock();
-    block **found = tfind(&key, &blocks, by_address);
-    block *entry = found && (*found)->address == address && ((*found)->kind == LW_PINNED) == pinned
-                       ? *found
-                       : NULL;
-    if (entry)
-        tdelete(&key, &blocks, by_address);
+    lw_allocation *entry = lw_allocation_at(address);
+    const bool is_live = entry && entry->address == address && entry->kind != LW_RESERVED &&
+                         (entry->kind == LW_PINNED) == pinned;
+    if (is_live)
+        lw_unlist_allocation(entry);
     lw_unlock();
-    if (!entry)
+    if (!is_live)
         return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, where,
                        "%p is not the start of a live block from %s", address,
                        pinned ? "aclrtMallocHost" : "aclrtMalloc");
@@ -133,12 +149,18 @@ aclError aclrtFreeHost(void *hostPtr)
     return release(__func__, hostPtr, true);
 }
 
+static bool holds(const lw_allocation *a, int64_t low, int64_t high)
+{
+    if (low < 0 || high > (int64_t)a->size)
+        return false;
+    return a->kind != LW_RESERVED || lw_is_mapped(a, (size_t)low, (size_t)high);
+}
+
 bool lw_leaves_allocation(const char *address, int64_t low, int64_t high)
 {
     lw_lock();
-    block **found = tfind(&(block){.address = (char *)address, .size = 1}, &blocks, by_address);
-    const int64_t place = found ? address - (*found)->address : 0;
-    const bool leaves = found && (place + low < 0 || place + high > (int64_t)(*found)->size);
+    const lw_allocation *a = lw_checking() ? NULL : lw_allocation_at(address);
+    const bool leaves = a && !holds(a, address - a->address + low, address - a->address + high);
     lw_unlock();
     return leaves;
 }
@@ -147,11 +169,9 @@ aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total)
 {
     LW_ACL_NEED(free);
     LW_ACL_NEED(total);
-    if ((unsigned)attr > ACL_MEM_P2P_HUGE1G)
-        return LW_FAIL(ACL_ERROR_INVALID_PARAM, __func__, "attr is %d; accepted: 0 to %d",
-                       (int)attr, ACL_MEM_P2P_HUGE1G);
+    LW_TRY(lw_check_memory_attribute(__func__, "attr", attr));
     lw_handle *context = NULL;
-    LW_TRY(lw_current_context(__func__, &context));
+    LW_TRY(lw_context_for_memory(__func__, &context));
     lw_queue q = lw_queue_of(__func__, context);
     return q.device->memory_info(&q, free, total);
 }
@@ -163,9 +183,9 @@ static void hand_to_owner(lw_queue *q, const void *address)
     if (q->device != lw_host || !any_off_the_host)
         return;
     lw_lock();
-    block **found = tfind(&(block){.address = (char *)address, .size = 1}, &blocks, by_address);
-    if (found && (*found)->kind != LW_PINNED)
-        *q = (lw_queue){q->where, (*found)->device, NULL, true};
+    const lw_allocation *found = lw_allocation_at(address);
+    if (found && found->kind != LW_PINNED)
+        *q = (lw_queue){q->where, found->device, NULL, true};
     lw_unlock();
 }
 
@@ -191,7 +211,10 @@ static aclError copy_rows(const char *where, lw_copy r, aclrtMemcpyKind kind, un
         return LW_FAIL(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, where,
                        "kind is ACL_MEMCPY_HOST_TO_HOST, which only the synchronous form accepts");
     lw_handle *on = NULL;
-    LW_TRY(lw_find_stream(where, stream, &on));
+    if (async || kind == ACL_MEMCPY_HOST_TO_HOST)
+        LW_TRY(lw_find_stream(where, stream, &on));
+    else
+        LW_TRY(lw_context_for_memory(where, &on));
     lw_queue q = {where, on->device, on->native, !async};
     if (lw_checking())
         return lw_checker->copy(&q, async ? on : NULL, &r, kind, mode & IN_2D);
@@ -235,7 +258,7 @@ static aclError fill(const char *where, void *devPtr, size_t maxCount, int32_t v
         return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, where, "count is %zu, more than maxCount, %zu",
                        count, maxCount);
     lw_handle *on = NULL;
-    LW_TRY(lw_find_stream(where, stream, &on));
+    LW_TRY(async ? lw_find_stream(where, stream, &on) : lw_context_for_memory(where, &on));
     lw_queue q = {where, on->device, on->native, !async};
     if (lw_checking())
         return lw_checker->fill(&q, async ? on : NULL, devPtr, value, count);

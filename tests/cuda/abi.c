@@ -37,13 +37,20 @@ SAME_PLACE(width, WidthInBytes)
 SAME_PLACE(height, Height)
 _Static_assert(sizeof(lw_cuda_copy) == sizeof(CUDA_MEMCPY2D), "CUDA_MEMCPY2D");
 
-#define SAME_IN_POOL(ours, theirs) \
-    _Static_assert(offsetof(lw_cuda_pool, ours) == offsetof(CUmemPoolProps, theirs), #theirs);
-SAME_IN_POOL(allocation_type, allocType)
-SAME_IN_POOL(handle_types, handleTypes)
-SAME_IN_POOL(location_type, location.type)
-SAME_IN_POOL(device, location.id)
-_Static_assert(sizeof(lw_cuda_pool) == sizeof(CUmemPoolProps), "CUmemPoolProps");
+#define SAME_IN(Ours, Theirs, ours, theirs) \
+    _Static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs), #theirs);
+#define SAME_LOCATION(Ours, Theirs)                     \
+    SAME_IN(Ours, Theirs, location_type, location.type) \
+    SAME_IN(Ours, Theirs, device, location.id)          \
+    _Static_assert(sizeof(Ours) == sizeof(Theirs), #Theirs);
+#define SAME_PROPERTIES(Ours, Theirs, type, handles) \
+    SAME_IN(Ours, Theirs, allocation_type, type)     \
+    SAME_IN(Ours, Theirs, handle_types, handles) SAME_LOCATION(Ours, Theirs)
+SAME_PROPERTIES(lw_cuda_pool, CUmemPoolProps, allocType, handleTypes)
+SAME_PROPERTIES(lw_cuda_memory, CUmemAllocationProp, type, requestedHandleTypes)
+SAME_LOCATION(lw_cuda_permission, CUmemAccessDesc)
+SAME_IN(lw_cuda_permission, CUmemAccessDesc, flags, flags)
 _Static_assert(sizeof(CUresult) == sizeof(int) && sizeof(CUdevice) == sizeof(int) &&
-                   sizeof(CUdeviceptr) == sizeof(long long),
+                   sizeof(CUdeviceptr) == sizeof(long long) &&
+                   sizeof(CUmemGenericAllocationHandle) == sizeof(long long),
                "sizes");

@@ -39,7 +39,7 @@ struct CUevent_st {
     bool timed;
 };
 struct CUctx_st {
-    int device;
+    unsigned peers; /* a bit for each that it may access */
 };
 struct CUmemPoolHandle_st {
     uint64_t bytes_kept;
@@ -53,7 +53,7 @@ typedef struct block {
     bool pinned;
 } block;
 
-enum { GPUS = 2, PAGE = 1 << 16, CANARY = 0x5c, MOST_NAMES = 64 };
+enum { GPUS = 2, PAGE = 1 << 16, CANARY = 0x5c, MOST_NAMES = 96, GRANULE = 2 << 20 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct CUctx_st contexts[GPUS];
@@ -171,6 +171,44 @@ static void release(const char *address, bool pinned)
     objects--;
 }
 
+/* Physical memory is shared pages, which mremap() shows at a second address. */
+static CUresult map_pages(size_t size, int flags, void *address)
+{
+    REQUIRE(size && size % GRANULE == 0);
+    char *pages = mmap(NULL, size + GRANULE, PROT_NONE, flags | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    pages += -(uintptr_t)pages % GRANULE;
+    memcpy(address, &pages, sizeof pages);
+    objects++;
+    return CUDA_SUCCESS;
+}
+
+static bool is_here(CUmemLocation location)
+{
+    return location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
+           stack[depth - 1] == &contexts[location.id];
+}
+
+/* A mapping becomes a block, which work may touch, only once it has been given access. */
+static void give_access(char *start, size_t size)
+{
+    block *b = malloc(sizeof *b);
+    REQUIRE(b);
+    *b = (block){blocks, start, size, false};
+    blocks = b;
+}
+
+static void unmap(char *start, size_t size)
+{
+    block **link = block_at(start), *b = *link;
+    REQUIRE(!pending && (!b || (b->start == start && b->size == size)));
+    REQUIRE(mmap(start, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == start);
+    if (b)
+        *link = b->next;
+    free(b);
+}
+
 static void perform(const work *w)
 {
     const CUDA_MEMCPY2D *c = &w->copy;
@@ -285,6 +323,9 @@ ANYWHERE(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), *conte
 CALL(cuCtxPushCurrent, (CUcontext context), false, false, REQUIRE(context && depth < 8); stack[depth++] = context)
 RELEASE(cuCtxPopCurrent, (CUcontext *context), *context = stack[--depth])
 CALL(cuCtxGetCurrent, (CUcontext *context), false, false, *context = depth ? stack[depth - 1] : NULL)
+ANYWHERE(cuDeviceCanAccessPeer, (int *can, CUdevice device, CUdevice peer), *can = device < peer) /* one way only */
+IN_CONTEXT(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), CUcontext own = stack[depth - 1]; REQUIRE(own < peer && !flags);
+           result = own->peers ? CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED : CUDA_SUCCESS; own->peers |= 1U << (peer - contexts))
 IN_CONTEXT(cuCtxSynchronize, (void), drain_all())
 
 IN_CONTEXT(cuMemGetInfo, (size_t *available, size_t *total), *available = (size_t)1 << 35; *total = (size_t)1 << 36)
@@ -301,6 +342,20 @@ IN_CONTEXT(cuMemHostAlloc, (void **address, size_t size, unsigned flags), REQUIR
 RELEASE(cuMemFree, (CUdeviceptr address), drain_all(); release(pointer(address), false))
 RELEASE(cuMemFreeHost, (void *address), drain_all(); release(address, true))
 RELEASE(cuMemFreeAsync, (CUdeviceptr address, CUstream s), submit(s, (work){.kind = FREE, .copy.dstDevice = address}))
+IN_CONTEXT(cuMemGetAllocationGranularity, (size_t *bytes, const CUmemAllocationProp *p, CUmemAllocationGranularity_flags which),
+           REQUIRE(is_here(p->location) && which <= CU_MEM_ALLOC_GRANULARITY_RECOMMENDED); *bytes = GRANULE)
+IN_CONTEXT(cuMemCreate, (CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *p, unsigned long long flags),
+           REQUIRE(p->type == CU_MEM_ALLOCATION_TYPE_PINNED && is_here(p->location) && !flags); result = map_pages(size, MAP_SHARED, handle))
+RELEASE(cuMemRelease, (CUmemGenericAllocationHandle handle), REQUIRE(handle); objects--)
+IN_CONTEXT(cuMemAddressReserve, (CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags),
+           REQUIRE(alignment == GRANULE && !hint && !flags); result = map_pages(size, MAP_PRIVATE | MAP_NORESERVE, address))
+RELEASE(cuMemAddressFree, (CUdeviceptr address, size_t size), REQUIRE(!munmap(pointer(address), size)); objects--)
+IN_CONTEXT(cuMemMap, (CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags),
+           REQUIRE((address | size) % GRANULE == 0 && !offset && !flags && !*block_at(pointer(address)));
+           REQUIRE(mremap(pointer(handle), 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, pointer(address)) != MAP_FAILED))
+IN_CONTEXT(cuMemSetAccess, (CUdeviceptr address, size_t size, const CUmemAccessDesc *access, size_t count),
+           REQUIRE(count == 1 && is_here(access->location) && access->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE); give_access(pointer(address), size))
+RELEASE(cuMemUnmap, (CUdeviceptr address, size_t size), unmap(pointer(address), size))
 RELEASE(cuPointerGetAttributes, (unsigned count, CUpointer_attribute *what, void **answers, CUdeviceptr address),
         REQUIRE(count == 1 && *what == CU_POINTER_ATTRIBUTE_MEMORY_TYPE); const block *b = *block_at(pointer(address));
         *(unsigned *)*answers = !b ? 0 : b->pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE)

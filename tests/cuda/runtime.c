@@ -1,5 +1,5 @@
-/* What test_driver.c assumes of the driver holds on a real one: copies, fills, streams and events on
- * device 1. Like agree.c, it needs no test library, and runs on the emulator too. */
+/* What test_driver.c assumes of the driver holds on a real one: copies, fills, streams, events and
+ * virtual memory on device 1. Like agree.c, it needs no test library, and runs on the emulator too. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -68,6 +68,25 @@ static void check_copies(void)
     EXPECT(pageable[1] == 2 && pageable[2] == 0 && pageable[11] == 4 && pinned[N - 1] == 0);
 }
 
+/* The other checks, on memory that is half in one mapping and half in the next. */
+static void check_mappings(void)
+{
+    aclrtPhysicalMemProp prop = {.location = {1, ACL_MEM_LOCATION_TYPE_DEVICE}};
+    size_t unit = 0;
+    char *base = NULL;
+    EXPECT(!aclrtMemGetAllocationGranularity(&prop, ACL_RT_MEM_ALLOC_GRANULARITY_MINIMUM, &unit));
+    EXPECT(unit >= BYTES && !aclrtReserveMemAddress((void **)&base, 2 * unit + 1, 0, NULL, 1));
+    for (size_t i = 0; i < 2; i++) {
+        aclrtDrvMemHandle handle = NULL;
+        EXPECT(!aclrtMallocPhysical(&handle, unit, &prop, 0));
+        EXPECT(!aclrtMapMem(base + i * unit, unit, 0, handle, 0) && !aclrtFreePhysical(handle));
+    }
+    device = (float *)(base + unit - BYTES / 2);
+    check_events();
+    check_copies();
+    EXPECT(!aclrtUnmapMem(base) && !aclrtUnmapMem(base + unit) && !aclrtReleaseMemAddress(base));
+}
+
 int main(void)
 {
     size_t available = 0, total = 0;
@@ -81,8 +100,9 @@ int main(void)
     EXPECT(!aclrtMallocHost((void **)&pinned, BYTES));
     check_events();
     check_copies();
-    EXPECT(!aclrtSynchronizeDeviceWithTimeout(60000) && !aclrtFree(device) &&
-           !aclrtFreeHost(pinned));
+    EXPECT(!aclrtSynchronizeDeviceWithTimeout(60000) && !aclrtFree(device));
+    check_mappings();
+    EXPECT(!aclrtFreeHost(pinned));
     EXPECT(!aclrtDestroyStream(first) && !aclrtDestroyStream(second));
     EXPECT(!aclrtResetDevice(1) && !aclFinalize());
     puts("The runtime is right.");

@@ -63,6 +63,28 @@ APART(gpus_follow_the_cpu)
     assert_null(left);
 }
 
+APART(copies_go_between_any_two_devices)
+{
+    float *blocks[3];
+    for (int id = 0; id < 3; id++) {
+        assert_ok(set_up(id));
+        blocks[id] = device;
+    }
+    for (int from = 0; from < 3; from++)
+        for (int to = (from + 1) % 3; to != from; to = (to + 1) % 3) {
+            int32_t can = 0;
+            const int byte = 1 + 3 * from + to;
+            assert_ok(aclrtDeviceCanAccessPeer(&can, from, to) || aclrtSetDevice(from) ||
+                      aclrtDeviceEnablePeerAccess(to, 0) || aclrtDeviceEnablePeerAccess(to, 0));
+            assert_ok(
+                aclrtMemset(blocks[from], BYTES, byte, BYTES) ||
+                aclrtMemcpy(blocks[to], BYTES, blocks[from], BYTES, ACL_MEMCPY_DEVICE_TO_DEVICE) ||
+                aclrtMemcpy(host, BYTES, blocks[to], BYTES, ACL_MEMCPY_DEVICE_TO_HOST));
+            assert_true(can == 1 && ((char *)host)[BYTES - 1] == byte);
+        }
+    assert_int_equal(fake_calls("cuCtxEnablePeerAccess"), 2);
+}
+
 APART(a_variable_moves_a_program_to_the_gpu)
 {
     setenv("ASCEND_RT_VISIBLE_DEVICES", "1", 1);
@@ -292,7 +314,7 @@ APART(the_checker_works_on_a_gpu)
 }
 
 MAIN(RUN(the_cpu_never_touches_cuda), RUN(gpus_follow_the_cpu),
-     RUN(a_variable_moves_a_program_to_the_gpu),
+     RUN(copies_go_between_any_two_devices), RUN(a_variable_moves_a_program_to_the_gpu),
      RUN(only_what_acl_promises_to_wait_for_is_waited_for), RUN(events_order_streams_and_devices),
      RUN(kernels_are_kept_by_structure), RUN(a_driver_that_does_not_start_leaves_the_cpu),
      RUN(a_missing_nvrtc_is_named), RUN(nvrtc_off_the_path_needs_its_builtins),
