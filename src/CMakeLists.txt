@@ -56,8 +56,11 @@ foreach(isa IN LISTS isas)
     # choice. Clang warns of each loop that it cannot vectorise, such as 64-bit division.
     target_compile_options(${name} PRIVATE ${flags_${isa}} -fno-trapping-math
                            $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
-    if(LANEWISE_SANITIZE MATCHES address) # tracking every inlined local more than doubles the build
-      target_compile_options(${name} PRIVATE -fno-sanitize-address-use-after-scope)
+    # Tracking every inlined local more than doubles the build, and UBSan's checks of pointers, which
+    # here find little that ASan does not, add another half.
+    if(LANEWISE_SANITIZE MATCHES address)
+      target_compile_options(${name} PRIVATE -fno-sanitize-address-use-after-scope
+                             -fno-sanitize=null,pointer-overflow,object-size,nonnull-attribute)
     endif()
   endforeach()
 endforeach()

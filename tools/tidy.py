@@ -12,12 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SAMPLE = re.compile(r"lanewise_(avx512_32|avx2_64|scalar_64|scalar_I8|scalar_U64|neon_32)\b")
+# The analyser leaves a function after this many states. Its default takes twice as long in all.
+SHALLOW = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=30000"]
 
 
 def check(entry: dict[str, str]) -> bool:
     words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
     flags = [word for word in words if re.match("-[DIm]|-std|-isystem", word)]
-    command = ["clang-tidy", "--quiet", entry["file"], "--", *flags]
+    command = ["clang-tidy", "--quiet", entry["file"], "--", *flags, *SHALLOW]
     result = subprocess.run(command, capture_output=True, text=True)
     print(result.stdout, end="")
     return result.returncode == 0
