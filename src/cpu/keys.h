@@ -11,6 +11,7 @@
 /* The formula works on an element in the top bits of a word, and so these are in the top bits too. */
 typedef struct {
     int size;           /* of an element, in bytes */
+    bool is_bool;       /* and so any byte but 0 is true */
     uint64_t magnitude; /* a float's bits but for the sign; 0 for an integer */
     uint64_t infinity;
     uint64_t flip; /* the bits that make a signed order unsigned, or reverse it */
@@ -22,6 +23,7 @@ static inline lw_order lw_order_of(lw_dtype type, bool descending)
     const int exponent_bits = type == LW_F16 ? 5 : type == LW_F64 ? 11 : 8;
     const uint64_t ascending = lw_is(type, LW_REALS | LW_SIGNED) ? sign : 0;
     return (lw_order){.size = lw_size_of(type),
+                      .is_bool = type == LW_BOOL,
                       .magnitude = lw_is(type, LW_REALS) ? ~sign : 0,
                       .infinity = sign - (sign >> exponent_bits),
                       .flip = descending ? ~ascending : ascending};
@@ -29,17 +31,18 @@ static inline lw_order lw_order_of(lw_dtype type, bool descending)
 
 /* lw_key_32 and lw_key_64: the key of an element of `size` bytes, computed in words of that many bits.
  * A negative float becomes minus its magnitude, and a NaN the largest integer. */
-#define LW_DEFINE_KEY(BITS)                                                                      \
-    static inline uint##BITS##_t lw_key_##BITS(lw_order order, uint##BITS##_t element, int size) \
-    {                                                                                            \
-        const int spare = (BITS)-8 * size, unused = 64 - (BITS);                                 \
-        const int##BITS##_t x = (int##BITS##_t)(element << spare);                               \
-        const int##BITS##_t magnitude = x & (int##BITS##_t)(order.magnitude >> unused);          \
-        const int##BITS##_t sign = x & (order.magnitude ? -1 : 0);                               \
-        const int##BITS##_t number = sign < 0 ? -magnitude : x;                                  \
-        const bool is_nan = magnitude > (int##BITS##_t)(order.infinity >> unused);               \
-        const uint##BITS##_t key = (uint##BITS##_t)(is_nan ? INT##BITS##_MAX : number);          \
-        return (key ^ (uint##BITS##_t)(order.flip >> unused)) >> spare;                          \
+#define LW_DEFINE_KEY(BITS)                                                                       \
+    static inline uint##BITS##_t lw_key_##BITS(lw_order order, uint##BITS##_t element, int size)  \
+    {                                                                                             \
+        typedef int##BITS##_t integer;                                                            \
+        const int spare = (BITS)-8 * size, unused = 64 - (BITS);                                  \
+        const integer x = (integer)((size == 1 && order.is_bool ? !!element : element) << spare); \
+        const integer magnitude = x & (integer)(order.magnitude >> unused);                       \
+        const integer negative = x & (order.magnitude ? -1 : 0);                                  \
+        const integer number = negative < 0 ? -magnitude : x;                                     \
+        const bool is_nan = magnitude > (integer)(order.infinity >> unused);                      \
+        const uint##BITS##_t key = (uint##BITS##_t)(is_nan ? INT##BITS##_MAX : number);           \
+        return (key ^ (uint##BITS##_t)(order.flip >> unused)) >> spare;                           \
     }
 LW_DEFINE_KEY(32)
 LW_DEFINE_KEY(64)

@@ -6,6 +6,8 @@
 #define NUMBER_avx2 LW_AVX2
 #define NUMBER_avx512 LW_AVX512
 
+extern const struct lw_sorter IN_THIS_ISA(lw_sorter);
+
 static void fence(void) { end_streaming(); }
 
 #define INTEGER(type) [LW_##type] = IN_THIS_ISA(lw_functions_##type),
@@ -34,6 +36,7 @@ const lw_kernels IN_THIS_ISA(lw_kernels) = {
     .widened_folders = IN_THIS_ISA(lw_folders_64)[LW_F32],
     .surveys = {SURVEYS(32, F16) SURVEYS(32, F32) SURVEYS(32, C64) SURVEYS(64, F64)
                     SURVEYS(64, C128)},
+    .sorter = &IN_THIS_ISA(lw_sorter),
     .find_tie = IN_THIS_ISA(lw_find_tie),
     .spread = IN_THIS_ISA(lw_spread),
     .move = IN_THIS_ISA(lw_move),
