@@ -73,7 +73,7 @@ static bool lies_in_sheets(const lw_banding *b, bool scans)
     bool gains = false;
     for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++) {
         const int64_t stride = o->strides[b->across ? first : 0];
-        if (o->per_row || (!stride && !b->across))
+        if (o->per_row || o->counted || (!stride && !b->across))
             continue;
         if (stride && stride != lw_size_of(o->type))
             return false;
@@ -115,7 +115,7 @@ static bool is_turned(const lw_plan *plan, int first, int end)
 {
     bool turned = false;
     for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
-        for (int axis = first; axis < end && !o->per_row; axis++)
+        for (int axis = first; axis < end && !o->per_row && !o->counted; axis++)
             turned |= o->strides[axis] && llabs(o->strides[axis]) < llabs(o->strides[0]);
     return turned;
 }

@@ -16,7 +16,7 @@ void lw_plan_direct(lw_direct_plan *p, lw_op op, lw_dtype type, size_t count, vo
         lw_operand *o = &p->operands[i];
         o->data = i < arity ? (char *)in[i] : out;
         o->type = i < arity ? type : p->step.result;
-        o->constant = o->reread = o->per_row = false;
+        o->constant = o->reread = o->per_row = o->counted = false;
         o->strides[0] = lw_size_of(o->type);
         p->plan.in_place |= i < arity && in[i] == out;
     }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cpu/bands.h"
+#include "cpu/indexer.h"
 
 /* An operand's axes along the rows, or from row to row, with its own merged: other operands may have kept
  * them apart. There is at least one. */
@@ -53,7 +54,7 @@ char *lw_find_tile(const lw_banding *b, int operand, lw_range along, lw_range ro
     side in_row, of_rows;
     find_side(b->plan, o, true, &in_row);
     find_side(b->plan, o, false, &of_rows);
-    if (!is_one_run(&in_row, along) || !is_one_run(&of_rows, rows))
+    if (o->counted || !is_one_run(&in_row, along) || !is_one_run(&of_rows, rows))
         return NULL;
     const side *line = b->across ? &of_rows : &in_row, *lines = b->across ? &in_row : &of_rows;
     const int64_t width = b->across ? rows.count : along.count,
@@ -119,9 +120,10 @@ static int64_t add_box(const side *s, lw_range range, int64_t near, box_axis *ax
 }
 
 /* The kernels move two axes at a time. The others are looped over. */
-static void exchange_box(const lw_banding *b, box_axis *axes, int count, char *far, char *near,
-                         int size, bool inwards)
+static void exchange_box(const lw_banding *b, const lw_operand *o, box_axis *axes, int count,
+                         char *far, char *near, bool inwards)
 {
+    const int size = lw_size_of(o->type);
     while (count < 2)
         axes[count++] = (box_axis){1, size, size};
     for (int place = 0; place < 2; place++)
@@ -132,8 +134,10 @@ static void exchange_box(const lw_banding *b, box_axis *axes, int count, char *f
     for (;;) {
         const lw_area there = {far, axes[0].far, axes[1].far},
                       here = {near, axes[0].near, axes[1].near};
-        b->kernels->move(inwards ? here : there, inwards ? there : here, axes[0].extent,
-                         axes[1].extent, size);
+        if (inwards)
+            lw_load(b->kernels, o, here, there, axes[0].extent, axes[1].extent);
+        else
+            b->kernels->move(there, here, axes[0].extent, axes[1].extent, size);
         int axis = 2;
         for (; axis < count && ++index[axis] == axes[axis].extent; index[axis++] = 0) {
             far -= (axes[axis].extent - 1) * axes[axis].far;
@@ -163,10 +167,10 @@ void lw_exchange_tile(const lw_banding *b, const lw_operand *o, lw_range along, 
                             axes, &count);
             height = add_box(&of_rows, (lw_range){rows.first + row, rows.count - row}, row_stride,
                              axes, &count);
-            exchange_box(b, axes, count,
+            exchange_box(b, o, axes, count,
                          o->data + offset_of(&in_row, along.first + i) +
                              offset_of(&of_rows, rows.first + row),
-                         buffer + i * element_stride + row * row_stride, size, inwards);
+                         buffer + i * element_stride + row * row_stride, inwards);
         }
     }
 }

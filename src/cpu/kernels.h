@@ -72,6 +72,9 @@ typedef struct {
     const lw_kernel (*casts)[LW_DTYPES]; /* by source and target */
     const lw_kernel *casts_to_odd;
     const lw_kernel *draws_32, *draws_64; /* by operation, for results of so many bits */
+    const lw_kernel *gathers;             /* by the result's dtype */
+    lw_kernel check;
+    const struct lw_indexer *indexer;
     const lw_interpreter *interpreter_32, *interpreter_64;
     lw_sin_and_cos *sin_and_cos_32, *sin_and_cos_64;
     /* By dtype and fold; then those that take f32 in f64 lanes. */
@@ -112,6 +115,8 @@ static inline lw_kernel lw_kernel_for(const lw_kernels *k, const lw_step *step)
         return k->selects[step->type];
     if (lw_is_draw(step->op))
         return (lw_size_of(step->result) == 4 ? k->draws_32 : k->draws_64)[step->op];
+    if (step->op >= LW_OP_Gather)
+        return step->op == LW_OP_Gather ? k->gathers[step->result] : k->check;
     lw_kernel kernel = k->functions[step->type][step->op];
     return kernel ? kernel : k->widened[step->type][step->op];
 }

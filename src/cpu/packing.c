@@ -31,7 +31,8 @@ static bool pairs_few_with_many(const lw_plan *plan)
 static size_t packed_size(const lw_plan *plan, const lw_operand *o, int line_axis)
 {
     const int64_t size = lw_size_of(o->type), stride = o->strides[line_axis];
-    if (o->per_row || stride == 0 || stride == size || plan->dims[line_axis] < SHORTEST_LINE)
+    if (o->per_row || o->counted || stride == 0 || stride == size ||
+        plan->dims[line_axis] < SHORTEST_LINE)
         return 0;
     int64_t count = 1;
     for (int axis = 0; axis < plan->rank; axis++)

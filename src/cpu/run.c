@@ -9,6 +9,7 @@
 #include "cpu/scratch.h"
 #include "cpu/solos.h"
 #include "cpu/tiling.h"
+#include "plan/indices.h"
 #include "runtime/error.h"
 #include "runtime/fp_state.h"
 
@@ -114,7 +115,7 @@ static bool is_short(const lw_plan *plan)
         return false;
     size_t rooms = (size_t)plan->register_count;
     for (const lw_operand *o = plan->operands; o < plan->operands + operands; o++) {
-        if (o->strides[0] && o->strides[0] != lw_size_of(o->type))
+        if (o->counted || (o->strides[0] && o->strides[0] != lw_size_of(o->type)))
             return false;
         rooms += !o->strides[0];
     }
@@ -212,6 +213,9 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
     if (plan->kind == LW_SOLO)
         return run_solo(q, plan, kernels);
     bool done = true;
+    lw_fault fault = {0};
+    if (plan->checks)
+        lw_send_faults_to(plan, &fault);
     lw_fp_state caller = lw_enter_default_fp();
     if (plan->dense && plan->step_count == 1 && plan->count <= PORTION) {
         const void *in[LW_MAX_ARITY];
@@ -223,6 +227,8 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
         done = lw_run_packed(plan, kernels, run_plan);
     }
     lw_restore_fp(caller);
+    if (fault.seen)
+        return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, q->where, "%s", lw_fault_text(&fault).text);
     return done ? ACL_SUCCESS
                 : LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where,
                           "out of memory for scratch space");

@@ -47,7 +47,7 @@ static bool is_per_line(const lw_banding *b, int operand)
 {
     const lw_plan *plan = b->plan;
     const lw_operand *o = &plan->operands[operand];
-    bool is = b->across && !b->narrow && operand < plan->input_count && !o->per_row;
+    bool is = b->across && !b->narrow && operand < plan->input_count && !o->per_row && !o->counted;
     const int end = b->sheet_rows < b->row_count ? plan->row_rank + 1 : plan->rank;
     for (int axis = 1; is && axis < end; axis++)
         is = o->strides[axis] ==

@@ -1,6 +1,7 @@
 /* Runs a plan, tile by tile. */
 #include <string.h>
 
+#include "cpu/indexer.h"
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
 #include "cpu/tiling.h"
@@ -11,9 +12,10 @@ typedef struct {
 
 /* One thread's view of an operand. */
 typedef struct {
-    char *buffer; /* NULL if it is not staged */
-    char *origin; /* the tile's corner in the caller's memory */
-    bool loaded;  /* the buffer holds the box at origin */
+    char *buffer;    /* NULL if it is not staged */
+    char *origin;    /* the tile's corner in the caller's memory */
+    bool loaded;     /* the buffer holds the box at origin */
+    int64_t uniform; /* the value of a counted input that is not staged */
 } window;
 
 /* What one thread works with. */
@@ -74,9 +76,10 @@ static int axis_to_move_along(const lw_tiling *t, const box *b, const lw_operand
     return b->extents[longest] > plane ? longest : 0;
 }
 
-static void move_plane(const lw_tiling *t, lw_area far, lw_area near, int64_t width, int64_t height,
-                       int size, bool inwards)
+static void move_plane(const lw_tiling *t, const lw_operand *o, lw_area far, lw_area near,
+                       int64_t width, int64_t height, bool inwards)
 {
+    const int size = lw_size_of(o->type);
     if (far.pitch == far.stride * width && near.pitch == near.stride * width) {
         width *= height;
         height = 1;
@@ -84,7 +87,7 @@ static void move_plane(const lw_tiling *t, lw_area far, lw_area near, int64_t wi
     const bool streams = t->mode == LW_STREAMING && far.stride == size && near.stride == size &&
                          width * size >= (int64_t)2 * LINE;
     if (inwards)
-        t->kernels->move(near, far, width, height, size);
+        lw_load(t->kernels, o, near, far, width, height);
     else if (!streams)
         t->kernels->move(far, near, width, height, size);
     else
@@ -108,8 +111,7 @@ static void exchange(const lw_tiling *t, const box *b, const lw_operand *o, cons
     lw_area far = {v->origin, o->strides[along], rank > 1 ? o->strides[across] : 0};
     lw_area near = {v->buffer, dense[along], dense[across]};
     for (int axis = 0; axis < rank;) {
-        move_plane(t, far, near, b->extents[along], rank > 1 ? b->extents[across] : 1, size,
-                   inwards);
+        move_plane(t, o, far, near, b->extents[along], rank > 1 ? b->extents[across] : 1, inwards);
         /* Count on through the other axes, as an odometer does. */
         for (axis = 0; axis < rank; axis++) {
             if (axis == along || axis == across)
@@ -163,6 +165,10 @@ static void open_windows(const lw_tiling *t, worker *w)
         const bool is_there = v->loaded && origin == v->origin;
         v->origin = origin;
         w->data[i] = v->buffer ? v->buffer : origin;
+        if (o->counted && !v->buffer) {
+            v->uniform = lw_counted_at(o, origin);
+            w->data[i] = (char *)&v->uniform;
+        }
         if (v->buffer && i < plan->input_count && !is_there && !t->bare_copy) {
             exchange(t, &w->box, o, v, true);
             v->loaded = true;

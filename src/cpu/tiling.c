@@ -26,6 +26,14 @@ enum {
 
 static bool is_contiguous(const lw_operand *o) { return o->strides[0] == lw_size_of(o->type); }
 
+static bool has_counted_input(const lw_plan *plan)
+{
+    bool has = false;
+    for (const lw_operand *o = plan->operands; o < plan->operands + plan->input_count; o++)
+        has |= o->counted;
+    return has;
+}
+
 int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
 {
     enum { STRIDED_CYCLES = 32, CYCLES_PER_NANOSECOND = 4 };
@@ -35,7 +43,7 @@ int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels)
         computing += (int64_t)lw_cost_of_step(s) * (is_narrow ? lw_size_of(s->type) : 4);
     }
     for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
-        if (o->strides[0])
+        if (o->strides[0] && !o->counted)
             moving += is_contiguous(o) ? o->strides[0] : STRIDED_CYCLES; /* a cycle for each line */
     const int64_t blocks = lw_at_most(plan->count, (int64_t)1 << 40) / 64;
     if (blocks * moving > SECOND_LEVEL_BYTES / LINE)
@@ -49,7 +57,7 @@ static size_t footprint(const lw_plan *plan, size_t limit)
     size_t bytes = 0;
     for (const lw_operand *o = plan->operands;
          o < plan->operands + plan->input_count + plan->output_count; o++) {
-        size_t size = (size_t)lw_size_of(o->type);
+        size_t size = o->counted ? 0 : (size_t)lw_size_of(o->type);
         for (int axis = 0; axis < plan->rank; axis++)
             size *= o->strides[axis] ? (size_t)plan->dims[axis] : 1;
         bytes += size < limit ? size : limit;
@@ -80,7 +88,7 @@ static bool is_turned(const lw_plan *plan)
 {
     for (int i = 0; plan->rank > 1 && i < plan->input_count + plan->output_count; i++) {
         const int64_t *strides = plan->operands[i].strides;
-        if (strides[1] && llabs(strides[1]) < llabs(strides[0]))
+        if (!plan->operands[i].counted && strides[1] && llabs(strides[1]) < llabs(strides[0]))
             return true;
     }
     return false;
@@ -117,7 +125,7 @@ bool lw_is_staged(const lw_tiling *t, int operand)
     const lw_operand *o = &plan->operands[operand];
     if (t->straight || t->bare_step || lw_is_uniform(t, operand))
         return false;
-    if (operand >= plan->input_count && t->overwrites)
+    if (o->counted || (operand >= plan->input_count && t->overwrites))
         return true;
     int64_t dense_stride = lw_size_of(o->type);
     for (int axis = 0; axis < t->box_rank; axis++) {
@@ -184,7 +192,7 @@ static bool runs_straight(const lw_tiling *t)
     for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
         if (o->strides[0] && !is_contiguous(o))
             return false;
-    if (t->overwrites)
+    if (t->overwrites || has_counted_input(plan))
         return false;
     if (plan->rank == 1 || plan->dims[0] >= (is_lone(t) ? LONG_LONE_ROW : LONG_ROW))
         return true;
@@ -277,8 +285,9 @@ void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kerne
         widest = lw_ceiling_of(widest / 2, GRANULE) * GRANULE;
     cut(t, room, widest);
 
+    const bool counts = has_counted_input(plan);
     const bool has_long_rows = !turned && t->box_rank <= 2 && t->extents[0] >= GRANULE;
-    if (plan->step_count == 1 && has_long_rows && is_slow_to_stage(plan))
+    if (plan->step_count == 1 && has_long_rows && !counts && is_slow_to_stage(plan))
         t->bare_step = lw_strided_kernel_for(plan->steps);
 
     /* A copy of bools is more than a move: it turns each into 0 or 1. */
@@ -286,5 +295,6 @@ void lw_choose_tiling(lw_tiling *t, const lw_plan *plan, const lw_kernels *kerne
     const bool copies =
         plan->step_count == 1 && s->op == LW_OP_Cast && s->type == s->result && s->type != LW_BOOL;
     t->only_moves = copies && lw_is_staged(t, 0) && lw_is_staged(t, 1);
-    t->bare_copy = copies && t->box_rank <= 2 && t->mode != LW_STREAMING && !plan->in_place;
+    t->bare_copy =
+        copies && !counts && t->box_rank <= 2 && t->mode != LW_STREAMING && !plan->in_place;
 }

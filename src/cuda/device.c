@@ -109,8 +109,25 @@ static aclError fill(const lw_queue *q, void *to, int byte, size_t size)
     return LW_IN_CONTEXT(q, fill_here(q, to, byte, size));
 }
 
+static aclError prepare_for_faults(const lw_queue *q, const lw_plan *plan)
+{
+    lw_gpu *gpu = lw_gpu_of(q);
+    if (!gpu->fault) {
+        void *memory = NULL;
+        LW_TRY(allocate(q, sizeof(lw_fault), LW_PINNED, &memory));
+        lw_fault *fresh = memory, *none = NULL;
+        fresh->seen = 0;
+        if (!atomic_compare_exchange_strong(&gpu->fault, &none, fresh))
+            release(q, fresh, LW_PINNED);
+    }
+    lw_send_faults_to(plan, gpu->fault);
+    return ACL_SUCCESS;
+}
+
 static aclError run(const lw_queue *q, const lw_plan *plan)
 {
+    if (plan->checks)
+        LW_TRY(prepare_for_faults(q, plan));
     if (plan->kind == LW_SOLO)
         return lw_run_on_host(q, plan);
     if (lw_is_tabulated(plan))

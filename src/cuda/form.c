@@ -37,7 +37,7 @@ static bool is_aligned(const lw_plan *plan, const lw_operand *o, int from_axis, 
 static bool is_turned(const lw_plan *plan, int operand)
 {
     const lw_operand *o = &plan->operands[operand];
-    return operand < plan->input_count && plan->rank > 1 && o->strides[1] &&
+    return operand < plan->input_count && !o->counted && plan->rank > 1 && o->strides[1] &&
            llabs(o->strides[1]) < llabs(o->strides[0]);
 }
 
@@ -47,7 +47,7 @@ lw_cuda_access lw_access_to(const lw_plan *plan, const lw_form *form, int operan
     const int size = lw_size_of(o->type);
     if (o->constant)
         return LW_AS_CONSTANT;
-    if (form->counting && operand < plan->input_count)
+    if (o->counted)
         return LW_AS_COUNTED;
     if (!is_aligned(plan, o, 0, size))
         return LW_AS_LOOSE;
@@ -95,7 +95,8 @@ static lw_form form_of_map(const lw_plan *plan)
     const int cost = cost_of(plan);
     int widest = 1, read = 0;
     for (int i = 0; i < lw_operands_in(plan); i++) {
-        const int size = plan->operands[i].strides[0] ? lw_size_of(plan->operands[i].type) : 0;
+        const lw_operand *o = &plan->operands[i];
+        const int size = o->strides[0] && !o->counted ? lw_size_of(o->type) : 0;
         widest = size > widest ? size : widest;
         read += i < plan->input_count ? size : 0;
     }
@@ -126,7 +127,7 @@ static int most_row_chunks(const lw_plan *plan)
 {
     int bytes = 0;
     for (const lw_operand *o = plan->operands; o < plan->operands + plan->input_count; o++)
-        bytes += o->constant || o->per_row ? 0 : lw_size_of(o->type);
+        bytes += o->constant || o->per_row || o->counted ? 0 : lw_size_of(o->type);
     int cost = lw_operands_in(plan);
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
         bytes = lw_size_of(s->type) > bytes ? lw_size_of(s->type) : bytes;
@@ -224,7 +225,7 @@ static uint64_t *pack_axis(uint64_t *words, int64_t count, int bits)
 static void pack_operands(const lw_plan *plan, uint64_t *at)
 {
     for (const lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++) {
-        at[0] = (uintptr_t)o->data;
+        at[0] = (uintptr_t)o->data - (o->counted ? o->origin : 0);
         at[1] = 0;
         if (o->constant)
             memcpy(at, o->data, (size_t)lw_size_of(o->type));

@@ -8,13 +8,13 @@
 #include "runtime/backend.h"
 
 /* How a thread gets at an operand. kernel.cuh goes by these names. */
-#define LW_ACCESSES(X)                                                 \
-    X(CONSTANT) /* in the arguments */                                 \
-    X(COUNTED)  /* every value of its dtype in turn, from no memory */ \
-    X(RUN)      /* a whole chunk in one aligned access */              \
-    X(SAME)     /* one element serves the chunk */                     \
-    X(STRIDED)  /* element by element */                               \
-    X(LOOSE)    /* byte by byte, since it is not aligned */            \
+#define LW_ACCESSES(X)                                      \
+    X(CONSTANT) /* in the arguments */                      \
+    X(COUNTED)  /* its own offset, from no memory */        \
+    X(RUN)      /* a whole chunk in one aligned access */   \
+    X(SAME)     /* one element serves the chunk */          \
+    X(STRIDED)  /* element by element */                    \
+    X(LOOSE)    /* byte by byte, since it is not aligned */ \
     X(TURNED)   /* through shared memory, since it is contiguous along axis 1 */
 #define LW_ACCESS_ENUMERATOR(name) LW_AS_##name,
 typedef enum { LW_ACCESSES(LW_ACCESS_ENUMERATOR) } lw_cuda_access;
@@ -35,7 +35,6 @@ typedef struct {
     int tile;     /* if not 0, a block takes a square of this side, and width is 1 */
     int wide;     /* whether indices need 64 bits */
     int outlined; /* whether the plan is so long that its steps are calls */
-    int counting; /* whether the input that varies is COUNTED */
     /* The rest is 0 in a map. */
     int crew;       /* threads; a power of two */
     int across;     /* whether neighbouring threads take neighbouring rows */

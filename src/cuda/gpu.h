@@ -7,6 +7,7 @@
 
 #include "cuda/api.h"
 #include "cuda/form.h"
+#include "plan/indices.h"
 #include "runtime/backend.h"
 #include "runtime/error.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     int architecture; /* 90 for sm_90 */
     char name[128];
     _Atomic CUmemoryPool scratch;
+    lw_fault *_Atomic fault; /* in pinned memory, from the first plan that checks indices */
     struct lw_compiled *_Atomic kernels[LW_KERNEL_BUCKETS];
 } lw_gpu;
 

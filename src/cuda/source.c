@@ -15,7 +15,8 @@ static const char *const TYPES[LW_DTYPES] = {
 
 static bool is_from_table(const lw_step *s)
 {
-    return s->op != LW_OP_Cast && s->op != LW_OP_CastToOdd && s->op != LW_OP_Where;
+    return s->op != LW_OP_Cast && s->op != LW_OP_CastToOdd && s->op != LW_OP_Where &&
+           s->op != LW_OP_Gather && s->op != LW_OP_Check;
 }
 
 static void write_includes(FILE *out, const lw_plan *plan)

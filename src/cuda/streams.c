@@ -87,10 +87,24 @@ static aclError await_here(const lw_queue *q, lw_handle_kind kind, void *native,
     return lw_cuda_status(q->where, kind == LW_EVENT ? "cuEventQuery" : "cuStreamQuery", result);
 }
 
+/* The kernel that met the index may be another stream's, and may still be writing its note. */
+static aclError report_fault(const lw_queue *q)
+{
+    lw_fault *fault = lw_gpu_of(q)->fault;
+    if (!fault || !fault->seen)
+        return ACL_SUCCESS;
+    LW_TRY(LW_IN_CONTEXT(q, LW_CU(q->where, cuCtxSynchronize, )));
+    const lw_text text = lw_fault_text(fault);
+    fault->seen = 0;
+    return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, q->where, "in an earlier operator on this GPU, %s",
+                   text.text);
+}
+
 static aclError await(const lw_queue *q, lw_handle_kind kind, void *native, int32_t timeout,
                       bool *done)
 {
-    return LW_IN_CONTEXT(q, await_here(q, kind, native, timeout, done));
+    LW_TRY(LW_IN_CONTEXT(q, await_here(q, kind, native, timeout, done)));
+    return *done ? report_fault(q) : ACL_SUCCESS;
 }
 
 static aclError record(const lw_queue *q, void *event)

@@ -48,7 +48,7 @@ static int64_t values_of(const lw_operand *key) { return (int64_t)1 << 8 * lw_si
 bool lw_is_tabulated(const lw_plan *plan)
 {
     if (plan->kind != LW_MAP || plan->count < LEAST_ELEMENTS || plan->output_count > 1 ||
-        lw_operands_in(plan) > MOST_OPERANDS)
+        plan->checks || lw_operands_in(plan) > MOST_OPERANDS)
         return false;
     const lw_operand *key = key_of(plan);
     const int entry_size = lw_size_of(plan->operands[plan->input_count].type);
@@ -61,6 +61,8 @@ static aclError fill_table(const lw_queue *q, const lw_plan *plan, void *table)
     lw_operand operands[MOST_OPERANDS];
     for (int i = 0; i < plan->input_count; i++)
         operands[i] = plan->operands[i];
+    lw_operand *key = &operands[key_of(plan) - plan->operands];
+    *key = (lw_operand){.type = key->type, .counted = true, .strides = {1}};
     const lw_dtype entry = plan->operands[plan->input_count].type;
     operands[plan->input_count] =
         (lw_operand){.data = table, .type = entry, .strides = {lw_size_of(entry)}};
@@ -68,7 +70,6 @@ static aclError fill_table(const lw_queue *q, const lw_plan *plan, void *table)
     lw_make_plan(&every_value, LW_MAP, values_of(key_of(plan)), operands, plan->input_count, 1,
                  plan->steps, plan->step_count, plan->register_count);
     lw_form form = lw_form_of(&every_value);
-    form.counting = true;
     form.width = form.chunks = 1; /* to spread so few over the whole GPU */
     return lw_launch_form(q, &every_value, &form);
 }

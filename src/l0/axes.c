@@ -26,7 +26,7 @@ static bool lies_flat(const aclOpExecutor *e, lw_plan *plan)
         const int64_t count = e->shapes.at[port->shape].count;
         o->offset = port->first;
         o->strides[0] = count == plan->count ? lw_size_of(o->type) : 0;
-        dense &= count == plan->count;
+        dense &= count == plan->count && !o->counted;
         flat &= count == 1 || (port->dense && count == plan->count);
     }
     flat &= plan->kind == LW_MAP;

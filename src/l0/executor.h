@@ -20,7 +20,14 @@ typedef struct {
     int64_t dims[LW_MAX_RANK];
 } lw_shape;
 
-typedef enum { LW_INPUT, LW_CONSTANT, LW_TEMPORARY, LW_OUTPUT } lw_port_kind;
+typedef enum {
+    LW_INPUT,
+    LW_CONSTANT,
+    LW_TEMPORARY,
+    LW_OUTPUT,
+    LW_COUNTER, /* 0, 1, 2..., from no memory */
+    LW_FAULT    /* a constant that the back end sets: where a Check notes what it refuses */
+} lw_port_kind;
 
 /* Memory that the graph reads or writes. A *window* is a port with no memory or handle of its own: it
  * lays another shape and other strides over its base's. */
@@ -34,6 +41,7 @@ typedef struct {
     int writer; /* the pass that writes it */
     int plan;   /* the last plan that reads an input; the first that writes an output */
     bool has_windows;
+    bool locates; /* a window whose values are its elements' addresses */
     bool dense, endangered;
     aclTensor *handle; /* may be dead, unless the executor is repeatable; see runtime/moves.h */
     const char *name;
@@ -87,6 +95,7 @@ typedef struct {
     int last_view, as_viewed;  /* the latest view that was pushed down through it, and the result */
     uint8_t weight, depth;     /* the steps in its tree and in its longest chain, each up to 255 */
     int64_t largest_input;     /* the most elements of an input that it depends on */
+    bool locates;              /* a view that gives its elements' addresses, for a Gather */
     bool has_seams;            /* it is a join, or elementwise steps lead from one to it */
     bool weak;                 /* a scalar, which yields to a tensor's dtype */
     bool after_fold;           /* it is a fold or a solo, or depends on one */
@@ -254,6 +263,8 @@ void lw_skip_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name)
 int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name);
 int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char *name);
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);
+/* The one i64 node of this shape whose port is a counter, or the fault. */
+int lw_read_special(aclOpExecutor *e, lw_port_kind kind, int shape);
 /* A value of i64 and rank 1, which the executor holds. The caller fills it in through *items, at once. */
 int lw_add_literal(aclOpExecutor *e, uint64_t count, int64_t **items);
 /* Phase two is to give an output of rank 1 the length that a solo finds in this node; 0 for LW_NONE. */

@@ -88,6 +88,23 @@ static aclError set_aside(const lw_queue *q, const lw_plan *plan, lw_operand *in
     return lw_copy_operand(q, plan, input, &original);
 }
 
+/* How far an operand's first element is from the lowest of its port. */
+static int64_t place_in_port(const aclOpExecutor *e, const lw_operand *o)
+{
+    return o->offset - e->ports.at[o->port].low;
+}
+
+/* A Gather may read any element of its source, so all the bytes that the port spans are copied. */
+static aclError set_source_aside(const lw_queue *q, const aclOpExecutor *e, lw_operand *addresses)
+{
+    const lw_port *port = &e->ports.at[addresses->port];
+    const size_t size = (size_t)(port->high - port->low);
+    void *memory = NULL;
+    LW_TRY(q->device->allocate(q, size, LW_SCRATCH, &memory));
+    addresses->data = (char *)memory + place_in_port(e, addresses);
+    return q->device->copy(q, &(lw_copy){memory, size, port->data + port->low, size, size, 1});
+}
+
 static inline aclError run_plans(const lw_queue *q, const aclOpExecutor *e)
 {
     for (int i = 0; i < e->plans.count; i++)
@@ -106,11 +123,14 @@ __attribute__((cold)) static aclError run_plans_on_copies(const lw_queue *q, acl
     aclError status = ACL_SUCCESS;
     for (const lw_plan *plan = e->plans.at; plan < e->plans.at + e->plans.count; plan++)
         for (lw_operand *o = plan->operands; !status && o < plan->operands + plan->input_count; o++)
-            status = e->ports.at[o->port].endangered ? set_aside(q, plan, o) : ACL_SUCCESS;
+            if (e->ports.at[o->port].endangered)
+                status = o->counted ? set_source_aside(q, e, o) : set_aside(q, plan, o);
     status = status ? status : run_plans(q, e);
-    for (int i = 0; i < e->operands.count; i++)
-        if (e->operands.at[i].data != originals[i].data)
-            q->device->release(q, e->operands.at[i].data, LW_SCRATCH);
+    for (int i = 0; i < e->operands.count; i++) {
+        const lw_operand *o = &e->operands.at[i];
+        if (o->data != originals[i].data)
+            q->device->release(q, o->data - (o->counted ? place_in_port(e, o) : 0), LW_SCRATCH);
+    }
     memcpy(e->operands.at, originals, size);
     free(originals);
     return status;
@@ -128,6 +148,7 @@ static aclnnStatus run_bound(const lw_queue *q, aclOpExecutor *e)
     for (lw_operand *o = e->operands.at; o < e->operands.at + e->operands.count; o++) {
         const lw_port *port = &e->ports.at[o->port];
         o->data = (port->kind == LW_TEMPORARY ? (char *)temporaries : port->data) + o->offset;
+        o->origin = port->kind == LW_COUNTER ? (uintptr_t)port->data : 0;
     }
     const size_t literal_bytes = (size_t)e->literals.count * sizeof *e->literals.at;
     aclError status = literal_bytes

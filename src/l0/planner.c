@@ -44,7 +44,9 @@ static inline int add_operand(aclOpExecutor *e, const lw_pass *pass, lw_plan *pl
     const lw_port *p = &e->ports.at[port];
     lw_operand *o = &plan->operands[number];
     o->port = port;
-    o->constant = p->kind == LW_CONSTANT || (p->kind == LW_OUTPUT && !e->ports.at[p->base].handle);
+    o->counted = p->kind == LW_COUNTER || p->locates;
+    o->constant = p->kind == LW_CONSTANT || p->kind == LW_FAULT ||
+                  (p->kind == LW_OUTPUT && !e->ports.at[p->base].handle);
     o->reread = false;
     o->per_row = is_per_row(e, pass, p->shape);
     o->type = p->type;
@@ -133,6 +135,7 @@ static void add_steps(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
         if (node->plan != current || !is_computed(node, current))
             continue;
         step->op = node->op;
+        plan->checks |= node->op == LW_OP_Check;
         step->fold = node->fold;
         step->type = nodes[node->arguments[node->along ? 0 : LW_MAX_ARITY - 1]].type;
         step->result = node->type;

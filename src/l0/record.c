@@ -4,6 +4,7 @@
 
 #include "cpu/cpu.h"
 #include "l0/reports.h"
+#include "l0/views.h"
 
 __attribute__((cold)) static int refuse_tensor(aclOpExecutor *e, const aclTensor *t,
                                                const char *name)
@@ -61,7 +62,7 @@ static inline lw_port *add_port(aclOpExecutor *e, lw_port_kind kind, lw_dtype ty
         return NULL;
     lw_port *port = &e->ports.at[e->ports.count];
     port->base = e->ports.count++;
-    port->has_windows = false;
+    port->has_windows = port->locates = false;
     port->node = port->writer = LW_NONE;
     port->kind = kind;
     port->type = type;
@@ -114,7 +115,7 @@ lw_node *lw_start_node(aclOpExecutor *e, lw_op op, lw_dtype type, int shape, int
     node->fold = 0;
     node->largest_input = 0;
     node->along = node->result = node->weight = node->depth = 0;
-    node->weak = node->after_fold = node->has_seams = false;
+    node->weak = node->after_fold = node->has_seams = node->locates = false;
     return node;
 }
 
@@ -125,7 +126,7 @@ static inline int node_for(aclOpExecutor *e, lw_port *port)
     if (!node)
         return LW_NONE;
     node->port = e->ports.count - 1;
-    node->weak = port->kind == LW_CONSTANT;
+    node->weak = port->kind == LW_CONSTANT || port->kind == LW_FAULT;
     node->largest_input = e->shapes.at[port->shape].count;
     return port->node = e->nodes.count++;
 }
@@ -264,6 +265,21 @@ void lw_note_picks(aclOpExecutor *e, const aclTensor *tensor, int axis, int indi
     e->picks.port = e->nodes.at[indices].port;
 }
 
+int lw_read_special(aclOpExecutor *e, lw_port_kind kind, int shape)
+{
+    if (e->status)
+        return LW_NONE;
+    for (const lw_port *p = e->ports.at; p < e->ports.at + e->ports.count; p++)
+        if (p->kind == kind && p->shape == shape)
+            return p->node;
+    lw_port *port = add_port(e, kind, LW_I64, shape);
+    if (port) {
+        port->dense = false;
+        memcpy(port->strides, lw_row_major_view(e, shape).strides, sizeof port->strides);
+    }
+    return node_for(e, port);
+}
+
 int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name)
 {
     if (scalar->type == LW_NO_DTYPE)
@@ -297,7 +313,8 @@ static inline bool is_twin(const lw_node *a, const lw_node *b)
     return a->op == b->op && a->type == b->type &&
            !memcmp(a->arguments, b->arguments, sizeof a->arguments) && a->shape == b->shape &&
            a->core == b->core && a->view == b->view && a->seam == b->seam && a->along == b->along &&
-           a->fold == b->fold && a->solo == b->solo && a->result == b->result;
+           a->fold == b->fold && a->solo == b->solo && a->result == b->result &&
+           a->locates == b->locates;
 }
 
 int lw_add_node(aclOpExecutor *e, lw_node *node, int arity, const int *arguments)

@@ -62,12 +62,17 @@ static void log_steps(const aclOpExecutor *e, const lw_plan *plan)
     for (int i = 0; i < plan->input_count + plan->output_count; i++) {
         const lw_operand *o = &plan->operands[i];
         const lw_port *port = &e->ports.at[o->port];
-        if (o->constant)
+        if (port->kind == LW_FAULT)
+            lw_log(LW_DEBUG, "%s:   v%d is where faults are noted", e->where, i);
+        else if (o->constant)
             lw_log(LW_DEBUG, "%s:   v%d is the %s %s", e->where, i, lw_dtype_name(o->type),
                    value_text(port).text);
         else
-            lw_log(LW_DEBUG, "%s:   v%d is %s, with byte strides %s", e->where, i,
-                   port->handle ? port->name : "a temporary",
+            lw_log(LW_DEBUG, "%s:   v%d %s %s, with byte strides %s", e->where, i,
+                   o->counted ? "counts through" : "is",
+                   port->handle               ? port->name
+                   : port->kind == LW_COUNTER ? "its indices"
+                                              : "a temporary",
                    lw_shape_text(o->strides, (uint64_t)plan->rank).text);
     }
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {

@@ -159,6 +159,10 @@ static void add_window(aclOpExecutor *e, lw_node *node)
     node->port = source->weak
                      ? source->port
                      : lw_add_window(e, source->port, node->core, laid.offset, laid.strides);
+    if (node->locates && !e->status) {
+        e->ports.at[node->port].locates = true;
+        e->ports.at[node->port].type = node->type;
+    }
 }
 
 /* Its ports are the temporary, and then a window for each argument. */
@@ -331,7 +335,8 @@ static int64_t most_elements_to_store(const aclOpExecutor *e, int given_ports)
 {
     int64_t most = SMALL_TEMPORARY_BYTES / sizeof(double);
     for (const lw_port *port = e->ports.at; port < e->ports.at + given_ports; port++)
-        most = count_of(e, port->shape) > most ? count_of(e, port->shape) : most;
+        if (port->kind != LW_COUNTER && count_of(e, port->shape) > most)
+            most = count_of(e, port->shape);
     return most;
 }
 

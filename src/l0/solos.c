@@ -46,6 +46,13 @@ void lw_record_solo(aclOpExecutor *e, const lw_solo_call *call, int *results)
     if (!e->status)
         check_shapes(e, call);
     const int number = number_of(e, call);
+    int arguments[LW_MAX_ARITY] = {0};
+    for (int a = 0; a < call->arity && !e->status; a++) {
+        const lw_node *given = &e->nodes.at[call->arguments[a]];
+        const bool is_counted = lw_port_under(e, given) == LW_COUNTER;
+        arguments[a] = is_counted ? lw_add_copy(e, call->arguments[a], given->shape, given->core)
+                                  : call->arguments[a];
+    }
     e->uses_axes = true;
     for (int r = 0; r < call->result_count; r++) {
         const int shape = e->status ? LW_NONE : lw_collapse(e, call->shape, call->results[r].lacks);
@@ -54,6 +61,6 @@ void lw_record_solo(aclOpExecutor *e, const lw_solo_call *call, int *results)
             node->solo = number;
             node->result = (uint8_t)r;
         }
-        results[r] = lw_add_node(e, node, call->arity, call->arguments);
+        results[r] = lw_add_node(e, node, call->arity, arguments);
     }
 }

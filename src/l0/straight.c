@@ -24,7 +24,7 @@ prepare(const char *where, lw_op op, int arity, const aclTensor *const *tensors,
         ports[i].shape = ports[i].plan = 0;
         ports[i].has_windows = false;
         operands[i].type = t->type;
-        operands[i].constant = operands[i].reread = false;
+        operands[i].constant = operands[i].reread = operands[i].counted = false;
         operands[i].port = i;
         operands[i].offset = t->low;
         operands[i].strides[0] = lw_size_of(t->type);

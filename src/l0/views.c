@@ -82,7 +82,7 @@ static int number_of(aclOpExecutor *e, const lw_view *view)
     return number;
 }
 
-static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
+static int add_view_node(aclOpExecutor *e, int source, const lw_view *view, bool locates)
 {
     const int number = number_of(e, view);
     if (number == LW_NONE)
@@ -91,9 +91,12 @@ static int add_view_node(aclOpExecutor *e, int source, const lw_view *view)
     for (int axis = 0; axis < e->shapes.at[view->shape].rank; axis++)
         repeating |= (lw_axes)!view->strides[axis] << axis;
     const int core = lw_collapse(e, view->shape, repeating);
-    lw_node *node = lw_start_node(e, LW_OP_Cast, e->nodes.at[source].type, view->shape, core);
-    if (node)
+    lw_node *node = lw_start_node(e, LW_OP_Cast, locates ? LW_I64 : e->nodes.at[source].type,
+                                  view->shape, core);
+    if (node) {
         node->view = number;
+        node->locates = locates;
+    }
     return lw_add_node(e, node, 1, &source);
 }
 
@@ -138,6 +141,22 @@ static bool lay_over_seam(const aclOpExecutor *e, const lw_node *join, const lw_
     return is_plain;
 }
 
+/* A view of a view node, as one of that node's source. */
+static bool compose(const aclOpExecutor *e, const lw_node *node, const lw_view *view, lw_view *laid)
+{
+    const lw_view *inner = &e->views.at[node->view];
+    const bool can = lw_lay_view_over(e, view, node->shape, inner->strides, laid);
+    laid->offset += inner->offset;
+    return can;
+}
+
+/* Addresses cannot be stored, since their source would not be kept for them. */
+static bool keeps_addresses(const aclOpExecutor *e, const lw_node *addresses, const lw_view *view)
+{
+    lw_view laid;
+    return compose(e, addresses, view, &laid) && can_be_viewed(e, addresses->arguments[0], &laid);
+}
+
 static bool can_push_down(const aclOpExecutor *e, const lw_node *node, const lw_view *view,
                           bool repeats)
 {
@@ -146,8 +165,12 @@ static bool can_push_down(const aclOpExecutor *e, const lw_node *node, const lw_
         (repeats ? node->weight <= MOST_REPEATED_STEPS : node->depth <= LW_LONGEST_PUSHED_CHAIN);
     if (can && node->seam != LW_NONE)
         return lay_over_seam(e, node, view, &(int64_t){0}, &(int){0});
-    for (int a = 0; can && a < node->arity; a++)
-        can = lay_over_argument(e, node, a, view, &(lw_view){0});
+    for (int a = 0; can && a < node->arity; a++) {
+        const lw_node *argument = &e->nodes.at[node->arguments[a]];
+        lw_view laid;
+        can = lay_over_argument(e, node, a, view, &laid) &&
+              (!argument->locates || keeps_addresses(e, argument, &laid));
+    }
     return can;
 }
 
@@ -230,26 +253,25 @@ static int view_of(aclOpExecutor *e, int source, const lw_view *view, bool repea
         return source;
     if (!e->shapes.at[view->shape].count) /* never computed */
         return add_view_node(e, lw_constant(e, (char[16]){0}, node.type),
-                             &(lw_view){.shape = view->shape});
+                             &(lw_view){.shape = view->shape}, false);
     if (lw_shape_of(e, source)->count == INT64_MAX || e->shapes.at[view->shape].count == INT64_MAX)
         return LW_REFUSE(e, "a view between shapes %s and %s has too many elements",
                          lw_text_of_shape(e, node.shape).text,
                          lw_text_of_shape(e, view->shape).text);
 
     lw_view laid;
-    if (node.view != LW_NONE &&
-        lw_lay_view_over(e, view, node.shape, e->views.at[node.view].strides, &laid)) {
-        laid.offset += e->views.at[node.view].offset;
-        if (changes_nothing(e, &laid, node.arguments[0]) && !e->nodes.at[node.arguments[0]].weak)
+    if (node.view != LW_NONE && compose(e, &node, view, &laid)) {
+        if (changes_nothing(e, &laid, node.arguments[0]) && !node.locates &&
+            !e->nodes.at[node.arguments[0]].weak)
             return node.arguments[0];
         if (can_be_viewed(e, node.arguments[0], &laid))
-            return add_view_node(e, node.arguments[0], &laid);
+            return add_view_node(e, node.arguments[0], &laid, node.locates);
     }
     if (can_push_down(e, &node, view, repeats))
         return push_down(e, source, view, repeats);
     if (!can_be_viewed(e, source, view))
         source = lw_add_copy(e, source, node.shape, node.shape);
-    return add_view_node(e, source, view);
+    return add_view_node(e, source, view, false);
 }
 // NOLINTEND(misc-no-recursion)
 
@@ -270,6 +292,42 @@ static int spread_to(aclOpExecutor *e, int node, int shape)
         return lw_add_copy(e, node, shape, e->nodes.at[node].core);
     const lw_view view = broadcasting_view(e, e->nodes.at[node].shape, shape);
     return view_of(e, node, &view, true);
+}
+
+int lw_locate(aclOpExecutor *e, int source, int axis, int width, int64_t *pitch)
+{
+    if (e->status)
+        return LW_NONE;
+    const lw_node node = e->nodes.at[source];
+    const lw_port_kind kind = lw_port_under(e, &node);
+    lw_view whole = lw_row_major_view(e, node.shape);
+    if ((kind != LW_INPUT && kind != LW_TEMPORARY) ||
+        (node.view == LW_NONE && !can_be_viewed(e, source, &whole))) {
+        source = lw_add_copy(e, source, node.shape, node.shape);
+    } else if (node.view != LW_NONE) {
+        source = node.arguments[0];
+        whole = e->views.at[node.view];
+    }
+    *pitch = whole.strides[axis] * lw_size_of(node.type);
+    if (kind == LW_INPUT) {
+        const lw_node *input = &e->nodes.at[source];
+        lw_view in_bytes;
+        lw_lay_view_over_port(e, &whole, input->shape, input->port, &in_bytes);
+        *pitch = in_bytes.strides[axis];
+    }
+
+    const lw_shape shape = e->shapes.at[node.shape];
+    lw_view firsts = {.offset = whole.offset};
+    int64_t dims[LW_MAX_RANK];
+    for (int i = 0; i < shape.rank - 1 + width; i++) {
+        const int own = i < axis ? i : i + 1 - width;
+        const bool is_new = i >= axis && i < axis + width;
+        dims[i] = is_new ? 1 : shape.dims[own];
+        firsts.strides[i] = is_new ? 0 : whole.strides[own];
+    }
+    firsts.shape = lw_shape_number(e, dims, shape.rank - 1 + width);
+    e->uses_axes = true;
+    return e->status ? LW_NONE : add_view_node(e, source, &firsts, true);
 }
 
 int lw_source_of_reshape(const aclOpExecutor *e, int node)
@@ -310,8 +368,7 @@ int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int 
     return with_shape(e, lw_record_as_given(e, op, result, arity, under), outer);
 }
 
-/* LW_NONE, and a refusal, unless the dims are those of some shape. */
-static int shape_from(aclOpExecutor *e, int rank, const int64_t *dims)
+int lw_shape_from(aclOpExecutor *e, int rank, const int64_t *dims)
 {
     if (e->status)
         return LW_NONE;
@@ -326,7 +383,7 @@ static int shape_from(aclOpExecutor *e, int rank, const int64_t *dims)
 
 int lw_reshape(aclOpExecutor *e, int node, int rank, const int64_t *dims)
 {
-    const int shape = shape_from(e, rank, dims);
+    const int shape = lw_shape_from(e, rank, dims);
     if (!e->status && e->shapes.at[shape].count != lw_shape_of(e, node)->count)
         return LW_REFUSE(e, "shape %s cannot be reshaped to %s",
                          lw_text_of_shape(e, e->nodes.at[node].shape).text,
@@ -361,7 +418,7 @@ int lw_add_axes(aclOpExecutor *e, int node, lw_axes axes)
 
 int lw_expand(aclOpExecutor *e, int node, int rank, const int64_t *dims)
 {
-    const int shape = shape_from(e, rank, dims);
+    const int shape = lw_shape_from(e, rank, dims);
     if (!e->status && lw_broadcast(e, shape, e->nodes.at[node].shape) != shape)
         return LW_REFUSE(e, "shape %s does not broadcast to %s",
                          lw_text_of_shape(e, e->nodes.at[node].shape).text,

@@ -43,6 +43,19 @@ static inline int64_t lw_seam_of(const aclOpExecutor *e, const lw_node *join)
     return lw_shape_of(e, join->arguments[0])->dims[join->seam];
 }
 
+/* The kind of port that the node is, or is a view of. One that is computed counts as a temporary. */
+static inline lw_port_kind lw_port_under(const aclOpExecutor *e, const lw_node *node)
+{
+    const lw_node *source = node->view == LW_NONE ? node : &e->nodes.at[node->arguments[0]];
+    return source->arity ? LW_TEMPORARY : e->ports.at[source->port].kind;
+}
+
+/* LW_NONE, and a refusal, unless the dims are those of some shape. */
+int lw_shape_from(aclOpExecutor *e, int rank, const int64_t *dims);
+/* The addresses of the source's elements that have index 0 along the axis, in whose place come `width` axes
+ * of length 1. Sets the bytes from one index to the next. Only a Gather may take the node. */
+int lw_locate(aclOpExecutor *e, int source, int axis, int width, int64_t *pitch);
+
 /* Finds the strides and offset that the view has over memory in which its source, of this shape, has
  * the strides `given`. False if no strides can express it. */
 bool lw_lay_view_over(const aclOpExecutor *e, const lw_view *view, int shape, const int64_t *given,

@@ -16,6 +16,8 @@ typedef enum {
 #include "math/draws.def"
     LW_OP_Reduce, /* a fold of each row */
     LW_OP_Scan,   /* a fold of each row up to each element */
+    LW_OP_Gather, /* these two are explained in plan/indices.h */
+    LW_OP_Check,
     LW_OPS
 } lw_op;
 

@@ -61,7 +61,7 @@ static void bring_transposed_axis_second(lw_plan *plan)
 {
     EACH_OPERAND (o, plan) {
         int densest = 0;
-        for (int axis = 1; axis < plan->rank; axis++)
+        for (int axis = 1; axis < plan->rank && !o->counted; axis++)
             if (o->strides[axis] && llabs(o->strides[axis]) < llabs(o->strides[densest]))
                 densest = axis;
         for (int at = densest; at > 1; at--)
@@ -79,7 +79,7 @@ const lw_operand *lw_leading_operand(const lw_plan *plan)
         int64_t count = 1;
         for (int axis = 0; axis < plan->rank; axis++)
             count *= o->strides[axis] ? plan->dims[axis] : 1;
-        leading = count > most ? o : leading;
+        leading = count > most || (count == most && leading->counted) ? o : leading;
         most = count > most ? count : most;
     }
     return leading;
@@ -124,5 +124,5 @@ void lw_set_axes(lw_plan *plan, int rank, int row_rank, const int64_t *dims)
     bring_transposed_axis_second(plan);
     plan->dense = plan->rank == 1;
     EACH_OPERAND (o, plan)
-        plan->dense &= o->strides[0] == lw_size_of(o->type);
+        plan->dense &= o->strides[0] == lw_size_of(o->type) && !o->counted;
 }

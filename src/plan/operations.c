@@ -25,6 +25,8 @@ const lw_op_info LW_OP_INFO[LW_OPS] = {
     [LW_OP_CastToOdd] = {"CastToOdd", LW_BY_EXACT, 1, 2, 0},
     [LW_OP_Reduce] = {"Reduce", LW_BY_EXACT, 3, 1, 0},
     [LW_OP_Scan] = {"Scan", LW_BY_EXACT, 1, 4, 0},
+    [LW_OP_Gather] = {"Gather", LW_BY_EXACT, 4, 8, 0},
+    [LW_OP_Check] = {"Check", LW_BY_EXACT, 4, 1, 0},
 #define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, ...) \
     [LW_OP_##Name] = {#Name, LW_BY_##rule, LW_LENGTH parameters, cost,         \
                       LW_BY_##rule == LW_BY_WHERE                              \

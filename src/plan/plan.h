@@ -28,6 +28,8 @@ typedef struct {
     bool constant;                /* one value, in host memory whatever the device */
     bool reread;                  /* an output that a later step reads */
     bool per_row;                 /* in a plan of rows: its strides along a row are 0 */
+    bool counted;                 /* an input that is never loaded: see indices.h */
+    uintptr_t origin;             /* of a counted one */
     int port;                     /* the executor's note of where data comes from: this port, */
     int64_t offset;               /* this many bytes on */
     int64_t strides[LW_MAX_RANK]; /* in bytes; 0 along an axis that is broadcast */
@@ -82,6 +84,7 @@ typedef struct {
     int input_count, output_count, register_count, step_count;
     bool dense;     /* a map of one axis, with every operand contiguous along it */
     bool in_place;  /* some output is an input too, element for element */
+    bool checks;    /* some step is a Check */
     int64_t count;  /* at least 1 */
     int64_t length; /* of a row; 1 in a map */
     lw_operand *operands;
@@ -103,7 +106,7 @@ static inline void lw_make_plan(lw_plan *plan, lw_plan_kind kind, int64_t count,
     plan->output_count = output_count;
     plan->register_count = register_count;
     plan->step_count = step_count;
-    plan->dense = plan->in_place = false;
+    plan->dense = plan->in_place = plan->checks = false;
     plan->dims[0] = plan->count = count;
     plan->length = 1;
     plan->operands = operands;

@@ -46,7 +46,8 @@ int64_t lw_bytes_of_fewest_rows(const lw_plan *plan)
     for (int i = 0; i < lw_operands_in(plan); i++) {
         const lw_operand *o = &plan->operands[i];
         const bool may_be_staged = i >= plan->input_count && plan->output_count > 1;
-        const bool is_contiguous = is_matrix && !across && o->strides[0] == lw_size_of(o->type);
+        const bool is_contiguous =
+            is_matrix && !across && !o->counted && o->strides[0] == lw_size_of(o->type);
         if (!o->per_row && (o == leading || may_be_staged || !is_contiguous))
             bytes += lw_size_of(o->type);
     }

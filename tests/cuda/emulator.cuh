@@ -44,6 +44,11 @@ static inline unsigned long long __umul64hi(unsigned long long a, unsigned long 
 
 template <class T> static inline T __ldg(const T *address) { return *address; }
 
+template <class T> static inline T atomicExch(T *address, T value)
+{
+    return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);
+}
+
 static inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
 
 /* A thread that waits at a barrier keeps its own stack, and the block goes on to its next thread. These

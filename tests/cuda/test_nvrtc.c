@@ -172,7 +172,8 @@ TEST(tables_are_filled_and_read_in_registers)
     built.form = (lw_form){.rank = 1, .width = 8, .chunks = 2};
     compile_form(architecture, &lookup);
     assert_in_registers("a lookup", T_U16);
-    built.form = (lw_form){.rank = 1, .width = 1, .chunks = 1, .counting = true};
+    built.form = (lw_form){.rank = 1, .width = 1, .chunks = 1};
+    e->plans.at->operands->counted = true;
     compile_form(architecture, e->plans.at);
     assert_in_registers("a table", T_F16);
     aclDestroyAclOpExecutor(lw_handle_of(e));

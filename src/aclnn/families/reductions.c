@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "aclnn/recipe.h"
+#include "l0/indices.h"
 
 enum { MOST_GROUPS = 2048, FEW_TEST_ELEMENTS = 10 };
 
@@ -101,16 +102,6 @@ static int divergence(lw_call *call)
     return reduction == BATCH_MEAN ? DO(Div, all, whole(call, batch)) : all;
 }
 
-/* 0 to count - 1 along one axis of three. */
-static int counting(const lw_call *call, int axis, int64_t count)
-{
-    int64_t dims[3] = {1, 1, 1};
-    dims[axis] = count;
-    const int ones = lw_expand(call->e, whole(call, 1), 3, dims);
-    const int from_1 = lw_along(call->e, LW_CumSum, ones, 1U << axis, 0, LW_I64);
-    return IN_TYPE(LW_I64, Sub, from_1, whole(call, 1));
-}
-
 /* Phase one cannot read the groups' bounds, so each group sums all the rows, with zeros in place of
  * the others'. The axes are group, row and column. */
 static int sum_of_groups(lw_call *call, bool by_sizes)
@@ -129,9 +120,9 @@ static int sum_of_groups(lw_call *call, bool by_sizes)
     int ends = lw_reshape(e, VALUE(1), 3, (int64_t[]){groups, 1, 1});
     if (by_sizes)
         ends = lw_along(e, LW_CumSum, ends, 1U << 0, 0, LW_I64);
-    const int passed = IN_TYPE(LW_I64, Le, ends, counting(call, 1, rows));
+    const int passed = IN_TYPE(LW_I64, Le, ends, lw_index_along(e, 3, 1, rows));
     const int group_of_row = lw_along(e, LW_Sum, passed, 1U << 0, 0, LW_I32);
-    const int belongs = IN_TYPE(LW_I32, Eq, group_of_row, counting(call, 0, groups));
+    const int belongs = IN_TYPE(LW_I32, Eq, group_of_row, lw_index_along(e, 3, 0, groups));
     return lw_along_axes(call, LW_Sum, DO(Where, belongs, VALUE(0), whole(call, 0)), 0, call->type);
 }
 

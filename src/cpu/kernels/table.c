@@ -1,4 +1,5 @@
 /* Gathers one instruction set's kernels. */
+#include "cpu/kernels/indices.h"
 #include "cpu/kernels/unit.h"
 
 #define NUMBER_scalar LW_SCALAR
@@ -28,6 +29,9 @@ const lw_kernels IN_THIS_ISA(lw_kernels) = {
     .casts_to_odd = IN_THIS_ISA(lw_casts_to_odd),
     .draws_32 = IN_THIS_ISA(lw_draws_32),
     .draws_64 = IN_THIS_ISA(lw_draws_64),
+    .gathers = IN_THIS_ISA(lw_gathers),
+    .check = IN_THIS_ISA(lw_check_indices),
+    .indexer = &IN_THIS_ISA(lw_indexer),
     .interpreter_32 = &IN_THIS_ISA(lw_interpreter_32),
     .interpreter_64 = &IN_THIS_ISA(lw_interpreter_64),
     .sin_and_cos_32 = IN_THIS_ISA(lw_sin_and_cos_32),

@@ -45,14 +45,14 @@ INLINE index_type divided(const arguments &a, index_type n, int axis)
                         (int)a.axes[axis].shift);
 }
 
-template <class T, access how> INLINE char *address_of(const operand &o, const place &p)
+template <class T, access how> INLINE index_type offset_of(const operand &o, const place &p)
 {
     index_type offset =
         how == SAME ? 0 : p.at[0] * (index_type)(how == RUN ? sizeof(T) : o.strides[0]);
     UNROLLED
     for (int axis = 1; axis < RANK; axis++)
         offset += p.at[axis] * (index_type)o.strides[axis];
-    return o.data + offset;
+    return offset;
 }
 
 /* So many bytes, as the widest words that they allow. */
@@ -87,14 +87,15 @@ template <class T, access how, int N> INLINE void load(const operand &o, const p
         return;
     }
     if (how == COUNTED) {
+        const uint64_t first = o.constant[0] + (uint64_t)(int64_t)offset_of<T, how>(o, p);
         UNROLLED
         for (int i = 0; i < N; i++) {
-            const uint64_t words[] = {(uint64_t)(p.at[0] + i), 0};
+            const uint64_t words[] = {first + (uint64_t)(i * o.strides[0]), 0};
             x[i] = element_from<T>(words);
         }
         return;
     }
-    const char *from = address_of<T, how>(o, p);
+    const char *from = o.data + offset_of<T, how>(o, p);
     const int AT_ONCE = how == RUN ? N : 1;
     UNROLLED
     for (int i = 0; i < N; i += AT_ONCE, from += how == SAME ? 0 : (index_type)o.strides[0]) {
@@ -112,7 +113,7 @@ template <class T, access how, int N> INLINE void load(const operand &o, const p
 template <class T, access how, int N>
 INLINE void store(const operand &o, const place &p, const T *y)
 {
-    char *to = address_of<T, how>(o, p);
+    char *to = o.data + offset_of<T, how>(o, p);
     const int AT_ONCE = how == RUN ? N : 1;
     UNROLLED
     for (int i = 0; i < N; i += AT_ONCE, to += (index_type)o.strides[0]) {
@@ -126,6 +127,43 @@ INLINE void store(const operand &o, const place &p, const T *y)
             *(block_of<sizeof bytes> *)to = bytes;
     }
 }
+
+/* The steps of plan/indices.h. */
+struct Gather {
+    template <class T> INLINE T of(as<T>, care &, I64 address, I64 index, I64 pitch, I64 length)
+    {
+        const U64 from = (U64)address + (U64)index * (U64)pitch;
+        block_of<sizeof(T)> bytes = {};
+        if ((U64)index < (U64)length) {
+            if (from % sizeof(T))
+                memcpy(&bytes, (const char *)from, sizeof bytes);
+            else
+                bytes = *(const block_of<sizeof(T)> *)from;
+        }
+        return element_from<T>(&bytes);
+    }
+};
+
+struct Check {
+    enum { NO_NEGATIVES, FROM_THE_END, MINUS_ONE };
+    struct fault {
+        U64 seen;
+        I64 index, least, length;
+    };
+
+    INLINE I64 of(as<I64>, care &, I64 index, I64 length, I64 rule, I64 address)
+    {
+        const I64 wrap = rule == FROM_THE_END ? length : 0, least = rule == MINUS_ONE ? -1 : -wrap;
+        const U64 distance = (U64)index - (U64)least;
+        fault *first = (fault *)address;
+        if (distance >= (U64)(length - least) && !atomicExch(&first->seen, (U64)1)) {
+            first->index = index;
+            first->least = least;
+            first->length = length;
+        }
+        return distance < (U64)wrap ? index + wrap : index;
+    }
+};
 
 INLINE void run_block(const arguments &a);
 

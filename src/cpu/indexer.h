@@ -1,0 +1,25 @@
+/* One instruction set's loops for counted operands. */
+#ifndef LW_CPU_INDEXER_H
+#define LW_CPU_INDEXER_H
+
+#include "cpu/kernels.h"
+#include "plan/indices.h"
+
+struct lw_indexer {
+    /* Writes first + column * stride + line * pitch, as i64. */
+    void (*count)(lw_area to, int64_t first, int64_t stride, int64_t pitch, int64_t width,
+                  int64_t height);
+};
+
+/* Brings lines of an input into a buffer. */
+static inline void lw_load(const lw_kernels *k, const lw_operand *input, lw_area to, lw_area from,
+                           int64_t width, int64_t height)
+{
+    if (input->counted)
+        k->indexer->count(to, lw_counted_at(input, from.data), from.stride, from.pitch, width,
+                          height);
+    else
+        k->move(to, from, width, height, lw_size_of(input->type));
+}
+
+#endif

@@ -1,0 +1,261 @@
+/* Index, Check and Gather, alone and fused, against loops that follow their definitions. */
+#include "l0/along.h"
+#include "l0/indices.h"
+#include "support/testing.h"
+
+static int whole(aclOpExecutor *e, int64_t value) { return lw_constant(e, &value, LW_I64); }
+#define IN_I64(Name, ...) lw_apply(e, LW_OP_##Name, LW_I64, LW_I64, (int[]){__VA_ARGS__})
+
+static aclOpExecutor *begin(generator *g)
+{
+    use_any_isa(g);
+    assert_ok(lwSetThreads(1 + (int)random_below(g, 3)));
+    return lw_executor_of(lwBegin());
+}
+
+static aclnnStatus deliver(aclOpExecutor *e, int node, const view *out)
+{
+    lw_write(e, node, out->tensor, "out", false);
+    return run_chain(lw_handle_of(e));
+}
+
+static int64_t inner_count(shape s, int axis)
+{
+    int64_t count = 1;
+    for (int i = axis + 1; i < s.rank; i++)
+        count *= s.dims[i];
+    return count;
+}
+
+static shape shape_with_axes(generator *g, int most_axes, int64_t most_elements)
+{
+    for (;;) {
+        const shape s = random_shape(g, most_axes, most_elements);
+        if (s.rank && count_of(s))
+            return s;
+    }
+}
+
+/* What follows the steps under test, so that they run in a map, under a view, and in a plan of rows. */
+typedef enum { NOTHING, REVERSAL, TRANSPOSITION, FLATTENING, SUM, RUNNING_SUM, SEQUELS } sequel;
+
+static int follow(aclOpExecutor *e, int x, sequel next, int axis)
+{
+    const lw_shape s = *lw_shape_of(e, x);
+    int order[LW_MAX_RANK];
+    for (int i = 0; i < s.rank; i++)
+        order[i] = (i + 1) % s.rank;
+    switch (next) {
+    case REVERSAL: return lw_slice(e, x, axis, s.dims[axis] - 1, (s.dims[axis] + 1) / 2, -2);
+    case TRANSPOSITION: return lw_permute(e, x, order);
+    case FLATTENING: return lw_reshape(e, x, 1, &s.count);
+    case SUM: return lw_along(e, LW_Sum, x, 1U << axis, 0, LW_NO_DTYPE);
+    case RUNNING_SUM: return lw_along(e, LW_CumSum, x, 1U << axis, 0, LW_NO_DTYPE);
+    default: return x;
+    }
+}
+
+/* Finishes the chain with a random sequel, and compares it with the same sequel on what the node should be. */
+static void assert_gives(generator *g, aclOpExecutor *e, int node, const view *model, uint64_t seed)
+{
+    assert_ok(e->status);
+    const bool adds = lw_is((lw_dtype)model->type, LW_SIGNED | LW_REALS);
+    const sequel next = model->shape.rank ? (sequel)random_below(g, adds ? SEQUELS : SUM) : NOTHING;
+    const int axis = model->shape.rank ? (int)random_below(g, model->shape.rank) : 0;
+    node = follow(e, node, next, axis);
+    shape s = {lw_shape_of(e, node)->rank, {0}};
+    memcpy(s.dims, lw_shape_of(e, node)->dims, (size_t)s.rank * sizeof *s.dims);
+    const int type = (int)e->nodes.at[node].type;
+    view out = random_below(g, 2) ? dense_view(type, s) : random_view(g, type, s, false),
+         expected = dense_view(type, s);
+    assert_ok(deliver(e, node, &out));
+    e = begin(g);
+    assert_ok(deliver(e, follow(e, lw_read(e, model->tensor, "model"), next, axis), &expected));
+    assert_same(&out, &expected, "seed %llu, sequel %d", (unsigned long long)seed, next);
+    assert_true(gaps_are_untouched(&out));
+    DROP(&out, &expected);
+}
+
+TEST(indices_count_in_row_major_order)
+{
+    for (uint64_t seed = 0; seed < 600; seed++) {
+        generator g = {seed << 32};
+        const shape s = shape_with_axes(&g, 5, seed % 20 ? 2000 : 100000);
+        const shape part = random_part_of(&g, s);
+        view x = random_view(&g, T_I64, s, true), counts = dense_view(T_I64, part),
+             model = dense_view(T_I64, s);
+        fill_view(&g, &x);
+        for (int64_t i = 0; i < counts.count; i++)
+            ((int64_t *)counts.data)[i] = i;
+        const bool alone = seed % 3 == 0;
+        for (int64_t i = 0; i < model.count; i++) {
+            int64_t own = 0;
+            memcpy(&own, element_at(&x, s, i), alone ? 0 : sizeof own);
+            ((int64_t *)model.data)[i] = own ^ *(int64_t *)element_at(&counts, s, i);
+        }
+        aclOpExecutor *e = begin(&g);
+        const int index = lw_index(e, part.rank, part.dims);
+        const int node = alone ? lw_expand(e, index, s.rank, s.dims)
+                               : IN_I64(BitwiseXor, index, lw_read(e, x.tensor, "x"));
+        assert_gives(&g, e, node, &model, seed);
+        DROP(&x, &counts, &model);
+    }
+}
+
+/* Indices from -length to length - 1, which either lie in a tensor or are computed from their own places. */
+static int record_indices(generator *g, aclOpExecutor *e, const view *indices, int64_t length)
+{
+    const bool computed = !random_below(g, 3);
+    for (int64_t i = 0; i < indices->count; i++) {
+        const int64_t index =
+            (computed ? i * 7 % (2 * length) : random_below(g, 2 * length)) - length;
+        put(indices->type, element_at(indices, indices->shape, i), 0, (number){index, 0});
+    }
+    if (!computed)
+        return lw_read(e, indices->tensor, "indices");
+    const int places = lw_index(e, indices->shape.rank, indices->shape.dims);
+    const int spread = IN_I64(Remainder, IN_I64(Mul, places, whole(e, 7)), whole(e, 2 * length));
+    return IN_I64(Sub, spread, whole(e, length));
+}
+
+static void try_gather(uint64_t seed)
+{
+    generator g = {seed << 32};
+    const shape s = shape_with_axes(&g, 4, seed % 20 ? 1000 : 20000);
+    const int type = (int)random_below(&g, TYPES), axis = (int)random_below(&g, s.rank);
+    const bool takes = random_below(&g, 2), wraps = random_below(&g, 2);
+    const int64_t length = s.dims[axis], inner = inner_count(s, axis);
+    shape of_indices = takes ? random_shape(&g, 2, 1 + 3 * length) : s, joint = s;
+    if (takes) {
+        joint.rank += of_indices.rank - 1;
+        memcpy(joint.dims + axis, of_indices.dims, (size_t)of_indices.rank * sizeof *s.dims);
+        memcpy(joint.dims + axis + of_indices.rank, s.dims + axis + 1,
+               (size_t)(s.rank - axis - 1) * sizeof *s.dims);
+    } else {
+        joint.dims[axis] = 1 + random_below(&g, 2 * length);
+        for (int i = 0; i < s.rank; i++)
+            of_indices.dims[i] = i == axis || random_below(&g, 3) ? joint.dims[i] : 1;
+    }
+    if (!count_of(joint))
+        return;
+    view source = random_below(&g, 2) ? dense_view(type, s) : random_view(&g, type, s, true),
+         indices = random_view(&g, random_below(&g, 2) ? T_I32 : T_I64, of_indices, false),
+         model = dense_view(type, joint);
+    fill_view(&g, &source);
+
+    aclOpExecutor *e = begin(&g);
+    int x = lw_read(e, source.tensor, "source"), index = record_indices(&g, e, &indices, length);
+    if (!random_below(&g, 4))
+        x = lw_add_copy(e, x, e->nodes.at[x].shape, e->nodes.at[x].core);
+    if (wraps)
+        index = lw_check_indices(e, index, length, LW_FROM_THE_END);
+    const int64_t picked = takes ? indices.count : joint.dims[axis];
+    memset(model.data, 0, (size_t)(model.count * FORMATS[type].size));
+    for (int64_t i = 0; i < model.count; i++) {
+        const char *at = takes ? element_at(&indices, of_indices, i / inner % picked)
+                               : element_at(&indices, joint, i);
+        int64_t place = (int64_t)get(indices.type, at, 0).re;
+        place += wraps && place < 0 ? length : 0;
+        if (place >= 0)
+            memcpy(
+                element_at(&model, joint, i),
+                element_at(&source, s, (i / inner / picked * length + place) * inner + i % inner),
+                (size_t)FORMATS[type].size);
+    }
+    assert_gives(&g, e, (takes ? lw_take : lw_gather)(e, x, axis, index), &model, seed);
+    DROP(&source, &indices, &model);
+}
+
+TEST(gathers_match_their_definition)
+{
+    for (uint64_t seed = 0; seed < 1500; seed++)
+        try_gather(seed);
+}
+
+static int take_checked(aclOpExecutor *e, const view *source, const view *indices,
+                        lw_index_rule rule)
+{
+    const int index = lw_read(e, indices->tensor, "indices");
+    return lw_take(e, lw_read(e, source->tensor, "source"), 0,
+                   lw_check_indices(e, index, source->shape.dims[0], rule));
+}
+
+TEST(an_index_out_of_range_is_named)
+{
+    static const struct {
+        int type;
+        long double index;
+        lw_index_rule rule;
+        const char *message;
+    } CASES[] = {{T_I64, 0x1p32L + 1, LW_NO_NEGATIVES, "an index is 4294967297; accepted: 0 to 2"},
+                 {T_I64, -0x1p63L, LW_FROM_THE_END, "is -9223372036854775808; accepted: -3 to 2"},
+                 {T_U64, 0x1p64L - 1, LW_FROM_THE_END, "accepted: -3 to 2"},
+                 {T_I32, -1, LW_NO_NEGATIVES, "an index is -1; accepted: 0 to 2"},
+                 {T_I32, -4, LW_FROM_THE_END, "an index is -4; accepted: -3 to 2"},
+                 {T_I8, -2, LW_MINUS_ONE, "an index is -2; accepted: -1 to 2"},
+                 {T_U8, 3, LW_MINUS_ONE, "an index is 3; accepted: -1 to 2"}};
+    generator g = {1};
+    for (size_t c = 0; c < COUNT(CASES); c++) {
+        for (int64_t count = 1; count < 200000; count *= 50) {
+            const int64_t width = count % 100 ? 40 : 1;
+            view source = dense_view(T_F32, SHAPE(3, width)),
+                 out = dense_view(T_F32, SHAPE(count, width)),
+                 indices = dense_view(CASES[c].type, SHAPE(count));
+            memset(indices.data, 0, (size_t)(count * FORMATS[indices.type].size));
+            put(indices.type, indices.data, (size_t)random_below(&g, count),
+                (number){CASES[c].index, 0});
+            aclOpExecutor *e = begin(&g);
+            assert_refused(deliver(e, take_checked(e, &source, &indices, CASES[c].rule), &out),
+                           ACLNN_ERR_RUNTIME_ERROR, CASES[c].message);
+            DROP(&source, &indices, &out);
+        }
+    }
+}
+
+TEST(an_empty_axis_has_no_index)
+{
+    view source = dense_view(T_F32, SHAPE(0, 2)), indices = VIEW_OF(T_I32, -1),
+         out = dense_view(T_F32, SHAPE(1, 2));
+    aclOpExecutor *e = begin(&(generator){1});
+    assert_ok(deliver(e, take_checked(e, &source, &indices, LW_MINUS_ONE), &out));
+    assert_holds(out, 0, 0);
+    e = begin(&(generator){1});
+    assert_refused(deliver(e, take_checked(e, &source, &indices, LW_FROM_THE_END), &out),
+                   ACLNN_ERR_RUNTIME_ERROR, "the axis is empty");
+    DROP(&source, &indices, &out);
+}
+
+TEST(a_source_is_read_before_it_is_overwritten)
+{
+    view x = VIEW_OF(T_I64, 3, 0, 1, 2);
+    view backwards = view_into(&x, SHAPE(4), (int64_t[]){-1}, 3);
+    aclOpExecutor *e = begin(&(generator){1});
+    assert_ok(deliver(e, take_checked(e, &x, &x, LW_NO_NEGATIVES), &x));
+    assert_holds(x, 2, 3, 0, 1);
+    e = begin(&(generator){1});
+    assert_ok(deliver(e, take_checked(e, &backwards, &x, LW_NO_NEGATIVES), &x));
+    assert_holds(x, 3, 2, 1, 0);
+    DROP(&backwards, &x);
+}
+
+TEST(indices_and_gathers_take_one_pass_and_no_memory)
+{
+    const int64_t count = 100000;
+    view table = VIEW_OF(T_I64, 1, 10, 100), sum = dense_view(T_I64, SHAPE(1));
+    aclOpExecutor *e = begin(&(generator){1}), *handle = NULL;
+    const int places = IN_I64(Remainder, lw_index(e, 1, &count), whole(e, 3));
+    const int terms = lw_take(e, lw_read(e, table.tensor, "table"), 0,
+                              lw_check_indices(e, places, 3, LW_NO_NEGATIVES));
+    lw_write(e, lw_along(e, LW_Sum, terms, 1, 0, LW_I64), sum.tensor, "sum", false);
+    assert_ok(lw_finish(e, &(uint64_t){0}, &handle));
+    assert_int_equal(e->plans.count, 1);
+    assert_int_equal(e->temporary_bytes, 0);
+    assert_ok(lwRun(NULL, 0, handle, NULL));
+    assert_holds(sum, 33333 * 111 + 1);
+    DROP(&table, &sum);
+}
+
+MAIN_ACROSS_ISAS(RUN(indices_count_in_row_major_order), RUN(gathers_match_their_definition),
+                 RUN(an_index_out_of_range_is_named), RUN(an_empty_axis_has_no_index),
+                 RUN(a_source_is_read_before_it_is_overwritten),
+                 RUN(indices_and_gathers_take_one_pass_and_no_memory))
