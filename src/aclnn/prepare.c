@@ -180,7 +180,8 @@ static void record_elementwise(lw_call *call, int shape)
 
 static void record_shaped(lw_call *call)
 {
-    lw_read_axes(call);
+    if (lw_role_at(call, call->first) & LW_READ)
+        lw_read_axes(call);
     call->values[call->written] = record_result(call);
     lw_write_outputs(call);
 }

@@ -103,7 +103,8 @@ static int fitted(const lw_call *call, int output)
     if (is_shaped(out, shape->rank, shape->dims))
         return node;
     if (call->shape_check != EXACT_SHAPE) {
-        const bool empty_input = call->arguments[call->first].tensor->count == 0;
+        const bool empty_input = lw_role_at(call, call->first) & LW_READ &&
+                                 call->arguments[call->first].tensor->count == 0;
         if (shape->count == 1 && (out->count == 1 || empty_input))
             return lw_reshape(e, node, 0, NULL);
         if (empty_input && out->count == 0)
