@@ -75,6 +75,12 @@ static bool print_digests_along(const view *input)
                                         true, c % 2 ? 2 : 0.75);
             ran &= print_result(op->name, y, x.type, op->reduces ? reduced : whole);
         }
+        shape top = whole;
+        top.dims[cuts[c].axis] = 3;
+        const lwValue order = lwArgsort(lwContiguous(lwBegin(), x.tensor), cuts[c].axis, c % 2);
+        ran &= print_result("Argsort", order, x.type, whole);
+        const lwSorted best = lwTopK(lwContiguous(lwBegin(), x.tensor), 3, cuts[c].axis, true);
+        ran &= print_result("TopK", best.indices, x.type, top);
         drop(&x);
     }
     return ran;

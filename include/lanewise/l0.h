@@ -69,6 +69,22 @@ ACL_FUNC_VISIBILITY lwValue lwPermute(lwValue x, lwAxes order);
 ACL_FUNC_VISIBILITY lwValue lwSlice(lwValue x, int64_t axis, int64_t start, int64_t count,
                                     int64_t step);
 
+/** Elements in order, and the index along the axis that each had, as ACL_INT64. */
+typedef struct lwSorted {
+    lwValue values, indices;
+} lwSorted;
+
+/** Stable sorts along an axis, in which every NaN is largest and the zeros are equal. lwTopK gives the
+ * first k of a sort, which descends if `largest`. A result that is not used is not written. */
+ACL_FUNC_VISIBILITY lwSorted lwSort(lwValue x, int64_t axis, bool descending);
+ACL_FUNC_VISIBILITY lwValue lwArgsort(lwValue x, int64_t axis, bool descending);
+ACL_FUNC_VISIBILITY lwSorted lwTopK(lwValue x, int64_t k, int64_t axis, bool largest);
+
+/** For each value, the first index along the last axis of an ascending sequence whose element is >= it
+ * (> if `right`), else that axis's length. The sequence has one axis, or the shape of the values but for
+ * the last. */
+ACL_FUNC_VISIBILITY lwValue lwSearchSorted(lwValue sortedSequence, lwValue values, bool right);
+
 /** ACL_DT_UNDEFINED once the chain has failed. */
 ACL_FUNC_VISIBILITY aclDataType lwDataType(lwValue x);
 

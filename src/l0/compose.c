@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "l0/along.h"
+#include "l0/orders.h"
 #include "lanewise/l0.h"
 
 /* The chain, or NULL if it is over or has failed. */
@@ -203,6 +204,43 @@ lwValue lwSlice(lwValue x, int64_t axis, int64_t start, int64_t count, int64_t s
     return (lwValue){x.executor,
                      e ? lw_slice(e, x.id, lw_axis_of(e, x.id, axis, "axis"), start, count, step)
                        : LW_NONE};
+}
+
+/* With no k, all of the axis. */
+static lwSorted call_sort(const char *where, lwValue x, const int64_t *k, int64_t axis,
+                          bool descending)
+{
+    aclOpExecutor *e = enter_with(x, where);
+    lw_sorted sorted = {LW_NONE, LW_NONE};
+    if (e) {
+        const int along = lw_axis_of(e, x.id, axis, "axis");
+        sorted = k ? lw_top_k(e, x.id, along, *k, descending) : lw_sort(e, x.id, along, descending);
+    }
+    return (lwSorted){{x.executor, sorted.values}, {x.executor, sorted.indices}};
+}
+
+lwSorted lwSort(lwValue x, int64_t axis, bool descending)
+{
+    return call_sort(__func__, x, NULL, axis, descending);
+}
+
+lwValue lwArgsort(lwValue x, int64_t axis, bool descending)
+{
+    return call_sort(__func__, x, NULL, axis, descending).indices;
+}
+
+lwSorted lwTopK(lwValue x, int64_t k, int64_t axis, bool largest)
+{
+    return call_sort(__func__, x, &k, axis, largest);
+}
+
+lwValue lwSearchSorted(lwValue sortedSequence, lwValue values, bool right)
+{
+    aclOpExecutor *e = enter_with(sortedSequence, __func__);
+    if (!e || !is_own(e, values, 2))
+        return (lwValue){sortedSequence.executor, LW_NONE};
+    return (lwValue){sortedSequence.executor,
+                     lw_search(e, sortedSequence.id, values.id, LW_NONE, right, LW_I64)};
 }
 
 _Static_assert(LW_MAX_AXES == LW_MAX_RANK, "lwAxes holds every axis");
