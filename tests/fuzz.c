@@ -25,7 +25,8 @@ static struct state {
         char *data;
         int64_t size;
     } buffers[MOST_BUFFERS];
-    int buffer_count;
+    int buffer_count, list_count;
+    aclTensorList *lists[MOST_CALLS];
     int64_t dims[MOST_RANK];
     uint64_t rank;
     aclDataType type;
@@ -199,6 +200,19 @@ static aclBoolArray *any_mask(void)
     return bits == 255 ? NULL : aclCreateBoolArray(items, bits < 224 ? 3 : bits % 5);
 }
 
+/* A list owns its members, so they are new. It lasts as long as any executor might. */
+static aclTensorList *any_list(void)
+{
+    aclTensor *members[5] = {NULL};
+    const unsigned count = byte() % (COUNT(members) + 1);
+    if (s.list_count == MOST_CALLS)
+        return NULL;
+    for (unsigned i = 0; i < count; i++)
+        if (byte() < 250)
+            describe_tensor(&members[i]);
+    return s.lists[s.list_count++] = aclCreateTensorList((const aclTensor **)members, count);
+}
+
 static argument any_argument(const char *role)
 {
     static char *const STRINGS[] = {"none", "tanh", "", NULL};
@@ -210,6 +224,8 @@ static argument any_argument(const char *role)
         return (argument){.integer = odd_number()};
     if (has_word(role, "LW_ARRAY"))
         return (argument){.array = any_array()};
+    if (has_word(role, "LW_TENSOR_LIST"))
+        return (argument){.list = any_list()};
     if (has_word(role, "LW_OUTPUT_MASK"))
         return (argument){.mask = any_mask()};
     if (has_word(role, "LW_STRING"))
@@ -334,6 +350,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (int i = 0; i < SLOTS; i++)
         status |= (s.executors[i] && aclDestroyAclOpExecutor(s.executors[i])) ||
                   aclDestroyTensor(s.tensors[i]) || aclDestroyScalar(s.scalars[i]);
+    for (int i = 0; i < s.list_count; i++)
+        status |= aclDestroyTensorList(s.lists[i]);
     for (int i = 0; i < s.buffer_count; i++)
         status |= checking ? aclrtFree(s.buffers[i].data) : (free(s.buffers[i].data), 0);
     if (status || aclrtResetDevice(0))

@@ -68,6 +68,11 @@ static void make_argument(generator *g, trial *t, int i)
         if (has_role(t, i, "LW_READ"))
             fill_view(g, &t->views[i]);
         t->arguments[i].tensor = t->views[i].tensor;
+        if (has_role(t, i, "LW_TENSOR_LIST")) { /* which owns its member */
+            t->arguments[i].list =
+                aclCreateTensorList((const aclTensor *[]){t->views[i].tensor}, 1);
+            t->views[i].tensor = NULL;
+        }
     } else if (has_role(t, i, "LW_SCALAR_HANDLE")) {
         fill_randomly(g, t->types[i], bytes, 1);
         if (!strcmp(name, "alpha") && random_below(g, 2))
@@ -95,6 +100,8 @@ static void make_argument(generator *g, trial *t, int i)
 static void end_trial(trial *t)
 {
     for (int i = 0; i < t->e->count; i++) {
+        if (has_role(t, i, "LW_TENSOR_LIST"))
+            aclDestroyTensorList(t->arguments[i].list);
         if (is_tensor(t, i))
             drop(&t->views[i]);
         else if (has_role(t, i, "LW_SCALAR_HANDLE"))
@@ -306,8 +313,16 @@ TEST(each_null_argument_is_named)
                 continue;
             argument kept = t.arguments[i];
             t.arguments[i].tensor = NULL;
-            assert_refused(e->prepare(t.arguments, &size, &executor), ACLNN_ERR_PARAM_NULLPTR,
-                           e->name, e->names[i], "EZ1001");
+            const bool late = has_word(e->options, "LATE_NULL");
+            const aclnnStatus status = late ? ACLNN_ERR_INNER_NULLPTR : ACLNN_ERR_PARAM_NULLPTR;
+            assert_refused(e->prepare(t.arguments, &size, &executor), status, e->name, e->names[i],
+                           late ? "is NULL" : "EZ1001");
+            if (has_role(&t, i, "LW_TENSOR_LIST")) {
+                t.arguments[i].list = aclCreateTensorList((const aclTensor *[]){NULL}, 1);
+                assert_refused(e->prepare(t.arguments, &size, &executor), status, e->name,
+                               e->names[i], "[0] is NULL");
+                aclDestroyTensorList(t.arguments[i].list);
+            }
             t.arguments[i] = kept;
         }
         assert_true(size == 7 && !executor);

@@ -11,7 +11,7 @@ import torch
 BUILD = Path(os.environ["LANEWISE_BUILD"])
 lib = ctypes.CDLL(str(BUILD / "liblanewise.so"))
 lib.aclGetRecentErrMsg.restype = c_char_p
-for kind in "Tensor Scalar IntArray BoolArray".split():
+for kind in "Tensor TensorList Scalar IntArray BoolArray".split():
     getattr(lib, "aclCreate" + kind).restype = c_void_p
 
 NULLPTR, INVALID, RUNTIME, INNER_NULLPTR = 161001, 161002, 361001, 561103
@@ -135,6 +135,33 @@ class View:
         lib.aclDestroyTensor(self.handle)
 
 
+class Tensors(list):
+    """The members of an aclTensorList, before they go to the device."""
+
+
+class Views(list):
+    """An aclTensorList, which takes over the handles of its members."""
+
+    def __init__(self, views):
+        super().__init__(views)
+        handles = (c_void_p * len(self))(*[view and view.handle for view in self])
+        self.handle = c_void_p(lib.aclCreateTensorList(handles, c_uint64(len(self))))
+        for view in filter(None, self):
+            view.handle = None
+
+    def is_untouched(self):
+        return all(view.is_untouched() for view in filter(None, self))
+
+    def move(self, executor, index):
+        for member, view in enumerate(self):
+            view.memory = Memory(view.initial)
+            place = c_uint64(index), c_uint64(member)
+            check(lib.aclSetDynamicTensorAddr(executor, *place, self.handle, view.memory.address))
+
+    def __del__(self):
+        lib.aclDestroyTensorList(self.handle)
+
+
 def blank(shape, dtype=torch.float32):
     size = (torch.Size(shape).numel() * dtype.itemsize,)
     return torch.full(size, UNWRITTEN, dtype=torch.uint8).view(dtype).reshape(shape)
@@ -152,7 +179,7 @@ class Mask(list):
 
 def passed(value, ends):
     """The C argument. What destroys it goes into `ends`."""
-    if isinstance(value, View):
+    if isinstance(value, View | Views):
         return value.handle
     if isinstance(value, Scalar):
         box = torch.tensor(value.value, dtype=value.dtype)

@@ -27,7 +27,9 @@ from aclnn import (
     Mask,
     Refused,
     Scalar,
+    Tensors,
     View,
+    Views,
     blank,
     call,
     check,
@@ -74,6 +76,8 @@ def drawn(name, count):
 def on_device(argument, random=None):
     if isinstance(argument, Out) and argument.room is not None:
         return View(blank([argument.room], argument.dtype))
+    if isinstance(argument, Tensors):
+        return Views(on_device(member, random) for member in argument)
     if isinstance(argument, Out):
         fresh = argument.initial is None
         argument = blank(argument.expected.shape, argument.dtype) if fresh else argument.initial
@@ -112,6 +116,8 @@ def assert_results(arguments, views):
     for argument, view in zip(arguments, views, strict=True):
         if isinstance(argument, Out):
             assert_agrees(view.read(), argument)
+        elif isinstance(argument, Tensors):
+            assert_results(argument, view)
         elif isinstance(view, View):
             assert view.is_untouched()
 
@@ -125,7 +131,7 @@ def assert_refused(name, arguments, *words, status=INVALID):
     refusal.value.__traceback__ = None
     assert given == status, message
     assert all(word in message for word in ("aclnn" + name, *words)), message
-    assert all(view.is_untouched() for view in views if isinstance(view, View))
+    assert all(view.is_untouched() for view in views if isinstance(view, View | Views))
 
 
 def parameters_of(name):
@@ -176,7 +182,7 @@ def test_a_repeatable_executor_follows_its_tensors(name):
     for d, arguments in drawn(name, 3):
         views = [on_device(a, d) for a in arguments]
         kinds = zip(views, parameters_of(name), strict=True)
-        tensors = [view for view, (kind, _) in kinds if kind == "aclTensor"]
+        tensors = [view for view, (kind, _) in kinds if kind.startswith("aclTensor")]
         executor = prepare(name, *views)
         check(lib.aclSetAclOpExecutorRepeatable(executor))
         for _ in range(2):
@@ -193,6 +199,8 @@ def test_no_other_dtype_is_taken(name):
     d, arguments = next(drawn(name, 1))
 
     def retyped(a, dtype):
+        if isinstance(a, Tensors):
+            return Tensors(retyped(member, dtype) for member in a)
         if isinstance(a, Out) and a.dtype == d.dtype:
             return blank(a.expected.shape, dtype)
         if isinstance(a, torch.Tensor) and a.dtype == d.dtype:
@@ -207,7 +215,8 @@ def test_no_other_dtype_is_taken(name):
 def test_a_wrong_shape_or_axis_is_named(name):
     names = [parameter for _, parameter in parameters_of(name)]
     for _, arguments in drawn(name, 5):
-        x = next(a for a in arguments if isinstance(a, torch.Tensor | Out))
+        x = next(a for a in arguments if isinstance(a, torch.Tensor | Out | Tensors))
+        x = x[0] if isinstance(x, Tensors) else x
         x = x.initial if isinstance(x, Out) else x
         rank = max(x.dim(), 1)
         for i, a in enumerate(arguments):

@@ -46,6 +46,7 @@ enum {
     LW_NAMES_DTYPE = 1 << 16,
     LW_BY_STRIDES = 1 << 25,
     LW_MAY_BE_INT4 = 1 << 26,
+    LW_TENSOR_LIST = 1 << 24,
     LW_TENSOR = LW_READ | LW_WRITTEN,
     LW_BY_VALUE = LW_NUMBER | LW_WHOLE
 };
@@ -71,6 +72,8 @@ enum {
     LONE_OUT = 1 << 16,      /* for the output, the shapes [] and [1] are alike */
     EXACT_OUT = 1 << 17,     /* the output has dtype T */
     ONE_BOUND = 1 << 18,     /* the second and third parameters may not both be NULL */
+    LATE_NULL = 1 << 28,     /* a null argument gives ACLNN_ERR_INNER_NULLPTR */
+    DROPS_EMPTY = 1 << 29, /* members of shape [0] are left out; with none left, nothing is done */
 
     /* With one of these the tensors may differ in shape, and none is blocked. The recipe checks the
      * inputs' shapes, and each output must have that of its result. */
@@ -84,6 +87,7 @@ enum {
 
 typedef union {
     const aclTensor *tensor;
+    const aclTensorList *list;
     const aclScalar *scalar;
     const aclIntArray *array;
     const aclBoolArray *mask;
@@ -98,6 +102,11 @@ typedef struct {
     unsigned role;
     lw_dtypes dtypes; /* if not 0, these stand for the entry's */
 } lw_parameter;
+
+/* Of a list: how many members it has, and the place of the second. See members.h. */
+typedef struct {
+    int count, second;
+} lw_members;
 
 typedef struct lw_call lw_call;
 
@@ -123,6 +132,7 @@ struct lw_call {
     lw_axes axes;            /* what the call runs along */
     bool keeps_axes, no_op;
     int *values; /* for each parameter, the node that it gives or receives, or LW_NONE */
+    const lw_members *members; /* for each parameter of the row that is a list */
 };
 
 /* Phase one of every entry point. */
@@ -153,6 +163,9 @@ bool lw_has_shape(const lw_call *call, int parameter, int rank, const int64_t *d
 bool lw_has_shape_of(const lw_call *call, int parameter, int model);
 bool lw_has_rank(const lw_call *call, int parameter, int least, int most);
 bool lw_has_format_of(const lw_call *call, int parameter, int model);
+/* The values of an array and their count, or NULL and a refusal. An absent array counts as empty. */
+const int64_t *lw_values_at(const lw_call *call, int parameter, int least, int most, int *count);
+lw_text lw_array_text_at(const lw_call *call, int parameter);
 /* Checks a tensor's rank and format and, unless that is left to the recipe, its shape. */
 void lw_check_layout(const lw_call *call, int parameter);
 /* Writes each output, after the call's shape check. */
@@ -177,6 +190,17 @@ static inline const char *lw_name_at(const lw_call *call, int parameter)
 static inline unsigned lw_role_at(const lw_call *call, int parameter)
 {
     return call->entry->parameters[parameter].role;
+}
+
+/* The place of a list's member, which serves as that of any parameter. Member 0 has the list's own. */
+static inline int lw_member(const lw_call *call, int list, int k)
+{
+    return k ? call->members[list].second + k - 1 : list;
+}
+
+static inline aclnnStatus lw_null_status(const lw_entry *entry)
+{
+    return entry->options & LATE_NULL ? ACLNN_ERR_INNER_NULLPTR : ACLNN_ERR_PARAM_NULLPTR;
 }
 
 /* The first parameter that has one of the roles, or LW_NONE. */

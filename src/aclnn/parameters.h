@@ -18,6 +18,9 @@
 #define MATRIX(name) (const aclTensor *, name, LW_READ | LW_PROMOTED | LW_BY_STRIDES, tensor, 0)
 #define QUANTISED(name) \
     (const aclTensor *, name, LW_READ | LW_UNLISTED | LW_BY_STRIDES | LW_MAY_BE_INT4, tensor, I8)
+/* Lists of tensors, whose members are each an IN or an OUT. A recipe reaches them by lw_member. */
+#define IN_LIST(name) (const aclTensorList *, name, LW_READ | LW_PROMOTED | LW_TENSOR_LIST, list, 0)
+#define OUT_LIST(name) (aclTensorList *, name, LW_WRITTEN | LW_TENSOR_LIST, list, 0)
 /* A tensor that is neither read nor written. */
 #define UNUSED(type, name) (type, name, LW_UNUSED, tensor, 0)
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "aclnn/entry.h"
+#include "aclnn/members.h"
 #include "runtime/log.h"
 
 /* Whether the call is a bare operation on plain tensors that every rule and option accepts. If so,
@@ -33,7 +33,7 @@ static inline bool is_straight(const lw_entry *entry, const lw_argument *argumen
 
 static aclnnStatus refuse_null(const lw_entry *entry, int parameter)
 {
-    return LW_FAIL(ACLNN_ERR_PARAM_NULLPTR, entry->name, "%s is NULL",
+    return LW_FAIL(lw_null_status(entry), entry->name, "%s is NULL",
                    entry->parameters[parameter].name);
 }
 
@@ -195,6 +195,55 @@ static void skip_idle_tensors(const lw_call *call, const lw_argument *given)
     }
 }
 
+/* `given` are the arguments before any mask, and `roles` those of all the parameters together. */
+static inline aclnnStatus record_call(lw_call *call, const lw_argument *given, unsigned roles,
+                                      uint64_t *workspaceSize, aclOpExecutor **executor)
+{
+    const lw_entry *entry = call->entry;
+    call->first = lw_find_role(entry, LW_TENSOR);
+    call->written = lw_find_role(entry, LW_WRITTEN);
+    call->shape_check = entry->options & SHAPE_CHECKS;
+    const aclTensor *out = call->arguments[call->written].tensor;
+    call->out_type = out ? out->type : LW_NO_DTYPE;
+    LW_TRY(lw_begin(entry->name, &call->e));
+
+    const int shape = lw_settle_dtypes(call) ? LW_NONE : read_arguments(call);
+    if (!call->e->status && call->shape_check)
+        record_shaped(call);
+    else if (!call->e->status)
+        record_elementwise(call, shape);
+    if (roles & (LW_UNUSED | LW_OPTIONAL))
+        skip_idle_tensors(call, given);
+    return lw_finish(call->e, workspaceSize, executor);
+}
+
+static aclnnStatus record_nothing(const lw_call *call, uint64_t *workspaceSize,
+                                  aclOpExecutor **executor)
+{
+    aclOpExecutor *e = NULL;
+    LW_TRY(lw_begin(call->entry->name, &e));
+    for (int i = 0; i < call->entry->count; i++)
+        if (lw_role_at(call, i) & (LW_TENSOR | LW_UNUSED))
+            lw_skip_tensor(e, call->arguments[i].tensor, lw_name_at(call, i));
+    return lw_finish(e, workspaceSize, executor);
+}
+
+__attribute__((noinline)) static aclnnStatus prepare_with_lists(const lw_entry *entry,
+                                                                const lw_argument *given,
+                                                                uint64_t *workspaceSize,
+                                                                aclOpExecutor **executor)
+{
+    lw_unpacked u;
+    LW_TRY(lw_unpack_lists(entry, given, &u));
+    lw_call call = {
+        .entry = &u.entry, .arguments = u.arguments, .values = u.values, .members = u.members};
+    const aclnnStatus status =
+        u.idle ? record_nothing(&call, workspaceSize, executor)
+               : record_call(&call, u.arguments, LW_UNUSED, workspaceSize, executor);
+    free(u.heap);
+    return status;
+}
+
 __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *entry,
                                                                 const lw_argument *given,
                                                                 uint64_t *workspaceSize,
@@ -203,28 +252,14 @@ __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *
     unsigned roles = 0;
     lw_argument masked[LW_MAX_PARAMETERS];
     LW_TRY(check_nulls(entry, given, &roles));
+    if (roles & LW_TENSOR_LIST)
+        return prepare_with_lists(entry, given, workspaceSize, executor);
     if (roles & LW_OUTPUT_MASK)
         LW_TRY(apply_mask(entry, given, masked));
-    const lw_argument *arguments = roles & LW_OUTPUT_MASK ? masked : given;
     int values[LW_MAX_PARAMETERS];
-    lw_call call = {.entry = entry,
-                    .arguments = arguments,
-                    .first = lw_find_role(entry, LW_TENSOR),
-                    .written = lw_find_role(entry, LW_WRITTEN),
-                    .shape_check = entry->options & SHAPE_CHECKS,
-                    .values = values};
-    const aclTensor *out = arguments[call.written].tensor;
-    call.out_type = out ? out->type : LW_NO_DTYPE;
-    LW_TRY(lw_begin(entry->name, &call.e));
-
-    const int shape = lw_settle_dtypes(&call) ? LW_NONE : read_arguments(&call);
-    if (!call.e->status && call.shape_check)
-        record_shaped(&call);
-    else if (!call.e->status)
-        record_elementwise(&call, shape);
-    if (roles & (LW_UNUSED | LW_OPTIONAL))
-        skip_idle_tensors(&call, given);
-    return lw_finish(call.e, workspaceSize, executor);
+    lw_call call = {
+        .entry = entry, .arguments = roles & LW_OUTPUT_MASK ? masked : given, .values = values};
+    return record_call(&call, given, roles, workspaceSize, executor);
 }
 
 aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint64_t *workspaceSize,

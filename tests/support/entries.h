@@ -5,7 +5,7 @@
 #include "aclnnop/aclnn_ops_math.h"
 
 typedef union {
-    void *tensor, *scalar, *array, *mask, *string;
+    void *tensor, *list, *scalar, *array, *mask, *string;
     double number;
     int64_t integer;
 } argument;
