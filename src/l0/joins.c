@@ -1,5 +1,24 @@
 #include "l0/joins.h"
 
+void lw_append(aclOpExecutor *e, lw_joiner *joiner, int node)
+{
+    int bit = 0;
+    for (; joiner->count >> bit & 1; bit++)
+        node = lw_join(e, joiner->trees[bit], node, joiner->axis);
+    joiner->trees[bit] = node;
+    joiner->count++;
+}
+
+int lw_joined(aclOpExecutor *e, const lw_joiner *joiner)
+{
+    int rest = LW_NONE;
+    for (int bit = 0; joiner->count >> bit; bit++)
+        if (joiner->count >> bit & 1)
+            rest = rest == LW_NONE ? joiner->trees[bit]
+                                   : lw_join(e, joiner->trees[bit], rest, joiner->axis);
+    return e->status ? LW_NONE : rest;
+}
+
 int lw_roll(aclOpExecutor *e, int node, int axis, int64_t places)
 {
     if (e->status || !lw_shape_of(e, node)->count)

@@ -36,6 +36,43 @@ bool lw_slice_view(aclOpExecutor *e, int shape, int axis, int64_t start, int64_t
     return !e->status;
 }
 
+static bool fits(const lw_patch *p, int64_t length)
+{
+    return p->size > 0 && p->step > 0 && p->dilation > 0 &&
+           (__int128_t)(p->size - 1) * p->dilation < length;
+}
+
+bool lw_unfolding_view(aclOpExecutor *e, int shape, int first, int count, const lw_patch *patches,
+                       lw_view *view)
+{
+    lw_shape unfolded = e->shapes.at[shape];
+    if (unfolded.rank < first + count || unfolded.rank + count > LW_MAX_RANK) {
+        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "shape %s has rank %d; accepted: %d to %d",
+                  lw_text_of_shape(e, shape).text, unfolded.rank, first + count,
+                  LW_MAX_RANK - count);
+        return false;
+    }
+    *view = lw_row_major_view(e, shape);
+    for (int axis = first; axis < first + count; axis++) {
+        const lw_patch *p = &patches[axis - first];
+        if (!fits(p, unfolded.dims[axis])) {
+            lw_refuse(e, ACLNN_ERR_PARAM_INVALID,
+                      "patches of size %" PRId64 ", step %" PRId64 " and dilation %" PRId64
+                      " do not fit axis %d of shape %s",
+                      p->size, p->step, p->dilation, axis, lw_text_of_shape(e, shape).text);
+            return false;
+        }
+        const int64_t places =
+            (unfolded.dims[axis] - 1 - (p->size - 1) * p->dilation) / p->step + 1;
+        view->strides[unfolded.rank] = p->size > 1 ? view->strides[axis] * p->dilation : 0;
+        view->strides[axis] *= places > 1 ? p->step : 0;
+        unfolded.dims[axis] = places;
+        unfolded.dims[unfolded.rank++] = p->size;
+    }
+    view->shape = lw_shape_number(e, unfolded.dims, unfolded.rank);
+    return !e->status;
+}
+
 /* An axis of the source, with the least and the greatest index that the view reaches along it. */
 typedef struct {
     int64_t length, stride, low, high;

@@ -333,7 +333,7 @@ int lw_locate(aclOpExecutor *e, int source, int axis, int width, int64_t *pitch)
 int lw_source_of_reshape(const aclOpExecutor *e, int node)
 {
     const lw_node *n = &e->nodes.at[node];
-    const bool is_one = n->view != LW_NONE && n->after_fold &&
+    const bool is_one = n->view != LW_NONE && e->nodes.at[n->arguments[0]].arity &&
                         only_reshapes(e, &e->views.at[n->view], n->arguments[0]);
     return is_one ? n->arguments[0] : LW_NONE;
 }
@@ -345,7 +345,7 @@ static int find_reshape(aclOpExecutor *e, int arity, const int *arguments)
     for (int a = 1; a < arity && shape != LW_NONE; a++)
         shape = lw_broadcast(e, shape, e->nodes.at[arguments[a]].shape);
     for (int a = 0; a < arity; a++)
-        if (e->nodes.at[arguments[a]].shape == shape &&
+        if (e->nodes.at[arguments[a]].shape == shape && e->nodes.at[arguments[a]].after_fold &&
             lw_source_of_reshape(e, arguments[a]) != LW_NONE)
             return arguments[a];
     return LW_NONE;
@@ -454,6 +454,24 @@ int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count,
     if (e->status || !lw_slice_view(e, e->nodes.at[node].shape, axis, start, count, step, &view))
         return LW_NONE;
     return view_of(e, node, &view, true);
+}
+
+int lw_unfold(aclOpExecutor *e, int node, int first, int count, const lw_patch *patches)
+{
+    lw_view view;
+    if (e->status || !lw_unfolding_view(e, e->nodes.at[node].shape, first, count, patches, &view))
+        return LW_NONE;
+    return view_of(e, node, &view, true);
+}
+
+int lw_store(aclOpExecutor *e, int node)
+{
+    if (e->status || !lw_shape_of(e, node)->count)
+        return node;
+    e->uses_axes = true;
+    const int shape = e->nodes.at[node].shape;
+    const lw_view view = lw_row_major_view(e, shape);
+    return add_view_node(e, lw_add_copy(e, node, shape, shape), &view, false);
 }
 
 int lw_cut(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count)

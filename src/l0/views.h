@@ -23,7 +23,17 @@ int lw_permute(aclOpExecutor *e, int node, const int *axes); /* axis i is the no
 /* Indices start, start + step, ..., `count` of them. The step may be negative. */
 int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count, int64_t step);
 
-/* The same with a step of 1, for one of several slices that do not overlap. */
+/* Patches that slide along `count` axes from `first` on. Each of those axes then counts the patches that
+ * fit, and a new one, after all the old, counts the elements of a patch along it. */
+typedef struct {
+    int64_t size, step, dilation; /* the last is the distance between a patch's elements */
+} lw_patch;
+int lw_unfold(aclOpExecutor *e, int node, int first, int count, const lw_patch *patches);
+
+/* The same value, which later steps read from a temporary, in a later pass. */
+int lw_store(aclOpExecutor *e, int node);
+
+/* lw_slice with a step of 1, for one of several slices that do not overlap. */
 int lw_cut(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count);
 /* The one after the other. They have one dtype, and shapes that differ only along the axis. */
 int lw_join(aclOpExecutor *e, int first, int second, int axis);
@@ -31,6 +41,9 @@ int lw_join(aclOpExecutor *e, int first, int second, int axis);
 /* write.c. For an output that is written in parts, which the caller sees do not overlap. Each part is a
  * slice of the port that lw_open_output gave, and the node broadcasts to its shape. */
 void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t start, int64_t count,
+                    int64_t step);
+/* A slice of that port, to be sliced again; LW_NONE if it is empty, as is any slice of LW_NONE. */
+int lw_slice_output(aclOpExecutor *e, int port, int axis, int64_t start, int64_t count,
                     int64_t step);
 
 /* For the rest of this folder. */
@@ -69,7 +82,10 @@ lw_view lw_row_major_view(const aclOpExecutor *e, int shape);
 /* Refuses a slice that reaches outside the shape. */
 bool lw_slice_view(aclOpExecutor *e, int shape, int axis, int64_t start, int64_t count,
                    int64_t step, lw_view *view);
-/* If the node is a reshape of one that depends on a fold, that one; else LW_NONE. */
+/* Refuses patches that do not fit it. */
+bool lw_unfolding_view(aclOpExecutor *e, int shape, int first, int count, const lw_patch *patches,
+                       lw_view *view);
+/* If the node is a reshape of one that is computed, that one; else LW_NONE. */
 int lw_source_of_reshape(const aclOpExecutor *e, int node);
 
 #endif

@@ -2,24 +2,35 @@
  * So a join, and the steps before and after it, need no temporary. */
 #include "l0/views.h"
 
-enum { MOST_PIECES = 64 }; /* of one output; the joins that are left are stored */
+/* How many more cuts one output may have; the joins that are left then are stored. A cut through steps
+ * repeats them. One of a bare join costs little, but a value may be joined to itself again and again. */
+typedef struct {
+    int through_steps, bare;
+} cuts;
+enum { MOST_CUTS_THROUGH_STEPS = 63, DEEPEST_BARE_JOIN = 100 };
 
-static int add_window(aclOpExecutor *e, int port, const lw_view *view)
-{
-    lw_view laid;
-    if (!lw_lay_view_over_port(e, view, e->ports.at[port].shape, port, &laid))
-        return LW_NONE;
-    return lw_add_window(e, port, laid.shape, laid.offset, laid.strides);
-}
-
-/* LW_NONE for an empty slice. */
-static int add_slice_window(aclOpExecutor *e, int port, int axis, int64_t start, int64_t count,
-                            int64_t step)
+int lw_slice_output(aclOpExecutor *e, int port, int axis, int64_t start, int64_t count,
+                    int64_t step)
 {
     lw_view view;
-    if (e->status || !lw_slice_view(e, e->ports.at[port].shape, axis, start, count, step, &view))
+    if (e->status || port == LW_NONE ||
+        !lw_slice_view(e, e->ports.at[port].shape, axis, start, count, step, &view) ||
+        !e->shapes.at[view.shape].count)
         return LW_NONE;
-    return e->shapes.at[view.shape].count ? add_window(e, port, &view) : LW_NONE;
+    lw_strides_of(e, &e->ports.at[port], view.strides);
+    const int64_t offset = start * view.strides[axis];
+    view.strides[axis] *= count > 1 ? step : 0;
+    return lw_add_window(e, port, view.shape, offset, view.strides);
+}
+
+/* A window of another shape on all of the port, or LW_NONE if strides cannot express one. */
+static int reshape_output(aclOpExecutor *e, int port, int shape)
+{
+    const lw_view view = lw_row_major_view(e, shape);
+    lw_view laid;
+    if (!lw_lay_view_over_port(e, &view, e->ports.at[port].shape, port, &laid))
+        return LW_NONE;
+    return lw_add_window(e, port, shape, laid.offset, laid.strides);
 }
 
 static const lw_node *join_under(const aclOpExecutor *e, const lw_node *node)
@@ -33,39 +44,44 @@ static const lw_node *join_under(const aclOpExecutor *e, const lw_node *node)
     return node;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): each call takes one of the cuts
-static void deliver_in_pieces(aclOpExecutor *e, int node, int port, int *cuts)
+// NOLINTNEXTLINE(misc-no-recursion): MOST_CUTS_THROUGH_STEPS and DEEPEST_BARE_JOIN bound it
+static void deliver_in_pieces(aclOpExecutor *e, int node, int port, cuts *left)
 {
     if (e->status || port == LW_NONE)
         return;
+    const bool spreads = e->nodes.at[node].shape != e->ports.at[port].shape;
+    /* A reshape of what is computed is written as its source, through a window of that shape. */
+    const int source = e->views.count && !spreads ? lw_source_of_reshape(e, node) : LW_NONE;
+    const int window =
+        source == LW_NONE ? LW_NONE : reshape_output(e, port, e->nodes.at[source].shape);
+    if (window != LW_NONE) {
+        node = source;
+        port = window;
+    }
     const lw_node *whole = &e->nodes.at[node];
-    if (!whole->has_seams || whole->shape != e->ports.at[port].shape || !*cuts) {
+    const bool is_bare = whole->seam != LW_NONE && whole->depth <= DEEPEST_BARE_JOIN;
+    int *budget = is_bare ? &left->bare : &left->through_steps;
+    if (!whole->has_seams || spreads || !*budget) {
         e->ports.at[port].node = node;
         return;
     }
-    --*cuts;
+    --*budget;
     const lw_node *join = join_under(e, whole);
     const lw_shape *shape = lw_shape_of(e, node);
     const int axis = join->seam + shape->rank - e->shapes.at[join->shape].rank;
     const int64_t starts[] = {0, lw_seam_of(e, join), shape->dims[axis]};
     for (int side = 0; side < 2; side++) {
         const int64_t count = starts[side + 1] - starts[side];
-        const int piece = lw_cut(e, node, axis, starts[side], count);
-        deliver_in_pieces(e, piece, add_slice_window(e, port, axis, starts[side], count, 1), cuts);
+        const int piece = is_bare ? e->nodes.at[node].arguments[side]
+                                  : lw_cut(e, node, axis, starts[side], count);
+        deliver_in_pieces(e, piece, lw_slice_output(e, port, axis, starts[side], count, 1), left);
     }
 }
 
-/* A reshape of a fold's result is written as its source, through a window of that shape. */
 static void deliver(aclOpExecutor *e, int node, int port)
 {
-    const int source = e->views.count ? lw_source_of_reshape(e, node) : LW_NONE;
-    int window = LW_NONE;
-    if (source != LW_NONE && e->nodes.at[node].shape == e->ports.at[port].shape) {
-        const lw_view view = lw_row_major_view(e, e->nodes.at[source].shape);
-        window = add_window(e, port, &view);
-    }
-    deliver_in_pieces(e, window == LW_NONE ? node : source, window == LW_NONE ? port : window,
-                      &(int){MOST_PIECES - 1});
+    deliver_in_pieces(e, node, port,
+                      &(cuts){MOST_CUTS_THROUGH_STEPS, MOST_CUTS_THROUGH_STEPS + e->nodes.count});
 }
 
 static bool fits(aclOpExecutor *e, int node, int shape, const char *name, bool may_spread)
@@ -93,7 +109,7 @@ int lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *na
 void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t start, int64_t count,
                     int64_t step)
 {
-    const int window = add_slice_window(e, port, axis, start, count, step);
+    const int window = lw_slice_output(e, port, axis, start, count, step);
     if (window == LW_NONE)
         return;
     node = lw_cast(e, node, e->ports.at[port].type);
