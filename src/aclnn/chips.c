@@ -63,6 +63,13 @@ static const struct departure {
     {"VarMean", LW_910B, .lacking = LW_SET(BF16)},
     {"StdMeanCorrection", LW_910B, .limits = OUTPUTS_IN_T},
     {"BatchNormStats", LW_910B, .lacking = LW_SET(BF16)},
+    {"MaxN", OLDER, .lacking = LW_SET(U8)},
+    {"MinN", OLDER, .lacking = LW_SET(U8)},
+    {"Roll", OLDER, .lacking = LW_SET(C64)},
+    {"RepeatInterleaveIntWithDim", OLDER, .lacking = LW_WIDE_UNSIGNED},
+    {"StridedSlice", OLDER, .limits = ABSENT},
+    {"Im2col", OLDER, .lacking = LW_ALL & ~(LW_HALVES | LW_SET(F32))},
+    {"MaxPool", OLDER, .lacking = LW_ALL & ~(LW_SET(F16) | LW_SET(F32))},
     {"Sort", OLDER, .lacking = LW_WIDE_UNSIGNED},
 };
 

@@ -68,6 +68,26 @@ bool lw_has_format_of(const lw_call *call, int parameter, int model)
     return false;
 }
 
+const int64_t *lw_values_at(const lw_call *call, int parameter, int least, int most, int *count)
+{
+    static const int64_t NOTHING[1];
+    uint64_t length = 0;
+    const int64_t *values = lw_items_of(call->arguments[parameter].array, &length);
+    if (length < (uint64_t)least || length > (uint64_t)most)
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has %" PRIu64 " values; accepted: %d%s",
+                  lw_name_at(call, parameter), length, least,
+                  most > least ? lw_format(" to %d", most).text : "");
+    *count = call->e->status ? 0 : (int)length;
+    return call->e->status ? NULL : length ? values : NOTHING;
+}
+
+lw_text lw_array_text_at(const lw_call *call, int parameter)
+{
+    uint64_t length = 0;
+    const int64_t *values = lw_items_of(call->arguments[parameter].array, &length);
+    return lw_shape_text(values, length);
+}
+
 __attribute__((noinline)) static void check_rank_and_format(const lw_call *call, int parameter)
 {
     const unsigned options = call->entry->options;
