@@ -5,6 +5,7 @@
 #include "l0/along.h"
 
 enum { LW_MAX_PARAMETERS = 40, LW_USUAL_MAX_RANK = 8 };
+enum { LW_LAST_MATH_TYPE = 4 }; /* of a cubeMathType, which has no effect */
 
 /* What T, the dtype of the computation, is, and what the output may be: see docs/operators.md. */
 typedef enum {
@@ -162,6 +163,7 @@ lw_text lw_shape_text_at(const lw_call *call, int parameter);
 bool lw_has_shape(const lw_call *call, int parameter, int rank, const int64_t *dims);
 bool lw_has_shape_of(const lw_call *call, int parameter, int model);
 bool lw_has_rank(const lw_call *call, int parameter, int least, int most);
+bool lw_is_within(const lw_call *call, int parameter, int64_t least, int64_t most); /* a WHOLE */
 bool lw_has_format_of(const lw_call *call, int parameter, int model);
 /* The values of an array and their count, or NULL and a refusal. An absent array counts as empty. */
 const int64_t *lw_values_at(const lw_call *call, int parameter, int least, int most, int *count);

@@ -56,6 +56,17 @@ bool lw_has_rank(const lw_call *call, int parameter, int least, int most)
     return false;
 }
 
+bool lw_is_within(const lw_call *call, int parameter, int64_t least, int64_t most)
+{
+    const int64_t given = call->arguments[parameter].integer;
+    if (given >= least && given <= most)
+        return true;
+    lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s is %" PRId64 "; accepted: %" PRId64 "%s",
+              lw_name_at(call, parameter), given, least,
+              most > least ? lw_format(" to %" PRId64, most).text : "");
+    return false;
+}
+
 bool lw_has_format_of(const lw_call *call, int parameter, int model)
 {
     const aclFormat format = call->arguments[parameter].tensor->format,

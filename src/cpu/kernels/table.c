@@ -8,6 +8,7 @@
 #define NUMBER_avx512 LW_AVX512
 
 extern const struct lw_sorter IN_THIS_ISA(lw_sorter);
+extern const struct lw_attender IN_THIS_ISA(lw_attender);
 
 static void fence(void) { end_streaming(); }
 
@@ -41,6 +42,7 @@ const lw_kernels IN_THIS_ISA(lw_kernels) = {
     .surveys = {SURVEYS(32, F16) SURVEYS(32, F32) SURVEYS(32, C64) SURVEYS(64, F64)
                     SURVEYS(64, C128)},
     .sorter = &IN_THIS_ISA(lw_sorter),
+    .attender = &IN_THIS_ISA(lw_attender),
     .find_tie = IN_THIS_ISA(lw_find_tie),
     .spread = IN_THIS_ISA(lw_spread),
     .move = IN_THIS_ISA(lw_move),
