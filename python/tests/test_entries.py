@@ -223,7 +223,8 @@ def test_a_wrong_shape_or_axis_is_named(name):
             wrong, status = [], INVALID
             if isinstance(a, Out) and a.initial is None and x.numel():
                 wrong = [blank([*a.expected.shape, 2], a.dtype)] * bool(a.expected.numel())
-                status = INNER_NULLPTR if "Std" in name and not arguments[1] else INVALID
+                late = name == "Cdist" or ("Std" in name and not arguments[1])
+                status = INNER_NULLPTR if late else INVALID
             elif isinstance(a, Axis):
                 wrong = [rank, -rank - 1, 1 << 32]
             elif isinstance(a, Axes):

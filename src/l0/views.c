@@ -456,6 +456,17 @@ int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count,
     return view_of(e, node, &view, true);
 }
 
+int lw_diagonal(aclOpExecutor *e, int matrix)
+{
+    if (e->status)
+        return LW_NONE;
+    const int64_t *dims = lw_shape_of(e, matrix)->dims;
+    const int64_t count = dims[0] < dims[1] ? dims[0] : dims[1];
+    lw_view view = {.strides = {count > 1 ? dims[1] + 1 : 0}};
+    view.shape = lw_shape_number(e, &count, 1);
+    return view_of(e, matrix, &view, true);
+}
+
 int lw_unfold(aclOpExecutor *e, int node, int first, int count, const lw_patch *patches)
 {
     lw_view view;

@@ -22,6 +22,7 @@ int lw_expand(aclOpExecutor *e, int node, int rank, const int64_t *dims); /* bro
 int lw_permute(aclOpExecutor *e, int node, const int *axes); /* axis i is the node's axes[i] */
 /* Indices start, start + step, ..., `count` of them. The step may be negative. */
 int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count, int64_t step);
+int lw_diagonal(aclOpExecutor *e, int matrix); /* its main one */
 
 /* Patches that slide along `count` axes from `first` on. Each of those axes then counts the patches that
  * fit, and a new one, after all the old, counts the elements of a patch along it. */
