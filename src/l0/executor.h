@@ -57,7 +57,7 @@ typedef struct {
 } lw_view;
 
 /* A solo as it is recorded, which solos.h explains. */
-enum { LW_MOST_OWN_AXES = 6, LW_MOST_RESULTS = 2 };
+enum { LW_MOST_OWN_AXES = 8, LW_MOST_RESULTS = 2 };
 typedef struct {
     int kind, shape;                          /* the joint one */
     int own_rank, own_axes[LW_MOST_OWN_AXES]; /* those of the joint shape that solos.def names */
