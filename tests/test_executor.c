@@ -2,6 +2,7 @@
  * with the allocator wrapped. */
 #include <pthread.h>
 
+#include "l0/executor.h"
 #include "support/faults.h"
 #include "support/testing.h"
 
@@ -222,6 +223,57 @@ TEST(a_warm_call_allocates_nothing_and_a_cold_one_little)
     DROP(&x, &y, &small, &turned, &evens, &odds);
 }
 
+static int nodes_recorded_by(const view *x, const view *y, int64_t axis)
+{
+    aclOpExecutor *handle = NULL;
+    assert_ok(aclnnCumsumGetWorkspaceSize(x->tensor, axis, ACL_FLOAT, y->tensor, &(uint64_t){0},
+                                          &handle));
+    aclOpExecutor *e = lw_executor_of(handle);
+    const int count = e->nodes.count;
+    e->nodes.count = 0; /* which phase two does not read, and only recording sets */
+    assert_ok(aclnnCumsum(NULL, 0, handle, NULL));
+    assert_refused(aclnnCumsum(NULL, 0, handle, NULL), ACLNN_ERR_PARAM_INVALID, "has been run");
+    return count;
+}
+
+TEST(a_call_that_differs_only_in_addresses_is_recalled)
+{
+    view a = VIEW_OF(T_F32, 1, 2, 3, 4), b = VIEW_OF(T_F32, 5, 6, 7, 8),
+         c = VIEW_OF(T_F32, 0, 0, 0, 0);
+    const shape square = SHAPE(2, 2);
+    const int64_t by_rows[] = {2, 1};
+    view x = view_into(&a, square, by_rows, 0), y = view_into(&b, square, by_rows, 0),
+         z = view_into(&c, square, by_rows, 0), over_y = view_into(&b, square, by_rows, 0),
+         turned = view_into(&a, square, (int64_t[]){1, 2}, 0);
+    assert_true(nodes_recorded_by(&x, &z, 1));
+    assert_holds(c, 1, 3, 3, 7);
+    assert_false(nodes_recorded_by(&y, &z, 1));
+    assert_holds(c, 5, 11, 7, 15);
+    assert_false(nodes_recorded_by(&y, &over_y, 1));
+    assert_holds(b, 5, 11, 7, 15);
+    assert_true(nodes_recorded_by(&x, &z, 0));
+    assert_holds(c, 1, 2, 4, 6);
+    assert_true(nodes_recorded_by(&turned, &z, 0));
+    assert_holds(c, 1, 3, 3, 7);
+    DROP(&a, &b, &c, &x, &y, &z, &over_y, &turned);
+}
+
+TEST(a_recalled_call_has_its_own_scalars_and_handles)
+{
+    view x = VIEW_OF(T_F32, 1, 2), y = VIEW_OF(T_F32, 10, 20), z = VIEW_OF(T_F32, 0, 0);
+    for (int turn = 0; turn < 600; turn++) { /* more keys than there are memos, each twice over */
+        const int factor = turn / 4;
+        const view *other = turn % 2 ? &y : &x;
+        const int scale = turn % 2 ? 10 : 1;
+        aclScalar *alpha = scalar_of(T_F32, (number){factor, 0});
+        assert_ok(call_entry(entry_named("Add"),
+                             (argument[]){{x.tensor}, {other->tensor}, {alpha}, {z.tensor}}, NULL));
+        assert_holds(z, 1 + factor * scale, 2 + 2 * factor * scale);
+        aclDestroyScalar(alpha);
+    }
+    DROP(&x, &y, &z);
+}
+
 /* A broadcast step with a temporary, scratch space, threads, and a copy for an overlap. */
 static void *run_demanding_chain(void *argument)
 {
@@ -287,4 +339,5 @@ MAIN(RUN(phase_two_runs_once_and_needs_no_handles),
      RUN(a_new_address_between_the_phases_takes_effect),
      RUN(a_destroyed_handles_successor_moves_alone), RUN(many_executors_at_once),
      RUN(a_warm_call_allocates_nothing_and_a_cold_one_little),
-     RUN(running_out_of_memory_is_an_error))
+     RUN(a_call_that_differs_only_in_addresses_is_recalled),
+     RUN(a_recalled_call_has_its_own_scalars_and_handles), RUN(running_out_of_memory_is_an_error))

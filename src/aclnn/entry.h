@@ -127,10 +127,11 @@ struct lw_call {
     const lw_entry *entry;
     const lw_argument *arguments;
     aclOpExecutor *e;
-    int first, written;      /* the places of the first tensor and of the first output */
-    lw_dtype type, out_type; /* T, and that output's */
-    unsigned shape_check;    /* the entry's, unless the recipe changes it */
-    lw_axes axes;            /* what the call runs along */
+    const struct lw_key *key; /* to remember the plans under, or NULL; see memo.h */
+    int first, written;       /* the places of the first tensor and of the first output */
+    lw_dtype type, out_type;  /* T, and that output's */
+    unsigned shape_check;     /* the entry's, unless the recipe changes it */
+    lw_axes axes;             /* what the call runs along */
     bool keeps_axes, no_op;
     int *values; /* for each parameter, the node that it gives or receives, or LW_NONE */
     const lw_members *members; /* for each parameter of the row that is a list */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "aclnn/members.h"
+#include "aclnn/memo.h"
 #include "runtime/log.h"
 
 /* Whether the call is a bare operation on plain tensors that every rule and option accepts. If so,
@@ -205,7 +206,8 @@ static inline aclnnStatus record_call(lw_call *call, const lw_argument *given, u
     call->shape_check = entry->options & SHAPE_CHECKS;
     const aclTensor *out = call->arguments[call->written].tensor;
     call->out_type = out ? out->type : LW_NO_DTYPE;
-    LW_TRY(lw_begin(entry->name, &call->e));
+    LW_TRY(call->key ? lw_begin_to_remember(call->key, entry->name, &call->e)
+                     : lw_begin(entry->name, &call->e));
 
     const int shape = lw_settle_dtypes(call) ? LW_NONE : read_arguments(call);
     if (!call->e->status && call->shape_check)
@@ -214,7 +216,10 @@ static inline aclnnStatus record_call(lw_call *call, const lw_argument *given, u
         record_elementwise(call, shape);
     if (roles & (LW_UNUSED | LW_OPTIONAL))
         skip_idle_tensors(call, given);
-    return lw_finish(call->e, workspaceSize, executor);
+    LW_TRY(lw_finish(call->e, workspaceSize, executor));
+    if (call->key)
+        lw_remember(call->key, call->e);
+    return ACLNN_SUCCESS;
 }
 
 static aclnnStatus record_nothing(const lw_call *call, uint64_t *workspaceSize,
@@ -228,15 +233,17 @@ static aclnnStatus record_nothing(const lw_call *call, uint64_t *workspaceSize,
     return lw_finish(e, workspaceSize, executor);
 }
 
-__attribute__((noinline)) static aclnnStatus prepare_with_lists(const lw_entry *entry,
-                                                                const lw_argument *given,
-                                                                uint64_t *workspaceSize,
-                                                                aclOpExecutor **executor)
+__attribute__((noinline)) static aclnnStatus
+prepare_with_lists(const lw_entry *entry, const lw_argument *given, const lw_key *key,
+                   uint64_t *workspaceSize, aclOpExecutor **executor)
 {
     lw_unpacked u;
     LW_TRY(lw_unpack_lists(entry, given, &u));
-    lw_call call = {
-        .entry = &u.entry, .arguments = u.arguments, .values = u.values, .members = u.members};
+    lw_call call = {.entry = &u.entry,
+                    .arguments = u.arguments,
+                    .key = key,
+                    .values = u.values,
+                    .members = u.members};
     const aclnnStatus status =
         u.idle ? record_nothing(&call, workspaceSize, executor)
                : record_call(&call, u.arguments, LW_UNUSED, workspaceSize, executor);
@@ -249,16 +256,25 @@ __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *
                                                                 uint64_t *workspaceSize,
                                                                 aclOpExecutor **executor)
 {
+    lw_key own_key;
+    const bool is_watched = lw_watching(LW_WATCH_CHECK | LW_WATCH_SOC | LW_WATCH_REPORTS);
+    const lw_key *key = !is_watched && lw_make_key(entry, given, &own_key) ? &own_key : NULL;
+    aclOpExecutor *recalled = key ? lw_recall(key) : NULL;
+    if (recalled)
+        return lw_hand_over(recalled, workspaceSize, executor);
+
     unsigned roles = 0;
     lw_argument masked[LW_MAX_PARAMETERS];
     LW_TRY(check_nulls(entry, given, &roles));
     if (roles & LW_TENSOR_LIST)
-        return prepare_with_lists(entry, given, workspaceSize, executor);
+        return prepare_with_lists(entry, given, key, workspaceSize, executor);
     if (roles & LW_OUTPUT_MASK)
         LW_TRY(apply_mask(entry, given, masked));
     int values[LW_MAX_PARAMETERS];
-    lw_call call = {
-        .entry = entry, .arguments = roles & LW_OUTPUT_MASK ? masked : given, .values = values};
+    lw_call call = {.entry = entry,
+                    .arguments = roles & LW_OUTPUT_MASK ? masked : given,
+                    .key = key,
+                    .values = values};
     return record_call(&call, given, roles, workspaceSize, executor);
 }
 

@@ -84,12 +84,24 @@ static inline void reset(aclOpExecutor *e, const char *where, unsigned watched)
     e->where = where;
     e->watched = watched;
     e->temporary_bytes = 0;
-    e->repeatable = e->uses_axes = e->apart = e->layout.seen = e->layout.blocked = false;
+    e->repeatable = e->uses_axes = e->reads_addresses = e->apart = e->layout.seen =
+        e->layout.blocked = false;
     e->call_number = e->tensor_count = e->output_count = 0;
     e->shapes.count = e->ports.count = e->nodes.count = e->plans.count = e->operands.count =
         e->steps.count = e->mentions.count = e->views.count = e->solos.count = e->literals.count =
             0;
     e->picks.tensor = e->shortened.tensor = NULL;
+}
+
+static inline void next_generation(aclOpExecutor *e)
+{
+    e->generation = (e->generation + 1) % LW_GENERATIONS;
+}
+
+void lw_begin_taken(aclOpExecutor *e, const char *where, unsigned watched)
+{
+    next_generation(e);
+    reset(e, where, watched);
 }
 
 aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
@@ -98,8 +110,7 @@ aclnnStatus lw_begin(const char *where, aclOpExecutor **created)
     aclOpExecutor *e = watched & LW_WATCH_CHECK ? lw_checker->acquire_executor() : acquire();
     if (!e)
         return LW_FAIL(ACLNN_ERR_INNER_CREATE_EXECUTOR, where, "out of memory for the executor");
-    e->generation = (e->generation + 1) % LW_GENERATIONS;
-    reset(e, where, watched);
+    lw_begin_taken(e, where, watched);
     *created = e;
     return ACLNN_SUCCESS;
 }
@@ -114,6 +125,17 @@ void lw_begin_in(aclOpExecutor *e, const char *where)
 static inline bool is_large(const aclOpExecutor *e)
 {
     return e->nodes.count + e->ports.count + e->literals.count > MOST_NODES_KEPT;
+}
+
+bool lw_can_begin_again(const aclOpExecutor *e)
+{
+    return !is_large(e) && !e->shortened.tensor && !e->reads_addresses;
+}
+
+void lw_begin_again(aclOpExecutor *e)
+{
+    next_generation(e);
+    e->repeatable = e->apart = false;
 }
 
 __attribute__((noinline)) static void release_holdings(aclOpExecutor *e)

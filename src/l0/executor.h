@@ -150,8 +150,9 @@ struct aclOpExecutor {
     int call_number;     /* and at L0 its place in the chain */
     unsigned watched;    /* the modes that were on when it began */
     bool repeatable, on_heap;
-    bool uses_axes; /* for a view or a fold, so that the graph holds for these shapes alone */
-    lw_era era;     /* at the end of phase one */
+    bool uses_axes;       /* for a view or a fold, so that the graph holds for these shapes alone */
+    bool reads_addresses; /* phase one has, so the plans hold for these addresses alone */
+    lw_era era;           /* at the end of phase one */
 
     bool apart; /* the operands have their addresses, and no overlap needs a copy */
     int tensor_count, output_count;
@@ -224,6 +225,12 @@ static inline void lw_set_port(lw_port *port, lw_port_kind kind, const aclTensor
 /* executor.c. A released executor is kept for reuse, so a warm call allocates nothing. */
 aclnnStatus lw_begin(const char *where, aclOpExecutor **created);
 void lw_release(aclOpExecutor *e);
+/* For an executor of the caller's own, which it has taken from the state LW_RELEASED: the rest of lw_begin. */
+void lw_begin_taken(aclOpExecutor *e, const char *where, unsigned watched);
+/* Whether a finished executor's plans will outlast its release, and hold for any addresses. If so, the
+ * second function makes it, once it has been taken again, a new executor with the same plans. */
+bool lw_can_begin_again(const aclOpExecutor *e);
+void lw_begin_again(aclOpExecutor *e);
 /* Starts a repeatable executor afresh in a binding's own memory, which is zeros the first time. The
  * binding keeps the tensors alive, and in the end frees the lists. The checker does not see it. */
 void lw_begin_in(aclOpExecutor *e, const char *where);

@@ -217,6 +217,7 @@ static int add_rms_norm(lw_call *call)
         return LW_NONE;
     RESULT(6) = DO(Add, VALUE(0), VALUE(1));
     const int y = rms_norm_of(call, RESULT(6), weight);
+    call->e->reads_addresses = rstd && !rstd->dense;
     if (!call->e->status && rstd && has_wild_first_stride(rstd)) {
         lw_log(LW_WARNING, "%s: rstdOut has a first stride of %" PRId64 ", and is not written",
                call->entry->name, rstd->strides[0]);
@@ -294,6 +295,7 @@ static int group_norm(lw_call *call)
         if (TENSOR(i))
             VALUE(i) = lw_reshape(e, VALUE(i), rank, per_channel);
 
+    e->reads_addresses = true;
     if (starts_inside(TENSOR(10), TENSOR(9))) {
         lw_log(LW_WARNING, "%s: rstdOut starts inside meanOut, and neither is written",
                call->entry->name);

@@ -1,0 +1,28 @@
+/* A program makes the same calls over and over, at other addresses. So a spent executor keeps its plans
+ * under a key, and a later phase one with that key only puts its own tensors in the ports. */
+#ifndef LW_ACLNN_MEMO_H
+#define LW_ACLNN_MEMO_H
+
+#include "aclnn/entry.h"
+
+enum { LW_KEY_WORDS = 160, LW_KEY_TENSORS = 16 };
+
+/* All that phase one may depend on: the entry and its arguments, but for the tensors' addresses. */
+typedef struct lw_key {
+    uint64_t hash;
+    int length, tensor_count;
+    uint64_t words[LW_KEY_WORDS];
+    const aclTensor *tensors[LW_KEY_TENSORS]; /* the distinct handles, as they first come */
+} lw_key;
+
+/* False if the call is too large to be remembered. */
+bool lw_make_key(const lw_entry *entry, const lw_argument *arguments, lw_key *key);
+
+/* An executor that only needs handing over, or NULL. */
+aclOpExecutor *lw_recall(const lw_key *key);
+
+/* Stands in for lw_begin. Once lw_finish has succeeded, lw_remember files the executor under the key. */
+aclnnStatus lw_begin_to_remember(const lw_key *key, const char *where, aclOpExecutor **created);
+void lw_remember(const lw_key *key, aclOpExecutor *e);
+
+#endif
