@@ -86,9 +86,24 @@ static bool print_digests_along(const view *input)
     return ran;
 }
 
+/* In order, and transposed, so that neighbours share no counter. */
+static bool print_digests_of_draws(int type)
+{
+    const shape square = SHAPE(141, 141);
+    bool ran = true;
+    for (int i = 0; i < 4; i++) {
+        aclOpExecutor *e = lwBegin();
+        lwValue y = (i % 2 ? lwNormal : lwUniform)(lwInt(e, 0), lwInt(e, 1), lwInt(e, -7),
+                                                   lwInt(e, i), square.dims, 2, FORMATS[type].acl);
+        y = i < 2 ? y : lwPermute(y, (lwAxes){2, {1, 0}});
+        ran &= print_result(i % 2 ? "Normal" : "Uniform", y, type, square);
+    }
+    return ran;
+}
+
 static bool print_digests(void)
 {
-    bool ran = true;
+    bool ran = print_digests_of_draws(T_F32) && print_digests_of_draws(T_F64);
     generator g = {1};
     for (int type = 0; type < TYPES; type++) {
         view inputs[4];

@@ -85,6 +85,20 @@ ACL_FUNC_VISIBILITY lwSorted lwTopK(lwValue x, int64_t k, int64_t axis, bool lar
  * the last. */
 ACL_FUNC_VISIBILITY lwValue lwSearchSorted(lwValue sortedSequence, lwValue values, bool right);
 
+/**
+ * Random numbers of a shape, which take no memory. An element depends only on the seed, the offset and
+ * its row-major index. Those two are integers, such as lwInt's or a tensor's; give each draw another
+ * offset. All four values broadcast to the shape.
+ *
+ * The bits are integers of 32 or 64 bits, and the others real. A uniform number is never `high`.
+ */
+ACL_FUNC_VISIBILITY lwValue lwRandomBits(lwValue seed, lwValue offset, const int64_t *dims,
+                                         uint64_t rank, aclDataType dataType);
+ACL_FUNC_VISIBILITY lwValue lwUniform(lwValue low, lwValue high, lwValue seed, lwValue offset,
+                                      const int64_t *dims, uint64_t rank, aclDataType dataType);
+ACL_FUNC_VISIBILITY lwValue lwNormal(lwValue mean, lwValue std, lwValue seed, lwValue offset,
+                                     const int64_t *dims, uint64_t rank, aclDataType dataType);
+
 /** ACL_DT_UNDEFINED once the chain has failed. */
 ACL_FUNC_VISIBILITY aclDataType lwDataType(lwValue x);
 

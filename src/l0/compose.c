@@ -2,43 +2,9 @@
 #include <inttypes.h>
 
 #include "l0/along.h"
+#include "l0/chain.h"
 #include "l0/orders.h"
 #include "lanewise/l0.h"
-
-/* The chain, or NULL if it is over or has failed. */
-static inline aclOpExecutor *sound_chain(const aclOpExecutor *handle)
-{
-    aclOpExecutor *e = lw_executor_of(handle);
-    return e && e->state == LW_RECORDING && !e->status ? e : NULL;
-}
-
-/* The chain, or NULL if the call should not go on. */
-static inline aclOpExecutor *enter(const aclOpExecutor *handle, const char *where)
-{
-    aclOpExecutor *e = sound_chain(handle);
-    if (!e)
-        return NULL;
-    e->where = where;
-    if (++e->call_number <= LW_MAX_STEPS)
-        return e;
-    lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "the chain is too long; accepted: %d steps",
-              LW_MAX_STEPS);
-    return NULL;
-}
-
-static bool is_given(aclOpExecutor *e, const void *pointer, const char *name)
-{
-    if (!pointer)
-        lw_refuse(e, ACLNN_ERR_PARAM_NULLPTR, "%s is NULL", name);
-    return pointer;
-}
-
-static bool is_own(aclOpExecutor *e, lwValue x, int position)
-{
-    if (x.executor != lw_handle_of(e) || x.id < 0 || x.id >= e->nodes.count)
-        lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "argument %d is not a value of this chain", position);
-    return !e->status;
-}
 
 aclOpExecutor *lwBegin(void)
 {
@@ -165,11 +131,8 @@ static lwValue to_shape(const char *where, int (*view)(aclOpExecutor *, int, int
                         lwValue x, const int64_t *dims, uint64_t rank)
 {
     aclOpExecutor *e = enter_with(x, where);
-    if (!e || (rank && !is_given(e, dims, "dims")))
+    if (!e || !are_dims(e, dims, rank))
         return (lwValue){x.executor, LW_NONE};
-    if (rank > LW_MAX_RANK)
-        return (lwValue){x.executor,
-                         LW_REFUSE(e, "rank is %" PRIu64 "; accepted: 0 to %d", rank, LW_MAX_RANK)};
     return (lwValue){x.executor, view(e, x.id, (int)rank, dims)};
 }
 

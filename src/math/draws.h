@@ -46,8 +46,9 @@ INLINE two_words box_muller(vf u, vf turns)
 {
     guard g = new_guard(false, FRACTION_BITS + 1);
     const vf radius = root(log_real(u, &g) * splat(-2)), half_turns = turns + turns;
-    return (two_words){bits_of(radius * sinpi_real(half_turns, &g)),
-                       bits_of(radius * cospi_real(half_turns, &g))};
+    /* A zero is positive, as it is after a mean of 0 has been added. */
+    return (two_words){bits_of(mad(radius, sinpi_real(half_turns, &g), splat(0))),
+                       bits_of(mad(radius, cospi_real(half_turns, &g), splat(0)))};
 }
 
 INLINE two_words random_bits_draw(two_words w) { return w; }

@@ -2,7 +2,7 @@
  * graphs, and along rows. Each case records one chain twice, over two copies of the same memory, and then compares
  * all of that memory, so a stray write shows too.
  *
- *     agree [operations] [layouts] [graphs] [rows] [thorough] [K/N]
+ *     agree [operations] [layouts] [draws] [graphs] [rows] [thorough] [K/N]
  *
  * With K/N it runs part K of N, counted from 1.
  * It runs on device 1, whether that is a GPU or the emulator. */
@@ -356,6 +356,42 @@ static void check_layouts(void)
     check_many_arguments(&g, false);
 }
 
+static value draw(trial *t, bool is_normal, value seed, shape s, int type)
+{
+    value y;
+    for (int side = CPU; side <= GPU; side++) {
+        aclOpExecutor *e = t->chains[side];
+        y.on[side] = (is_normal ? lwNormal : lwUniform)(lwFloat(e, 0.5), lwInt(e, 3), seed.on[side],
+                                                        lwInt(e, -5), s.dims, (uint64_t)s.rank,
+                                                        FORMATS[type].acl);
+    }
+    return y;
+}
+
+static void check_draws(void)
+{
+    generator g = {9};
+    const shape s = SHAPE(37, 203);
+    trial *t = begin();
+    const value seed = random_input(t, &g, dense_view(T_I64, NO_AXES));
+    for (int type = T_BF16; type <= T_F64; type++)
+        for (int is_normal = 0; is_normal < 2; is_normal++)
+            output(t, draw(t, is_normal, seed, s, type), random_view(&g, type, s, false));
+    for (int type = T_I32; type <= T_U64; type++) {
+        value bits;
+        for (int side = CPU; side <= GPU; side++)
+            bits.on[side] =
+                lwRandomBits(seed.on[side], seed.on[side], s.dims, 2, FORMATS[type].acl);
+        output(t, bits, dense_view(type, s));
+    }
+    finish(t, "draws");
+
+    t = begin();
+    const value other = random_input(t, &g, dense_view(T_I64, NO_AXES));
+    output_along(t, ALONG_Mean, draw(t, true, other, s, T_F32), s, lwAxis(1));
+    finish(t, "a mean of draws");
+}
+
 static bool takes(const struct operation *op, const int *types)
 {
     aclOpExecutor *e = lwBegin();
@@ -626,6 +662,8 @@ int main(int argc, char **argv)
         check_layouts();
     if (is_asked(argc, argv, "layouts") && is_my_turn())
         check_tables();
+    if (is_asked(argc, argv, "draws") && is_my_turn())
+        check_draws();
     for (uint64_t seed = 0; is_asked(argc, argv, "graphs") && seed < (thorough ? 400 : 40); seed++)
         if (is_my_turn())
             check_graph(seed);
