@@ -230,7 +230,8 @@ ACLNN_API aclnnStatus aclnnCalculateMatmulWeightSize(
 
   get_property(headers GLOBAL PROPERTY headers)
   list(REMOVE_DUPLICATES headers)
-  set(all)
+  set(all "#include \"aclnn_set_pytorch_random.h\"\n")
+  write_header(aclnnop/level2/aclnn_set_pytorch_random.h "#include \"../aclnn_set_pytorch_random.h\"\n" "")
   foreach(header IN LISTS headers)
     get_property(declarations GLOBAL PROPERTY header_${header})
     write_header(aclnnop/aclnn_${header}.h

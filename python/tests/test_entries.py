@@ -217,7 +217,8 @@ def test_a_wrong_shape_or_axis_is_named(name):
     for _, arguments in drawn(name, 5):
         x = next(a for a in arguments if isinstance(a, torch.Tensor | Out | Tensors))
         x = x[0] if isinstance(x, Tensors) else x
-        x = x.initial if isinstance(x, Out) else x
+        if isinstance(x, Out):
+            x = x.expected if x.initial is None else x.initial
         rank = max(x.dim(), 1)
         for i, a in enumerate(arguments):
             wrong, status = [], INVALID
