@@ -70,6 +70,11 @@ static const struct departure {
     {"StridedSlice", OLDER, .limits = ABSENT},
     {"Im2col", OLDER, .lacking = LW_ALL & ~(LW_HALVES | LW_SET(F32))},
     {"MaxPool", OLDER, .lacking = LW_ALL & ~(LW_SET(F16) | LW_SET(F32))},
+    {"Random", LW_950, .only_t = LW_ALL & ~LW_COMPLEXES},
+    {"RandomTensor", LW_950, .only_t = LW_ALL & ~LW_COMPLEXES},
+    {"Bernoulli", OLDER, .only_t = LW_ALL & ~LW_WIDE_UNSIGNED},
+    {"Dropout", LW_950, .lacking = LW_SET(BF16)},
+    {"DropoutV3Grad", OLDER, .limits = ABSENT},
     {"Sort", OLDER, .lacking = LW_WIDE_UNSIGNED},
 };
 
