@@ -15,6 +15,7 @@ from ._core import get_isa as get_isa
 from ._core import get_num_threads as get_num_threads
 from ._core import set_num_threads as set_num_threads
 from ._explain import explain as explain
+from ._random import Generator as Generator
 
 __version__: str
 

@@ -2,6 +2,8 @@
  * its caller numbered them, and finds them in each shape anew. */
 #include "core.h"
 
+#include "l0/draws.h"
+
 static bool is_along(const instruction *step) { return step->op >= DO_ALONG; }
 
 bool is_reduction(const instruction *step)
@@ -144,6 +146,16 @@ static int record_on_axes(aclOpExecutor *e, const instruction *step, int x, cons
     return lw_along(e, step->op - DO_ALONG, x, axes, parameter, step->wanted);
 }
 
+static int record_draw(aclOpExecutor *e, const instruction *step, const int *arguments)
+{
+    enum { SEED, OFFSET, FIRST, SECOND, MODEL };
+    const lw_shape shape = *lw_shape_of(e, arguments[MODEL]);
+    const lw_counters counters =
+        lw_counters_in_order(e, shape.rank, shape.dims, arguments[SEED], arguments[OFFSET]);
+    return lw_sample(e, step->op == DO_UNIFORM ? LW_OP_Uniform : LW_OP_Normal, counters,
+                     arguments[FIRST], arguments[SECOND], step->type);
+}
+
 int record_along(aclOpExecutor *e, const instruction *step, const int *arguments)
 {
     const bool has_model = step->op >= DO_RESHAPE_AS && step->op <= DO_SUM_AS;
@@ -153,6 +165,8 @@ int record_along(aclOpExecutor *e, const instruction *step, const int *arguments
     case DO_SUM_AS: return lw_sum_to(e, x, number, step->type);
     case DO_EXPAND_AS: return lw_expand(e, x, shape.rank, shape.dims);
     case DO_RESHAPE_AS: return lw_reshape(e, x, shape.rank, shape.dims);
+    case DO_UNIFORM:
+    case DO_NORMAL: return record_draw(e, step, arguments);
     case DO_PLACE_UNITS:
     case DO_FLATTEN:
         return shape_after(step, &shape) ? lw_reshape(e, x, shape.rank, shape.dims)

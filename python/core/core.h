@@ -128,6 +128,9 @@ enum {
     DO_RESHAPE_AS,
     DO_EXPAND_AS,
     DO_SUM_AS,
+    /* Draws, in the shape of the last argument. The others are the seed, the offset and two parameters. */
+    DO_UNIFORM,
+    DO_NORMAL,
     /* The views of shaping.c. */
     DO_RESHAPE,
     DO_EXPAND,

@@ -244,6 +244,8 @@ static const struct {
                {"RESHAPE_AS", DO_RESHAPE_AS},
                {"EXPAND_AS", DO_EXPAND_AS},
                {"SUM_AS", DO_SUM_AS},
+               {"UNIFORM", DO_UNIFORM},
+               {"NORMAL", DO_NORMAL},
                {"RESHAPE", DO_RESHAPE},
                {"EXPAND", DO_EXPAND},
                {"SLICE", DO_SLICE},

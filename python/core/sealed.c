@@ -9,7 +9,8 @@
 static bool is_plain_value(PyObject *x)
 {
     return x == Py_None || PyFloat_CheckExact(x) || PyLong_CheckExact(x) || PyBool_Check(x) ||
-           PyUnicode_CheckExact(x) || PyComplex_CheckExact(x) || PyArray_IsScalar(x, Number);
+           PyUnicode_CheckExact(x) || PyComplex_CheckExact(x) || PyArray_IsScalar(x, Number) ||
+           _PyType_Lookup(Py_TYPE(x), NAME("_plain_type")) == (PyObject *)Py_TYPE(x);
 }
 
 bool is_plain_argument(PyObject *face)
@@ -45,11 +46,13 @@ PyObject *sealed_function(PyObject *module, PyObject *nothing)
     return Py_NewRef(s && is_sealed(s) ? s->fused : Py_None);
 }
 
-/* stand_in_for_new(array), in the running session. What can have none is given back. */
+/* stand_in_for_new(array), in the running session. What can have none is given back. So is any array in a
+ * call on tensors, since torch.from_numpy would refuse a stand-in. */
 PyObject *stand_in_for_new(PyObject *module, PyObject *array)
 {
     (void)module;
-    if (!running || !PyArray_CheckExact(array) || quick_library_of(array) != numpy_library)
+    if (!running || running->saving_hooks || !PyArray_CheckExact(array) ||
+        quick_library_of(array) != numpy_library)
         return Py_NewRef(array);
     return stored_stand_in(running, numpy_library, Py_NewRef(array), true);
 }

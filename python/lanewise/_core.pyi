@@ -21,6 +21,8 @@ COUNT: int
 RESHAPE_AS: int
 EXPAND_AS: int
 SUM_AS: int
+UNIFORM: int
+NORMAL: int
 RESHAPE: int
 EXPAND: int
 SLICE: int

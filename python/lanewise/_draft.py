@@ -13,7 +13,9 @@ from ._table import ALONGS, BOOL, DTYPES, I64, OPERATIONS, U64, DType, Operation
 Axes = tuple[int, ...] | None  # as the caller numbers them; None for all
 
 # These need only the shape of their last argument.
-MEASURING = frozenset([_core.COUNT, _core.RESHAPE_AS, _core.EXPAND_AS, _core.SUM_AS])
+MEASURING = frozenset(
+    [_core.COUNT, _core.RESHAPE_AS, _core.EXPAND_AS, _core.SUM_AS, _core.UNIFORM, _core.NORMAL]
+)
 REDUCING = frozenset(along.number for along in ALONGS.values() if along.reduces)
 # The memory order of the arrays before these has no say in that of a result.
 RESETTING_ORDER = REDUCING | {
@@ -26,6 +28,8 @@ RESETTING_ORDER = REDUCING | {
     _core.JOIN,
     _core.ROLL,
     _core.REPLACE,
+    _core.UNIFORM,
+    _core.NORMAL,
 }
 
 

@@ -57,6 +57,8 @@ def _is_harmless(x: Any, followed: set[FunctionType]) -> bool:
         return x.__name__.partition(".")[0] in _PACKAGES
     if kind in _PLAIN or id(x) in _BUILTINS or isinstance(x, np.number | np.dtype):
         return True
+    if getattr(kind, "_plain_type", None) is kind:
+        return True
     if kind is tuple:
         return all(_is_harmless(item, followed) for item in x)
     if isinstance(x, _core.Fused):
