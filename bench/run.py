@@ -28,6 +28,7 @@ SECTIONS = (
     "exact",
     "calls",
     "rows",
+    "draws",
     "memory",
     "checking",
     "errors",
