@@ -143,13 +143,31 @@ static int load_biases(const lw_queries *q, const workspace *w, int64_t first_ke
     return farthest;
 }
 
+/* One head's rows lie too far apart in a cache of all the heads for the processor's own prefetching. */
+INLINE void read_rows_ahead(const lw_queries *q, lw_area rows, int64_t first_key, int count)
+{
+    const int64_t end = rows.stride == HALF_SIZE ? lw_at_most(first_key + count, q->key_count) : 0;
+    for (int64_t key = first_key; key < end; key++)
+        for (int64_t at = 0; at < q->length * HALF_SIZE; at += LINE)
+            __builtin_prefetch(rows.data + key * rows.pitch + at);
+}
+
 static void load_block(const lw_queries *q, const workspace *w, int64_t first_key, int count)
 {
     const lw_area keys = q->keys, values = q->values;
     const lw_area columns = {keys.data + first_key * keys.pitch, keys.pitch, keys.stride};
     const lw_area rows = {values.data + first_key * values.pitch, values.stride, values.pitch};
+    /* With many tiles the wait hardly counts, and the next block would crowd out this one. */
+    const bool reads_ahead = q->count <= 4 * TILE;
+    const int ahead = reads_ahead && count == KEYS ? KEYS : 0;
+    if (reads_ahead && !first_key) {
+        read_rows_ahead(q, keys, 0, count);
+        read_rows_ahead(q, values, 0, count);
+    }
     widen(q, w, w->keys, KEYS, columns, count, q->length);
+    read_rows_ahead(q, keys, first_key + KEYS, ahead);
     widen(q, w, w->values, w->pitch, rows, q->length, count);
+    read_rows_ahead(q, values, first_key + KEYS, ahead);
 }
 
 /* Products */
