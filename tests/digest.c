@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "support/along.h"
+#include "support/attention.h"
 #include "support/isas.h"
 #include "support/operations.h"
 #include "support/views.h"
@@ -101,9 +102,25 @@ static bool print_digests_of_draws(int type)
     return ran;
 }
 
+static bool print_attention(int type)
+{
+    generator g = {2};
+    const shape queries = SHAPE(1, 5, 6, 40), keys = SHAPE(1, 150, 2, 40);
+    view v[] = {dense_view(type, queries), dense_view(type, keys), dense_view(type, keys),
+                dense_view(type, SHAPE(1, 6, 5, 150)), dense_view(type, queries)};
+    for (size_t i = 0; i < COUNT(v); i++)
+        fill_moderately(&g, &v[i]);
+    const bool ran = !attend(&v[0], &v[1], &v[2], &v[3], 0.3, &v[4]);
+    printf("Attention %s %016llx\n", FORMATS[type].name, (unsigned long long)hash_of(&v[4]));
+    for (size_t i = 0; i < COUNT(v); i++)
+        drop(&v[i]);
+    return ran;
+}
+
 static bool print_digests(void)
 {
     bool ran = print_digests_of_draws(T_F32) && print_digests_of_draws(T_F64);
+    ran &= print_attention(T_F16) && print_attention(T_BF16);
     generator g = {1};
     for (int type = 0; type < TYPES; type++) {
         view inputs[4];
