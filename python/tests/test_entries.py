@@ -392,6 +392,7 @@ def test_a_target_of_zero_adds_nothing_to_a_divergence():
         ("Ascend910B1", "ArgMax", torch.uint16),
         ("Ascend910B1", "BatchNormStats", torch.bfloat16),
         ("Ascend910B1", "ThresholdBackward", i64),
+        ("Ascend910B1", "Ger", torch.bfloat16),
         ("Ascend910A", "RmsNorm", torch.bfloat16),
     ],
 )
@@ -404,6 +405,13 @@ def test_the_910b_converts_no_output_of_std_mean(restart):
     restart(LANEWISE_SOC="Ascend910B1")
     arguments = [X, [1], 1, False, ones(2), ones(2, dtype=f16)]
     assert_refused("StdMeanCorrection", arguments, "meanOut has dtype FLOAT16")
+
+
+def test_the_910b_has_few_rotations(restart):
+    restart(LANEWISE_SOC="Ascend910B1")
+    for length, mode in (8, 2), (896, 0):
+        x = ones(1, 1, 1, length)
+        assert_refused("RotaryPositionEmbedding", [x, x, x, mode, x], "Ascend910B1")
 
 
 def test_outputs_that_share_memory_are_refused():

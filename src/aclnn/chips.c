@@ -1,4 +1,5 @@
 /* LANEWISE_SOC: where each family of chips departs from entries.def. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "aclnn/entry.h"
@@ -17,7 +18,8 @@ enum {
     BF16_OUT = 1 << 7, /* the exceptions to the 910's having no bf16 */
     BF16_ANYWHERE = 1 << 8,
     EXACT_RANK = 1 << 9, /* LONE_OUT does not hold */
-    OUTPUTS_IN_T = 1 << 10
+    OUTPUTS_IN_T = 1 << 10,
+    FEW_ROTATIONS = 1 << 11
 };
 
 /* Each covers the in-place entry too. */
@@ -76,6 +78,8 @@ static const struct departure {
     {"Dropout", LW_950, .lacking = LW_SET(BF16)},
     {"DropoutV3Grad", OLDER, .limits = ABSENT},
     {"Sort", OLDER, .lacking = LW_WIDE_UNSIGNED},
+    {"Ger", OLDER, .lacking = LW_SET(BF16)},
+    {"RotaryPositionEmbedding", LW_910B, .limits = FEW_ROTATIONS},
 };
 
 static const struct departure *departure_for(const lw_entry *entry)
@@ -135,6 +139,20 @@ static void check_rank(const lw_call *call)
                   lw_settings.soc_name, (int)rank);
 }
 
+/* Of RotaryPositionEmbedding. */
+static void check_rotation(const lw_call *call)
+{
+    enum { LAST_MODE = 1, TOO_LONG = 896 };
+    const aclTensor *x = call->arguments[0].tensor;
+    const int64_t mode = call->arguments[3].integer;
+    if (mode > LAST_MODE || (x->rank && x->dims[x->rank - 1] >= TOO_LONG))
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "mode is %" PRId64
+                  " and x has shape %s; accepted on %s: modes 0 and 1, and a last "
+                  "dimension below %d",
+                  mode, lw_shape_text(x->dims, x->rank).text, lw_settings.soc_name, TOO_LONG);
+}
+
 static void check_format(const lw_call *call, unsigned limits, int parameter)
 {
     const aclTensor *t = call->arguments[parameter].tensor, *first = call->arguments[0].tensor;
@@ -163,6 +181,8 @@ void lw_check_chip(const lw_call *call)
                call->entry->name, lw_settings.soc_name);
     if (d->limits & EXACT_RANK)
         check_rank(call);
+    if (d->limits & FEW_ROTATIONS)
+        check_rotation(call);
     for (int i = 0; d->limits & PLAIN_ONLY && i < call->entry->count; i++)
         check_format(call, d->limits, i);
 }
