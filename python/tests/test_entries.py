@@ -214,6 +214,7 @@ def test_no_other_dtype_is_taken(name):
 @each_entry
 def test_a_wrong_shape_or_axis_is_named(name):
     names = [parameter for _, parameter in parameters_of(name)]
+    any_shape, always_late = ["Arange", "Range"], ["Cdist", "DiagFlat", "LogSpace"]
     for _, arguments in drawn(name, 5):
         x = next(a for a in arguments if isinstance(a, torch.Tensor | Out | Tensors))
         x = x[0] if isinstance(x, Tensors) else x
@@ -222,9 +223,9 @@ def test_a_wrong_shape_or_axis_is_named(name):
         rank = max(x.dim(), 1)
         for i, a in enumerate(arguments):
             wrong, status = [], INVALID
-            if isinstance(a, Out) and a.initial is None and x.numel():
+            if isinstance(a, Out) and a.initial is None and x.numel() and name not in any_shape:
                 wrong = [blank([*a.expected.shape, 2], a.dtype)] * bool(a.expected.numel())
-                late = name == "Cdist" or ("Std" in name and not arguments[1])
+                late = name in always_late or ("Std" in name and not arguments[1])
                 status = INNER_NULLPTR if late else INVALID
             elif isinstance(a, Axis):
                 wrong = [rank, -rank - 1, 1 << 32]

@@ -13,6 +13,8 @@ lw_axes lw_axes_of(aclOpExecutor *e, int node, const int64_t *axes, uint64_t cou
                    const char *name);
 lw_axes lw_all_axes(const aclOpExecutor *e, int node);
 
+lw_view lw_row_major_view(const aclOpExecutor *e, int shape);
+
 /* Each refuses what does not fit the node's shape. */
 int lw_reshape(aclOpExecutor *e, int node, int rank, const int64_t *dims);
 int lw_drop_axes(aclOpExecutor *e, int node, lw_axes axes); /* which have length 1 */
@@ -47,6 +49,9 @@ void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t star
 int lw_slice_output(aclOpExecutor *e, int port, int axis, int64_t start, int64_t count,
                     int64_t step);
 
+/* The same for any view of the port that is not empty, and whose indices carry into no others. */
+void lw_write_view(aclOpExecutor *e, int node, int port, const lw_view *view);
+
 /* For the rest of this folder. */
 
 enum { LW_LONGEST_PUSHED_CHAIN = 250 }; /* of steps that a view passes through, by recursion */
@@ -79,7 +84,6 @@ bool lw_lay_view_over_port(const aclOpExecutor *e, const lw_view *view, int shap
                            lw_view *laid);
 /* A step that copies the node into these shapes, to which its own broadcast. */
 int lw_add_copy(aclOpExecutor *e, int source, int shape, int core);
-lw_view lw_row_major_view(const aclOpExecutor *e, int shape);
 /* Refuses a slice that reaches outside the shape. */
 bool lw_slice_view(aclOpExecutor *e, int shape, int axis, int64_t start, int64_t count,
                    int64_t step, lw_view *view);

@@ -23,14 +23,19 @@ int lw_slice_output(aclOpExecutor *e, int port, int axis, int64_t start, int64_t
     return lw_add_window(e, port, view.shape, offset, view.strides);
 }
 
-/* A window of another shape on all of the port, or LW_NONE if strides cannot express one. */
+/* LW_NONE if strides cannot express the view. */
+static int add_window(aclOpExecutor *e, int port, const lw_view *view)
+{
+    lw_view laid;
+    if (!lw_lay_view_over_port(e, view, e->ports.at[port].shape, port, &laid))
+        return LW_NONE;
+    return lw_add_window(e, port, laid.shape, laid.offset, laid.strides);
+}
+
 static int reshape_output(aclOpExecutor *e, int port, int shape)
 {
     const lw_view view = lw_row_major_view(e, shape);
-    lw_view laid;
-    if (!lw_lay_view_over_port(e, &view, e->ports.at[port].shape, port, &laid))
-        return LW_NONE;
-    return lw_add_window(e, port, shape, laid.offset, laid.strides);
+    return add_window(e, port, &view);
 }
 
 static const lw_node *join_under(const aclOpExecutor *e, const lw_node *node)
@@ -114,5 +119,13 @@ void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t star
         return;
     node = lw_cast(e, node, e->ports.at[port].type);
     if (!e->status && fits(e, node, e->ports.at[window].shape, "the slice of the output", true))
+        deliver(e, node, window);
+}
+
+void lw_write_view(aclOpExecutor *e, int node, int port, const lw_view *view)
+{
+    const int window = e->status ? LW_NONE : add_window(e, port, view);
+    node = lw_cast(e, node, e->ports.at[port].type);
+    if (!e->status)
         deliver(e, node, window);
 }
