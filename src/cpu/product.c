@@ -1,71 +1,343 @@
-/* The solo Product, one element at a time. */
-#include <math.h>
-#include <string.h>
+/* The solo Product. The result is cut into *patches*, a band of rows by a strip of columns, which threads
+ * take one at a time. All three routes to a patch give the same bits. */
+#include <stdatomic.h>
 
+#include "cpu/factors.h"
+#include "cpu/pool.h"
+#include "cpu/scratch.h"
 #include "cpu/solos.h"
+#include "runtime/error.h"
 
-enum { ROW, DEPTH, COLUMN };
-enum { STRANDS = 16, BLOCK = 1024 };
+typedef enum {
+    DOTS,  /* few rows, and b along k */
+    SWEEP, /* few rows, and b across k */
+    TILES
+} route;
 
-static double item_at(const lw_kernels *kernels, lw_dtype type, const char *at)
+enum {
+    MOST_DOT_ROWS = 24,
+    MOST_SWEEP_ROWS = 12,
+    MOST_WIDENED = 16 * LW_PRODUCT_BLOCK, /* terms of those few rows at a time */
+    MOST_THIN_TOTALS = 4096,              /* in a patch of them */
+    MOST_BAND = 1024,
+    MOST_STRIP = 1152,
+    PACKED_STRIP_BYTES = 448 << 10, /* what stays of b in the second-level cache */
+    LEAST_PATCH = 4000              /* nanoseconds */
+};
+
+typedef struct {
+    const lw_plan *plan;
+    const lw_kernels *kernels;
+    const lw_multiplier *multiplier;
+    int size; /* of a real */
+    bool transposed;
+    route route;
+    int64_t band, strip, bands, strips;
+    int64_t most_strips; /* that a thread takes as one patch */
+    bool totals_in_out;
+    size_t row_bytes, column_bytes, total_bytes; /* of a thread's scratch */
+} job;
+
+typedef struct {
+    const job *j;
+    lw_product p;
+    int64_t row, rows, column, columns;
+    lw_totals totals;
+    lw_fetcher *fetcher;
+    char *row_room, *column_room;
+    bool has_rows; /* row_room holds all the terms of these rows, from the last patch */
+} patch;
+
+static lw_totals totals_at(const patch *t, int64_t column, int64_t term)
 {
-    union {
-        float narrow;
-        double wide;
-    } item;
-    if (lw_is(type, LW_HALVES))
-        kernels->casts[type][LW_F32](&item, (const void *[LW_MAX_ARITY]){at}, 1, LW_NEAR);
-    else
-        memcpy(&item, at, (size_t)lw_size_of(type));
-    return type == LW_F64 ? item.wide : (double)item.narrow;
+    return (lw_totals){t->totals.data + column * t->j->size, t->totals.pitch, !term};
 }
 
-static double add_product(bool in_f64, double a, double b, double sum)
+static int64_t block_from(int64_t term, int64_t end)
 {
-    return in_f64 ? fma(a, b, sum) : (double)fmaf((float)a, (float)b, (float)sum);
+    return lw_at_most(end - term, LW_PRODUCT_BLOCK);
 }
 
-static double dot(const lw_plan *plan, const lw_kernels *kernels, const char *row,
-                  const char *column)
+/* Few rows */
+
+/* Their terms from `first` up to `end`, as reals. */
+static lw_slab widen_rows(const patch *t, int64_t first, int64_t end)
 {
-    const lw_operand *a = plan->operands, *b = a + 1;
-    const bool in_f64 = a->type == LW_F64;
-    double total = 0;
-    for (int64_t first = 0; first < plan->dims[DEPTH]; first += BLOCK) {
-        double sums[STRANDS] = {0};
-        for (int64_t t = first; t < lw_at_most(first + BLOCK, plan->dims[DEPTH]); t++)
-            sums[t % STRANDS] = add_product(
-                in_f64, item_at(kernels, a->type, row + t * a->strides[DEPTH]),
-                item_at(kernels, b->type, column + t * b->strides[DEPTH]), sums[t % STRANDS]);
-        for (int half = STRANDS / 2; half; half /= 2)
-            for (int s = 0; s < half; s++)
-                sums[s] = add_product(in_f64, sums[s + half], 1, sums[s]);
-        total = add_product(in_f64, sums[0], 1, total);
+    const job *j = t->j;
+    const int64_t pitch = lw_pitch_for(end - first, j->size);
+    for (int64_t term = first; term < end && !t->has_rows; term += LW_PRODUCT_BLOCK) {
+        const lw_slab rows = lw_fetch(t->fetcher, &t->p.rows,
+                                      (lw_piece){t->row, t->rows, term, block_from(term, end)});
+        j->multiplier->widen(t->row_room + (term - first) * j->size, pitch, &rows);
     }
-    return total;
+    return (lw_slab){t->row_room, j->multiplier->type, t->rows, end - first, .pitch = pitch};
+}
+
+/* Memory is read ahead in the order in which it lies: the next columns, while these are in use. */
+static void dot_columns(const patch *t, lw_slab rows, int64_t first, int64_t column)
+{
+    const lw_factor *b = &t->p.columns;
+    const int64_t count = lw_at_most(t->columns - column, LW_DOT_COLUMNS),
+                  end = first + rows.length;
+    const bool needs_widening = b->offsets.data || t->p.depth % LW_LEAST_GROUP;
+    const int halves = b->items.type == LW_INT4;
+    const char *ahead = NULL;
+    for (int64_t term = first; term < end; term += LW_PRODUCT_BLOCK) {
+        const lw_piece piece = {t->column + column, count, term, block_from(term, end)};
+        const lw_slab columns =
+            needs_widening ? lw_fetch_floats(t->fetcher, b, piece) : lw_fetch(t->fetcher, b, piece);
+        const int64_t next = (piece.line + count) * b->items.pitch + count * term * b->items.stride;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array
+        ahead = (const char *)((uintptr_t)b->items.data + (uintptr_t)(next >> halves));
+        t->j->multiplier->dots(totals_at(t, column, term), &rows, &columns, ahead);
+        rows.data += (ptrdiff_t)LW_PRODUCT_BLOCK * t->j->size;
+    }
+}
+
+static void sweep_columns(const patch *t, lw_slab rows, int64_t first)
+{
+    for (int64_t term = first, end = first + rows.length; term < end; term += LW_PRODUCT_BLOCK) {
+        const lw_slab terms = lw_terms_of(
+            &t->p.columns, (lw_piece){t->column, t->columns, term, block_from(term, end)});
+        t->j->multiplier->sweep(totals_at(t, 0, term), &rows, &terms, t->column_room);
+        rows.data += (ptrdiff_t)LW_PRODUCT_BLOCK * t->j->size;
+    }
+}
+
+static void multiply_thin(patch *t)
+{
+    for (int64_t first = 0; first < t->p.depth; first += MOST_WIDENED) {
+        const lw_slab rows = widen_rows(t, first, lw_at_most(first + MOST_WIDENED, t->p.depth));
+        if (t->j->route == SWEEP)
+            sweep_columns(t, rows, first);
+        for (int64_t c = 0; t->j->route == DOTS && c < t->columns; c += LW_DOT_COLUMNS)
+            dot_columns(t, rows, first, c);
+    }
+    t->has_rows = t->p.depth <= MOST_WIDENED;
+}
+
+/* Many rows */
+
+static void pack(const patch *t, lw_panels to, const lw_factor *factor, int64_t line, int64_t term)
+{
+    const lw_multiplier *m = t->j->multiplier;
+    if (lw_lies_across(factor)) {
+        const lw_slab terms = lw_terms_of(factor, (lw_piece){line, to.count, term, to.depth});
+        m->pack_across(to, &terms);
+        return;
+    }
+    for (int64_t done = 0; done < to.count; done += to.width) {
+        const lw_piece piece = {line + done, lw_at_most(to.count - done, to.width), term, to.depth};
+        const lw_slab lines = lw_fetch_floats(t->fetcher, factor, piece);
+        m->pack_along(to, &lines);
+        to.data += lw_panel_size(to.width, to.depth) * t->j->size;
+    }
+}
+
+static int64_t columns_packed_at_once(const job *j, int64_t depth)
+{
+    const int width = j->multiplier->tile_width;
+    const int64_t panel_bytes = lw_panel_size(width, block_from(0, depth)) * j->size;
+    return width * lw_at_least(PACKED_STRIP_BYTES / panel_bytes, 1);
+}
+
+static void multiply_in_tiles(patch *t)
+{
+    const lw_multiplier *m = t->j->multiplier;
+    const int64_t at_once = columns_packed_at_once(t->j, t->p.depth);
+    for (int64_t term = 0; term < t->p.depth; term += LW_PRODUCT_BLOCK) {
+        const int64_t depth = block_from(term, t->p.depth);
+        const lw_panels rows = {t->row_room, t->rows, depth, m->tile_height};
+        if (!t->has_rows)
+            pack(t, rows, &t->p.rows, t->row, term);
+        for (int64_t column = 0; column < t->columns; column += at_once) {
+            const lw_panels columns = {t->column_room, lw_at_most(t->columns - column, at_once),
+                                       depth, m->tile_width};
+            pack(t, columns, &t->p.columns, t->column + column, term);
+            m->tiles(totals_at(t, column, term), rows, columns);
+        }
+    }
+    t->has_rows = t->p.depth <= LW_PRODUCT_BLOCK;
+}
+
+/* Patches */
+
+/* Rounds the totals where they are, if need be, and moves them to `out`. */
+static void deliver(const patch *t, lw_area out)
+{
+    const job *j = t->j;
+    const lw_dtype type = t->p.out.type;
+    const int size = lw_size_of(type);
+    const bool straight = size != j->size && out.stride == size;
+    for (int64_t row = 0; size != j->size && row < t->rows; row++) {
+        char *totals = t->totals.data + row * t->totals.pitch;
+        j->kernels->casts[LW_F32][type](straight ? out.data + row * out.pitch : totals,
+                                        (const void *[LW_MAX_ARITY]){totals}, (size_t)t->columns,
+                                        LW_NEAR);
+    }
+    if (!straight)
+        j->kernels->move(out, (lw_area){t->totals.data, size, t->totals.pitch}, t->columns, t->rows,
+                         size);
+}
+
+static lw_product product_of(const job *j, int64_t instance)
+{
+    lw_product p = lw_product_of(j->plan, instance);
+    if (j->transposed)
+        lw_transpose_product(&p);
+    return p;
+}
+
+static char *scratch_for(const job *j)
+{
+    return lw_scratch(sizeof(lw_fetcher) + j->row_bytes + j->column_bytes + j->total_bytes);
+}
+
+static void take_patches(const void *shared, lw_seat *seat)
+{
+    const job *j = shared;
+    char *scratch = scratch_for(j);
+    if (!scratch)
+        return;
+    patch t = {.j = j, .fetcher = (lw_fetcher *)scratch, .row_room = scratch + sizeof(lw_fetcher)};
+    t.fetcher->kernels = j->kernels;
+    t.fetcher->multiplier = j->multiplier;
+    t.column_room = t.row_room + j->row_bytes;
+    for (int64_t next = 0, end = 0, last_band = -1; lw_claim(seat, &next, &end);) {
+        while (next < end) {
+            const int64_t band = next / j->strips, strip = next % j->strips;
+            const int64_t strips =
+                lw_at_most(lw_at_most(end - next, j->strips - strip), j->most_strips);
+            if (band != last_band) {
+                t.p = product_of(j, band / j->bands);
+                t.row = band % j->bands * j->band;
+                t.rows = lw_at_most(t.p.rows.count - t.row, j->band);
+                t.has_rows = false;
+                last_band = band;
+            }
+            t.column = strip * j->strip;
+            t.columns = lw_at_most(t.p.columns.count - t.column, strips * j->strip);
+            const lw_matrix *whole = &t.p.out;
+            const lw_area out = {whole->data + t.row * whole->pitch + t.column * whole->stride,
+                                 whole->stride, whole->pitch};
+            t.totals.data = j->totals_in_out ? out.data : t.column_room + j->column_bytes;
+            t.totals.pitch = j->totals_in_out ? out.pitch : lw_pitch_for(t.columns, j->size);
+            if (j->route == TILES)
+                multiply_in_tiles(&t);
+            else
+                multiply_thin(&t);
+            if (!j->totals_in_out)
+                deliver(&t, out);
+            next += strips;
+        }
+    }
+}
+
+/* Planning */
+
+static route route_for(const lw_product *p)
+{
+    const bool across = lw_lies_across(&p->columns) && !lw_lies_along(&p->columns, p->depth);
+    if (p->rows.count > (across ? MOST_SWEEP_ROWS : MOST_DOT_ROWS))
+        return TILES;
+    return across ? SWEEP : DOTS;
+}
+
+/* The factor with fewer lines gives the rows, unless both have many and the result lies the other way. */
+static bool is_better_transposed(const lw_product *p)
+{
+    const int64_t m = p->rows.count, n = p->columns.count;
+    if (lw_at_most(m, n) <= MOST_DOT_ROWS)
+        return n < m;
+    return p->out.pitch == lw_size_of(p->out.type);
+}
+
+/* For one instance on one thread, on the low side: its FMAs, and reading the larger factor. */
+static int64_t nanoseconds_for(const job *j, const lw_product *p)
+{
+    const double terms =
+        (double)p->columns.count * (double)lw_at_least(p->depth, LW_PRODUCT_STRANDS);
+    const double time = terms * ((double)p->rows.count + 2) * j->size * j->kernels->slowdown / 512;
+    return 100 + (time < 1e15 ? (int64_t)time : (int64_t)1e15);
+}
+
+/* The length of equal parts, of `most` at most, as a multiple of the unit. */
+static int64_t part_of(int64_t length, int64_t parts, int64_t most, int64_t unit)
+{
+    parts = lw_at_least(parts, lw_ceiling_of(length, most));
+    return lw_round_up(lw_ceiling_of(length, parts), unit);
+}
+
+static void cut_thin(job *j, const lw_product *p, int64_t shares)
+{
+    const int64_t m = p->rows.count, widest = lw_round_up(MOST_THIN_TOTALS / m, LW_DOT_COLUMNS);
+    j->band = m;
+    j->row_bytes = (size_t)(m * lw_pitch_for(lw_at_most(p->depth, MOST_WIDENED), j->size));
+    if (j->route == DOTS) {
+        j->strip = LW_DOT_COLUMNS;
+        j->most_strips = widest / j->strip;
+    } else {
+        j->strip = part_of(p->columns.count, shares, widest, LW_PRODUCT_STRANDS);
+        j->column_bytes = (size_t)(LW_PRODUCT_STRANDS * m * j->strip * j->size);
+    }
+}
+
+/* Each patch packs its own rows and columns, so patches are as large and as square as the threads allow. */
+static void cut_into_tiles(job *j, const lw_product *p, int64_t shares)
+{
+    const lw_multiplier *k = j->multiplier;
+    const int64_t m = p->rows.count, n = p->columns.count, depth = block_from(0, p->depth);
+    int64_t bands = lw_ceiling_of(m, MOST_BAND), strips = lw_ceiling_of(n, MOST_STRIP);
+    while (bands * strips < shares || (bands * strips < 4 * shares && bands * strips % shares)) {
+        if (m / bands >= n / strips)
+            bands++;
+        else
+            strips++;
+    }
+    j->band = part_of(m, bands, m, k->tile_height);
+    j->strip = part_of(n, strips, n, k->tile_width);
+    const int64_t packed = lw_at_most(j->strip, columns_packed_at_once(j, p->depth));
+    j->row_bytes = lw_whole_lines(
+        (size_t)(j->band / k->tile_height * lw_panel_size(k->tile_height, depth) * j->size));
+    j->column_bytes = lw_whole_lines(
+        (size_t)(packed / k->tile_width * lw_panel_size(k->tile_width, depth) * j->size));
 }
 
 aclError lw_run_product(const lw_queue *q, const lw_plan *plan, const lw_kernels *kernels)
 {
-    (void)q;
-    const lw_operand *a = plan->operands, *b = a + 1, *out = a + 2;
-    for (int64_t instance = 0; instance < lw_count_instances(plan); instance++) {
-        for (int64_t i = 0; i < plan->dims[ROW]; i++) {
-            for (int64_t j = 0; j < plan->dims[COLUMN]; j++) {
-                const double wide =
-                    dot(plan, kernels, lw_instance_of(plan, a, instance) + i * a->strides[ROW],
-                        lw_instance_of(plan, b, instance) + j * b->strides[COLUMN]);
-                const float narrow = (float)wide;
-                const void *in[LW_MAX_ARITY] = {out->type == LW_F64 ? (const void *)&wide
-                                                                    : &narrow};
-                char *to = lw_instance_of(plan, out, instance) + i * out->strides[ROW] +
-                           j * out->strides[COLUMN];
-                if (lw_is(out->type, LW_HALVES))
-                    kernels->casts[LW_F32][out->type](to, in, 1, LW_NEAR);
-                else
-                    memcpy(to, in[0], (size_t)lw_size_of(out->type));
-            }
-        }
+    lw_operand operands[LW_MAX_ARITY + 1];
+    lw_plan folded;
+    if (plan->rank > plan->row_rank) {
+        folded = lw_fold_into_rows(plan, operands);
+        plan = &folded;
     }
+    const bool in_f64 = plan->operands->type == LW_F64;
+    job j = {plan, kernels, in_f64 ? kernels->multiplier_64 : kernels->multiplier_32,
+             in_f64 ? sizeof(double) : sizeof(float), .most_strips = 1};
+    lw_product p = lw_product_of(plan, 0);
+    j.transposed = is_better_transposed(&p);
+    if (j.transposed)
+        lw_transpose_product(&p);
+    j.route = route_for(&p);
+
+    const int64_t instances = lw_count_instances(plan), each = nanoseconds_for(&j, &p);
+    const int64_t threads = atomic_load_explicit(&lw_settings.threads, memory_order_relaxed);
+    const int64_t shares =
+        lw_at_least(lw_at_most(lw_ceiling_of(threads, instances), each / LEAST_PATCH), 1);
+    if (j.route == TILES)
+        cut_into_tiles(&j, &p, shares);
+    else
+        cut_thin(&j, &p, shares);
+    j.bands = lw_ceiling_of(p.rows.count, j.band);
+    j.strips = lw_ceiling_of(p.columns.count, j.strip);
+    j.totals_in_out =
+        p.out.type == j.multiplier->type && (p.out.stride == j.size || p.columns.count == 1);
+    if (!j.totals_in_out)
+        j.total_bytes = (size_t)(j.band * lw_pitch_for(j.strip * j.most_strips, j.size));
+
+    if (!scratch_for(&j)) /* another thread may do without, but this one must finish the job */
+        return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where, "out of memory for scratch space");
+    lw_share(instances * j.bands * j.strips,
+             lw_at_most(each, INT64_MAX / 2 / instances) * instances, take_patches, &j);
     return ACL_SUCCESS;
 }

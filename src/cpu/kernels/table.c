@@ -10,6 +10,8 @@
 extern const struct lw_sorter IN_THIS_ISA(lw_sorter);
 extern const struct lw_attender IN_THIS_ISA(lw_attender);
 
+extern const struct lw_multiplier IN_THIS_ISA(lw_multiplier_32), IN_THIS_ISA(lw_multiplier_64);
+
 static void fence(void) { end_streaming(); }
 
 #define INTEGER(type) [LW_##type] = IN_THIS_ISA(lw_functions_##type),
@@ -43,6 +45,8 @@ const lw_kernels IN_THIS_ISA(lw_kernels) = {
                     SURVEYS(64, C128)},
     .sorter = &IN_THIS_ISA(lw_sorter),
     .attender = &IN_THIS_ISA(lw_attender),
+    .multiplier_32 = &IN_THIS_ISA(lw_multiplier_32),
+    .multiplier_64 = &IN_THIS_ISA(lw_multiplier_64),
     .find_tie = IN_THIS_ISA(lw_find_tie),
     .spread = IN_THIS_ISA(lw_spread),
     .move = IN_THIS_ISA(lw_move),

@@ -1,0 +1,42 @@
+/* Bringing a piece of a factor, in any layout, into the form that the kernels take. */
+#ifndef LW_CPU_FACTORS_H
+#define LW_CPU_FACTORS_H
+
+#include "cpu/multiplier.h"
+
+/* Some lines of a factor, and their terms within one block. */
+typedef struct {
+    int64_t line, count, term, length;
+} lw_piece;
+
+enum { LW_MOST_FETCHED = 64, LW_MOST_SCALES = LW_PRODUCT_BLOCK / LW_LEAST_GROUP };
+
+/* One thread's room for a piece of up to LW_MOST_FETCHED lines. Most pieces touch none of it. */
+typedef struct {
+    const lw_kernels *kernels;
+    const lw_multiplier *multiplier;
+    _Alignas(LINE) float scales[LW_MOST_FETCHED * LW_MOST_SCALES];
+    float offsets[LW_MOST_FETCHED * LW_MOST_SCALES];
+    char gathered[LW_MOST_FETCHED * (LW_PRODUCT_BLOCK * sizeof(double) + LINE)];
+    char widened[LW_MOST_FETCHED * (LW_PRODUCT_BLOCK * sizeof(float) + LINE)];
+} lw_fetcher;
+
+/* Whether the lines are contiguous, and so are fetched without a copy. */
+bool lw_lies_along(const lw_factor *factor, int64_t depth);
+/* Whether it is of floats, and contiguous from line to line. */
+bool lw_lies_across(const lw_factor *factor);
+
+/* These are valid until the fetcher's next use. The second gives floats, whatever the factor holds. */
+lw_slab lw_fetch(lw_fetcher *f, const lw_factor *factor, lw_piece piece);
+lw_slab lw_fetch_floats(lw_fetcher *f, const lw_factor *factor, lw_piece piece);
+
+/* A line for each term, of a factor that lies across. */
+lw_slab lw_terms_of(const lw_factor *factor, lw_piece piece);
+
+/* A pitch for lines of so many bytes, padded for the kernels, that spreads them over the cache's sets. */
+static inline int64_t lw_pitch_for(int64_t length, int size)
+{
+    return lw_round_up(lw_round_up(length, LW_PRODUCT_STRANDS) * size, LINE) | LINE;
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* The kernels of the matrix products, for one instruction set and for sums in f32 or in f64: *reals*.
+ * Each takes one block of the depth at most, in the order of math/product.h. */
+#ifndef LW_CPU_MULTIPLIER_H
+#define LW_CPU_MULTIPLIER_H
+
+#include "cpu/kernels.h"
+#include "plan/products.h"
+
+/* Some contiguous lines. If they are quantised, each has a scale for every LW_LEAST_GROUP items. */
+typedef struct {
+    const char *data;
+    lw_dtype type;
+    int64_t count, length, pitch;  /* the pitch is in bytes */
+    const float *scales, *offsets; /* the offsets may be NULL */
+    int64_t scales_pitch;          /* in floats, of both */
+} lw_slab;
+
+/* Contiguous rows of reals, to which a block's sums are added. Fresh ones are taken as 0. */
+typedef struct {
+    char *data;
+    int64_t pitch;
+    bool fresh;
+} lw_totals;
+
+enum { LW_DOT_COLUMNS = 16 };
+
+/* A *panel* holds a few lines as reals, strand after strand, with the lines' terms side by side. */
+typedef struct {
+    char *data;
+    int64_t count, depth; /* of the lines in all panels */
+    int width;            /* lines in one: a tile's height or its width */
+} lw_panels;
+
+typedef struct lw_multiplier {
+    lw_dtype type;
+    int tile_height, tile_width;
+
+    /* Converts to reals, and pads each line with zeros to a multiple of LW_PRODUCT_STRANDS. */
+    void (*widen)(char *to, int64_t pitch, const lw_slab *from);
+
+    /* For few rows, which have been widened. The columns are LW_DOT_COLUMNS at most; quantised ones have
+     * no offsets, and whole groups. As it goes it asks for as many bytes as they have, from `ahead` on. */
+    void (*dots)(lw_totals totals, const lw_slab *rows, const lw_slab *columns, const char *ahead);
+    /* The same where b is contiguous across k, so that it has a line for each term, of floats. `sums`
+     * has room for LW_PRODUCT_STRANDS reals for each total, with the columns rounded up to as many. */
+    void (*sweep)(lw_totals totals, const lw_slab *rows, const lw_slab *terms, char *sums);
+
+    /* For many rows. Both take floats: one panel's lines, or a line for each term. */
+    void (*pack_along)(lw_panels to, const lw_slab *lines);
+    void (*pack_across)(lw_panels to, const lw_slab *terms);
+    void (*tiles)(lw_totals totals, lw_panels rows, lw_panels columns);
+} lw_multiplier;
+
+static inline int64_t lw_round_up(int64_t count, int64_t unit)
+{
+    return lw_ceiling_of(count, unit) * unit;
+}
+
+/* In reals. The margin keeps neighbouring panels out of one set of the cache. */
+static inline int64_t lw_panel_size(int width, int64_t depth)
+{
+    return width * lw_round_up(depth, LW_PRODUCT_STRANDS) + LINE;
+}
+
+#endif
