@@ -102,6 +102,25 @@ static bool print_digests_of_draws(int type)
     return ran;
 }
 
+/* Few rows and many, with b along k and across it, from the input's second half. */
+static bool print_digests_of_products(const view *input)
+{
+    enum { K = 150, N = 53 };
+    bool ran = true;
+    for (int i = 0; i < 4; i++) {
+        const int64_t m = i % 2 ? 7 : 29;
+        view a = view_into(input, SHAPE(m, K), (int64_t[]){K, 1}, LENGTH / 2),
+             b = view_into(input, SHAPE(K, N), i / 2 ? (int64_t[]){1, K} : (int64_t[]){N, 1},
+                           LENGTH - K * N);
+        aclOpExecutor *e = lwBegin();
+        const lwValue product = lwMatmul(lwContiguous(e, a.tensor), lwContiguous(e, b.tensor));
+        ran &= print_result("Matmul", product, a.type, SHAPE(m, N));
+        drop(&a);
+        drop(&b);
+    }
+    return ran;
+}
+
 static bool print_attention(int type)
 {
     generator g = {2};
@@ -139,6 +158,7 @@ static bool print_digests(void)
             ran &= print_digest("Cast", NULL, inputs, target);
 
         ran &= print_digests_along(&inputs[0]);
+        ran &= print_digests_of_products(&inputs[0]);
 
         view square = view_into(&inputs[0], SHAPE(131, 151), (int64_t[]){1, 131}, 0);
         ran &= print_digest("Transpose", NULL, (view[]){square, square, square, square}, type);

@@ -99,6 +99,13 @@ ACL_FUNC_VISIBILITY lwValue lwUniform(lwValue low, lwValue high, lwValue seed, l
 ACL_FUNC_VISIBILITY lwValue lwNormal(lwValue mean, lwValue std, lwValue seed, lwValue offset,
                                      const int64_t *dims, uint64_t rank, aclDataType dataType);
 
+/**
+ * The matrix product over the last two axes, while the others broadcast. A vector is one row of a or
+ * one column of b, which the result lacks. The dtypes promote. Floats are summed in f32 or f64, in an
+ * order that depends on the inner length alone, and integers wrap.
+ */
+ACL_FUNC_VISIBILITY lwValue lwMatmul(lwValue a, lwValue b);
+
 /** ACL_DT_UNDEFINED once the chain has failed. */
 ACL_FUNC_VISIBILITY aclDataType lwDataType(lwValue x);
 

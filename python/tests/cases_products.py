@@ -51,6 +51,26 @@ def mv(d):
     return product(d, [m, k], [k], [d.dtype])
 
 
+@case("WeightQuantBatchMatmulV2", HALF)
+def quantised(d):
+    m, k, n = lengths(d)
+    group = d.choice([size for size in (0, 32, 64) if size <= k])
+    x, weight = d.tensor([m, k]), d.tensor([k, n], i8, scale=40)
+    shape = [-(-k // group), n] if group else d.choice([[1], [1, 1], [n], [1, n]])
+    scale, offset = d.tensor(shape, scale=0.1), d.tensor(shape) if d.flag() else None
+    bias = d.tensor(d.choice([[n], [1, n]]), d.choice([d.dtype, f32])) if d.flag() else None
+
+    def spread(values):
+        if values is None:
+            return torch.zeros(())
+        return wide(values).repeat_interleave(group, 0)[:k] if group else wide(values)
+
+    w = (wide(weight) + spread(offset)) * spread(scale)
+    added = torch.zeros(()) if bias is None else wide(bias)
+    out = summed(wide(x) @ w + added, wide(x).abs() @ w.abs() + added.abs(), d.dtype)
+    return x, weight, scale, offset, None, None, bias, group, out
+
+
 @case("TransMatmulWeight", [*HALF, f32, i8])
 def trans_matmul_weight(d):
     weight = d.tensor(d.shape(2, 6)).contiguous()
@@ -62,7 +82,18 @@ def ones(*shape, dtype=f32):
 
 
 A, B, C = ones(2, 3), ones(3, 4), ones(2, 4)
+X, W, S, Y = ones(2, 64, dtype=f16), ones(64, 4, dtype=i8), C.half(), C.half()
+QUANTISED = "WeightQuantBatchMatmulV2"
 REFUSALS = [
+    (QUANTISED, [X, W.half(), S, None, None, None, None, 32, Y], "weight has dtype", "INT4"),
+    (QUANTISED, [X, W[:32], S, None, None, None, None, 32, Y], "weight has shape [32, 4]"),
+    (QUANTISED, [X, W, S, None, None, None, None, 0, Y], "antiquantScale has shape [2, 4]"),
+    (QUANTISED, [X, W, S, None, None, None, None, 64, Y], "antiquantScale has shape [2, 4]"),
+    (QUANTISED, [X, W, S, None, None, None, None, 48, Y], "antiquantGroupSize is 48"),
+    (QUANTISED, [X, W, S[:1], None, None, None, None, 96, Y], "antiquantGroupSize is 96"),
+    (QUANTISED, [X, W, S, S[0], None, None, None, 32, Y], "antiquantOffsetOptional has shape"),
+    (QUANTISED, [X, W, S, None, C, None, None, 32, Y], "quantScaleOptional is given"),
+    (QUANTISED, [X, W, S, None, None, None, S, 32, Y], "biasOptional has shape [2, 4]"),
     ("Mm", [A, A, C, 0], "self has shape [2, 3], and mat2 has shape [2, 3]", "as many columns"),
     ("Mm", [A[None], B, C, 0], "self has rank 3"),
     ("Mm", [A, B, C, 5], "cubeMathType is 5"),

@@ -21,11 +21,10 @@ static lw_dtype towards(lw_dtype from, lw_dtype to, lw_op *op)
     return from == LW_F64 ? LW_F32 : LW_F64;
 }
 
-/* Whether the node is a float of this type, widened exactly. */
-static bool only_widens(const aclOpExecutor *e, const lw_node *node, lw_dtype type)
+bool lw_only_widens(const aclOpExecutor *e, const lw_node *node, lw_dtype type)
 {
     return node->arity && node->op == LW_OP_Cast && node->view == LW_NONE &&
-           lw_is(type, LW_REALS) && lw_is(node->type, LW_REALS) &&
+           node->solo == LW_NONE && lw_is(type, LW_REALS) && lw_is(node->type, LW_REALS) &&
            e->nodes.at[node->arguments[0]].type == type &&
            lw_size_of(node->type) > lw_size_of(type);
 }
@@ -33,7 +32,7 @@ static bool only_widens(const aclOpExecutor *e, const lw_node *node, lw_dtype ty
 __attribute__((noinline)) static int convert(aclOpExecutor *e, int node, lw_dtype type)
 {
     while (!e->status && e->nodes.at[node].type != type) {
-        if (only_widens(e, &e->nodes.at[node], type))
+        if (lw_only_widens(e, &e->nodes.at[node], type))
             return e->nodes.at[node].arguments[0];
         lw_op op = LW_OP_Cast;
         lw_dtype next = towards(e->nodes.at[node].type, type, &op);

@@ -4,6 +4,7 @@
 #include "l0/along.h"
 #include "l0/chain.h"
 #include "l0/orders.h"
+#include "l0/products.h"
 #include "lanewise/l0.h"
 
 aclOpExecutor *lwBegin(void)
@@ -204,6 +205,19 @@ lwValue lwSearchSorted(lwValue sortedSequence, lwValue values, bool right)
         return (lwValue){sortedSequence.executor, LW_NONE};
     return (lwValue){sortedSequence.executor,
                      lw_search(e, sortedSequence.id, values.id, LW_NONE, right, LW_I64)};
+}
+
+lwValue lwMatmul(lwValue a, lwValue b)
+{
+    aclOpExecutor *e = enter_with(a, __func__);
+    if (!e || !is_own(e, b, 2))
+        return (lwValue){a.executor, LW_NONE};
+    const lw_dtype type = lw_promote(e->nodes.at[a.id].type, e->nodes.at[b.id].type);
+    if (type == LW_NO_DTYPE)
+        return (lwValue){a.executor, LW_REFUSE(e, "dtypes %s and %s have no common dtype",
+                                               lw_dtype_name(e->nodes.at[a.id].type),
+                                               lw_dtype_name(e->nodes.at[b.id].type))};
+    return (lwValue){a.executor, lw_matmul(e, a.id, b.id, type)};
 }
 
 _Static_assert(LW_MAX_AXES == LW_MAX_RANK, "lwAxes holds every axis");

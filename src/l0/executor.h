@@ -325,6 +325,8 @@ static inline const lw_shape *lw_shape_of(const aclOpExecutor *e, int node)
 
 /* cast.c */
 int lw_cast(aclOpExecutor *e, int node, lw_dtype type);
+/* Whether the node is a float of this type, widened exactly. */
+bool lw_only_widens(const aclOpExecutor *e, const lw_node *node, lw_dtype type);
 
 /* decimals.c. Ties go to the even neighbour. The result may have a wider dtype than `type`. */
 int lw_round_to(aclOpExecutor *e, int x, lw_dtype type, int64_t decimals);

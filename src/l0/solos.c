@@ -29,8 +29,7 @@ static int number_of(aclOpExecutor *e, const lw_solo_call *call)
 
 static void check_shapes(aclOpExecutor *e, const lw_solo_call *call)
 {
-    const int64_t count = e->shapes.at[call->shape].count;
-    if (!count || count == INT64_MAX)
+    if (!e->shapes.at[call->shape].count)
         lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s cannot run over shape %s",
                   LW_SOLO_NAMES[call->kind], lw_text_of_shape(e, call->shape).text);
     for (int a = 0; a < call->arity && !e->status; a++) {

@@ -104,8 +104,10 @@ void lw_set_axes(lw_plan *plan, int rank, int row_rank, const int64_t *dims)
     plan->count = plan->length = 1;
     for (int axis = 0; axis < rank; axis++) {
         plan->dims[axis] = dims[axis];
-        plan->count *= dims[axis];
-        plan->length *= axis < row_rank ? dims[axis] : 1;
+        /* A solo's own axes need not all meet in one operand, so they may count past any memory. */
+        if (__builtin_mul_overflow(plan->count, dims[axis], &plan->count))
+            plan->count = INT64_MAX;
+        plan->length = axis < row_rank ? plan->count : plan->length;
     }
     if (plan->kind == LW_SOLO) {
         merge_axes(plan);

@@ -5,15 +5,15 @@
 
 #include "aclnn/recipe.h"
 #include "aclnnop/aclnn_trans_matmul_weight.h"
+#include "math/product.h"
 
-enum { MOST_AXES = 6, LAST_MATH_TYPE = 4 };
+enum { MOST_AXES = 6 };
 
 /* For the entries with the parameters of Mm, once their ranks are checked. */
 static int multiply(lw_call *call)
 {
-    const int64_t math_type = call->arguments[3].integer;
-    if (math_type < 0 || math_type > LAST_MATH_TYPE)
-        return REFUSE("cubeMathType is %" PRId64 "; accepted: 0 to %d", math_type, LAST_MATH_TYPE);
+    if (!lw_is_within(call, 3, 0, LW_LAST_MATH_TYPE))
+        return LW_NONE;
     return lw_named_matmul(call->e, VALUE(0), VALUE(1), call->out_type, lw_name_at(call, 0),
                            lw_name_at(call, 1));
 }
@@ -37,6 +37,51 @@ static int general_product(lw_call *call)
 static int vector_product(lw_call *call)
 {
     return lw_has_rank(call, 0, 2, 2) && lw_has_rank(call, 1, 1, 1) ? multiply(call) : LW_NONE;
+}
+
+/* Whether the tensor is [length] or [1, length]. */
+static bool is_row_of(const aclTensor *t, int64_t length)
+{
+    return (t->rank == 1 || (t->rank == 2 && t->dims[0] == 1)) && t->dims[t->rank - 1] == length;
+}
+
+static bool has_scales_for(const lw_call *call, int scale, int64_t k, int64_t n, int64_t group)
+{
+    if (group < 0 || group % LW_LEAST_GROUP || (k && group > k)) {
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "antiquantGroupSize is %" PRId64 "; accepted: 0, or a multiple of %d up to k, "
+                  "which is %" PRId64,
+                  group, LW_LEAST_GROUP, k);
+        return false;
+    }
+    if (group)
+        return lw_has_shape(call, scale, 2, (int64_t[]){(k + group - 1) / group, n});
+    return is_row_of(TENSOR(scale), 1) || is_row_of(TENSOR(scale), n) ||
+           lw_has_shape(call, scale, 2, (int64_t[]){1, n});
+}
+
+static int quantised_product(lw_call *call)
+{
+    enum { X, WEIGHT, SCALE, OFFSET, QUANT_SCALE, QUANT_OFFSET, BIAS, GROUP_SIZE };
+    for (int i = QUANT_SCALE; i <= QUANT_OFFSET; i++)
+        if (TENSOR(i))
+            return REFUSE("%s is given; accepted: NULL, since an INT8 y is not implemented",
+                          lw_name_at(call, i));
+    if (!lw_has_rank(call, X, 2, 2) || !lw_has_rank(call, WEIGHT, 2, 2))
+        return LW_NONE;
+    const int64_t k = TENSOR(X)->dims[1], n = TENSOR(WEIGHT)->dims[1];
+    const lw_weights weights = {VALUE(WEIGHT), TENSOR(WEIGHT), VALUE(SCALE), VALUE(OFFSET),
+                                call->arguments[GROUP_SIZE].integer};
+    if (!lw_has_shape(call, WEIGHT, 2, (int64_t[]){k, n}) ||
+        !has_scales_for(call, SCALE, k, n, weights.group) ||
+        (TENSOR(OFFSET) && !lw_has_shape_of(call, OFFSET, SCALE)))
+        return LW_NONE;
+    if (!TENSOR(BIAS))
+        return lw_quantised_matmul(call->e, VALUE(X), &weights, call->out_type);
+    if (!is_row_of(TENSOR(BIAS), n) && !lw_has_shape(call, BIAS, 1, &n))
+        return LW_NONE;
+    return IN_TYPE(LW_F32, Add, lw_quantised_matmul(call->e, VALUE(X), &weights, LW_F32),
+                   VALUE(BIAS));
 }
 
 static int leave_weight(lw_call *call)
