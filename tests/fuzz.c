@@ -1,17 +1,27 @@
 /* Reads its input as a sequence of API calls, with odd shapes, strides, offsets and dtypes. A tensor
  * gets exactly the memory that its view spans, or a place in another's, or none if that would be
- * too much. Every refusal must leave a message. */
+ * too much. Every refusal must leave a message, and some calls are mended as theirs advise. */
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "acl/acl.h"
 #include "lanewise/lanewise.h"
+#include "runtime/acl_dtype.h"
+#include "support/along.h"
 #include "support/entries.h"
 #include "support/isas.h"
 #include "support/operations.h"
 #include "support/views.h"
 
-enum { SLOTS = 8, MOST_BUFFERS = 256, MOST_BYTES = 1 << 17, MOST_RANK = 18, MOST_CALLS = 200 };
+enum {
+    SLOTS = 8,
+    MOST_BUFFERS = 256,
+    MOST_BYTES = 1 << 17,
+    MOST_RANK = 18,
+    MOST_CALLS = 200,
+    MOST_MENDS = 15
+};
 
 static struct state {
     const uint8_t *next, *end;
@@ -27,6 +37,8 @@ static struct state {
     } buffers[MOST_BUFFERS];
     int buffer_count, list_count;
     aclTensorList *lists[MOST_CALLS];
+    int mended_count;
+    aclTensor *mended[MOST_BUFFERS];
     int64_t dims[MOST_RANK];
     uint64_t rank;
     aclDataType type;
@@ -185,9 +197,9 @@ static void keep(aclOpExecutor *e)
 static aclIntArray *any_array(void)
 {
     int64_t items[MOST_RANK];
-    const unsigned how = byte(), count = byte() % (how < 240 ? 3 : MOST_RANK + 1);
+    const unsigned how = byte(), count = byte() % (how < 160 ? 3 : how < 240 ? 7 : MOST_RANK + 1);
     for (unsigned i = 0; i < count; i++)
-        items[i] = how & 1 ? odd_number() : (int64_t)i - count;
+        items[i] = how & 4 ? byte() % 3 : how & 1 ? odd_number() : (int64_t)i - count;
     if (how & 2 && count <= s.rank) /* a normalizedShape */
         memcpy(items, s.dims + s.rank - count, count * sizeof *items);
     return how == 255 ? NULL : aclCreateIntArray(items, count);
@@ -237,6 +249,103 @@ static argument any_argument(const char *role)
     return (argument){.tensor = s.tensors[byte() % SLOTS]};
 }
 
+static void destroy_argument(const char *role, argument a)
+{
+    if (has_word(role, "LW_ARRAY"))
+        aclDestroyIntArray(a.array);
+    if (has_word(role, "LW_OUTPUT_MASK"))
+        aclDestroyBoolArray(a.mask);
+}
+
+typedef struct {
+    int64_t dims[MOST_RANK];
+    uint64_t rank;
+    aclDataType type;
+    aclFormat format;
+} description;
+
+static description description_of(const aclTensor *t)
+{
+    description d = {.format = ACL_FORMAT_ND};
+    int64_t *dims = NULL;
+    if (aclGetViewShape(t, &dims, &d.rank) || aclGetDataType(t, &d.type))
+        abort();
+    memcpy(d.dims, dims, d.rank * sizeof *dims);
+    free(dims);
+    return d;
+}
+
+/* Changes the description to the first thing that is accepted, in the rest of a message that begins
+ * with a tensor's name. */
+static void heed(const char *complaint, description *d)
+{
+    const char *accepted = strstr(complaint, "accepted: "),
+               *result = strstr(complaint, "result has shape ");
+    char *at = (char *)(result     ? result + strlen("result has shape ")
+                        : accepted ? accepted + strlen("accepted: ")
+                                   : "");
+    if (*at == '[') {
+        for (d->rank = 0; *at && *at != ']' && at[1] != ']' && d->rank < MOST_RANK;)
+            d->dims[d->rank++] = strtoll(at + 1, &at, 10);
+    } else if (strstr(complaint, "has rank")) {
+        d->rank = strtoull(at, NULL, 10) % MOST_RANK;
+        for (uint64_t axis = 0; axis < d->rank; axis++)
+            d->dims[axis] = 1 + byte() % 6;
+    } else if (strstr(complaint, "has dtype")) {
+        for (unsigned i = 0, first = byte(); i < TYPES; i++)
+            if (strstr(at, lw_acl_dtype_text(FORMATS[(first + i) % TYPES].acl).text))
+                d->type = FORMATS[(first + i) % TYPES].acl;
+    } else if (strstr(complaint, "has format")) {
+        d->format = strstr(at, "NCDHW")  ? ACL_FORMAT_NCDHW
+                    : strstr(at, "NCHW") ? ACL_FORMAT_NCHW
+                                         : ACL_FORMAT_NCL;
+    }
+}
+
+/* Dense, in row-major or column-major order. Some hold only small numbers, which serve as indices. */
+static aclTensor *tensor_like(const description *d)
+{
+    int64_t strides[MOST_RANK];
+    __int128 count = 1;
+    const unsigned how = byte();
+    for (uint64_t i = 0; i < d->rank; i++) {
+        const uint64_t axis = how & 1 ? i : d->rank - 1 - i;
+        strides[axis] = (int64_t)count;
+        count = bounded(count * d->dims[axis]);
+    }
+    const int64_t size = (int64_t)aclDataTypeSize(d->type);
+    const struct buffer *b =
+        count > 0 && size && count * size <= MOST_BYTES ? new_buffer((int64_t)count * size) : NULL;
+    for (int64_t i = 0; b && !checking && how & 6 && i < b->size; i++)
+        b->data[i] = (char)(i % size ? 0 : b->data[i] & how >> 6);
+    return aclCreateTensor(d->dims, d->rank, d->type, strides, 0, d->format,
+                           &(int64_t){(int64_t)count}, 1, b ? b->data : NULL);
+}
+
+/* Few calls drawn at random have shapes and dtypes that agree. This replaces the tensor that a refusal
+ * names, or else draws its argument again. */
+static void mend(const entry *row, argument *arguments, const char *message)
+{
+    const char *complaint = strstr(message, "GetWorkspaceSize: ");
+    complaint = complaint ? complaint + strlen("GetWorkspaceSize: ") : message;
+    for (int i = 0; i < row->count; i++) {
+        const char *role = row->roles[i];
+        const size_t length = strlen(row->names[i]);
+        if (strncmp(complaint, row->names[i], length) != 0 || isalnum(complaint[length]))
+            continue;
+        const bool is_tensor = (has_word(role, "LW_READ") || has_word(role, "LW_WRITTEN")) &&
+                               !has_word(role, "LW_TENSOR_LIST") && arguments[i].tensor;
+        if (is_tensor && s.mended_count < MOST_BUFFERS) {
+            description d = description_of(arguments[i].tensor);
+            heed(complaint, &d);
+            arguments[i].tensor = s.mended[s.mended_count++] = tensor_like(&d);
+        } else {
+            destroy_argument(role, arguments[i]);
+            arguments[i] = any_argument(role);
+        }
+    }
+}
+
 static void call_entry_point(void)
 {
     const unsigned low = byte(), high = byte();
@@ -245,15 +354,43 @@ static void call_entry_point(void)
     for (int i = 0; i < row->count; i++)
         arguments[i] = any_argument(row->roles[i]);
     aclOpExecutor *e = NULL;
-    const bool refused = checked(row->prepare(arguments, &(uint64_t){0}, &e));
-    for (int i = 0; i < row->count; i++) {
-        if (has_word(row->roles[i], "LW_ARRAY"))
-            aclDestroyIntArray(arguments[i].array);
-        if (has_word(row->roles[i], "LW_OUTPUT_MASK"))
-            aclDestroyBoolArray(arguments[i].mask);
+    bool refused = true;
+    for (unsigned mends = byte() % (MOST_MENDS + 1);; mends--) {
+        refused = row->prepare(arguments, &(uint64_t){0}, &e);
+        const char *message = aclGetRecentErrMsg();
+        if (refused && !message)
+            abort();
+        if (!refused || !mends)
+            break;
+        mend(row, arguments, message);
     }
+    for (int i = 0; i < row->count; i++)
+        destroy_argument(row->roles[i], arguments[i]);
     if (!refused)
         keep(e);
+}
+
+/* The calls of L0 that take axes or shapes. */
+static lwValue shaping_call(const lwValue *x)
+{
+    int64_t dims[4];
+    const uint64_t rank = byte() % (COUNT(dims) + 1);
+    for (uint64_t axis = 0; axis < COUNT(dims); axis++)
+        dims[axis] = byte() % 8;
+    const int64_t axis = (int64_t)(byte() % 6) - 3, number = odd_number();
+    const bool flag = byte() & 1;
+    switch (byte() % 12) {
+    case 0: return lwReshape(x[0], flag ? dims : s.dims, flag ? rank : s.rank);
+    case 1: return lwExpand(x[0], dims, rank);
+    case 2: return lwPermute(x[0], (lwAxes){(int32_t)rank, {dims[0], dims[1], dims[2], dims[3]}});
+    case 3: return lwSlice(x[0], axis, dims[0], dims[1], number);
+    case 4: return lwSort(x[0], axis, flag).values;
+    case 5: return lwTopK(x[0], number, axis, flag).indices;
+    case 6: return lwSearchSorted(x[0], x[1], flag);
+    case 7: return lwUniform(x[0], x[1], x[2], x[3], dims, rank, any_dtype());
+    case 8: return lwNormal(x[0], x[1], x[2], x[3], dims, rank, any_dtype());
+    default: return ALONGS[byte() % ALONG_COUNT].apply(x[0], lwAxis(axis), flag, (double)number);
+    }
 }
 
 static void record_chain(void)
@@ -273,6 +410,8 @@ static void record_chain(void)
             break;
         case 2: values[count] = lwCast(x[0], any_dtype()); break;
         case 3: lwViewCopy(values[count] = x[0], s.tensors[byte() % SLOTS]); break;
+        case 4:
+        case 5: values[count] = shaping_call(x); break;
         default: values[count] = OPERATIONS[byte() % COUNT(OPERATIONS)].apply(x); break;
         }
     }
@@ -350,6 +489,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (int i = 0; i < SLOTS; i++)
         status |= (s.executors[i] && aclDestroyAclOpExecutor(s.executors[i])) ||
                   aclDestroyTensor(s.tensors[i]) || aclDestroyScalar(s.scalars[i]);
+    for (int i = 0; i < s.mended_count; i++)
+        status |= aclDestroyTensor(s.mended[i]);
     for (int i = 0; i < s.list_count; i++)
         status |= aclDestroyTensorList(s.lists[i]);
     for (int i = 0; i < s.buffer_count; i++)

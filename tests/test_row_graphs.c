@@ -1,6 +1,9 @@
-/* Graphs with folds and views: neither layout, batch, threads, instruction set nor fusion changes a bit.
+/* Graphs with folds, views and solos: neither layout, batch, threads, instruction set nor fusion changes a bit.
  * Linked with the library's objects. */
-#include "l0/views.h"
+#include "l0/indices.h"
+#include "l0/orders.h"
+#include "l0/products.h"
+#include "l0/scatters.h"
 #include "support/along.h"
 #include "support/operations.h"
 #include "support/testing.h"
@@ -240,6 +243,60 @@ static bool add_join(graph *r, twin *made)
     return true;
 }
 
+enum { SORT, TOP_INDICES, PRODUCT, GATHER, SCATTER, COUNTING, WAYS_WITH_WHOLES };
+
+/* An operation that takes x whole, with y of the same shape. */
+static int record_whole(aclOpExecutor *e, int way, int x, int y, int axis)
+{
+    const lw_shape s = *lw_shape_of(e, x);
+    int swapped[LW_MAX_RANK];
+    for (int i = 0; i < s.rank; i++)
+        swapped[i] = i < s.rank - 2 || s.rank == 1 ? i : 2 * s.rank - 3 - i;
+    switch (way) {
+    case SORT: return lw_sort(e, x, axis, false).values;
+    case TOP_INDICES: return lw_top_k(e, x, axis, (s.dims[axis] + 1) / 2, true).indices;
+    case PRODUCT:
+        return lw_matmul(e, lw_cast(e, x, LW_F32), lw_cast(e, lw_permute(e, y, swapped), LW_F32),
+                         LW_F32);
+    case GATHER: return lw_gather(e, x, axis, lw_sort(e, y, axis, true).indices);
+    case SCATTER: {
+        const int64_t count = (s.dims[axis] + 1) / 2;
+        const int places =
+            lw_slice(e, lw_index(e, 1, &s.dims[axis]), 0, s.dims[axis] - 1, count, -2);
+        return lw_scatter(e, x, axis, places,
+                          lw_slice(e, lw_cast(e, y, e->nodes.at[x].type), axis, 0, count, 1));
+    }
+    default:
+        return lw_infer(e, LW_OP_Add,
+                        (int[LW_MAX_ARITY]){lw_cast(e, x, LW_F64), lw_index(e, s.rank, s.dims)});
+    }
+}
+
+static bool add_whole(graph *r, twin *made)
+{
+    const twin *x = any_node(r), *y = &r->nodes[random_below(&r->g, r->count)];
+    shape s = x->alone.shape;
+    y = have_one_shape(y->alone.shape, s) ? y : x;
+    if (!s.rank || s.rank > 8 || !x->alone.count || FORMATS[x->alone.type].kind == KIND_COMPLEX ||
+        FORMATS[y->alone.type].kind == KIND_COMPLEX)
+        return false;
+    const int way = (int)random_below(&r->g, WAYS_WITH_WHOLES),
+              axis = (int)random_below(&r->g, s.rank);
+    if (way == PRODUCT && s.rank > 1 && s.dims[s.rank - 2] > 3 * s.dims[s.rank - 1])
+        return false;
+    aclOpExecutor *handle = lwBegin(), *e = lw_executor_of(handle);
+    const int first = lwContiguous(handle, x->alone.tensor).id,
+              second = lwContiguous(handle, y->alone.tensor).id;
+    const int alone = record_whole(e, way, first, second, axis);
+    assert_ok(e->status);
+    s.rank = lw_shape_of(e, alone)->rank;
+    memcpy(s.dims, lw_shape_of(e, alone)->dims, (size_t)s.rank * sizeof *s.dims);
+    assert_true(run_alone(handle, (lwValue){handle, alone}, s, &made->alone));
+    made->fused = (lwValue){
+        r->chain, record_whole(lw_executor_of(r->chain), way, x->fused.id, y->fused.id, axis)};
+    return true;
+}
+
 /* Sizes vary widely, so that the order of a sum shows. Special values are few, or they would drown it. */
 static void fill_for_sums(generator *g, const view *x)
 {
@@ -301,8 +358,8 @@ static void try_graph(uint64_t seed, shape s, unsigned axes, int most_steps)
     use_any_isa(&r.g);
     assert_ok(lwSetThreads(1));
     for (int steps = 1 + (int)random_below(&r.g, most_steps); steps;) {
-        bool (*const ways[])(graph *, twin *) = {add_fold, add_fold, add_step,
-                                                 add_step, add_view, add_join};
+        bool (*const ways[])(graph *, twin *) = {add_fold, add_fold, add_step,  add_step,
+                                                 add_view, add_join, add_whole, add_whole};
         if (ways[random_below(&r.g, most_steps > 1 ? COUNT(ways) : 1)](&r, &r.nodes[r.count]))
             r.count++, steps--;
     }
