@@ -117,11 +117,10 @@ TEST(a_row_depends_only_on_its_query_and_the_keys_that_it_sees)
 /* One query of 1 and three keys, in blocks of their own among hidden ones. A score is half its key. */
 static void assert_mean(const long double (*rows)[3], long double mean)
 {
-    enum { KEY, VALUE, BIAS, APART = 70 };
+    enum { KEY, VALUE, BIAS, APART = 70, KEYS = 3 * APART };
     generator g = {2};
-    problem p =
-        allocated(&g, T_BF16,
-                  (problem){.tokens = 1, .keys = 3 * APART, .groups = 1, .heads = 1, .length = 1});
+    problem p = allocated(
+        &g, T_BF16, (problem){.tokens = 1, .keys = KEYS, .groups = 1, .heads = 1, .length = 1});
     set(&p.query, 0, 1);
     for (int64_t key = 0; key < p.keys; key++) {
         set(&p.key, key, key % APART ? NAN : rows[KEY][key / APART]);

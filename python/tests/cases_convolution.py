@@ -32,6 +32,8 @@ def _(d):
         span, padding = dilation[axis] * (taps[axis] - 1) + 1, before[axis] + after[axis]
         least = math.ceil((padding + 1 - span) / stride[axis]) + 1 if transposed else span - padding
         lengths.append(max(least, 1) + d.choice([0, 1, 2, 5, [70, 20, 3][axes - 1]]))
+    if d.random() < 0.1:  # several bands of patches
+        lengths[d.randrange(axes)] += 20000 // (groups * math.prod(lengths) * math.prod(stride))
     x = d.tensor([d.choice([1, 1, 2, 3, 0]), groups * ins, *lengths])
     channels = [groups * ins, outs] if transposed else [groups * outs, ins]
     weight = d.tensor(channels + taps, d.choice([d.dtype, d.dtype, f32]))

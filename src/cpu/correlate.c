@@ -2,13 +2,14 @@
  * patches into a matrix, multiplies by that, and goes on to the next band. So it has Product's bits, and
  * its memory does not grow with the input. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "cpu/cpu.h"
 #include "cpu/scratch.h"
 #include "cpu/solos.h"
 #include "runtime/error.h"
 
-/* The axes from PLACES on are *outer*: the places, and then the instances. */
+/* The first axis of each sort. */
 enum { FILTER, TAPS, PLACES = TAPS + 4, INSTANCES = PLACES + 3 };
 
 /* Part of the joint shape, and the operands' views of it. */
@@ -93,7 +94,7 @@ static aclError multiply(const lw_queue *q, const box *b, const lw_kernels *kern
     return lw_run_product(q, &product, kernels);
 }
 
-/* A band has whole outer axes below `axis`, `step` indices of that one, and one index of each later one. */
+/* A band has the whole of each axis before `axis`, `step` indices of that one, and one index of each later one. */
 typedef struct {
     int axis;
     int64_t step, columns;
@@ -133,10 +134,10 @@ static bool find_band(const box *whole, banding bands, int64_t number, box *band
 aclError lw_run_correlate(const lw_queue *q, const lw_plan *plan, const lw_kernels *kernels)
 {
     box whole = {plan->rank, {0}, 1, plan->operands[0], plan->operands[1], plan->operands[2]};
+    memcpy(whole.dims, plan->dims, sizeof whole.dims);
     int64_t weight_count = 1;
     for (int axis = 0; axis < plan->rank; axis++) {
         const bool is_tap = axis >= TAPS && axis < PLACES;
-        whole.dims[axis] = plan->dims[axis];
         whole.depth *= is_tap ? plan->dims[axis] : 1;
         weight_count *= is_tap || whole.weights.strides[axis] ? plan->dims[axis] : 1;
     }

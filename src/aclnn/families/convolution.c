@@ -126,9 +126,10 @@ static bool read_channels(const lw_call *call, geometry *g)
 /* Another label would put the channels elsewhere. */
 static void check_format(const lw_call *call, int parameter)
 {
-    static const aclFormat CHANNELS_FIRST[] = {ACL_FORMAT_NCL, ACL_FORMAT_NCHW, ACL_FORMAT_NCDHW};
-    const aclFormat given = TENSOR(parameter)->format,
-                    wanted = CHANNELS_FIRST[TENSOR(INPUT)->rank - 3];
+    const uint64_t rank = TENSOR(INPUT)->rank;
+    const aclFormat given = TENSOR(parameter)->format, wanted = rank == 3   ? ACL_FORMAT_NCL
+                                                                : rank == 4 ? ACL_FORMAT_NCHW
+                                                                            : ACL_FORMAT_NCDHW;
     if (given != wanted && given != ACL_FORMAT_ND)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s has format %s; accepted: %s and ND",
                   lw_name_at(call, parameter), lw_acl_format_text(given).text,

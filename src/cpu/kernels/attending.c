@@ -45,6 +45,7 @@ typedef struct {
 
 static int64_t padded(int64_t count) { return lw_ceiling_of(count, COLUMN_UNIT) * COLUMN_UNIT; }
 
+/* Without scratch memory, it only adds up the size. */
 static void *take(workspace *w, char *scratch, int64_t count, size_t item_size)
 {
     char *start = scratch ? scratch + w->size : NULL;
@@ -374,7 +375,7 @@ static void finish(const lw_queries *q, const workspace *w, int row)
         IN_THIS_ISA(lw_move)(result, (lw_area){to, HALF_SIZE, 0}, q->length, 1, HALF_SIZE);
 }
 
-static void attend(const lw_queries *q, char *scratch)
+__attribute__((nonnull)) static void attend(const lw_queries *q, char *scratch)
 {
     const workspace w = lay_out(q->count, q->length, scratch);
     start(q, &w);
