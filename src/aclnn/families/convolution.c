@@ -173,11 +173,6 @@ static int correlate(const lw_call *call, const geometry *g, int x, int weights,
         e, weights, RANK - 1,
         (int64_t[]){g->groups, g->filters, g->channels, 1, 1, 1, a[0].taps, a[1].taps, a[2].taps});
     const lw_axes summed = 1U << CHANNEL | 7U << TAP;
-    /* With one filter, no element of a patch is used twice, and copying it would be all the work. */
-    if (g->filters == 1)
-        return lw_drop_axes(
-            e, lw_along(e, LW_Sum, IN_TYPE(LW_F32, Mul, x, weights), summed, 0, type), summed);
-
     const int64_t joint[RANK] = {g->batch, g->groups, g->filters, g->channels, a[0].out,
                                  a[1].out, a[2].out,  a[0].taps,  a[1].taps,   a[2].taps};
     const lw_solo_call solo = {
