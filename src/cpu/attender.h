@@ -2,7 +2,7 @@
 #ifndef LW_CPU_ATTENDER_H
 #define LW_CPU_ATTENDER_H
 
-#include "cpu/kernels.h"
+#include "cpu/multiplier.h"
 
 enum {
     LW_KEYS_IN_BLOCK = 64,
@@ -12,6 +12,7 @@ enum {
 
 /* Some queries that share their keys and values. All the elements have one 16-bit float dtype. */
 typedef struct {
+    const lw_multiplier *multiplier;
     lw_dtype type;
     float scale;
     int count;                 /* of queries */

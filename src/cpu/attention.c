@@ -12,7 +12,7 @@ enum { BANDS_FOR_EACH_THREAD = 4 }; /* if they are large, since a causal mask ma
 
 typedef struct {
     const lw_plan *plan;
-    const lw_attender *attender;
+    const lw_kernels *kernels;
     float scale;
     int band_size;
     int64_t query_count, band_count; /* in one instance */
@@ -25,6 +25,7 @@ static void describe_band(const job *j, int64_t instance, int64_t first, lw_quer
     const lw_operand *queries = &plan->operands[QUERIES], *keys = &plan->operands[KEYS],
                      *values = &plan->operands[VALUES], *results = lw_result_of_solo(plan, 0);
     const lw_operand *biases = plan->input_count > BIASES ? &plan->operands[BIASES] : NULL;
+    q->multiplier = j->kernels->multiplier_32;
     q->type = queries->type;
     q->scale = j->scale;
     q->count = (int)lw_at_most(j->query_count - first, j->band_size);
@@ -65,7 +66,7 @@ static void attend_bands(const void *context, lw_seat *seat)
         for (; next < end; next++) {
             const int64_t band = j->band_count - 1 - next % j->band_count;
             describe_band(j, next / j->band_count, band * j->band_size, &q);
-            j->attender->attend(&q, scratch);
+            j->kernels->attender->attend(&q, scratch);
         }
     }
 }
@@ -79,7 +80,7 @@ static int choose_band_size(int64_t query_count, int64_t instances)
     const int64_t balanced =
         lw_ceiling_of(query_count, lw_ceiling_of(BANDS_FOR_EACH_THREAD * threads, instances));
     const int64_t size = lw_at_most(share, lw_at_least(balanced, WORTH_CONVERTING));
-    const int64_t whole_tiles = lw_ceiling_of(size, LW_QUERIES_IN_TILE) * LW_QUERIES_IN_TILE;
+    const int64_t whole_tiles = lw_round_up(size, LW_QUERIES_IN_TILE);
     return (int)lw_at_most(lw_at_most(whole_tiles, LW_MOST_QUERIES), query_count);
 }
 
@@ -88,12 +89,12 @@ aclError lw_run_attention(const lw_queue *q, const lw_plan *plan, const lw_kerne
     enum { ELEMENTS_IN_NANOSECOND = 32, COST_OF_CONVERTING = 6 /* queries */ };
     const int64_t instances = lw_count_instances(plan);
     job j = {.plan = plan,
-             .attender = kernels->attender,
+             .kernels = kernels,
              .scale = (float)plan->solo.settings[0].real,
              .query_count = plan->dims[TOKEN] * plan->dims[HEAD]};
     j.band_size = choose_band_size(j.query_count, instances);
     j.band_count = lw_ceiling_of(j.query_count, j.band_size);
-    j.scratch_size = j.attender->scratch_size(j.band_size, plan->dims[ITEM]);
+    j.scratch_size = kernels->attender->scratch_size(j.band_size, plan->dims[ITEM]);
     /* Another thread may do without, but this one must finish the job. */
     if (!lw_scratch(j.scratch_size))
         return lw_lack_memory(q->where, j.scratch_size);

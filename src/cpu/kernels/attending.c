@@ -43,8 +43,6 @@ typedef struct {
     size_t size;
 } workspace;
 
-static int64_t padded(int64_t count) { return lw_ceiling_of(count, COLUMN_UNIT) * COLUMN_UNIT; }
-
 /* Without scratch memory, it only adds up the size. */
 static void *take(workspace *w, char *scratch, int64_t count, size_t item_size)
 {
@@ -55,7 +53,7 @@ static void *take(workspace *w, char *scratch, int64_t count, size_t item_size)
 
 static workspace lay_out(int count, int64_t length, char *scratch)
 {
-    workspace w = {.pitch = padded(length)};
+    workspace w = {.pitch = lw_round_up(length, COLUMN_UNIT)};
     w.progress = take(&w, scratch, count, sizeof(progress));
     w.queries = take(&w, scratch, count * w.pitch, sizeof(float));
     w.sums = take(&w, scratch, count * w.pitch, sizeof(float));
@@ -72,26 +70,7 @@ static size_t scratch_size(int count, int64_t length) { return lay_out(count, le
 
 /* Loading */
 
-/* Each row is padded with zeros. */
-INLINE void widen_as(lw_dtype type, float *to, int64_t pitch, lw_area from, int64_t width,
-                     int64_t height)
-{
-    for (int64_t row = 0; row < height; row++, to += pitch, from.data += from.pitch) {
-        int64_t i = 0;
-        for (; i + COLUMN_UNIT <= width; i += COLUMN_UNIT) {
-            UNROLLED
-            for (int lane = 0; lane < COLUMN_UNIT; lane += LANES)
-                store(to + i + lane, load_reals(type, from.data + (i + lane) * HALF_SIZE));
-        }
-        for (; i < width; i += LANES) {
-            const size_t some = (size_t)lw_at_most(width - i, LANES);
-            store(to + i, load_some(type, from.data + i * HALF_SIZE, some).re);
-        }
-        for (; i % COLUMN_UNIT; i += LANES)
-            store(to + i, splat(0));
-    }
-}
-
+/* Converts rows to f32, as the products do. */
 static void widen(const lw_queries *q, const workspace *w, float *to, int64_t pitch, lw_area from,
                   int64_t width, int64_t height)
 {
@@ -100,10 +79,8 @@ static void widen(const lw_queries *q, const workspace *w, float *to, int64_t pi
         IN_THIS_ISA(lw_move)(dense, from, width, height, HALF_SIZE);
         from = dense;
     }
-    if (q->type == LW_F16)
-        widen_as(LW_F16, to, pitch, from, width, height);
-    else
-        widen_as(LW_BF16, to, pitch, from, width, height);
+    const lw_slab rows = {from.data, q->type, height, width, .pitch = from.pitch};
+    q->multiplier->widen((char *)to, pitch * (int64_t)sizeof *to, &rows);
 }
 
 /* It may take in a few hidden keys too. */
@@ -317,7 +294,8 @@ static void attend_tile(const lw_queries *q, const workspace *w, int first, int 
         return;
 
     const float *queries = w->queries + first * pitch;
-    multiply(&(product){w->weights, queries, w->keys, pitch, KEYS, q->length, padded(reach)}, rows);
+    const int64_t columns = lw_round_up(reach, COLUMN_UNIT);
+    multiply(&(product){w->weights, queries, w->keys, pitch, KEYS, q->length, columns}, rows);
     float decays[TILE];
     for (ptrdiff_t row = 0; row < rows; row++) {
         const float peak = find_scores(&p[row], w->weights + row * KEYS, q->scale);
@@ -348,6 +326,9 @@ static void start(const lw_queries *q, const workspace *w)
         w->progress[row] = (progress){.peak = -FLT_MAX}; /* so that no gap is -inf less -inf */
     }
     memset(w->sums, 0, (size_t)(q->count * w->pitch) * sizeof *w->sums);
+    /* No result depends on the padding, but what it holds could slow the products. */
+    if (q->length < w->pitch)
+        memset(w->values, 0, (size_t)(KEYS * w->pitch) * sizeof *w->values);
 }
 
 static void finish(const lw_queries *q, const workspace *w, int row)
