@@ -93,12 +93,13 @@ endif()
 if(LANEWISE_PYTHON)
   file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/tests/test_*.py)
   set(with_pytorch ${modules})
-  list(FILTER with_pytorch INCLUDE REGEX "autograd|entries|derivatives|torch|fuse|cuda|random|reports|scatters")
+  list(FILTER with_pytorch INCLUDE REGEX "autograd|entries|derivatives|torch|fuse|cuda|random|reports|scatters|transformer")
   list(REMOVE_ITEM modules ${with_pytorch})
   add_test(NAME python_1 COMMAND ${LANEWISE_PYTHON} -m pytest -q ${modules})
   add_test(NAME python_2 COMMAND ${LANEWISE_PYTHON} -m pytest -q ${with_pytorch})
   add_test(NAME python_checked COMMAND ${LANEWISE_PYTHON} -m pytest -q -k "repeatable or llama or check_mode"
-           ${PROJECT_SOURCE_DIR}/python/tests/test_entries.py ${PROJECT_SOURCE_DIR}/python/tests/test_scatters.py)
+           ${PROJECT_SOURCE_DIR}/python/tests/test_entries.py ${PROJECT_SOURCE_DIR}/python/tests/test_scatters.py
+           ${PROJECT_SOURCE_DIR}/python/tests/test_transformer.py)
   # NumPy's own tests of its ufuncs, as it installs them, on our loops. A stray warning fails.
   set(numpy_tests umath umath_accuracy umath_complex half)
   list(TRANSFORM numpy_tests PREPEND numpy._core.tests.test_)
