@@ -12,6 +12,15 @@ bool lw_lies_along(const lw_factor *factor, int64_t depth)
     return is_contiguous(&factor->items, depth);
 }
 
+bool lw_needs_no_copy(const lw_factor *factor, int64_t depth)
+{
+    if (!factor->group)
+        return lw_lies_along(factor, depth);
+    const int64_t groups = lw_ceiling_of(depth, factor->group);
+    return lw_lies_along(factor, depth) && is_contiguous(&factor->scales, groups) &&
+           (!factor->offsets.data || is_contiguous(&factor->offsets, groups));
+}
+
 bool lw_lies_across(const lw_factor *factor)
 {
     return !factor->group && factor->items.pitch == lw_size_of(factor->items.type);
@@ -36,70 +45,47 @@ static void unpack(int8_t *restrict to, const char *restrict bytes, int64_t firs
     }
 }
 
-/* Where the lines lie, or else in `gathered`, and then int4 as int8. */
-static lw_slab contiguous_lines(lw_fetcher *f, const lw_matrix *m, lw_piece piece)
+/* Where the lines lie, or else in the room, and then int4 as int8. */
+static inline lw_area contiguous_lines(lw_fetcher *f, const lw_matrix *m, lw_piece piece,
+                                       char *room)
 {
     const int64_t first = m->first + piece.line * m->pitch + piece.term * m->stride;
-    const int halves = m->type == LW_INT4;
-    lw_slab lines = {.type = m->type, .count = piece.count, .length = piece.length};
-    if (is_contiguous(m, piece.length)) {
-        lines.data = m->data + (first >> halves);
-        lines.pitch = m->pitch >> halves;
-        return lines;
-    }
-    lw_area from = {m->data + (first >> halves), m->stride, m->pitch};
+    const int halves = m->type == LW_INT4, size = lw_size_of(m->type);
+    lw_area from = {m->data + (first >> halves), m->stride >> halves, m->pitch >> halves};
+    if (is_contiguous(m, piece.length))
+        return from;
     if (m->type == LW_INT4) {
         for (int64_t t = 0; t < piece.length; t++)
             unpack((int8_t *)f->widened + t * piece.count, m->data, first + t * m->stride, m->pitch,
                    piece.count);
         from = (lw_area){f->widened, piece.count, 1};
-        lines.type = LW_I8;
     }
-    const int size = lw_size_of(lines.type);
-    lines.data = f->gathered;
-    lines.pitch = lw_pitch_for(piece.length, size);
-    f->kernels->move((lw_area){f->gathered, size, lines.pitch}, from, piece.length, piece.count,
-                     size);
-    return lines;
-}
-
-/* Sets a float for every LW_LEAST_GROUP terms of each line, and returns their pitch. */
-static int64_t fetch_scales(lw_fetcher *f, float *to, const lw_matrix *m, int64_t group,
-                            lw_piece piece, bool may_lie_dense)
-{
-    const int64_t wanted = lw_ceiling_of(piece.length, LW_LEAST_GROUP);
-    const bool repeat = group != LW_LEAST_GROUP;
-    const int64_t first = repeat ? piece.term / group : piece.term / LW_LEAST_GROUP,
-                  given = repeat ? (piece.term + piece.length - 1) / group - first + 1 : wanted;
-    lw_slab lines = contiguous_lines(f, m, (lw_piece){piece.line, piece.count, first, given});
-    const bool as_one = may_lie_dense && !repeat && lines.pitch == given * lw_size_of(m->type);
-    if (as_one) {
-        lines.length *= lines.count;
-        lines.count = 1;
-    }
-    f->multiplier->widen((char *)to, LW_MOST_SCALES * sizeof *to, &lines);
-    for (int64_t i = wanted - 1; repeat && i > 0; i--) {
-        const int64_t source = (piece.term + i * LW_LEAST_GROUP) / group - first;
-        for (int64_t line = 0; line < piece.count; line++)
-            to[line * LW_MOST_SCALES + i] = to[line * LW_MOST_SCALES + source];
-    }
-    return as_one ? given : LW_MOST_SCALES;
+    const lw_area to = {room, size, lw_pitch_for(piece.length, size)};
+    f->kernels->move(to, from, piece.length, piece.count, size);
+    return to;
 }
 
 lw_slab lw_fetch(lw_fetcher *f, const lw_factor *factor, lw_piece piece)
 {
+    const lw_area items = contiguous_lines(f, &factor->items, piece, f->gathered);
+    const bool is_unpacked = factor->items.type == LW_INT4 && items.data == f->gathered;
+    lw_slab slab = {
+        items.data,  is_unpacked ? LW_I8 : factor->items.type, piece.count,           piece.length,
+        items.pitch, .scale_type = factor->scales.type,        .group = factor->group};
     if (!factor->group)
-        return contiguous_lines(f, &factor->items, piece);
-    const bool has_offsets = factor->offsets.data;
-    const int64_t pitch =
-        fetch_scales(f, f->scales, &factor->scales, factor->group, piece, !has_offsets);
-    if (has_offsets)
-        fetch_scales(f, f->offsets, &factor->offsets, factor->group, piece, false);
-    lw_slab lines = contiguous_lines(f, &factor->items, piece);
-    lines.scales = f->scales;
-    lines.offsets = has_offsets ? f->offsets : NULL;
-    lines.scales_pitch = pitch;
-    return lines;
+        return slab;
+    slab.skew = piece.term % factor->group;
+    const lw_piece groups = {piece.line, piece.count, piece.term / factor->group,
+                             lw_ceiling_of(slab.skew + piece.length, factor->group)};
+    const lw_area scales = contiguous_lines(f, &factor->scales, groups, f->scales[0]);
+    slab.scales = scales.data;
+    slab.scales_pitch = scales.pitch;
+    if (factor->offsets.data) {
+        const lw_area offsets = contiguous_lines(f, &factor->offsets, groups, f->scales[1]);
+        slab.offsets = offsets.data;
+        slab.offsets_pitch = offsets.pitch;
+    }
+    return slab;
 }
 
 lw_slab lw_fetch_floats(lw_fetcher *f, const lw_factor *factor, lw_piece piece)

@@ -4,25 +4,25 @@
 
 #include "cpu/multiplier.h"
 
-/* Some lines of a factor, and their terms within one block. */
+/* Some lines of a factor, and some of their terms. */
 typedef struct {
     int64_t line, count, term, length;
 } lw_piece;
 
 enum { LW_MOST_FETCHED = 64, LW_MOST_SCALES = LW_PRODUCT_BLOCK / LW_LEAST_GROUP };
 
-/* One thread's room for a piece of up to LW_MOST_FETCHED lines. Most pieces touch none of it. */
+/* One thread's room for a piece that has to be copied: one block of up to LW_MOST_FETCHED lines. */
 typedef struct {
     const lw_kernels *kernels;
     const lw_multiplier *multiplier;
-    _Alignas(LINE) float scales[LW_MOST_FETCHED * LW_MOST_SCALES];
-    float offsets[LW_MOST_FETCHED * LW_MOST_SCALES];
+    _Alignas(LINE) char scales[2][LW_MOST_FETCHED * (LW_MOST_SCALES * sizeof(uint16_t) + LINE)];
     char gathered[LW_MOST_FETCHED * (LW_PRODUCT_BLOCK * sizeof(double) + LINE)];
     char widened[LW_MOST_FETCHED * (LW_PRODUCT_BLOCK * sizeof(float) + LINE)];
 } lw_fetcher;
 
-/* Whether the lines are contiguous, and so are fetched without a copy. */
+/* Whether its items are contiguous along k; and whether its scales and offsets are too. */
 bool lw_lies_along(const lw_factor *factor, int64_t depth);
+bool lw_needs_no_copy(const lw_factor *factor, int64_t depth);
 /* Whether it is of floats, and contiguous from line to line. */
 bool lw_lies_across(const lw_factor *factor);
 

@@ -1,18 +1,21 @@
 /* The kernels of the matrix products, for one instruction set and for sums in f32 or in f64: *reals*.
- * Each takes one block of the depth at most, in the order of math/product.h. */
+ * But for `dots`, each takes one block of the depth at most, in the order of math/product.h. */
 #ifndef LW_CPU_MULTIPLIER_H
 #define LW_CPU_MULTIPLIER_H
 
 #include "cpu/kernels.h"
 #include "plan/products.h"
 
-/* Some contiguous lines. If they are quantised, each has a scale for every LW_LEAST_GROUP items. */
+/* A *slab* is some lines that are each contiguous. The pitches are in bytes. */
 typedef struct {
     const char *data;
     lw_dtype type;
-    int64_t count, length, pitch;  /* the pitch is in bytes */
-    const float *scales, *offsets; /* the offsets may be NULL */
-    int64_t scales_pitch;          /* in floats, of both */
+    int64_t count, length, pitch;
+    /* If they are quantised, each has a line of scales, and perhaps one of offsets, of f16 or bf16. */
+    const char *scales, *offsets;
+    int64_t scales_pitch, offsets_pitch;
+    lw_dtype scale_type;
+    int64_t group, skew; /* terms in a group, and those of the first that come before the slab */
 } lw_slab;
 
 /* Contiguous rows of reals, to which a block's sums are added. Fresh ones are taken as 0. */
@@ -38,9 +41,12 @@ typedef struct lw_multiplier {
     /* Converts to reals, and pads each line with zeros to a multiple of LW_PRODUCT_STRANDS. */
     void (*widen)(char *to, int64_t pitch, const lw_slab *from);
 
-    /* For few rows, which have been widened. The columns are LW_DOT_COLUMNS at most; quantised ones have
-     * no offsets, and whole groups. As it goes it asks for as many bytes as they have, from `ahead` on. */
-    void (*dots)(lw_totals totals, const lw_slab *rows, const lw_slab *columns, const char *ahead);
+    /* Puts widened lines into the order that `dots` needs beside int4 columns. */
+    void (*order_as_nibbles)(char *reals, int64_t size);
+
+    /* For few rows, which have been widened, and any number of blocks. Quantised columns have no offsets,
+     * and a length that LW_LEAST_GROUP divides. */
+    void (*dots)(lw_totals totals, const lw_slab *rows, const lw_slab *columns);
     /* The same where b is contiguous across k, so that it has a line for each term, of floats. `sums`
      * has room for LW_PRODUCT_STRANDS reals for each total, with the columns rounded up to as many. */
     void (*sweep)(lw_totals totals, const lw_slab *rows, const lw_slab *terms, char *sums);

@@ -60,6 +60,11 @@ static int64_t block_from(int64_t term, int64_t end)
 
 /* Few rows */
 
+static bool needs_widening(const lw_product *p)
+{
+    return p->columns.group && (p->columns.offsets.data || p->depth % LW_LEAST_GROUP);
+}
+
 /* Their terms from `first` up to `end`, as reals. */
 static lw_slab widen_rows(const patch *t, int64_t first, int64_t end)
 {
@@ -70,27 +75,30 @@ static lw_slab widen_rows(const patch *t, int64_t first, int64_t end)
                                       (lw_piece){t->row, t->rows, term, block_from(term, end)});
         j->multiplier->widen(t->row_room + (term - first) * j->size, pitch, &rows);
     }
+    const lw_factor *b = &t->p.columns;
+    if (!t->has_rows && b->items.type == LW_INT4 && lw_lies_along(b, t->p.depth) &&
+        !needs_widening(&t->p))
+        j->multiplier->order_as_nibbles(t->row_room, t->rows * pitch);
     return (lw_slab){t->row_room, j->multiplier->type, t->rows, end - first, .pitch = pitch};
 }
 
-/* Memory is read ahead in the order in which it lies: the next columns, while these are in use. */
-static void dot_columns(const patch *t, lw_slab rows, int64_t first, int64_t column)
+static void dot_columns(const patch *t, lw_slab rows, int64_t first)
 {
     const lw_factor *b = &t->p.columns;
-    const int64_t count = lw_at_most(t->columns - column, LW_DOT_COLUMNS),
-                  end = first + rows.length;
-    const bool needs_widening = b->offsets.data || t->p.depth % LW_LEAST_GROUP;
-    const int halves = b->items.type == LW_INT4;
-    const char *ahead = NULL;
-    for (int64_t term = first; term < end; term += LW_PRODUCT_BLOCK) {
-        const lw_piece piece = {t->column + column, count, term, block_from(term, end)};
-        const lw_slab columns =
-            needs_widening ? lw_fetch_floats(t->fetcher, b, piece) : lw_fetch(t->fetcher, b, piece);
-        const int64_t next = (piece.line + count) * b->items.pitch + count * term * b->items.stride;
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array
-        ahead = (const char *)((uintptr_t)b->items.data + (uintptr_t)(next >> halves));
-        t->j->multiplier->dots(totals_at(t, column, term), &rows, &columns, ahead);
-        rows.data += (ptrdiff_t)LW_PRODUCT_BLOCK * t->j->size;
+    const bool widens = needs_widening(&t->p), at_once = !widens && lw_needs_no_copy(b, t->p.depth);
+    const int64_t count = at_once  ? t->columns
+                          : widens ? LW_DOT_COLUMNS
+                                   : LW_MOST_FETCHED,
+                  length = at_once ? rows.length : LW_PRODUCT_BLOCK, end = first + rows.length;
+    const char *const start = rows.data;
+    for (int64_t column = 0; column < t->columns; column += count) {
+        for (int64_t term = first; term < end; term += length) {
+            const lw_piece piece = {t->column + column, lw_at_most(t->columns - column, count),
+                                    term, lw_at_most(end - term, length)};
+            const lw_slab columns = (widens ? lw_fetch_floats : lw_fetch)(t->fetcher, b, piece);
+            rows.data = start + (term - first) * t->j->size;
+            t->j->multiplier->dots(totals_at(t, column, term), &rows, &columns);
+        }
     }
 }
 
@@ -110,8 +118,8 @@ static void multiply_thin(patch *t)
         const lw_slab rows = widen_rows(t, first, lw_at_most(first + MOST_WIDENED, t->p.depth));
         if (t->j->route == SWEEP)
             sweep_columns(t, rows, first);
-        for (int64_t c = 0; t->j->route == DOTS && c < t->columns; c += LW_DOT_COLUMNS)
-            dot_columns(t, rows, first, c);
+        else
+            dot_columns(t, rows, first);
     }
     t->has_rows = t->p.depth <= MOST_WIDENED;
 }

@@ -22,7 +22,7 @@ typedef struct {
     int node; /* what lw_read_by_strides gave */
     const aclTensor *tensor;
     int scales,
-        offsets; /* f16, bf16 or f32, [groups, n] or broadcast to it. The offsets may be LW_NONE */
+        offsets; /* both f16 or both bf16; they broadcast to [groups, n]. The offsets may be LW_NONE */
     int64_t group; /* a multiple of LW_LEAST_GROUP, or 0 for one group */
 } lw_weights;
 

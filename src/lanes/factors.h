@@ -52,7 +52,8 @@ INLINE vf load_i4(const void *from, int part, vf scale)
     int64_t nibbles;
     memcpy(&nibbles, from, sizeof nibbles);
     const vu places = {0, 0, 4, 4, 8, 8, 12, 12, 16, 16, 20, 20, 24, 24, 28, 28};
-    const vf values = {0, 1, 2, 3, 4, 5, 6, 7, -8, -7, -6, -5, -4, -3, -2, -1};
+    vf values = {0, 1, 2, 3, 4, 5, 6, 7, -8, -7, -6, -5, -4, -3, -2, -1};
+    CONCEAL(values); /* so that it stays in a register */
     return _mm512_permutexvar_ps((__m512i)((vu)_mm512_set1_epi64(nibbles) >> places),
                                  values * scale);
 }
@@ -81,10 +82,12 @@ INLINE vf load_i4(const void *from, int part, vf scale)
     return small_to_real(shifted_signed(raised, 28)) * scale;
 }
 
+#endif
+#endif
+
+#if LANE_BITS == 64 || !defined(LANES_AVX512)
 INLINE vf as_nibbles(vf x) { return x; }
 INLINE vf from_nibbles(vf x) { return x; }
-
-#endif
 #endif
 
 #endif

@@ -27,6 +27,9 @@ enum {
 #endif
 
 #define IN_THIS_UNIT(name) LW_JOIN(BY_PRECISION(name##_32_, name##_64_), ISA)
+void IN_THIS_UNIT(lw_dots)(lw_totals totals, const lw_slab *rows, const lw_slab *columns);
+void IN_THIS_UNIT(lw_sweep)(lw_totals totals, const lw_slab *rows, const lw_slab *terms,
+                            char *room);
 void IN_THIS_UNIT(lw_pack_along)(lw_panels to, const lw_slab *lines);
 void IN_THIS_UNIT(lw_pack_across)(lw_panels to, const lw_slab *terms);
 void IN_THIS_UNIT(lw_tiles)(lw_totals totals, lw_panels rows, lw_panels columns);
@@ -43,7 +46,7 @@ void IN_THIS_UNIT(lw_tiles)(lw_totals totals, lw_panels rows, lw_panels columns)
             function(LW_BF16, __VA_ARGS__); \
     } while (0)
 #else
-#define FOR_FLOATS(type, function, ...) function(LW_F64, __VA_ARGS__)
+#define FOR_FLOATS(type, function, ...) ((void)(type), function(LW_F64, __VA_ARGS__))
 #endif
 
 INLINE int64_t bytes_of(lw_dtype type, int64_t items)
