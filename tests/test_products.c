@@ -114,8 +114,9 @@ TEST(floats_follow_the_order_in_any_layout)
 /* Past the lengths at which the work is cut: into blocks, bands and strips, and among threads. */
 TEST(long_sides_follow_it_too)
 {
-    const int64_t sizes[][3] = {{1, 2100, 35}, {6, 1025, 19},  {26, 1060, 27}, {2, 17500, 3},
-                                {1, 20, 4200}, {1050, 18, 30}, {27, 33, 1200}, {25, 600, 200}};
+    const int64_t sizes[][3] = {{1, 2100, 35},  {6, 1025, 19},  {34, 1060, 35},
+                                {2, 17500, 3},  {1, 9, 16500},  {2, 20, 4200},
+                                {1050, 18, 40}, {37, 33, 1200}, {33, 600, 200}};
     generator g = {2};
     for (size_t i = 0; i < 4 * COUNT(sizes); i++)
         compare_floats(&g, 1, sizes[i / 4][0], sizes[i / 4][1], sizes[i / 4][2]);
@@ -196,7 +197,7 @@ TEST(quantised_weights_are_scaled_one_by_one)
 {
     generator g = {3};
     for (int round = 0; round < 300; round++) {
-        const int64_t m = ANY_OF(&g, 1, 1, 2, 7, 26), n = ANY_OF(&g, 1, 5, 16, 35, 50),
+        const int64_t m = ANY_OF(&g, 1, 1, 2, 7, 34), n = ANY_OF(&g, 1, 5, 16, 35, 50),
                       k = round % 8 ? ANY_OF(&g, 1, 32, 45, 64, 192, 200) : 1120;
         compare_quantised(&g, m, k, n);
     }

@@ -48,7 +48,7 @@ typedef struct lw_multiplier {
      * and a length that LW_LEAST_GROUP divides. */
     void (*dots)(lw_totals totals, const lw_slab *rows, const lw_slab *columns);
     /* The same where b is contiguous across k, so that it has a line for each term, of floats. `sums`
-     * has room for LW_PRODUCT_STRANDS reals for each total, with the columns rounded up to as many. */
+     * has room for lw_swept_sums reals. */
     void (*sweep)(lw_totals totals, const lw_slab *rows, const lw_slab *terms, char *sums);
 
     /* For many rows. Both take floats: one panel's lines, or a line for each term. */
@@ -60,6 +60,13 @@ typedef struct lw_multiplier {
 static inline int64_t lw_round_up(int64_t count, int64_t unit)
 {
     return lw_ceiling_of(count, unit) * unit;
+}
+
+enum { LW_SWEPT_COLUMNS = 32 }; /* that a sweep takes together, at most */
+
+static inline int64_t lw_swept_sums(int64_t rows, int64_t columns)
+{
+    return LW_PRODUCT_STRANDS * (rows * lw_round_up(columns, LW_SWEPT_COLUMNS) + LW_SWEPT_COLUMNS);
 }
 
 /* In reals. The margin keeps neighbouring panels out of one set of the cache. */

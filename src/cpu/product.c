@@ -15,10 +15,13 @@ typedef enum {
 } route;
 
 enum {
-    MOST_DOT_ROWS = 24,
-    MOST_SWEEP_ROWS = 12,
+    MOST_DOT_ROWS = 32,
+    MOST_SWEEP_ROWS = 16,
+    SHALLOW = 128, /* below this depth, joining strands outweighs packing, but for these few rows */
+    MOST_SHALLOW_ROWS = 7,
     MOST_WIDENED = 16 * LW_PRODUCT_BLOCK, /* terms of those few rows at a time */
     MOST_THIN_TOTALS = 4096,              /* in a patch of them */
+    WIDEST_SWEEP = 16384, /* of one row, which waits for memory, and gains by long runs */
     MOST_BAND = 1024,
     MOST_STRIP = 1152,
     PACKED_STRIP_BYTES = 448 << 10, /* what stays of b in the second-level cache */
@@ -246,7 +249,8 @@ static void take_patches(const void *shared, lw_seat *seat)
 static route route_for(const lw_product *p)
 {
     const bool across = lw_lies_across(&p->columns) && !lw_lies_along(&p->columns, p->depth);
-    if (p->rows.count > (across ? MOST_SWEEP_ROWS : MOST_DOT_ROWS))
+    const int64_t most = across ? MOST_SWEEP_ROWS : MOST_DOT_ROWS;
+    if (p->rows.count > (p->depth < SHALLOW ? MOST_SHALLOW_ROWS : most))
         return TILES;
     return across ? SWEEP : DOTS;
 }
@@ -285,8 +289,9 @@ static void cut_thin(job *j, const lw_product *p, int64_t shares)
         j->strip = LW_DOT_COLUMNS;
         j->most_strips = widest / j->strip;
     } else {
-        j->strip = part_of(p->columns.count, shares, widest, LW_PRODUCT_STRANDS);
-        j->column_bytes = (size_t)(LW_PRODUCT_STRANDS * m * j->strip * j->size);
+        j->strip =
+            part_of(p->columns.count, shares, m == 1 ? WIDEST_SWEEP : widest, LW_SWEPT_COLUMNS);
+        j->column_bytes = (size_t)(lw_swept_sums(m, j->strip) * j->size);
     }
 }
 

@@ -76,6 +76,17 @@ INLINE vf load_within(lw_dtype type, const char *line, int64_t first, int64_t le
     return load_floats(type, &some);
 }
 
+/* The same out of line, and zeros beyond the last line. */
+static __attribute__((noinline, unused)) vf load_at_edge(const lw_slab *lines, int64_t line,
+                                                         int64_t t)
+{
+    vf x = splat(0);
+    if (line < lines->count)
+        FOR_FLOATS(lines->type, x = load_within, lines->data + line * lines->pitch, t,
+                   lines->length);
+    return x;
+}
+
 /* To those of a row's totals from `first` on that lie within its length. */
 INLINE void add_to_totals(lw_totals totals, int64_t row, int64_t first, int64_t length, vf sums)
 {

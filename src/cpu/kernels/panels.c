@@ -41,15 +41,6 @@ INLINE void load_square(lw_dtype type, vf *x, int span, const lw_slab *lines, in
     }
 }
 
-static __attribute__((noinline)) vf load_at_edge(const lw_slab *lines, int64_t line, int64_t t)
-{
-    vf x = splat(0);
-    if (line < lines->count)
-        FOR_FLOATS(lines->type, x = load_within, lines->data + line * lines->pitch, t,
-                   lines->length);
-    return x;
-}
-
 INLINE void pack_lines(real *panel, int width, lw_slab lines)
 {
     const int span = width < LANES ? width : LANES, steps = LANES / span;
