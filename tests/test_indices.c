@@ -36,6 +36,12 @@ static shape shape_with_axes(generator *g, int most_axes, int64_t most_elements)
     }
 }
 
+/* The fast paths need dense ones. */
+static view any_view(generator *g, int type, shape s, bool may_repeat)
+{
+    return random_below(g, 3) ? dense_view(type, s) : random_view(g, type, s, may_repeat);
+}
+
 /* What follows the steps under test, so that they run in a map, under a view, and in a plan of rows. */
 typedef enum { NOTHING, REVERSAL, TRANSPOSITION, FLATTENING, SUM, RUNNING_SUM, SEQUELS } sequel;
 
@@ -60,14 +66,15 @@ static void assert_gives(generator *g, aclOpExecutor *e, int node, const view *m
 {
     assert_ok(e->status);
     const bool adds = lw_is((lw_dtype)model->type, LW_SIGNED | LW_REALS);
-    const sequel next = model->shape.rank ? (sequel)random_below(g, adds ? SEQUELS : SUM) : NOTHING;
+    const sequel next = model->shape.rank && random_below(g, 3)
+                            ? (sequel)random_below(g, adds ? SEQUELS : SUM)
+                            : NOTHING;
     const int axis = model->shape.rank ? (int)random_below(g, model->shape.rank) : 0;
     node = follow(e, node, next, axis);
     shape s = {lw_shape_of(e, node)->rank, {0}};
     memcpy(s.dims, lw_shape_of(e, node)->dims, (size_t)s.rank * sizeof *s.dims);
     const int type = (int)e->nodes.at[node].type;
-    view out = random_below(g, 2) ? dense_view(type, s) : random_view(g, type, s, false),
-         expected = dense_view(type, s);
+    view out = any_view(g, type, s, false), expected = dense_view(type, s);
     assert_ok(deliver(e, node, &out));
     e = begin(g);
     assert_ok(deliver(e, follow(e, lw_read(e, model->tensor, "model"), next, axis), &expected));
@@ -138,8 +145,8 @@ static void try_gather(uint64_t seed)
     }
     if (!count_of(joint))
         return;
-    view source = random_below(&g, 2) ? dense_view(type, s) : random_view(&g, type, s, true),
-         indices = random_view(&g, random_below(&g, 2) ? T_I32 : T_I64, of_indices, false),
+    view source = any_view(&g, type, s, true),
+         indices = any_view(&g, random_below(&g, 2) ? T_I32 : T_I64, of_indices, false),
          model = dense_view(type, joint);
     fill_view(&g, &source);
 
@@ -168,7 +175,7 @@ static void try_gather(uint64_t seed)
 
 TEST(gathers_match_their_definition)
 {
-    for (uint64_t seed = 0; seed < 1500; seed++)
+    for (uint64_t seed = 0; seed < 2500; seed++)
         try_gather(seed);
 }
 
@@ -210,6 +217,38 @@ TEST(an_index_out_of_range_is_named)
             DROP(&source, &indices, &out);
         }
     }
+}
+
+/* Rows of every sort of length, of which so many that they stream past the cache. */
+TEST(whole_rows_are_copied)
+{
+    static const int64_t WIDTHS[] = {3, 17, 63, 64, 100, 256, 2500, 9000, 16385};
+    generator g = {2};
+    const int64_t most = 20 << 20;
+    view room = dense_view(T_U8, SHAPE(most + 64));
+    for (size_t w = 0; w < 2 * COUNT(WIDTHS); w++) {
+        const int64_t width = WIDTHS[w / 2], count = (w % 2 && width > 16 ? most : 50000) / width,
+                      start = width % 64;
+        view table = dense_view(T_U8, SHAPE(7, width)), indices = dense_view(T_I32, SHAPE(count)),
+             zeros = dense_view(T_U8, SHAPE(width)),
+             out = view_into(&room, SHAPE(count, width), (int64_t[]){width, 1}, start);
+        fill_view(&g, &table);
+        memset(zeros.data, 0, (size_t)width);
+        int32_t *rows = (int32_t *)indices.data;
+        for (int64_t i = 0; i < count; i++)
+            rows[i] = (int32_t)random_below(&g, 8) - 1;
+        char *after = room.data + start + count * width;
+        *after = 1;
+        aclOpExecutor *e = begin(&g);
+        assert_ok(deliver(e, take_checked(e, &table, &indices, LW_MINUS_ONE), &out));
+        for (int64_t i = 0; i < count; i++)
+            if (memcmp(room.data + start + i * width,
+                       rows[i] < 0 ? zeros.data : table.data + rows[i] * width, (size_t)width) != 0)
+                fail_msg("row %lld, of %lld bytes", (long long)i, (long long)width);
+        assert_int_equal(*after, 1);
+        DROP(&out, &table, &indices, &zeros);
+    }
+    drop(&room);
 }
 
 TEST(an_empty_axis_has_no_index)
@@ -256,6 +295,6 @@ TEST(indices_and_gathers_take_one_pass_and_no_memory)
 }
 
 MAIN_ACROSS_ISAS(RUN(indices_count_in_row_major_order), RUN(gathers_match_their_definition),
-                 RUN(an_index_out_of_range_is_named), RUN(an_empty_axis_has_no_index),
-                 RUN(a_source_is_read_before_it_is_overwritten),
+                 RUN(an_index_out_of_range_is_named), RUN(whole_rows_are_copied),
+                 RUN(an_empty_axis_has_no_index), RUN(a_source_is_read_before_it_is_overwritten),
                  RUN(indices_and_gathers_take_one_pass_and_no_memory))

@@ -5,10 +5,22 @@
 #include "cpu/kernels.h"
 #include "plan/indices.h"
 
+/* Rows of a Gather that each have one index, and are contiguous in the source. */
+typedef struct {
+    const char *source, *indices;
+    int64_t source_pitch, indices_pitch; /* from one row to the next */
+    int64_t pitch, length;               /* the step's */
+    size_t row_bytes;
+    int64_t readable; /* rows whose indices may be looked at, to read ahead */
+} lw_slices;
+
 struct lw_indexer {
     /* Writes first + column * stride + line * pitch, as i64. */
     void (*count)(lw_area to, int64_t first, int64_t stride, int64_t pitch, int64_t width,
                   int64_t height);
+    /* The mode is LW_NEAR, LW_STREAMING or 0. */
+    void (*copy_slices)(char *to, int64_t to_pitch, const lw_slices *from, int64_t rows,
+                        lw_mode mode);
 };
 
 /* Brings lines of an input into a buffer. */

@@ -8,6 +8,7 @@
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
 #include "cpu/solos.h"
+#include "cpu/takes.h"
 #include "cpu/tiling.h"
 #include "plan/indices.h"
 #include "runtime/error.h"
@@ -189,9 +190,12 @@ static bool run_plan(const lw_plan *plan, const lw_kernels *kernels)
 {
     if (plan->kind == LW_ROWS)
         return lw_run_rows(plan, kernels);
-    if (!is_short(plan))
+    if (is_short(plan))
+        run_short(plan, kernels);
+    else if (lw_is_take(plan))
+        lw_run_take(plan, kernels);
+    else
         return run_at_length(plan, kernels);
-    run_short(plan, kernels);
     return true;
 }
 
@@ -241,6 +245,8 @@ lw_text lw_cpu_describe(const lw_plan *plan)
                          LW_SOLO_NAMES[plan->solo.kind]);
     if (plan->kind == LW_ROWS)
         return lw_describe_rows(plan, lw_chosen_kernels());
+    if (lw_is_take(plan))
+        return lw_format("%s kernels, as a take", LW_ISA_NAMES[lw_chosen_kernels()->isa]);
     lw_tiling t;
     lw_choose_tiling(&t, plan, lw_chosen_kernels());
     const bool straight = t.straight || t.bare_step || is_short(plan);

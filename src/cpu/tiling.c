@@ -62,6 +62,9 @@ static size_t footprint(const lw_plan *plan, size_t limit)
             size *= o->strides[axis] ? (size_t)plan->dims[axis] : 1;
         bytes += size < limit ? size : limit;
     }
+    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
+        if (s->op == LW_OP_Gather)
+            bytes += lw_fewer((size_t)plan->count, limit) * (size_t)lw_size_of(s->result);
     return bytes;
 }
 

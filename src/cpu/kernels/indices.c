@@ -3,6 +3,17 @@
 
 #include <string.h>
 
+/* Several vectors at a time, so that no addition waits for the one before it. */
+INLINE void count_densely(item_I64 *to, int64_t first, int64_t stride, int64_t width)
+{
+    enum { TOGETHER = 32 };
+    int64_t done = 0;
+    for (; done + TOGETHER <= width; done += TOGETHER, first += TOGETHER * stride)
+        EACH_OF(TOGETHER, to[done + (int64_t)i] = first + (int64_t)i * stride)
+    for (; done < width; done++, first += stride)
+        to[done] = first;
+}
+
 static void count_lines(lw_area to, int64_t first, int64_t stride, int64_t pitch, int64_t width,
                         int64_t height)
 {
@@ -10,15 +21,12 @@ static void count_lines(lw_area to, int64_t first, int64_t stride, int64_t pitch
         char *start = to.data + line * to.pitch;
         int64_t value = first + line * pitch;
         if (to.stride == sizeof value)
-            for (int64_t i = 0; i < width; i++, value += stride)
-                ((item_I64 *)start)[i] = value;
+            count_densely((item_I64 *)start, value, stride, width);
         else
             for (int64_t i = 0; i < width; i++, value += stride)
                 *(item_I64 *)(start + i * to.stride) = value;
     }
 }
-
-const struct lw_indexer IN_THIS_ISA(lw_indexer) = {count_lines};
 
 INLINE int64_t constant_in(const void *const *in, int input)
 {
@@ -58,51 +66,155 @@ void IN_THIS_ISA(lw_check_indices)(void *out, const void *const *in, size_t coun
     }
 }
 
-enum { RUN = 16 }; /* elements that are copied at once, if they lie side by side */
-
-INLINE void fetch(char *to, uint64_t address, uint64_t index, uint64_t pitch, uint64_t length,
-                  size_t size)
+/* NULL if the index is out of range. */
+INLINE const char *find_slice(const lw_slices *s, int64_t row)
 {
-    if (__builtin_expect(index < length, 1))
-        memcpy(to, pointer_to(address + index * pitch), size);
-    else
-        memset(to, 0, size);
+    const int64_t index = *(const item_I64 *)(s->indices + row * s->indices_pitch);
+    return (uint64_t)index < (uint64_t)s->length
+               ? s->source + row * s->source_pitch + index * s->pitch
+               : NULL;
 }
 
-INLINE bool is_run(const item_U64 *addresses, const item_U64 *indices, size_t size)
+/* The size is from `unit` to twice that. */
+INLINE void copy_ends(char *to, const char *from, size_t size, size_t unit)
 {
-    if (indices[0] != indices[RUN - 1])
+    memcpy(to, from, unit);
+    if (size > unit)
+        memcpy(to + size - unit, from + size - unit, unit);
+}
+
+/* Up to `end`, a line at a time, with one of `ahead` asked for beside each. */
+INLINE size_t copy_lines(char *to, const char *from, size_t done, size_t end, uintptr_t ahead,
+                         lw_mode mode)
+{
+    for (; done + LINE <= end; done += LINE) {
+        if (!(mode & LW_NEAR))
+            __builtin_prefetch(pointer_to(ahead + done));
+        UNROLLED
+        for (size_t i = done; i < done + LINE; i += sizeof(vf)) {
+            if (mode & LW_STREAMING)
+                stream(to + i, from + i, sizeof(vf));
+            else
+                store(to + i, load(from + i));
+        }
+    }
+    return done;
+}
+
+/* No prefetcher can guess the next row, so it is asked for this many bytes of work earlier. */
+enum { SLICES_AHEAD = 4096 };
+
+INLINE void copy_long_slice(char *to, const char *from, size_t size, const char *next, lw_mode mode)
+{
+    const size_t turn = size > SLICES_AHEAD ? size - SLICES_AHEAD : 0; /* where `next` takes over */
+    size_t done = mode & LW_STREAMING ? -(uintptr_t)to % LINE : 0;
+    if (done)
+        memcpy(to, from, done);
+    done = copy_lines(to, from, done, turn, (uintptr_t)from + SLICES_AHEAD, mode);
+    done = copy_lines(to, from, done, size, (uintptr_t)next - turn, mode);
+    if (!(mode & LW_NEAR)) {
+        __builtin_prefetch(pointer_to((uintptr_t)next - turn + lw_fewer(done, size - 1)));
+        __builtin_prefetch(pointer_to((uintptr_t)next - turn + size - 1));
+    }
+    if (done < size && mode & LW_STREAMING)
+        memcpy(to + done, from + done, size - done);
+    else if (done < size)
+        memcpy(to + size - LINE, from + size - LINE, LINE);
+}
+
+INLINE void copy_each_slice(char *to, int64_t to_pitch, lw_slices from, int64_t rows, size_t unit,
+                            lw_mode mode)
+{
+    const size_t size = from.row_bytes;
+    const int64_t lead = lw_ceiling_of(SLICES_AHEAD, lw_at_least((int64_t)size, LINE));
+    for (int64_t row = 0; row < rows; row++, to += to_pitch) {
+        const bool looks_ahead = !(mode & LW_NEAR) && row + lead < from.readable;
+        const char *slice = find_slice(&from, row),
+                   *next = looks_ahead ? find_slice(&from, row + lead) : slice;
+        if (unit < LINE && !(mode & LW_NEAR))
+            __builtin_prefetch(next);
+        if (__builtin_expect(!slice, 0))
+            memset(to, 0, size);
+        else if (unit < LINE)
+            copy_ends(to, slice, size, unit);
+        else
+            copy_long_slice(to, slice, size, next, mode);
+    }
+}
+
+#define COPY_SLICES(unit)                                                                \
+    static void copy_slices_of_##unit(char *to, int64_t to_pitch, const lw_slices *from, \
+                                      int64_t rows, lw_mode mode)                        \
+    {                                                                                    \
+        if (mode == LW_NEAR)                                                             \
+            copy_each_slice(to, to_pitch, *from, rows, unit, LW_NEAR);                   \
+        else if (mode == LW_STREAMING && (unit) == LINE)                                 \
+            copy_each_slice(to, to_pitch, *from, rows, unit, LW_STREAMING);              \
+        else                                                                             \
+            copy_each_slice(to, to_pitch, *from, rows, unit, 0);                         \
+    }
+COPY_SLICES(1)
+COPY_SLICES(2)
+COPY_SLICES(4)
+COPY_SLICES(8)
+COPY_SLICES(16)
+COPY_SLICES(32)
+COPY_SLICES(64)
+
+static void copy_slices(char *to, int64_t to_pitch, const lw_slices *from, int64_t rows,
+                        lw_mode mode)
+{
+    static __typeof__(copy_slices) *const BY_LOGARITHM[] = {
+        copy_slices_of_1,  copy_slices_of_2,  copy_slices_of_4, copy_slices_of_8,
+        copy_slices_of_16, copy_slices_of_32, copy_slices_of_64};
+    BY_LOGARITHM[63 - __builtin_clzll(lw_fewer(from->row_bytes, LINE))](to, to_pitch, from, rows,
+                                                                        mode);
+}
+
+const struct lw_indexer IN_THIS_ISA(lw_indexer) = {count_lines, copy_slices};
+
+enum { RUN = 16 }; /* elements that are copied at once, if they lie side by side */
+
+INLINE bool is_run(const uint64_t *places, size_t size)
+{
+    if (places[RUN - 1] != places[0] + (RUN - 1) * size)
         return false;
     uint64_t differences = 0;
     _Pragma("GCC unroll 1") for (size_t i = 0; i < RUN; i++) differences |=
-        (indices[i] ^ indices[0]) | ((addresses[i] - i * size) ^ addresses[0]);
+        (places[i] - i * size) ^ places[0];
     return !differences;
 }
 
-/* Along the last axis, all the elements of a row have one address. */
-INLINE void gather_from_row(char *to, uint64_t address, const item_U64 *indices, uint64_t pitch,
-                            uint64_t length, size_t count, size_t size)
+INLINE void fetch_block(char *to, const uint64_t *places, size_t size)
 {
-    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)
-        fetch(to + i * size, address, indices[i], pitch, length, size);
+    for (size_t run = 0; run < BLOCK; run += RUN) {
+        if (is_run(places + run, size)) {
+            memcpy(to + run * size, pointer_to(places[run]), RUN * size);
+            continue;
+        }
+        UNROLLED
+        for (size_t i = run; i < run + RUN; i++)
+            memcpy(to + i * size, pointer_to(places[i]), size);
+    }
 }
 
+/* Vectors find the places of a block, which leaves just a load and a store for each element. */
 INLINE void gather(char *out, const void *const *in, size_t count, lw_mode mode, size_t size)
 {
+    static const char ZEROS[16];
     const uint64_t pitch = (uint64_t)constant_in(in, 2), length = (uint64_t)constant_in(in, 3);
-    if (lw_is_one_value(mode, 0) && !lw_is_one_value(mode, 1)) {
-        gather_from_row(out, (uint64_t)constant_in(in, 0), in[1], pitch, length, count, size);
-        return;
-    }
-    for (size_t done = 0; done < count; done += RUN) {
+    for (size_t done = 0; done < count; done += BLOCK) {
         const item_U64 *addresses = INPUT_AT(item_U64, 0, done),
                        *indices = INPUT_AT(item_U64, 1, done);
-        char *to = out + done * size;
-        if (count - done >= RUN && indices[0] < length && is_run(addresses, indices, size))
-            memcpy(to, pointer_to(addresses[0] + indices[0] * pitch), RUN * size);
+        const size_t some = lw_fewer(BLOCK, count - done);
+        _Alignas(LINE) uint64_t places[BLOCK];
+        EACH_OF(some, const uint64_t place = addresses[i] + indices[i] * pitch;
+                places[i] = indices[i] < length ? place : (uintptr_t)ZEROS)
+        if (some == BLOCK)
+            fetch_block(out + done * size, places, size);
         else
-            for (size_t i = 0; i < lw_fewer(RUN, count - done); i++)
-                fetch(to + i * size, addresses[i], indices[i], pitch, length, size);
+            for (size_t i = 0; i < some; i++)
+                memcpy(out + (done + i) * size, pointer_to(places[i]), size);
     }
 }
 

@@ -1,0 +1,11 @@
+/* A *take* is a map that only gathers, by indices that are in memory. It needs no tiles: it copies whole rows,
+ * or checks and copies element after element. */
+#ifndef LW_CPU_TAKES_H
+#define LW_CPU_TAKES_H
+
+#include "cpu/kernels.h"
+
+bool lw_is_take(const lw_plan *plan);
+void lw_run_take(const lw_plan *plan, const lw_kernels *kernels);
+
+#endif
