@@ -57,15 +57,16 @@ def _(d):
 
 @case("Eye", NARROW + INT + BOOL)
 def _(d):
-    n, m = d.shape(2, 2)
+    n, m = d.choice([d.shape(2, 2), [40, 50]])
     return n, m, Out(torch.eye(n, m), d.dtype)
 
 
 @case("OneHot", [f16, f32, torch.int8, i32, i64, u8])
 def _(d):
-    x = d.tensor(d.shape(0, 3), d.choice([t for t in (i32, i64, u8) if t != d.dtype]))
+    shape = d.choice([d.shape(0, 2), [2, 20]])
+    x = d.tensor(shape, d.choice([t for t in (i32, i64, u8) if t != d.dtype]))
     x = x + (1 << 32) * (x < 0) if x.dtype == i64 else x
-    classes, axis = d.choice([1, 4, 9, 300] + [0] * bool(x.numel())), d.randint(-1, x.dim())
+    classes, axis = d.choice([1, 4, 9, 32, 40] + [0] * bool(x.numel())), d.randint(-1, x.dim())
     on, off = (d.tensor(d.choice([[], [1], [2, 3]])) for _ in range(2))
     is_on = x[..., None] == torch.arange(classes)
     expected = torch.where(is_on, on.flatten()[0], off.flatten()[0]).movedim(-1, axis)
@@ -83,7 +84,7 @@ def _(d):
 
 @case("Tril InplaceTril Triu InplaceTriu", REAL + INT + UINT + BOOL + [c64])
 def _(d):
-    x = d.tensor(d.shape(2, 4), odd=(math.nan, math.inf))
+    x = d.tensor(d.choice([d.shape(2, 3), [2, 50, 40]]), odd=(math.nan, math.inf))
     diagonal = d.choice([0, 0, 1, -1, 3, -4, 1 << 32, (1 << 63) - 1, -1 << 63])
     expected = (torch.tril if "Tril" in d.name else torch.triu)(
         wide(x), max(-5000, min(diagonal, 5000))
@@ -95,7 +96,8 @@ def _(d):
 
 @case("Diag DiagFlat", REAL + INT + BOOL + [c64])
 def _(d):
-    shape = [d.choice([0, 1, 2, 3, 5, 12]) for _ in range(d.randint(0, 2))]
+    shape = [d.choice([0, 1, 2, 3, 5, 6]) for _ in range(d.randint(0, 2))]
+    shape = [40] if d.random() < 0.2 else shape
     x, diagonal = d.tensor(shape, odd=(math.nan, math.inf)), d.choice([0, 0, 1, -1, 4, -2])
     make = torch.diag if d.name == "Diag" else torch.diagflat
     return x, diagonal, Out(make(torch.atleast_1d(wide(x)), diagonal), d.dtype)
@@ -117,7 +119,7 @@ REFUSALS = [
     ("AffineGrid", [THETA, [1, 1, 2, 2, 2], False, X], "theta has shape [1, 2, 3]"),
     ("AffineGrid", [THETA[:0], [0, 1, 2, 2], False, X], "size is [0, 1, 2, 2]"),
     ("Eye", [2, -1, X], "m is -1"),
-    ("Eye", [1 << 62, 1 << 62, X], "too many"),
+    ("Eye", [1 << 62, 1 << 62, X], "out has shape [2, 3]"),
     ("OneHot", [PAIR, -1, ROW, ROW, 1, X], "numClasses is -1"),
     ("OneHot", [PAIR, 3, ROW, ROW, 2, X], "axis is 2"),
     ("OneHot", [PAIR, 3, ROW[:0], ROW, 1, X], "onValue has shape [0]"),

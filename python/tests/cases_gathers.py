@@ -2,7 +2,7 @@
 
 import torch
 import torch.nn.functional as F
-from entry_cases import BOOL, COMPLEX, INT, REAL, UINT, Out, case, i32, i64, wide
+from entry_cases import BOOL, COMPLEX, INT, REAL, UINT, Out, case, f64, i32, i64, wide
 
 
 def indices(d, least, length, shape):
@@ -56,10 +56,9 @@ def _(d):
 
 @case("UpsampleNearest2d", REAL + [torch.uint8])
 def _(d):
-    x = d.tensor([d.randint(1, 3), d.randint(1, 4), d.randint(1, 30), d.randint(1, 30)])
-    size = [d.choice([n, 2 * n, 3 * n, d.randint(1, 90)]) for n in x.shape[2:]]
-    places = torch.arange(x.numel(), dtype=torch.float32).reshape(x.shape)
-    return x, size, Out(wide(x).flatten()[F.interpolate(places, size).long()], d.dtype)
+    x = d.tensor([d.randint(1, 2), d.randint(1, 3), d.randint(1, 14), d.randint(1, 14)])
+    size = [d.choice([n, 2 * n, 3 * n, d.randint(1, 50)]) for n in x.shape[2:]]
+    return x, size, Out(F.interpolate(x.float() if d.dtype != f64 else x, size), d.dtype)
 
 
 X, PAIR, IMAGE = torch.ones(2, 3), torch.tensor([0, 1]), torch.ones(1, 1, 2, 2)

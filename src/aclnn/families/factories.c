@@ -59,6 +59,15 @@ static int evenly_spaced(const lw_call *call, int start, int end, int64_t steps)
     return IN_TYPE(LW_F64, Lerp, start, end, IN_TYPE(LW_F64, Div, index, gaps));
 }
 
+/* The same with no division, for ends of f32 or less, whose products with an index f64 holds. */
+static int spaced_narrowly(const lw_call *call, int start, int end, int64_t steps)
+{
+    const int index = lw_index(call->e, 1, &steps), gaps = whole(call, steps - 1);
+    const int of_start = IN_TYPE(LW_F64, Mul, IN_TYPE(LW_F64, Sub, gaps, index), start);
+    return IN_TYPE(LW_F64, Mul, IN_TYPE(LW_F64, MulAdd, index, end, of_start),
+                   IN_TYPE(LW_F64, Reciprocal, gaps));
+}
+
 /* PyTorch's arithmetic, so that a value next to an integer is truncated as it is there. */
 static int spaced_integers(const lw_call *call, int start, int end, int64_t steps)
 {
@@ -84,7 +93,9 @@ static int linear_space(lw_call *call)
               end = lw_cast(call->e, VALUE(1), call->type);
     if (steps == 1)
         return start;
-    return (lw_is(call->type, LW_REALS) ? evenly_spaced : spaced_integers)(call, start, end, steps);
+    if (!lw_is(call->type, LW_REALS))
+        return spaced_integers(call, start, end, steps);
+    return (call->type == LW_F64 ? evenly_spaced : spaced_narrowly)(call, start, end, steps);
 }
 
 static int logarithmic_space(lw_call *call)
@@ -138,34 +149,48 @@ static int affine_grid(lw_call *call)
 
 /* Matrices */
 
-/* The fastest dtype for comparing indices up to this one, if the answers choose among values of T. */
-static lw_dtype type_for_indices(const lw_call *call, int64_t largest)
+/* A matrix that is not empty, whose diagonals each repeat one element of the vector, from the lowest. */
+static int spread_over_diagonals(const lw_call *call, int vector, int64_t rows)
 {
-    if (lw_is(call->type, LW_REALS))
-        return call->type != LW_F64 && largest <= 1 << 24 ? LW_F32 : LW_F64;
-    return largest <= INT16_MAX ? LW_I16 : largest <= INT32_MAX ? LW_I32 : LW_I64;
-}
-
-/* Compares column - row with `diagonal`, throughout a matrix. */
-static int against_diagonal(const lw_call *call, lw_op comparison, int64_t rows, int64_t columns,
-                            int64_t diagonal)
-{
+    enum { WORTH_STORING = 32 }; /* rows and columns */
     aclOpExecutor *e = call->e;
-    const int row = lw_index_along(e, 2, 0, rows), column = lw_index_along(e, 2, 1, columns);
     if (e->status)
         return LW_NONE;
+    const int64_t columns = lw_shape_of(e, vector)->count + 1 - rows;
+    if (rows >= WORTH_STORING && columns >= WORTH_STORING)
+        vector = lw_store(e, vector);
+    return lw_slice(e, lw_unfold(e, vector, 0, 1, &(lw_patch){columns, 1, 1}), 0, rows - 1, rows,
+                    -1);
+}
+
+/* For each diagonal of a matrix that is not empty, compares column - row with `diagonal`. */
+static int compare_diagonals(const lw_call *call, lw_op comparison, int64_t rows, int64_t columns,
+                             int64_t diagonal)
+{
     diagonal = diagonal < -rows ? -rows : diagonal > columns ? columns : diagonal;
-    const int shifted = diagonal ? IN_TYPE(LW_I64, Add, row, whole(call, diagonal)) : row;
-    const lw_dtype type = type_for_indices(call, rows + columns);
-    return lw_apply(e, comparison, type, type, (int[]){column, shifted});
+    const int each = lw_index(call->e, 1, &(int64_t){rows + columns - 1});
+    return lw_apply(call->e, comparison, LW_I64, LW_I64,
+                    (int[]){each, whole(call, rows - 1 + diagonal)});
+}
+
+/* The value where column - row compares so with `diagonal`, and else 0. */
+static int keep_diagonals(const lw_call *call, int value, lw_op comparison, const int64_t *sides)
+{
+    const int kept =
+        compare_diagonals(call, comparison, sides[0], sides[1], call->arguments[1].integer);
+    return DO(Where, spread_over_diagonals(call, kept, sides[0]), value, whole(call, 0));
 }
 
 static int identity(lw_call *call)
 {
-    if (!is_a_count(call, 0) || !is_a_count(call, 1))
+    const int64_t rows = call->arguments[0].integer, columns = call->arguments[1].integer;
+    if (!is_a_count(call, 0) || !is_a_count(call, 1) ||
+        !lw_has_shape(call, 2, 2, (int64_t[]){rows, columns}))
         return LW_NONE;
-    return against_diagonal(call, LW_OP_Eq, call->arguments[0].integer, call->arguments[1].integer,
-                            0);
+    if (!TENSOR(2)->count)
+        return zeros_like(call, 2);
+    const int is_main = compare_diagonals(call, LW_OP_Eq, rows, columns, 0);
+    return spread_over_diagonals(call, lw_cast(call->e, is_main, call->type), rows);
 }
 
 static int triangle(lw_call *call, lw_op comparison)
@@ -175,10 +200,7 @@ static int triangle(lw_call *call, lw_op comparison)
         return VALUE(0);
     if (!lw_has_rank(call, 0, 2, LW_USUAL_MAX_RANK))
         return LW_NONE;
-    const int64_t *sides = self->dims + self->rank - 2;
-    const int kept =
-        against_diagonal(call, comparison, sides[0], sides[1], call->arguments[1].integer);
-    return DO(Where, kept, VALUE(0), whole(call, 0));
+    return keep_diagonals(call, VALUE(0), comparison, self->dims + self->rank - 2);
 }
 
 static int lower_triangle(lw_call *call)
@@ -205,8 +227,7 @@ static int diagonal_matrix(lw_call *call)
             IN_TYPE(LW_I64, Sub, lw_index(e, 1, &side), whole(call, diagonal > 0 ? diagonal : 0));
         by_column = lw_take(e, by_column, 0, place);
     }
-    return DO(Where, against_diagonal(call, LW_OP_Eq, side, side, diagonal), by_column,
-              whole(call, 0));
+    return keep_diagonals(call, by_column, LW_OP_Eq, (int64_t[]){side, side});
 }
 
 static int diagonal_or_matrix(lw_call *call)
@@ -225,9 +246,8 @@ static int diagonal_or_matrix(lw_call *call)
     if (diagonal < -rows || diagonal > columns)
         return lw_index(e, 1, &(int64_t){0});
     const int64_t top = diagonal < 0 ? -diagonal : 0, left = top + diagonal;
-    const int64_t count = rows - top < columns - left ? rows - top : columns - left;
-    const int square = lw_cut(e, lw_cut(e, VALUE(0), 0, top, count), 1, left, count);
-    return lw_drop_axes(e, lw_gather(e, square, 1, lw_index_along(e, 2, 0, count)), 1U << 1);
+    return lw_diagonal(e,
+                       lw_cut(e, lw_cut(e, VALUE(0), 0, top, rows - top), 1, left, columns - left));
 }
 
 /* As in PyTorch, a negative integer may wrap into u8, and a real dtype holds the infinities and NaN. */
@@ -302,8 +322,10 @@ static int first_element(const lw_call *call, int parameter)
     return lw_reshape(call->e, element, 0, NULL);
 }
 
+/* Many long rows are copied from an identity matrix, which takes the memory of two. */
 static int one_hot(lw_call *call)
 {
+    enum { WORTH_COPYING = 32 };
     aclOpExecutor *e = call->e;
     const int rank = (int)TENSOR(0)->rank;
     const int64_t classes = call->arguments[1].integer, given = call->arguments[4].integer,
@@ -313,12 +335,16 @@ static int one_hot(lw_call *call)
     if (given < -1 || given > rank)
         return REFUSE("axis is %" PRId64 "; accepted: -1 to %d", given, rank);
     const int axis = given < 0 ? rank : (int)given;
-    const lw_dtype type = type_for_indices(call, classes);
-    /* A class that is out of range stays so in a narrower dtype. */
-    const int own = IN_TYPE(LW_I64, Clamp, lw_add_axes(e, VALUE(0), 1U << axis), whole(call, -1),
-                            whole(call, classes));
-    const int is_on = IN_TYPE(type, Eq, own, lw_index_along(e, rank + 1, axis, classes));
     const int on = first_element(call, 2), off = first_element(call, 3);
+    /* Any class that is out of range becomes numClasses. */
+    const int own = IN_TYPE(LW_U64, Minimum, VALUE(0), whole(call, classes));
+    if (axis == rank && classes >= WORTH_COPYING && TENSOR(0)->count >= WORTH_COPYING) {
+        const int is_main = compare_diagonals(call, LW_OP_Eq, classes + 1, classes, 0);
+        return lw_take(e, spread_over_diagonals(call, DO(Where, is_main, on, off), classes + 1), 0,
+                       own);
+    }
+    const int is_on = IN_TYPE(LW_I32, Eq, lw_add_axes(e, own, 1U << axis),
+                              lw_index_along(e, rank + 1, axis, classes));
     return DO(Where, is_on, on, off);
 }
 
