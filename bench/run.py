@@ -28,6 +28,7 @@ SECTIONS = (
     "exact",
     "calls",
     "rows",
+    "indices",
     "draws",
     "memory",
     "checking",
