@@ -7,12 +7,12 @@ import operator
 import secrets
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 
 from . import _core
-from ._arguments import library_of
 from ._bodies import body_of
 from ._draft import Draft, Drafted, Step
 from ._functions import Function
@@ -27,7 +27,6 @@ _LARGEST = {
     F32: float(np.finfo(np.float32).max),
     F64: float(np.finfo(np.float64).max),
 }
-_CELL = bytes(8)
 
 
 def _step(op: int, name: str) -> Function:
@@ -66,7 +65,7 @@ def _real_type(where: str, dtype: Any) -> DType:
 
 def _parameter(where: str, name: str, x: Any) -> Any:
     """A float, or one of NumPy's arrays or its stand-in."""
-    if isinstance(x, int | float) and _core.library_behind(x) is None:
+    if issubclass(type(x), (int, float)):
         return float(x)
     array = x if _core.library_behind(x) is NUMPY else np.asarray(x)
     if array.dtype.kind not in "biuf" and array.dtype.name != "bfloat16":
@@ -78,22 +77,32 @@ def _any(truth: Any) -> bool:
     return truth if type(truth) is bool else bool(truth.any())
 
 
-def _dims_of(size: Any) -> tuple[int, ...]:
-    return tuple(map(operator.index, size)) if np.iterable(size) else (operator.index(size),)
-
-
-def _shape_of(where: str, size: Size, out: Any, parameters: Sequence[Any]) -> tuple[int, ...]:
-    shapes = [x.shape for x in parameters if type(x) is not float]
-    if size is None and out is None:
-        return np.broadcast_shapes(*shapes) if shapes else ()
-    shape: tuple[int, ...] = out.shape if size is None else _dims_of(size)
+def _shape_of(where: str, size: Any, out: Any, parameters: tuple[Any, Any]) -> tuple[int, ...]:
+    shape: tuple[int, ...]
+    if size is None:
+        shape = () if out is None else out.shape
+    elif type(size) is int or not np.iterable(size):
+        shape = (operator.index(size),)
+    else:
+        shape = tuple(map(operator.index, size))
     if out is not None and out.shape != shape:
         raise ValueError(f"{where}: size is {shape}, but out has shape {out.shape}")
-    if min(shape, default=0) < 0:
-        raise ValueError(f"{where}: size is {shape}; accepted: lengths of 0 or more")
-    if shapes and np.broadcast_shapes(shape, *shapes) != shape:
+    if type(parameters[0]) is type(parameters[1]) is float:
+        return shape
+    shapes = [np.shape(x) for x in parameters]
+    joint = np.broadcast_shapes(shape, *shapes)
+    if joint != shape and (size is not None or out is not None):
         raise ValueError(f"{where}: the parameters' shapes {shapes} do not broadcast to {shape}")
-    return shape
+    return joint
+
+
+@lru_cache(64)
+def _model(where: str, shape: tuple[int, ...], real: DType) -> Any:
+    if len(shape) > _core.MOST_AXES or min(shape, default=0) < 0:
+        raise ValueError(
+            f"{where}: size is {shape}; accepted: up to {_core.MOST_AXES} lengths of 0 or more"
+        )
+    return np.broadcast_to(np.zeros((), NUMPY.dtype(real)), shape)
 
 
 class Generator:
@@ -111,12 +120,12 @@ class Generator:
     _plain_type: ClassVar[type]
 
     def __init__(self, seed: SupportsIndex | None = None, offset: SupportsIndex = 0) -> None:
-        self._seed = np.uint64(secrets.randbits(64) if seed is None else _word("seed", seed))
+        self._seed = secrets.randbits(64) if seed is None else _word("seed", seed)
         self._offset, self._lock = _word("offset", offset), threading.Lock()
 
     @property
     def seed(self) -> int:
-        return int(self._seed)
+        return self._seed
 
     @property
     def offset(self) -> int:
@@ -177,7 +186,7 @@ class Generator:
     def _type(where: str, dtype: Any, out: Any) -> DType:
         if out is None:
             return F64 if dtype is None else _real_type(where, dtype)
-        if not isinstance(out, np.ndarray) or library_of(out) is not NUMPY:
+        if not isinstance(out, np.ndarray):
             raise TypeError(f"{where}: out is a {type(out).__name__}; accepted: a NumPy array")
         real = _real_type(where, out.dtype)
         if dtype is not None and _real_type(where, dtype) != real:
@@ -200,10 +209,10 @@ class Generator:
         out: Any,
     ) -> Any:
         shape = _shape_of(where, size, out, parameters)
-        model: Any = np.ndarray(shape, NUMPY.dtype_at(real), _CELL, 0, (0,) * len(shape))
+        model = _model(where, shape, real)
         if shape:
             model = _core.stand_in_for_new(model)
-        result = step(self._seed, np.uint64(self._take_offset()), *parameters, model, out=out)
+        result = step(self._seed, self._take_offset(), *parameters, model, out=out)
         if shape or out is not None:
             return result
         return float(result) if size is None else np.asarray(result)

@@ -8,30 +8,21 @@
 #include "cpu/kernels/philox.h"
 
 enum {
-    BATCH = 256,
+    BATCH = 512,
     PER_COUNTER = COUNTER_BYTES / sizeof(word),
     TWO_VECTORS = 2 * LANES,
     ONE_STREAM = 1 << LOW | 1 << HIGH | 1 << KEY /* as a mode */
 };
-_Static_assert(BATCH % PHILOX_BLOCK == 0 && BATCH >= (PHILOX_BLOCK + 1) * PER_COUNTER,
-               "twice a batch has room for whole blocks");
+_Static_assert(BATCH % (PHILOX_BLOCK * PER_COUNTER) == 0, "a batch is whole blocks");
 
 typedef BY_PRECISION(item_U32, item_U64) item;
 
 /* Turns `count` words into results, and goes on to a multiple of two vectors. */
 typedef void converter(char *to, const char *words, size_t count);
 
-static bool are_consecutive(const item_U64 *positions, size_t count)
-{
-    uint64_t differences = 0, expected = positions[0];
-    for (size_t i = 0; i < count; i++, expected++)
-        differences |= positions[i] ^ expected;
-    return !differences && positions[0] <= positions[count - 1];
-}
-
 static void draw_consecutive(converter *convert, char *out, const void *const *in, size_t count)
 {
-    _Alignas(LINE) char words[2 * BATCH * sizeof(word)];
+    _Alignas(LINE) char words[BATCH * sizeof(word)];
     const uint64_t first = *(const item_U64 *)in[POSITION];
     const size_t skipped = first % PER_COUNTER, whole = skipped + count;
     const size_t converted = (whole + TWO_VECTORS - 1) / TWO_VECTORS * TWO_VECTORS;
@@ -67,12 +58,13 @@ static void draw(converter *convert, char *out, const void *const *given, size_t
                  lw_mode mode)
 {
     const bool may_be_consecutive = (mode & (ONE_STREAM | 1 << POSITION)) == ONE_STREAM;
-    for (size_t done = 0; done < count; done += BATCH) {
-        const size_t some = lw_fewer(count - done, BATCH);
+    for (size_t done = 0, some = 0; done < count; done += some) {
         const void *in[LW_MAX_ARITY];
         for (int a = 0; a < LW_MAX_ARITY; a++)
             in[a] = (const item_U64 *)given[a] + (done & lw_index_mask(mode, a));
-        if (may_be_consecutive && are_consecutive(in[POSITION], some))
+        /* So that the next batch starts with a counter's first word. */
+        some = lw_fewer(count - done, BATCH - *(const item_U64 *)in[POSITION] % PER_COUNTER);
+        if (may_be_consecutive && IN_THIS_ISA(lw_are_consecutive)(in[POSITION], some))
             draw_consecutive(convert, out + done * sizeof(word), in, some);
         else
             draw_each(convert, out + done * sizeof(word), in, some, mode);

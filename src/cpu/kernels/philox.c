@@ -6,6 +6,31 @@
 enum { AT_ONCE = INTERLEAVE * LANES };
 _Static_assert(PHILOX_BLOCK % AT_ONCE == 0, "a block is whole turns of the loops");
 
+static const uint64_t LANE_NUMBERS[] = {0, 1, 2, 3, 4, 5, 6, 7};
+
+INLINE vu words_at(const char *from, int vector)
+{
+    return bits_of(load(from + (size_t)vector * sizeof(vu)));
+}
+
+bool IN_THIS_ISA(lw_are_consecutive)(const item_U64 *positions, size_t count)
+{
+    const uint64_t first = positions[0];
+    vu expected = bits_of(load(LANE_NUMBERS)) + first, differences = splat_word(0);
+    size_t done = 0;
+    for (; done + AT_ONCE <= count; done += AT_ONCE, expected += (word)AT_ONCE) {
+        vu found = splat_word(0);
+        UNROLLED
+        for (int v = 0; v < INTERLEAVE; v++)
+            found |= words_at((const char *)(positions + done), v) ^ (expected + (word)v * LANES);
+        differences |= found;
+    }
+    bool differs = any(word_ge(differences, splat_word(1)));
+    for (; done < count; done++)
+        differs |= positions[done] != first + done;
+    return !differs && first <= positions[count - 1];
+}
+
 INLINE void run_rounds(philox *p)
 {
     UNROLLED
@@ -26,7 +51,6 @@ INLINE void store_counters(char *to, vf front, vf back)
 
 void IN_THIS_ISA(lw_philox_run)(char *out, size_t count, uint64_t low, uint64_t high, uint64_t key)
 {
-    static const uint64_t LANE_NUMBERS[] = {0, 1, 2, 3, 4, 5, 6, 7};
     vu lows = bits_of(in_pair_order(load(LANE_NUMBERS))) + low;
     for (size_t done = 0; done < count; done += AT_ONCE) {
         philox p[INTERLEAVE];
@@ -38,11 +62,6 @@ void IN_THIS_ISA(lw_philox_run)(char *out, size_t count, uint64_t low, uint64_t 
         for (int v = 0; v < INTERLEAVE; v++, out += (size_t)LANES * COUNTER_BYTES)
             store_counters(out, from_bits(philox_pair(p[v], 0)), from_bits(philox_pair(p[v], 1)));
     }
-}
-
-INLINE vu words_at(const char *from, int vector)
-{
-    return bits_of(load(from + (size_t)vector * sizeof(vu)));
 }
 
 /* AT_ONCE elements. */

@@ -6,7 +6,9 @@
 
 enum { POSITION, LOW, HIGH, KEY }; /* a draw's arguments */
 
-/* Both functions fill whole blocks of this many counters or elements, and their output has room for that. */
+bool IN_THIS_ISA(lw_are_consecutive)(const item_U64 *positions, size_t count);
+
+/* The next two fill whole blocks of this many counters or elements, and their output has room for that. */
 enum { PHILOX_BLOCK = 32, COUNTER_BYTES = 16 };
 
 /* All the words of `count` counters, from (low, high) on. */
