@@ -3,7 +3,7 @@
 #ifndef LW_MATH_DRAWS_H
 #define LW_MATH_DRAWS_H
 
-#include "math/half_turns.h"
+#include "math/fit/draws.h"
 #include "math/log_series.h"
 
 typedef struct {
@@ -41,14 +41,23 @@ INLINE vf coarse_unit_from(vu bits)
     return from_bits((bits & FRACTION_MASK) | bits_of(splat(1))) - splat(1);
 }
 
-/* The Box-Muller transform, for a positive normal u. None of its lanes is rare. */
+/* The Box-Muller transform, for a positive normal u and from 0 to 1 turns. None of its lanes is rare.
+ * Whole quarters come off the angle without error, so a result is accurate next to 0 too. */
 INLINE two_words box_muller(vf u, vf turns)
 {
     guard g = new_guard(false, FRACTION_BITS + 1);
-    const vf radius = root(log_real(u, &g) * splat(-2)), half_turns = turns + turns;
+    const vf radius = root(log_real(u, &g) * splat(-2));
+    const vf rounded = mad(turns, splat(4), splat(ROUNDER));
+    const vf t = mad(rounded - splat(ROUNDER), splat(-0.25F), turns), square = t * t;
+    const vf sine = t * POLYNOMIAL(square, TURN_SINE);
+    const vf cosine = mad(square, POLYNOMIAL(square, TURN_COSINE), splat(1));
+    const vu odd = bits_of(rounded) << (LANE_BITS - 1), beyond_half = bits_of(rounded)
+                                                                      << (LANE_BITS - 2);
+    const vm swaps = word_ge(odd, splat_word(SIGN_BIT));
+    const vf y = flip_sign(pick(swaps, cosine, sine), beyond_half);
+    const vf x = flip_sign(pick(swaps, sine, cosine), beyond_half ^ odd);
     /* A zero is positive, as it is after a mean of 0 has been added. */
-    return (two_words){bits_of(mad(radius, sinpi_real(half_turns, &g), splat(0))),
-                       bits_of(mad(radius, cospi_real(half_turns, &g), splat(0)))};
+    return (two_words){bits_of(mad(radius, y, splat(0))), bits_of(mad(radius, x, splat(0)))};
 }
 
 INLINE two_words random_bits_draw(two_words w) { return w; }

@@ -34,7 +34,7 @@ const lw_op_info LW_OP_INFO[LW_OPS] = {
                           : REAL_##real | COMPLEX_##complex | INTEGER_##integer},
 #include "math/ops.def"
 #undef LW_OP
-#define LW_DRAW(Name, name, cost) [LW_OP_##Name] = {#Name, LW_BY_EXACT, 4, cost, 0},
+#define LW_DRAW(Name, name, paired, cost) [LW_OP_##Name] = {#Name, LW_BY_EXACT, 4, cost, 0},
 #include "math/draws.def"
 };
 

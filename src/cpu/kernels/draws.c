@@ -71,28 +71,31 @@ static void draw(converter *convert, char *out, const void *const *given, size_t
     }
 }
 
-INLINE two_words load_pairs(const char *from)
+/* Words that are not paired need not be sorted into firsts and seconds. */
+INLINE two_words load_words(const char *from, bool paired)
 {
     vf first = load(from), second = load(from + sizeof first);
-    split_pairs(&first, &second);
+    if (paired)
+        split_pairs(&first, &second);
     return (two_words){in_drawing_order(bits_of(first)), in_drawing_order(bits_of(second))};
 }
 
-INLINE void store_pairs(char *to, two_words w)
+INLINE void store_results(char *to, two_words w, bool paired)
 {
     vf first = from_bits(w.first), second = from_bits(w.second);
-    join_pairs(&first, &second);
+    if (paired)
+        join_pairs(&first, &second);
     store(to, first);
     store(to + sizeof first, second);
 }
 
 static const lw_sizes SIZES = {sizeof(word), LW_MAX_ARITY, {8, 8, 8, 8}};
 
-#define LW_DRAW(Name, name, ...)                                                            \
+#define LW_DRAW(Name, name, paired, ...)                                                    \
     static void convert_##name(char *to, const char *words, size_t count)                   \
     {                                                                                       \
         for (size_t at = 0; at < count * sizeof(word); at += 2 * sizeof(vu))                \
-            store_pairs(to + at, name##_draw(load_pairs(words + at)));                      \
+            store_results(to + at, name##_draw(load_words(words + at, paired)), paired);    \
     }                                                                                       \
     static void name##_kernel(void *out, const void *const *in, size_t count, lw_mode mode) \
     {                                                                                       \

@@ -82,6 +82,21 @@ def complex_expm1(p: Printer) -> None:
         p.array("INVERSE_FACTORIALS_LO", [x - p.rounded(x) for x in values])
 
 
+def draws(p: Printer) -> None:
+    """With z = t^2, for t up to an eighth of a turn."""
+
+    def sine(z: Real) -> Real:
+        """sin(2 pi t) = t SINE(z)."""
+        return 2 * mp.pi * mp.sincpi(2 * mp.sqrt(z))
+
+    def cosine(z: Real) -> Real:
+        """cos(2 pi t) = 1 + z COSINE(z)."""
+        return (mp.cospi(2 * mp.sqrt(z)) - 1) / z
+
+    polynomial(p, "TURN_SINE", sine, lambda z: 1 / sine(z), (0, 1 / 64), p.pick(4, 7))
+    polynomial(p, "TURN_COSINE", cosine, abs, (0, 1 / 64), p.pick(4, 7))
+
+
 def exp_bases(p: Printer) -> None:
     scalar(p, "DOUBLINGS_PER_DECADE", 1 / mp.log10(2))
     p.pair("DECADES_PER_DOUBLING", mp.log10(2))
@@ -180,7 +195,7 @@ def stirling(p: Printer) -> None:
 
 
 def main() -> None:
-    scripts = cbrt, complex_expm1, erfc, exp_bases, half_turns, normal, stirling
+    scripts = cbrt, complex_expm1, draws, erfc, exp_bases, half_turns, normal, stirling
     print_header("weighted.py", {f.__name__: f for f in scripts}[sys.argv[1]])
 
 
