@@ -60,6 +60,14 @@ def test_the_mode_is_0_or_1(mode):
     assert lib.aclnnGetPytorchRandom() == mode
 
 
+def test_the_same_call_follows_a_change_of_mode(mode):
+    for now in mode, 1 - mode, 1 - mode, mode:
+        check(lib.aclnnSetPytorchRandom(now))
+        stream = Stream(9, 1234, 8, now)
+        expected = stream.positive_unit() if now else stream.low_bits(23)
+        assert np.array_equal(filled("InplaceUniform", 0.0, 1.0, n=9), expected)
+
+
 def test_long_streams_and_their_distributions(mode):
     """Mode 1 then has several counters for each thread."""
     stream = Stream(N, 1234, 8, mode)

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "aclnn/seeds.h"
+
 /* A hash picks a set of two memos, and a new key takes the one that was used earlier. */
 enum { SET_BITS = 6, WAYS = 2, MOST_PORTS = 64, NO_TENSOR = UINT8_MAX };
 
@@ -124,7 +126,7 @@ bool lw_make_key(const lw_entry *entry, const lw_argument *arguments, lw_key *ke
 {
     _Static_assert(LW_MAX_PARAMETERS <= 64, "a bit for each");
     uint64_t nulls = 0;
-    key->length = 2;
+    key->length = 3;
     key->tensor_count = 0;
     for (int i = 0; i < entry->count; i++) {
         const unsigned role = entry->parameters[i].role;
@@ -135,6 +137,7 @@ bool lw_make_key(const lw_entry *entry, const lw_argument *arguments, lw_key *ke
     }
     key->words[0] = (uintptr_t)entry;
     key->words[1] = nulls;
+    key->words[2] = lw_mode_changes();
     key->hash = hash_of(key);
     return true;
 }

@@ -7,7 +7,8 @@
 
 enum { LW_KEY_WORDS = 160, LW_KEY_TENSORS = 16 };
 
-/* All that phase one may depend on: the entry and its arguments, but for the tensors' addresses. */
+/* All that phase one may depend on: the entry, its arguments but for the tensors' addresses, and the mode
+ * of the random entries. */
 typedef struct lw_key {
     uint64_t hash;
     int length, tensor_count;

@@ -9,20 +9,25 @@
 /* The grid that mode 1 imitates: PyTorch's, on a GPU with 78 multiprocessors. */
 enum { BLOCK_THREADS = 256, MOST_BLOCKS = 624 };
 
-static _Atomic int32_t mode;
+static _Atomic uint64_t mode_changes; /* whose last bit is the mode */
 
 aclnnStatus aclnnSetPytorchRandom(int32_t pytorchRandom)
 {
     if (pytorchRandom != 0 && pytorchRandom != 1)
         return LW_FAIL(ACLNN_ERR_PARAM_INVALID, __func__,
                        "pytorchRandom is %" PRId32 "; accepted: 0 or 1", pytorchRandom);
-    mode = pytorchRandom;
+    uint64_t seen = mode_changes;
+    if (seen % 2 !=
+        (uint64_t)pytorchRandom) /* this fails only if another thread has just done it */
+        atomic_compare_exchange_strong(&mode_changes, &seen, seen + 1);
     return ACLNN_SUCCESS;
 }
 
-int32_t aclnnGetPytorchRandom(void) { return mode; }
+int32_t aclnnGetPytorchRandom(void) { return (int32_t)(mode_changes % 2); }
 
-lw_counter_layout lw_layout_of_mode(void) { return mode ? LW_BY_THREADS : LW_IN_ORDER; }
+uint64_t lw_mode_changes(void) { return mode_changes; }
+
+lw_counter_layout lw_layout_of_mode(void) { return mode_changes % 2 ? LW_BY_THREADS : LW_IN_ORDER; }
 
 static int lone_value(const lw_call *call, int parameter)
 {

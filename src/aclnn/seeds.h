@@ -14,6 +14,8 @@ typedef enum {
 
 /* That of the mode which aclnnSetPytorchRandom has set. */
 lw_counter_layout lw_layout_of_mode(void);
+/* How often the mode has changed. Plans hold only while this stays the same. */
+uint64_t lw_mode_changes(void);
 
 /* For the elements of a shape. `seed` is the place of that parameter, or of seedTensor; the offsets follow. */
 lw_counters lw_counters_of(const lw_call *call, int seed, lw_counter_layout layout, int rank,
