@@ -11,6 +11,7 @@
     X(kernel)      \
     X(grid)        \
     X(rows)        \
+    X(product)     \
     X(folding) X(casts) X(32) X(64) X(BOOL) X(U8) X(I8) X(U16) X(I16) X(U32) X(I32) X(U64) X(I64)
 
 #define EMBED(name)                                                                  \

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cuda/gpu.h"
+#include "cuda/product.h"
 #include "runtime/detour.h"
 #include "runtime/settings.h"
 
@@ -128,6 +129,8 @@ static aclError run(const lw_queue *q, const lw_plan *plan)
 {
     if (plan->checks)
         LW_TRY(prepare_for_faults(q, plan));
+    if (lw_has_product_kernel(plan))
+        return lw_launch_product(q, plan);
     if (plan->kind == LW_SOLO)
         return lw_run_on_host(q, plan);
     if (lw_is_tabulated(plan))
@@ -138,6 +141,8 @@ static aclError run(const lw_queue *q, const lw_plan *plan)
 
 static lw_text describe(const lw_plan *plan)
 {
+    if (lw_has_product_kernel(plan))
+        return (lw_text){"a CUDA kernel of a matrix product, with a thread for each strand"};
     if (plan->kind == LW_SOLO)
         return lw_format("the host's %s, through copies", lw_host->describe(plan).text);
     if (lw_is_tabulated(plan))

@@ -3,7 +3,7 @@
 # becomes pair{a, b}.
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/cuda)
 set(device ${CMAKE_CURRENT_LIST_DIR}/device)
-file(GLOB_RECURSE math CONFIGURE_DEPENDS math/*.h math/*.def lanes/*.h)
+file(GLOB_RECURSE math CONFIGURE_DEPENDS math/*.h math/*.def lanes/*.h cuda/product_arguments.h)
 set(embedded)
 
 function(embed name source)
@@ -19,6 +19,7 @@ foreach(name prelude kernel grid rows folding)
   list(APPEND embedded ${folder}/${name}.cuh)
 endforeach()
 embed(casts casts.h -DLANE_BITS=32)
+embed(product product.h)
 foreach(bits 32 64)
   embed(${bits} floats.h -DLANE_BITS=${bits})
 endforeach()

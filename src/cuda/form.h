@@ -64,7 +64,10 @@ static inline size_t lw_argument_words(const lw_plan *plan)
 /* Fills them in, and returns the number of blocks. */
 int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, lw_turn turn, uint64_t *words);
 
-/* source.c. A plan with no steps looks its first input up in the table that its second points to.
+/* source.c. The dtypes' names in a kernel. */
+extern const char *const LW_GPU_TYPES[LW_DTYPES];
+
+/* A plan with no steps looks its first input up in the table that its second points to.
  * The caller frees the text; NULL if there is no memory. */
 char *lw_kernel_source(const lw_plan *plan, const lw_form *form);
 

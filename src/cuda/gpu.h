@@ -76,6 +76,8 @@ extern const lw_paging LW_CUDA_PAGING;
 
 /* launch.c */
 aclError lw_launch_form(const lw_queue *q, const lw_plan *plan, const lw_form *form);
+/* In the GPU's context: a kernel whose whole source is so short. */
+aclError lw_launch_source(const lw_queue *q, const lw_text *source, int64_t blocks, void *argument);
 lw_text lw_describe_form(const lw_form *form);
 
 /* table.c */

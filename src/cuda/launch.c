@@ -20,8 +20,7 @@ static size_t key_words(const lw_plan *plan)
     return 3 + (size_t)lw_operands_in(plan) + 2 * (size_t)plan->step_count;
 }
 
-/* Returns its hash. */
-static uint64_t write_key(const lw_plan *plan, const lw_form *f, uint64_t *key)
+static void write_key(const lw_plan *plan, const lw_form *f, uint64_t *key)
 {
     const bool rows = plan->kind == LW_ROWS;
     uint64_t *at = key;
@@ -44,22 +43,29 @@ static uint64_t write_key(const lw_plan *plan, const lw_form *f, uint64_t *key)
         *at++ =
             values[1] | values[2] << 20 | values[3] << 40 | (uint64_t)(rows && s->per_row) << 60;
     }
-    uint64_t hash = 0;
-    while (at > key)
-        hash = ((hash ^ *--at) + (hash >> 29)) * 0x9e3779b97f4a7c15U;
-    return hash >> 32;
 }
 
-static aclError make_kernel(const lw_queue *q, const lw_plan *plan, const lw_form *form,
-                            CUfunction *function)
+static compiled *_Atomic *bucket_for(const lw_queue *q, const uint64_t *key, size_t words)
 {
-    char *source = lw_kernel_source(plan, form), *image = NULL;
-    if (!source)
-        return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where,
-                       "out of memory for the kernel's source");
-    lw_log(LW_INFO, "%s: compiling %s", q->where, lw_describe_form(form).text);
+    uint64_t hash = 0;
+    while (words)
+        hash = ((hash ^ key[--words]) + (hash >> 29)) * 0x9e3779b97f4a7c15U;
+    return &lw_gpu_of(q)->kernels[(hash >> 32) % LW_KERNEL_BUCKETS];
+}
+
+/* NULL if it has yet to be compiled. */
+static CUfunction known_kernel(const lw_queue *q, const uint64_t *key, size_t words)
+{
+    const compiled *k = *bucket_for(q, key, words);
+    while (k && (k->key_words != words || memcmp(k->key, key, words * sizeof *key) != 0))
+        k = k->next;
+    return k ? k->function : NULL;
+}
+
+static aclError make_kernel(const lw_queue *q, const char *source, CUfunction *function)
+{
+    char *image = NULL;
     aclError status = lw_compile(q->where, source, lw_gpu_of(q)->architecture, &image, NULL);
-    free(source);
     CUmodule module = NULL;
     status = status ? status : LW_CU(q->where, cuModuleLoadData, &module, image);
     free(image);
@@ -69,30 +75,42 @@ static aclError make_kernel(const lw_queue *q, const lw_plan *plan, const lw_for
 }
 
 /* Threads that miss at once each compile; all their kernels are as good. */
+static aclError add_kernel(const lw_queue *q, const uint64_t *key, size_t words, const char *source,
+                           CUfunction *function)
+{
+    compiled *k = malloc(sizeof *k + words * sizeof *key);
+    if (!k)
+        return lw_lack_memory(q->where, words * sizeof *key);
+    const aclError status = make_kernel(q, source, &k->function);
+    if (status) {
+        free(k);
+        return status;
+    }
+    k->key_words = words;
+    memcpy(k->key, key, words * sizeof *key);
+    compiled *_Atomic *bucket = bucket_for(q, key, words);
+    for (k->next = *bucket; !atomic_compare_exchange_weak(bucket, &k->next, k);)
+        ;
+    *function = k->function;
+    return ACL_SUCCESS;
+}
+
 static aclError find_kernel(const lw_queue *q, const lw_plan *plan, const lw_form *form,
                             uint64_t *key, CUfunction *function)
 {
     const size_t words = key_words(plan);
-    compiled *_Atomic *bucket =
-        &lw_gpu_of(q)->kernels[write_key(plan, form, key) % LW_KERNEL_BUCKETS];
-    compiled *k = *bucket;
-    while (k && (k->key_words != words || memcmp(k->key, key, words * sizeof *key) != 0))
-        k = k->next;
-    if (!k) {
-        if (!(k = malloc(sizeof *k + words * sizeof *key)))
-            return lw_lack_memory(q->where, words * sizeof *key);
-        aclError status = make_kernel(q, plan, form, &k->function);
-        if (status) {
-            free(k);
-            return status;
-        }
-        k->key_words = words;
-        memcpy(k->key, key, words * sizeof *key);
-        for (k->next = *bucket; !atomic_compare_exchange_weak(bucket, &k->next, k);)
-            ;
-    }
-    *function = k->function;
-    return ACL_SUCCESS;
+    write_key(plan, form, key);
+    *function = known_kernel(q, key, words);
+    if (*function)
+        return ACL_SUCCESS;
+    char *source = lw_kernel_source(plan, form);
+    if (!source)
+        return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where,
+                       "out of memory for the kernel's source");
+    lw_log(LW_INFO, "%s: compiling %s", q->where, lw_describe_form(form).text);
+    const aclError status = add_kernel(q, key, words, source, function);
+    free(source);
+    return status;
 }
 
 static aclError start(const lw_queue *q, CUfunction function, int64_t blocks, void *argument)
@@ -103,6 +121,18 @@ static aclError start(const lw_queue *q, CUfunction function, int64_t blocks, vo
                        (long long)blocks);
     return LW_CU(q->where, cuLaunchKernel, function, (unsigned)blocks, 1, 1, LW_BLOCK_THREADS, 1, 1,
                  0, lw_stream_of(q), &argument, NULL);
+}
+
+/* The text is its own key. That of a plan starts with a word under 2^32, and so is never the same. */
+aclError lw_launch_source(const lw_queue *q, const lw_text *source, int64_t blocks, void *argument)
+{
+    uint64_t key[sizeof *source / sizeof(uint64_t) + 1] = {0};
+    const size_t length = strlen(source->text), words = length / sizeof *key + 1;
+    memcpy(key, source->text, length);
+    CUfunction function = known_kernel(q, key, words);
+    if (!function)
+        LW_TRY(add_kernel(q, key, words, source->text, &function));
+    return start(q, function, blocks, argument);
 }
 
 /* `words` has room for the key, and then for the arguments in its place. */

@@ -8,7 +8,7 @@
 
 #define NAME_OF(access) #access,
 static const char *const ACCESSES[] = {LW_ACCESSES(NAME_OF)};
-static const char *const TYPES[LW_DTYPES] = {
+const char *const LW_GPU_TYPES[LW_DTYPES] = {
 #define LW_DTYPE(NAME, ...) #NAME,
 #include "plan/dtypes.def"
 };
@@ -35,7 +35,7 @@ static void write_includes(FILE *out, const lw_plan *plan)
         fputs("#include \"32.cuh\"\n", out);
     for (lw_dtype type = 0; type < LW_F16; type++)
         if (lw_is(type, used))
-            fprintf(out, "#include \"%s.cuh\"\n", TYPES[type]);
+            fprintf(out, "#include \"%s.cuh\"\n", LW_GPU_TYPES[type]);
 }
 
 static void write_operands(FILE *out, const char *list, const lw_plan *plan, const lw_form *form,
@@ -43,7 +43,7 @@ static void write_operands(FILE *out, const char *list, const lw_plan *plan, con
 {
     fprintf(out, "#define %s(X)", list);
     for (int i = first; i < end; i++)
-        fprintf(out, " X(%d, %s, %s)", i, TYPES[plan->operands[i].type],
+        fprintf(out, " X(%d, %s, %s)", i, LW_GPU_TYPES[plan->operands[i].type],
                 ACCESSES[lw_access_to(plan, form, i)]);
     fputc('\n', out);
 }
@@ -84,16 +84,16 @@ static lw_text class_of(const lw_step *s)
 {
     const char *name = LW_OP_INFO[s->op].name;
     if (lw_is_fold(s) && lw_is(s->type, LW_FLOATS))
-        return lw_format("%s_of_%s", LW_FOLD_INFO[s->fold].name, TYPES[s->type]);
+        return lw_format("%s_of_%s", LW_FOLD_INFO[s->fold].name, LW_GPU_TYPES[s->type]);
     if (lw_is_fold(s))
-        return lw_format("%s_of_integers<%s>", LW_FOLD_INFO[s->fold].name, TYPES[s->result]);
+        return lw_format("%s_of_integers<%s>", LW_FOLD_INFO[s->fold].name, LW_GPU_TYPES[s->result]);
     if (lw_is_draw(s->op))
         return lw_format("%s_%d", name, 8 * lw_size_of(s->result));
     if (!is_from_table(s))
         return lw_format("%s", name);
     if (s->type == LW_F32 && lw_is(s->result, LW_HALVES))
         return lw_format("rounding_once<%s_F32, %s_F64>", name, name);
-    return lw_format("%s_%s", name, TYPES[s->type]);
+    return lw_format("%s_%s", name, LW_GPU_TYPES[s->type]);
 }
 
 /* A kernel as it is being written. Its variable v7 is the flow's value 7, and f7 that step's fold. */
@@ -128,7 +128,7 @@ static void write_map(const draft *d)
     fputs("#include \"grid.cuh\"\n\nINLINE outputs compute(const inputs &in, care &c)\n{\n",
           d->out);
     for (int i = operands; i < d->flow->count; i++) {
-        const char *result = TYPES[step_of(d, i)->result];
+        const char *result = LW_GPU_TYPES[step_of(d, i)->result];
         fprintf(d->out, "    const %s v%d = %s<%s, %s>(%s", result, i,
                 d->form->outlined ? "call" : "take", class_of(step_of(d, i)).text, result,
                 d->form->outlined ? "" : "c, ");
@@ -136,7 +136,7 @@ static void write_map(const draft *d)
     }
     if (!plan->step_count)
         fprintf(d->out, "    const auto v2 = look_up<%s>(in.v0, in.v1);\n",
-                TYPES[plan->operands[2].type]);
+                LW_GPU_TYPES[plan->operands[2].type]);
     fputs("    return {", d->out);
     for (int i = plan->input_count; i < operands; i++)
         fprintf(d->out, "v%d, ", d->flow->values[i].sources[0]);
@@ -149,7 +149,7 @@ static void write_transfer(const draft *d, int operand)
     const lw_flow_value *v = &d->flow->values[operand];
     const lw_text rest =
         lw_format(v->per_row ? "for_row<%s, %s>(w, %d" : "stretch<%s, %s>(w, done, %d",
-                  TYPES[d->plan->operands[operand].type],
+                  LW_GPU_TYPES[d->plan->operands[operand].type],
                   ACCESSES[lw_access_to(d->plan, d->form, operand)], operand);
     if (operand < d->plan->input_count)
         fprintf(d->out, "    const auto v%d = load_%s);\n", operand, rest.text);
@@ -168,7 +168,7 @@ static void write_result(const draft *d, int value)
     if (s->op == LW_OP_Scan)
         fprintf(d->out, "f%d.scan(done, ", value);
     else
-        fprintf(d->out, "each<%s, %s, %s>(", class_of(s).text, TYPES[s->result],
+        fprintf(d->out, "each<%s, %s, %s>(", class_of(s).text, LW_GPU_TYPES[s->result],
                 s->per_row ? "1" : "CHUNKS");
     write_sources(d, value, "");
 }
@@ -217,7 +217,7 @@ static void write_rows(const draft *d)
         const lw_step *s = step_of(d, i);
         if (lw_is_fold(s))
             fprintf(d->out, "    folding<%s, %s, %d, %d> f%d(w);\n", class_of(s).text,
-                    TYPES[s->result], s->op == LW_OP_Scan, lw_is_ordered(s), i);
+                    LW_GPU_TYPES[s->result], s->op == LW_OP_Scan, lw_is_ordered(s), i);
     }
     for (int i = 0; i < inputs; i++)
         if (d->flow->values[i].per_row)

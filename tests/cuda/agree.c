@@ -2,7 +2,7 @@
  * graphs, and along rows. Each case records one chain twice, over two copies of the same memory, and then compares
  * all of that memory, so a stray write shows too.
  *
- *     agree [operations] [layouts] [draws] [graphs] [rows] [thorough] [K/N]
+ *     agree [operations] [layouts] [draws] [products] [graphs] [rows] [thorough] [K/N]
  *
  * With K/N it runs part K of N, counted from 1.
  * It runs on device 1, whether that is a GPU or the emulator. */
@@ -368,6 +368,71 @@ static value draw(trial *t, bool is_normal, value seed, shape s, int type)
     return y;
 }
 
+/* Aligned, which a product's kernel needs, and with no NaN to hide the order of a sum. */
+static view factor(generator *g, int type, shape s, bool transposed)
+{
+    view v = dense_view(type, s);
+    for (size_t i = 0; i < (size_t)v.count; i++)
+        put(type, v.data, i,
+            (number){type == T_I8 ? random_below(g, 256) : random_unit(g) - 0.5, 0});
+    if (transposed) {
+        v.strides[s.rank - 2] = 1;
+        v.strides[s.rank - 1] = s.dims[s.rank - 2];
+        MUST(aclInitTensor(v.tensor, NULL, 0, FORMATS[type].acl, v.strides, 0, ACL_FORMAT_ND, NULL,
+                           0, NULL));
+    }
+    return v;
+}
+
+/* An int4 weight lies in the first half of the int8 one's memory. */
+static void check_quantised(generator *g, int64_t m, aclDataType bits, bool has_offsets)
+{
+    enum { K = 1100, N = 19, GROUP = 96 };
+    const shape groups = SHAPE((K + GROUP - 1) / GROUP, N);
+    trial *t = allocate(sizeof *t);
+    const int weight = add(t, factor(g, T_I8, SHAPE(K, N), !has_offsets)),
+              x = add(t, factor(g, T_F16, SHAPE(m, K), false)),
+              scales = add(t, factor(g, T_F16, groups, true)),
+              offsets = add(t, factor(g, T_F16, groups, false)),
+              y = add(t, dense_view(T_F16, SHAPE(m, N)));
+    for (int side = CPU; side <= GPU; side++) {
+        aclTensor *own[5];
+        for (int i = 0; i < t->count; i++)
+            own[i] = side == CPU ? t->views[i].tensor : t->twins[i];
+        MUST(aclInitTensor(own[weight], NULL, 0, bits, t->views[weight].strides, bits == ACL_INT4,
+                           ACL_FORMAT_ND, NULL, 0, NULL));
+        MUST(aclnnWeightQuantBatchMatmulV2GetWorkspaceSize(
+            own[x], own[weight], own[scales], has_offsets ? own[offsets] : NULL, NULL, NULL, NULL,
+            GROUP, own[y], &(uint64_t){0}, &t->chains[side]));
+    }
+    settle(t, "a quantised product");
+}
+
+static void check_products(void)
+{
+    const struct {
+        int a, b, out;
+        int64_t m, k, n, batch_of_b;
+    } products[] = {{T_F32, T_F16, T_F32, 1, 2100, 21, 2},
+                    {T_BF16, T_BF16, T_BF16, 5, 70, 35, 1},
+                    {T_F32, T_F32, T_F32, 37, 1030, 33, 2},
+                    {T_F16, T_F32, T_F32, 40, 9, 3, 2},
+                    {T_F64, T_F64, T_F64, 18, 100, 17, 2}};
+    generator g = {21};
+    for (size_t i = 0; i < COUNT(products); i++) {
+        const int64_t m = products[i].m, k = products[i].k, n = products[i].n;
+        trial *t = begin();
+        const value a = input(t, factor(&g, products[i].a, SHAPE(2, m, k), i == 2)),
+                    b = input(t, factor(&g, products[i].b, SHAPE(products[i].batch_of_b, k, n),
+                                        i % 2 == 0));
+        const value y = {{lwMatmul(a.on[CPU], b.on[CPU]), lwMatmul(a.on[GPU], b.on[GPU])}};
+        output(t, y, dense_view(products[i].out, SHAPE(2, m, n)));
+        finish(t, "a product");
+    }
+    check_quantised(&g, 1, ACL_INT4, false);
+    check_quantised(&g, 3, ACL_INT8, true);
+}
+
 static void check_draws(void)
 {
     generator g = {9};
@@ -664,6 +729,8 @@ int main(int argc, char **argv)
         check_tables();
     if (is_asked(argc, argv, "draws") && is_my_turn())
         check_draws();
+    if (is_asked(argc, argv, "products") && is_my_turn())
+        check_products();
     for (uint64_t seed = 0; is_asked(argc, argv, "graphs") && seed < (thorough ? 400 : 40); seed++)
         if (is_my_turn())
             check_graph(seed);

@@ -1,6 +1,7 @@
 /* The real NVRTC compiles every family of kernel and every step, for the architecture given. A
  * second argument is a pattern of tests to skip. Linked with the library's objects. */
 #include "cuda/form.h"
+#include "cuda/product.h"
 #include "l0/executor.h"
 #include "support/along.h"
 #include "support/operations.h"
@@ -31,15 +32,20 @@ static const aclTensor *described(int type, int64_t row_stride, int64_t column_s
 
 static const aclTensor *dense(int type) { return described(type, 256, 1, 0); }
 
-static void compile_form(int target, const lw_plan *plan)
+static void compile_source(int target, const char *source)
 {
     // NOLINTBEGIN(clang-analyzer-unix.Malloc): it misses that each call replaces both
     free(built.image);
     free(built.log);
     // NOLINTEND(clang-analyzer-unix.Malloc)
     built.image = built.log = NULL;
-    char *source = lw_kernel_source(plan, &built.form);
     assert_ok(lw_compile("compile", source, target, &built.image, &built.log));
+}
+
+static void compile_form(int target, const lw_plan *plan)
+{
+    char *source = lw_kernel_source(plan, &built.form);
+    compile_source(target, source);
     free(source);
 }
 
@@ -49,8 +55,14 @@ static void compile_for(int target, aclOpExecutor *handle)
     lw_plan *plan = &e->plans.at[e->plans.count - 1];
     for (lw_operand *o = plan->operands; o < plan->operands + lw_operands_in(plan); o++)
         o->data = e->ports.at[o->port].handle ? e->ports.at[o->port].data : NULL;
-    built.form = lw_form_of(plan);
-    compile_form(target, plan);
+    if (lw_has_product_kernel(plan)) {
+        lw_product_launch launch;
+        lw_plan_product_launch(plan, &launch);
+        compile_source(target, launch.source.text);
+    } else {
+        built.form = lw_form_of(plan);
+        compile_form(target, plan);
+    }
     aclDestroyAclOpExecutor(handle);
     while (view_count)
         drop(&views[--view_count]);
@@ -294,6 +306,33 @@ TEST(the_code_is_as_intended)
         assert_absent(unwanted[i]);
 }
 
+static const aclTensor *matrix(int type, int64_t rows, int64_t columns)
+{
+    return tensor(dense_view(type, SHAPE(rows, columns)));
+}
+
+TEST(every_family_of_products_stays_in_registers)
+{
+    const int cases[][2] = {{T_BF16, 8}, {T_F32, 64}, {T_F64, 8}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const int type = cases[i][0], m = cases[i][1];
+        aclOpExecutor *e = lwBegin();
+        lwViewCopy(
+            lwMatmul(lwContiguous(e, matrix(type, m, 64)), lwContiguous(e, matrix(type, 64, 64))),
+            matrix(type, m, 64));
+        compile_for(architecture, finished(e));
+        assert_in_registers("a product", type);
+    }
+    aclTensor *weight = (aclTensor *)matrix(T_I8, 64, 64);
+    assert_ok(aclInitTensor(weight, NULL, 0, ACL_INT4, NULL, 0, ACL_FORMAT_ND, NULL, 0, NULL));
+    aclOpExecutor *e = NULL;
+    const aclTensor *x = matrix(T_F16, 1, 64), *scales = matrix(T_F16, 2, 64);
+    assert_ok(aclnnWeightQuantBatchMatmulV2GetWorkspaceSize(
+        x, weight, scales, scales, NULL, NULL, NULL, 32, matrix(T_F16, 1, 64), &(uint64_t){0}, &e));
+    compile_for(architecture, e);
+    assert_in_registers("a quantised product", T_F16);
+}
+
 /* prelude.cuh has the reason. */
 TEST(truth_values_are_not_combined_as_predicates)
 {
@@ -333,6 +372,7 @@ int main(int argc, char **argv)
                                        RUN(truth_values_are_not_combined_as_predicates),
                                        RUN(no_copy_of_a_sign_is_recognised),
                                        RUN(folds_compile_for_every_dtype),
+                                       RUN(every_family_of_products_stays_in_registers),
                                        RUN(every_family_of_rows_stays_in_registers)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

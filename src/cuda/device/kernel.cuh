@@ -167,8 +167,6 @@ struct Check {
 
 INLINE void run_block(const arguments &a);
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
-
 #if INDIRECT
 KERNEL lanewise(const arguments *a) { run_block(*a); }
 #else

@@ -16,6 +16,7 @@ typedef long long int64_t;
 #define NULL nullptr
 #endif
 
+#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
 #define INLINE static __forceinline__
 #define UNROLLED _Pragma("unroll")
 
