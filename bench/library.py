@@ -12,6 +12,7 @@ lib = ctypes.CDLL(str(BUILD / "liblanewise.so"))
 loops = ctypes.CDLL(str(BUILD / "bench" / "libtimed_loops.so"))
 lib.aclGetRecentErrMsg.restype = lib.lwGetIsa.restype = c_char_p
 lib.aclCreateTensor.restype = lib.aclCreateScalar.restype = c_void_p
+lib.aclCreateTensorList.restype = lib.aclCreateIntArray.restype = c_void_p
 loops.entry_named.restype = c_void_p
 ACL_FORMAT_ND = 2
 
@@ -52,13 +53,26 @@ class Argument(ctypes.Union):
     _fields_ = (("pointer", c_void_p), ("number", c_double), ("integer", c_int64))
 
 
-def argument(value: Array | Scalar | float) -> Argument:
+Value = Array | Scalar | float | list[Array] | list[int]
+
+
+def sequence(values: list[Array] | list[int]) -> c_void_p:
+    """An aclTensorList, or an aclIntArray."""
+    items = [tensor(v).value if isinstance(v, Array) else v for v in values]
+    holds_tensors = any(isinstance(v, Array) for v in values)
+    create = lib.aclCreateTensorList if holds_tensors else lib.aclCreateIntArray
+    return c_void_p(create((c_int64 * len(items))(*items), c_uint64(len(items))))
+
+
+def argument(value: Value) -> Argument:
+    if isinstance(value, list):
+        return Argument(pointer=sequence(value))
     if isinstance(value, Array | Scalar):
         return Argument(pointer=tensor(value) if isinstance(value, Array) else value.handle)
     return Argument(number=value) if isinstance(value, float) else Argument(integer=value)
 
 
-def aclnn(name: str, *values: Array | Scalar | float) -> Contender:
+def aclnn(name: str, *values: Value) -> Contender:
     """Both phases of an entry point, and the synchronise."""
     entry = c_void_p(loops.entry_named(name.encode()))
     arguments = (Argument * len(values))(*map(argument, values))

@@ -30,6 +30,7 @@ SECTIONS = (
     "rows",
     "indices",
     "draws",
+    "copies",
     "memory",
     "checking",
     "errors",
