@@ -143,7 +143,9 @@ def measure() -> Report:
                 cells.append(", ".join(map(ratio, found.values())))
             print_row(f"{group}, {name}", *cells)
     rows = [[group, spread(leads[group, False]), spread(leads[group, True])] for group in GROUPS]
-    small, big = ({k: v for g in GROUPS for k, v in leads[g, size].items()} for size in (False, True))
+    small, big = (
+        {k: v for g in GROUPS for k, v in leads[g, size].items()} for size in (False, True)
+    )
     headlines = [
         Comparison("Cat, pad, repeat and roll in cache", "NumPy and PyTorch", small),
         Comparison("Cat, pad, repeat and roll of 128 MiB", "A bare copy", big),

@@ -86,7 +86,8 @@ static inline void reset(aclOpExecutor *e, const char *where, unsigned watched)
     e->temporary_bytes = 0;
     e->repeatable = e->uses_axes = e->reads_addresses = e->apart = e->layout.seen =
         e->layout.blocked = false;
-    e->call_number = e->tensor_count = e->output_count = 0;
+    e->call_number = e->tensor_count = e->output_count = e->last_moved = 0;
+    e->last_constant = LW_NONE;
     e->shapes.count = e->ports.count = e->nodes.count = e->plans.count = e->operands.count =
         e->steps.count = e->mentions.count = e->views.count = e->solos.count = e->literals.count =
             0;
@@ -237,8 +238,10 @@ static aclnnStatus set_address(const char *where, aclOpExecutor *executor, size_
         return LW_FAIL(ACLNN_ERR_PARAM_INVALID, where,
                        "index is %zu, but the executor has %d tensors", index, e->tensor_count);
     bool found = false;
-    for (int i = 0; i < e->ports.count && !found; i++)
-        found = e->ports.at[i].handle == tensor;
+    for (int i = 0; i < e->ports.count && !found; i++) { /* tensors are mostly moved in order */
+        e->last_moved = (e->last_moved + 1) % e->ports.count;
+        found = e->ports.at[e->last_moved].handle == tensor;
+    }
     if (!found)
         return LW_FAIL(ACLNN_ERR_PARAM_INVALID, where,
                        "tensor is not one of the handles that phase one was given");

@@ -13,11 +13,23 @@ enum { LW_NONE = -1 };
 
 typedef uint32_t lw_axes; /* a set of axes, with bit 0 for the outermost */
 
+/* So that a search among many shapes or views is short, they form a tree. The way to one is spelled by the
+ * bits of its hash. */
+typedef int lw_branches[2];
+
+static inline uint64_t lw_hash(uint64_t seed, const int64_t *values, int count)
+{
+    for (int i = 0; i <= count; i++)
+        seed = (seed ^ seed >> 32 ^ (uint64_t)(i < count ? values[i] : 0)) * 0x9e3779b97f4a7c15U;
+    return seed;
+}
+
 /* Each distinct shape is stored once, so equal shapes have equal numbers. */
 typedef struct {
     int rank;
     int64_t count;
     int64_t dims[LW_MAX_RANK];
+    lw_branches branches;
 } lw_shape;
 
 typedef enum {
@@ -40,6 +52,7 @@ typedef struct {
     int base;   /* itself, unless it is a window */
     int writer; /* the pass that writes it */
     int plan;   /* the last plan that reads an input; the first that writes an output */
+    int next;   /* the next port that its pass writes; of a constant, the constant before it */
     bool has_windows;
     bool locates; /* a window whose values are its elements' addresses */
     bool dense, endangered;
@@ -55,6 +68,13 @@ typedef struct {
     int shape;
     int64_t offset, strides[LW_MAX_RANK];
 } lw_view;
+
+/* Each distinct view is stored once. */
+typedef struct {
+    lw_view view;
+    lw_branches branches;
+    int first_node; /* none before this one has it */
+} lw_stored_view;
 
 /* A solo as it is recorded, which solos.h explains. */
 enum { LW_MOST_OWN_AXES = 8, LW_MOST_RESULTS = 2 };
@@ -105,7 +125,7 @@ typedef struct {
     lw_pass_set needed;
     int64_t demand;
     /* The planner's. */
-    int plan, value, last_user;
+    int plan, value, last_user, next_in_plan;
 } lw_node;
 
 /* What will become a plan. `along` is 0 for a map. A solo's has no shapes, so that nothing joins it. */
@@ -113,7 +133,8 @@ typedef struct {
     int shape, row_shape; /* the second has 1 along the rows */
     lw_axes along;
     bool may_revisit;
-    int solo; /* the node of its first result, or LW_NONE */
+    int solo;                  /* the node of its first result, or LW_NONE */
+    int writes, first_written; /* how many ports, roughly, and the planner's list of them */
 } lw_pass;
 
 /* A tensor or scalar as the caller gave it, which only the reports need. */
@@ -156,6 +177,7 @@ struct aclOpExecutor {
 
     bool apart; /* the operands have their addresses, and no overlap needs a copy */
     int tensor_count, output_count;
+    int last_constant, last_moved; /* ports */
     struct {
         bool seen, blocked;   /* whether there are any, and whether all are blocked */
         int shape;            /* LW_NONE if they differ */
@@ -165,7 +187,7 @@ struct aclOpExecutor {
     LW_LIST(lw_shape) shapes;
     LW_LIST(lw_port) ports;
     LW_LIST(lw_node) nodes;
-    LW_LIST(lw_view) views;
+    LW_LIST(lw_stored_view) views;
     LW_LIST(lw_solo_call) solos;
     LW_LIST(lw_pass) passes;
     LW_LIST(lw_plan) plans;
@@ -297,18 +319,23 @@ int lw_write(aclOpExecutor *e, int node, const aclTensor *tensor, const char *na
              bool may_spread);
 
 /* shapes.c */
-int lw_add_shape(aclOpExecutor *e, const int64_t *dims, int rank);
+enum { LW_FIRST_SHAPES = 6 }; /* which are outside the tree */
+int lw_find_later_shape(aclOpExecutor *e, const int64_t *dims, int rank); /* or adds it */
+
+static inline bool lw_is_shape(const lw_shape *s, const int64_t *dims, int rank)
+{
+    int axis = 0;
+    while (s->rank == rank && axis < rank && s->dims[axis] == dims[axis])
+        axis++;
+    return s->rank == rank && axis == rank;
+}
+
 static inline int lw_shape_number(aclOpExecutor *e, const int64_t *dims, int rank)
 {
-    for (int i = 0; i < e->shapes.count; i++) {
-        const lw_shape *s = &e->shapes.at[i];
-        int axis = 0;
-        while (s->rank == rank && axis < rank && s->dims[axis] == dims[axis])
-            axis++;
-        if (s->rank == rank && axis == rank)
+    for (int i = 0; i < e->shapes.count && i < LW_FIRST_SHAPES; i++)
+        if (lw_is_shape(&e->shapes.at[i], dims, rank))
             return i;
-    }
-    return lw_add_shape(e, dims, rank);
+    return lw_find_later_shape(e, dims, rank);
 }
 /* LW_NONE, and no message, if they cannot. */
 int lw_broadcast(aclOpExecutor *e, int shape, int other);

@@ -49,32 +49,77 @@ __attribute__((noinline)) static relation relate(const aclOpExecutor *e, const l
     return lw_overlap(first, second) ? TANGLED : APART;
 }
 
+static inline bool is_written(const lw_port *port)
+{
+    return port->kind == LW_OUTPUT && port->plan != LW_NONE;
+}
+
+/* For a port that is written, and any other. */
+static inline aclnnStatus judge_pair(const char *where, aclOpExecutor *e, const lw_port *out,
+                                     lw_port *other, bool *dangers)
+{
+    if (other == out || !other->handle || other->plan < out->plan || !ranges_meet(out, other))
+        return ACLNN_SUCCESS;
+    const relation r = relate(e, out, other);
+    if (r != APART && other->kind == LW_OUTPUT)
+        return LW_FAIL(
+            ACLNN_ERR_PARAM_INVALID, where, "the outputs of shapes %s and %s share memory",
+            lw_text_of_shape(e, out->shape).text, lw_text_of_shape(e, other->shape).text);
+    if (r == IDENTICAL && other->plan == out->plan && e->plans.at[out->plan].kind != LW_SOLO)
+        e->plans.at[out->plan].in_place = true;
+    else if (r != APART)
+        *dangers = other->endangered = true;
+    return ACLNN_SUCCESS;
+}
+
+static int by_address(const void *a, const void *b)
+{
+    const lw_port *first = *(lw_port *const *)a, *second = *(lw_port *const *)b;
+    const uintptr_t x = (uintptr_t)first->data + (uintptr_t)first->low,
+                    y = (uintptr_t)second->data + (uintptr_t)second->low;
+    return (x > y) - (x < y);
+}
+
+/* Many outputs are too many to try every pair. */
+__attribute__((noinline)) static aclnnStatus judge_neighbours(const char *where, aclOpExecutor *e,
+                                                              bool *dangers)
+{
+    const size_t size = (size_t)e->ports.count * sizeof(lw_port *);
+    lw_port **sorted = malloc(size), **end = sorted;
+    if (!sorted) {
+        lw_lack_memory(where, size);
+        return ACLNN_ERR_RUNTIME_ERROR;
+    }
+    for (lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
+        if (port->handle && port->plan != LW_NONE)
+            *end++ = port;
+    qsort(sorted, (size_t)(end - sorted), sizeof(lw_port *), by_address);
+    aclnnStatus status = ACLNN_SUCCESS;
+    for (lw_port **a = sorted; a < end; a++) {
+        for (lw_port **b = a + 1; !status && b < end && ranges_meet(*a, *b); b++) {
+            if (is_written(*a))
+                status = judge_pair(where, e, *a, *b, dangers);
+            if (!status && is_written(*b))
+                status = judge_pair(where, e, *b, *a, dangers);
+        }
+    }
+    free(sorted);
+    return status;
+}
+
 /* Marks the inputs that would be overwritten before they are read. */
 __attribute__((always_inline)) static inline aclnnStatus
 judge_overlap(const char *where, aclOpExecutor *e, bool *dangers)
 {
+    enum { MANY_OUTPUTS = 32 };
     for (int i = 0; i < e->plans.count; i++)
         e->plans.at[i].in_place = false;
+    if (e->output_count >= MANY_OUTPUTS)
+        return judge_neighbours(where, e, dangers);
     lw_port *const ports = e->ports.at, *const end = ports + e->ports.count;
-    for (const lw_port *out = ports; out < end; out++) {
-        if (out->kind != LW_OUTPUT || out->plan == LW_NONE)
-            continue;
-        for (lw_port *other = ports; other < end; other++) {
-            if (other == out || !other->handle || other->plan < out->plan ||
-                !ranges_meet(out, other))
-                continue;
-            relation r = relate(e, out, other);
-            if (r != APART && other->kind == LW_OUTPUT)
-                return LW_FAIL(
-                    ACLNN_ERR_PARAM_INVALID, where, "the outputs of shapes %s and %s share memory",
-                    lw_text_of_shape(e, out->shape).text, lw_text_of_shape(e, other->shape).text);
-            if (r == IDENTICAL && other->plan == out->plan &&
-                e->plans.at[out->plan].kind != LW_SOLO)
-                e->plans.at[out->plan].in_place = true;
-            else if (r != APART)
-                *dangers = other->endangered = true;
-        }
-    }
+    for (const lw_port *out = ports; out < end; out++)
+        for (lw_port *other = ports; is_written(out) && other < end; other++)
+            LW_TRY(judge_pair(where, e, out, other, dangers));
     return ACLNN_SUCCESS;
 }
 

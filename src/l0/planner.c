@@ -29,13 +29,19 @@ static inline bool is_per_row(const aclOpExecutor *e, const lw_pass *pass, int s
     return !(lw_long_axes(s) << (e->shapes.at[pass->shape].rank - s->rank) & pass->along);
 }
 
-static inline void mark(lw_node *node, int plan, int user)
+/* Puts a node in a plan's list, which runs from the last node to the first. Its place is after `link`. */
+static inline void mark(aclOpExecutor *e, int n, int user, int *link)
 {
-    if (node->plan == plan)
+    lw_node *node = &e->nodes.at[n];
+    if (node->plan == e->plans.count)
         return;
-    node->plan = plan;
+    node->plan = e->plans.count;
     node->value = LW_NONE;
     node->last_user = user;
+    while (*link > n)
+        link = &e->nodes.at[*link].next_in_plan;
+    node->next_in_plan = *link;
+    *link = n;
 }
 
 static inline int add_operand(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan, int port)
@@ -61,28 +67,32 @@ static inline bool is_computed(const lw_node *node, int plan)
     return node->port == LW_NONE || (node->stored && node->home == plan);
 }
 
-/* Walks back from the outputs. Nodes that it does not reach are never computed. */
-static void find_operands(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
+/* Walks back from the outputs. Nodes that it does not reach are never computed. Returns the first of those
+ * that are, which then form a list in their order. */
+static int find_operands(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
 {
     const int current = e->plans.count;
-    for (const lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
-        if (port->writer == current)
-            mark(&e->nodes.at[port->node], current, LW_NONE);
-    for (int n = e->nodes.count - 1; n >= 0; n--) {
+    int last = LW_NONE, first = LW_NONE;
+    for (int p = pass->first_written; p != LW_NONE; p = e->ports.at[p].next)
+        mark(e, e->ports.at[p].node, LW_NONE, &last);
+    for (int n = last, lowest = last; n != LW_NONE; n = last) {
         lw_node *node = &e->nodes.at[n];
-        if (node->plan != current)
-            continue;
-        if (is_computed(node, current)) {
-            for (int a = 0; a < node->arity; a++)
-                mark(&e->nodes.at[node->arguments[a]], current, n);
-        } else {
+        lowest = n < lowest ? n : lowest; /* a short cut to the end of the list */
+        if (!is_computed(node, current)) {
             node->value = add_operand(e, pass, plan, node->port);
             plan->input_count++;
-        }
-    }
-    for (int p = 0; p < e->ports.count; p++) {
-        if (e->ports.at[p].writer != current)
+            last = node->next_in_plan;
             continue;
+        }
+        for (const int *a = node->arguments; a < node->arguments + node->arity; a++) {
+            mark(e, *a, n, &e->nodes.at[*a < lowest ? lowest : n].next_in_plan);
+            lowest = *a < lowest ? *a : lowest;
+        }
+        last = node->next_in_plan;
+        node->next_in_plan = first;
+        first = n;
+    }
+    for (int p = pass->first_written; p != LW_NONE; p = e->ports.at[p].next) {
         lw_node *node = &e->nodes.at[e->ports.at[p].node];
         const int number = add_operand(e, pass, plan, p);
         plan->output_count++;
@@ -90,6 +100,7 @@ static void find_operands(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
             plan->operands[number].per_row == is_per_row(e, pass, node->core))
             node->value = number;
     }
+    return first;
 }
 
 /* The registers that are free, as a list for each sort. In a plan of rows, a register keeps one size of
@@ -122,7 +133,7 @@ static inline void free_register(free_registers *spare, int sort, int number)
     spare->firsts[sort] = number;
 }
 
-static void add_steps(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
+static void add_steps(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan, int first)
 {
     const int operand_count = lw_operands_in(plan), current = e->plans.count;
     lw_node *const nodes = e->nodes.at;
@@ -130,10 +141,8 @@ static void add_steps(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan)
     free_registers spare = {.next = e->free_registers.at};
     for (int sort = 0; sort < REGISTER_SORTS; sort++)
         spare.firsts[sort] = LW_NONE;
-    for (int n = 0; n < e->nodes.count; n++) {
+    for (int n = first; n != LW_NONE; n = nodes[n].next_in_plan) {
         lw_node *node = &nodes[n];
-        if (node->plan != current || !is_computed(node, current))
-            continue;
         step->op = node->op;
         plan->checks |= node->op == LW_OP_Check;
         step->fold = node->fold;
@@ -197,8 +206,7 @@ static void add_map_or_rows(aclOpExecutor *e, const lw_pass *pass, lw_plan *plan
     const lw_shape *shape = &e->shapes.at[pass->shape];
     lw_make_plan(plan, pass->along ? LW_ROWS : LW_MAP, shape->count,
                  e->operands.at + e->operands.count, 0, 0, e->steps.at + e->steps.count, 0, 0);
-    find_operands(e, pass, plan);
-    add_steps(e, pass, plan);
+    add_steps(e, pass, plan, find_operands(e, pass, plan));
     lw_arrange_axes(e, shape, pass->along, plan);
 }
 
@@ -223,9 +231,24 @@ static const lw_plan *add_plan(aclOpExecutor *e, const lw_pass *pass)
     return plan;
 }
 
+static void list_written_ports(aclOpExecutor *e)
+{
+    for (lw_pass *pass = e->passes.at; pass < e->passes.at + e->passes.count; pass++)
+        pass->first_written = LW_NONE;
+    for (int p = e->ports.count - 1; p >= 0; p--) {
+        lw_port *port = &e->ports.at[p];
+        if (port->writer == LW_NONE)
+            continue;
+        port->next = e->passes.at[port->writer].first_written;
+        e->passes.at[port->writer].first_written = p;
+    }
+}
+
 /* Returns the length of the rows of a plan that would revisit too much, or 0 if there is none. */
 static int64_t add_plans(aclOpExecutor *e)
 {
+    if (!e->status)
+        list_written_ports(e);
     for (int p = 0; p < e->passes.count && !e->status; p++) {
         const lw_plan *plan = add_plan(e, &e->passes.at[p]);
         if (plan && plan->kind == LW_ROWS && lw_revisits_rows(plan) &&
@@ -248,7 +271,7 @@ static void plan_graph(aclOpExecutor *e)
         e->plans.count = e->operands.count = e->steps.count = 0;
         e->ports.count = given_ports;
         for (int p = 0; p < given_ports; p++)
-            e->ports.at[p].plan = LW_NONE;
+            e->ports.at[p].plan = e->ports.at[p].writer = LW_NONE;
     }
 }
 

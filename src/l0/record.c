@@ -6,6 +6,8 @@
 #include "l0/reports.h"
 #include "l0/views.h"
 
+enum { MOST_PORTS_RECALLED = 32 }; /* a tensor that comes again later than that gets another port */
+
 __attribute__((cold)) static int refuse_tensor(aclOpExecutor *e, const aclTensor *t,
                                                const char *name)
 {
@@ -156,7 +158,8 @@ static inline int read_tensor(aclOpExecutor *e, const aclTensor *tensor, const c
     if (!port->dense && (port->shape = core_shape_of(e, tensor)) == LW_NONE)
         return LW_NONE;
     /* A handle that comes again is the same value, unless aclInitTensor has changed it. */
-    for (const lw_port *earlier = e->ports.at; earlier < port; earlier++) {
+    const int first = port->base > MOST_PORTS_RECALLED ? port->base - MOST_PORTS_RECALLED : 0;
+    for (const lw_port *earlier = e->ports.at + first; earlier < port; earlier++) {
         if (earlier->handle == tensor && earlier->kind == LW_INPUT && same_view(e, earlier, port) &&
             e->nodes.at[earlier->node].shape == shape) {
             e->ports.count--;
@@ -213,13 +216,15 @@ int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type)
         return LW_NONE;
     char padded[16] = {0};
     memcpy(padded, value, (size_t)lw_size_of(type));
-    for (const lw_port *p = e->ports.at; p < e->ports.at + e->ports.count; p++)
-        if (p->kind == LW_CONSTANT && p->type == type &&
-            !memcmp(p->constant, padded, sizeof padded))
-            return p->node;
+    for (int p = e->last_constant; p != LW_NONE; p = e->ports.at[p].next)
+        if (e->ports.at[p].type == type && !memcmp(e->ports.at[p].constant, padded, sizeof padded))
+            return e->ports.at[p].node;
     lw_port *port = add_port(e, LW_CONSTANT, type, lw_shape_number(e, NULL, 0));
-    if (port)
+    if (port) {
         memcpy(port->constant, padded, sizeof padded);
+        port->next = e->last_constant;
+        e->last_constant = port->base;
+    }
     return node_for(e, port);
 }
 
@@ -342,7 +347,8 @@ int lw_add_node(aclOpExecutor *e, lw_node *node, int arity, const int *arguments
     node->has_seams = has_seams && !takes_wholes && node->view == LW_NONE;
     node->depth = (uint8_t)(depth + (depth < UINT8_MAX));
     node->weight = (uint8_t)(weight < UINT8_MAX ? weight : UINT8_MAX);
-    for (int twin = nodes[latest].first_user; twin != LW_NONE; twin = nodes[twin].next_user)
+    const int oldest = node->view == LW_NONE ? 0 : e->views.at[node->view].first_node;
+    for (int twin = nodes[latest].first_user; twin >= oldest; twin = nodes[twin].next_user)
         if (is_twin(&nodes[twin], node))
             return twin;
     node->next_user = nodes[latest].first_user;

@@ -20,7 +20,11 @@ enum {
     SMALL_TEMPORARY_BYTES = 256 << 10,
     LARGE_TEMPORARY_RATIO = 16, /* a larger one must be this many times smaller than the output */
     MOST_COMPUTATIONS = 4, /* of one step; a layer norm of long f64 rows takes as many passes */
-    MOST_FREE_STEPS = 4    /* a chain so short may be computed any number of times */
+    /* A short chain gains little by company, and a plan with thousands of operands runs badly. So it
+     * joins only a recent pass, and one that is not full. */
+    RECENT_PASSES = 64,
+    WRITES_OF_FULL_PASS = 32,
+    MOST_FREE_STEPS = 4 /* a chain so short may be computed any number of times */
 };
 
 static int64_t count_of(const aclOpExecutor *e, int shape) { return e->shapes.at[shape].count; }
@@ -113,10 +117,18 @@ static int pass_to_write(aclOpExecutor *e, const lw_node *node, int shape)
 {
     if (node->at_home && suits(&e->passes.at[node->home], node, shape))
         return node->home;
-    for (int p = node->home + 1; p < e->passes.count; p++)
-        if (e->passes.at[p].shape == shape)
+    const bool is_short = node->weight <= MOST_FREE_STEPS;
+    int first = node->home + 1;
+    if (is_short && first < e->passes.count - RECENT_PASSES)
+        first = e->passes.count - RECENT_PASSES;
+    for (int p = first; p < e->passes.count; p++) {
+        lw_pass *pass = &e->passes.at[p];
+        if (pass->shape == shape && (!is_short || pass->writes < WRITES_OF_FULL_PASS)) {
+            pass->writes++;
             return p;
-    return add_pass(e, (lw_pass){.shape = shape, .row_shape = shape, .solo = LW_NONE});
+        }
+    }
+    return add_pass(e, (lw_pass){.shape = shape, .row_shape = shape, .solo = LW_NONE, .writes = 1});
 }
 
 static int pass_to_fold(aclOpExecutor *e, const lw_node *fold, int64_t longest_row)
@@ -127,8 +139,8 @@ static int pass_to_fold(aclOpExecutor *e, const lw_node *fold, int64_t longest_r
         if (e->passes.at[p].shape == shape && e->passes.at[p].along == fold->along)
             return p;
     const bool may_revisit = lw_length_along(&e->shapes.at[shape], fold->along) <= longest_row;
-    return add_pass(
-        e, (lw_pass){shape, lw_collapse(e, shape, fold->along), fold->along, may_revisit, LW_NONE});
+    return add_pass(e, (lw_pass){shape, lw_collapse(e, shape, fold->along), fold->along,
+                                 may_revisit, .solo = LW_NONE});
 }
 
 static void add_temporary(aclOpExecutor *e, lw_node *node)
@@ -155,7 +167,7 @@ static void add_window(aclOpExecutor *e, lw_node *node)
 {
     const lw_node *source = &e->nodes.at[node->arguments[0]];
     lw_view laid;
-    lw_lay_view_over_port(e, &e->views.at[node->view], source->shape, source->port, &laid);
+    lw_lay_view_over_port(e, &e->views.at[node->view].view, source->shape, source->port, &laid);
     node->port = source->weak
                      ? source->port
                      : lw_add_window(e, source->port, node->core, laid.offset, laid.strides);

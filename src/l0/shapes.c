@@ -1,7 +1,7 @@
 /* An executor's shapes. None changes once it has a number. */
 #include "l0/executor.h"
 
-int lw_add_shape(aclOpExecutor *e, const int64_t *dims, int rank)
+static int add_shape(aclOpExecutor *e, const int64_t *dims, int rank)
 {
     if (!LW_RESERVE(e, shapes, 1))
         return LW_NONE;
@@ -14,8 +14,26 @@ int lw_add_shape(aclOpExecutor *e, const int64_t *dims, int rank)
     }
     added->rank = rank;
     added->count = count;
+    added->branches[0] = added->branches[1] = LW_NONE;
     /* The next shape's dims may lie in the list, so the room for that one is made now. */
     return LW_RESERVE(e, shapes, 1) ? e->shapes.count - 1 : LW_NONE;
+}
+
+int lw_find_later_shape(aclOpExecutor *e, const int64_t *dims, int rank)
+{
+    if (e->shapes.count <= LW_FIRST_SHAPES)
+        return add_shape(e, dims, rank);
+    uint64_t way = lw_hash(0, dims, rank);
+    for (int at = LW_FIRST_SHAPES;; way <<= 1) {
+        if (lw_is_shape(&e->shapes.at[at], dims, rank))
+            return at;
+        const int next = e->shapes.at[at].branches[way >> 63];
+        if (next == LW_NONE) {
+            const int added = add_shape(e, dims, rank);
+            return e->shapes.at[at].branches[way >> 63] = added;
+        }
+        at = next;
+    }
 }
 
 int lw_broadcast(aclOpExecutor *e, int shape, int other)

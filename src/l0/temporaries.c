@@ -15,11 +15,11 @@ static int64_t size_of_place(const aclOpExecutor *e, const lw_port *port)
 }
 
 /* In the smallest free place that is large enough, or else in a new one. */
-static void place(aclOpExecutor *e, lw_port *newcomer, int plan)
+static void place(aclOpExecutor *e, lw_port *first, lw_port *newcomer, int plan)
 {
     const int64_t room = lw_room_for(e, newcomer);
     lw_port *best = NULL;
-    for (lw_port *port = e->ports.at; port < e->ports.at + e->ports.count; port++)
+    for (lw_port *port = first; port < e->ports.at + e->ports.count; port++)
         if (port->plan < plan && size_of_place(e, port) >= room &&
             (!best || size_of_place(e, port) < size_of_place(e, best)))
             best = port;
@@ -37,13 +37,16 @@ static void place(aclOpExecutor *e, lw_port *newcomer, int plan)
 void lw_place_temporaries(aclOpExecutor *e)
 {
     e->temporary_bytes = lw_room_for_literals(e);
+    lw_port *first = e->ports.at;
+    while (first < e->ports.at + e->ports.count && first->kind != LW_TEMPORARY)
+        first++;
     for (const lw_plan *plan = e->plans.at; plan < e->plans.at + e->plans.count; plan++) {
         for (int i = 0; i < lw_operands_in(plan); i++) {
             lw_port *port = &e->ports.at[plan->operands[i].port];
             if (port->kind != LW_TEMPORARY)
                 continue;
             if (i >= plan->input_count && !size_of_place(e, port))
-                place(e, port, (int)(plan - e->plans.at));
+                place(e, first, port, (int)(plan - e->plans.at));
             plan->operands[i].offset += port->low;
         }
     }

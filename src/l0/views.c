@@ -72,14 +72,18 @@ static bool can_be_viewed(const aclOpExecutor *e, int source, const lw_view *vie
 
 static int number_of(aclOpExecutor *e, const lw_view *view)
 {
-    int number = 0;
-    while (number < e->views.count && !are_equal(&e->views.at[number], view))
-        number++;
     if (e->status || !LW_RESERVE(e, views, 1))
         return LW_NONE;
-    if (number == e->views.count)
-        e->views.at[e->views.count++] = *view;
-    return number;
+    uint64_t way = lw_hash((uint64_t)view->offset << 20 ^ (uint64_t)view->shape, view->strides,
+                           e->shapes.at[view->shape].rank);
+    int root = e->views.count ? 0 : LW_NONE, *link = &root;
+    for (; *link != LW_NONE; way <<= 1) {
+        if (are_equal(&e->views.at[*link].view, view))
+            return *link;
+        link = &e->views.at[*link].branches[way >> 63];
+    }
+    e->views.at[e->views.count] = (lw_stored_view){*view, {LW_NONE, LW_NONE}, e->nodes.count};
+    return *link = e->views.count++;
 }
 
 static int add_view_node(aclOpExecutor *e, int source, const lw_view *view, bool locates)
@@ -144,7 +148,7 @@ static bool lay_over_seam(const aclOpExecutor *e, const lw_node *join, const lw_
 /* A view of a view node, as one of that node's source. */
 static bool compose(const aclOpExecutor *e, const lw_node *node, const lw_view *view, lw_view *laid)
 {
-    const lw_view *inner = &e->views.at[node->view];
+    const lw_view *inner = &e->views.at[node->view].view;
     const bool can = lw_lay_view_over(e, view, node->shape, inner->strides, laid);
     laid->offset += inner->offset;
     return can;
@@ -306,7 +310,7 @@ int lw_locate(aclOpExecutor *e, int source, int axis, int width, int64_t *pitch)
         source = lw_add_copy(e, source, node.shape, node.shape);
     } else if (node.view != LW_NONE) {
         source = node.arguments[0];
-        whole = e->views.at[node.view];
+        whole = e->views.at[node.view].view;
     }
     *pitch = whole.strides[axis] * lw_size_of(node.type);
     if (kind == LW_INPUT) {
@@ -334,7 +338,7 @@ int lw_source_of_reshape(const aclOpExecutor *e, int node)
 {
     const lw_node *n = &e->nodes.at[node];
     const bool is_one = n->view != LW_NONE && e->nodes.at[n->arguments[0]].arity &&
-                        only_reshapes(e, &e->views.at[n->view], n->arguments[0]);
+                        only_reshapes(e, &e->views.at[n->view].view, n->arguments[0]);
     return is_one ? n->arguments[0] : LW_NONE;
 }
 
