@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "cpu/cpu.h"
+#include "cpu/mosaic.h"
 #include "cpu/paging.h"
 #include "cpu/pool.h"
 #include "runtime/error.h"
@@ -58,8 +59,8 @@ static aclError fill(const lw_queue *q, void *to, int byte, size_t size)
 
 __attribute__((constructor)) static void register_cpu(void)
 {
-    static const lw_device CPU = {"LanewiseCPU", NULL, allocate,   release,         memory_info,
-                                  copy,          fill, lw_cpu_run, lw_cpu_describe, lw_threads_used,
-                                  &LW_CPU_PAGING};
+    static const lw_device CPU = {
+        "LanewiseCPU", NULL,       allocate,        release,         memory_info,    copy,
+        fill,          lw_cpu_run, lw_cpu_describe, lw_threads_used, &LW_CPU_PAGING, lw_run_mosaic};
     lw_host = &CPU;
 }

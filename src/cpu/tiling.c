@@ -73,18 +73,29 @@ bool lw_is_near(const lw_plan *plan)
     return footprint(plan, SECOND_LEVEL_BYTES) < SECOND_LEVEL_BYTES;
 }
 
+static size_t last_level_bytes(void)
+{
+    static atomic_size_t size;
+    if (!size)
+        size = lw_cache_size("");
+    return size;
+}
+
+bool lw_outgrows_cache(size_t bytes, const lw_plan *plan)
+{
+    const lw_operand *out = &plan->operands[plan->input_count];
+    const int outermost = plan->rank - 1;
+    /* A page that has never been touched is cleared on the first write, which leaves it in the cache. */
+    return bytes > SECOND_LEVEL_BYTES && bytes >= last_level_bytes() &&
+           lw_is_resident(out->data + out->strides[outermost] * (plan->dims[outermost] / 2));
+}
+
 bool lw_should_stream(const lw_plan *plan)
 {
-    static atomic_size_t cache_size;
     const lw_operand *out = &plan->operands[plan->input_count];
     if (plan->count < 1 << 16 || plan->in_place || out->strides[0] != lw_size_of(out->type))
         return false;
-    if (!cache_size)
-        cache_size = lw_cache_size("");
-    /* A page that has never been touched is cleared on the first write, which leaves it in the cache. */
-    return footprint(plan, cache_size) >= cache_size &&
-           lw_is_resident(out->data +
-                          out->strides[plan->rank - 1] * (plan->dims[plan->rank - 1] / 2));
+    return lw_outgrows_cache(footprint(plan, last_level_bytes()), plan);
 }
 
 static bool is_turned(const lw_plan *plan)

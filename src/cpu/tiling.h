@@ -42,6 +42,9 @@ bool lw_is_near(const lw_plan *plan);
 /* Whether the outputs should bypass the caches: they would not fit, and are not there anyway. */
 bool lw_should_stream(const lw_plan *plan);
 
+/* The same for a job that touches so many bytes, and of which this plan is a part. */
+bool lw_outgrows_cache(size_t bytes, const lw_plan *plan);
+
 /* A rough time for the whole plan on one thread, on the low side. */
 int64_t lw_estimate_nanoseconds(const lw_plan *plan, const lw_kernels *kernels);
 

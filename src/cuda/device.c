@@ -174,8 +174,8 @@ static aclError introduce(const char *where, int index, lw_gpu *gpu)
     gpu->handle = device;
     gpu->architecture = 10 * major + minor;
     gpu->device =
-        (lw_device){gpu->name, &LW_CUDA_ASYNC, allocate, release,        memory_info, copy, fill,
-                    run,       describe,       NULL,     &LW_CUDA_PAGING};
+        (lw_device){gpu->name, &LW_CUDA_ASYNC, allocate, release,         memory_info, copy, fill,
+                    run,       describe,       NULL,     &LW_CUDA_PAGING, NULL};
     return LW_CU(where, cuDevicePrimaryCtxRetain, &gpu->context, device);
 }
 

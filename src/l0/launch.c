@@ -152,8 +152,15 @@ static aclError set_source_aside(const lw_queue *q, const aclOpExecutor *e, lw_o
 
 static inline aclError run_plans(const lw_queue *q, const aclOpExecutor *e)
 {
-    for (int i = 0; i < e->plans.count; i++)
-        LW_TRY(q->device->run(q, &e->plans.at[i]));
+    for (const lw_plan *plan = e->plans.at, *end = plan + e->plans.count; plan < end;) {
+        const bool may_copy = plan->step_count && plan->steps->op == LW_OP_Cast;
+        const int ran = may_copy && q->device->run_together
+                            ? q->device->run_together(plan, (int)(end - plan))
+                            : 0;
+        if (!ran)
+            LW_TRY(q->device->run(q, plan));
+        plan += ran ? ran : 1;
+    }
     return ACL_SUCCESS;
 }
 

@@ -49,44 +49,89 @@ static const lw_node *join_under(const aclOpExecutor *e, const lw_node *node)
     return node;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): MOST_CUTS_THROUGH_STEPS and DEEPEST_BARE_JOIN bound it
-static void deliver_in_pieces(aclOpExecutor *e, int node, int port, cuts *left)
+/* A box within a port, which has that port's strides. Only a box that gets a piece needs a window. */
+typedef struct {
+    int port, shape;
+    int64_t offset;
+    const int64_t *strides;
+} part;
+
+static int port_for(aclOpExecutor *e, part p)
 {
-    if (e->status || port == LW_NONE)
+    if (p.shape == e->ports.at[p.port].shape)
+        return p.port;
+    return lw_add_window(e, p.port, p.shape, p.offset, p.strides);
+}
+
+/* Whether the node is to be cut, which then uses up one of the cuts. */
+static bool takes_cut(const lw_node *node, bool is_bare, cuts *left)
+{
+    int *budget = is_bare ? &left->bare : &left->through_steps;
+    const bool takes = node->has_seams && *budget;
+    *budget -= takes;
+    return takes;
+}
+
+// NOLINTBEGIN(misc-no-recursion): MOST_CUTS_THROUGH_STEPS and DEEPEST_BARE_JOIN bound it
+static void deliver_to_port(aclOpExecutor *e, int node, int port, cuts *left);
+
+/* A reshape of what is computed is written as its source, through a window of that shape. */
+static void deliver_piece(aclOpExecutor *e, int node, int port, cuts *left)
+{
+    if (port == LW_NONE)
         return;
     const bool spreads = e->nodes.at[node].shape != e->ports.at[port].shape;
-    /* A reshape of what is computed is written as its source, through a window of that shape. */
     const int source = e->views.count && !spreads ? lw_source_of_reshape(e, node) : LW_NONE;
     const int window =
         source == LW_NONE ? LW_NONE : reshape_output(e, port, e->nodes.at[source].shape);
-    if (window != LW_NONE) {
-        node = source;
-        port = window;
-    }
+    if (window == LW_NONE)
+        e->ports.at[port].node = node;
+    else
+        deliver_to_port(e, source, window, left);
+}
+
+static void deliver_in_pieces(aclOpExecutor *e, int node, part p, cuts *left)
+{
+    if (e->status)
+        return;
     const lw_node *whole = &e->nodes.at[node];
     const bool is_bare = whole->seam != LW_NONE && whole->depth <= DEEPEST_BARE_JOIN;
-    int *budget = is_bare ? &left->bare : &left->through_steps;
-    if (!whole->has_seams || spreads || !*budget) {
-        e->ports.at[port].node = node;
+    if (whole->shape != p.shape || !takes_cut(whole, is_bare, left)) {
+        deliver_piece(e, node, port_for(e, p), left);
         return;
     }
-    --*budget;
     const lw_node *join = join_under(e, whole);
     const lw_shape *shape = lw_shape_of(e, node);
     const int axis = join->seam + shape->rank - e->shapes.at[join->shape].rank;
     const int64_t starts[] = {0, lw_seam_of(e, join), shape->dims[axis]};
     for (int side = 0; side < 2; side++) {
-        const int64_t count = starts[side + 1] - starts[side];
-        const int piece = is_bare ? e->nodes.at[node].arguments[side]
-                                  : lw_cut(e, node, axis, starts[side], count);
-        deliver_in_pieces(e, piece, lw_slice_output(e, port, axis, starts[side], count, 1), left);
+        const int piece =
+            is_bare ? e->nodes.at[node].arguments[side]
+                    : lw_cut(e, node, axis, starts[side], starts[side + 1] - starts[side]);
+        if (e->status)
+            return;
+        const int64_t offset = p.offset + starts[side] * p.strides[axis];
+        deliver_in_pieces(e, piece, (part){p.port, e->nodes.at[piece].shape, offset, p.strides},
+                          left);
     }
 }
 
+static void deliver_to_port(aclOpExecutor *e, int node, int port, cuts *left)
+{
+    if (!e->nodes.at[node].has_seams || !e->shapes.at[e->ports.at[port].shape].count) {
+        deliver_piece(e, node, port, left);
+        return;
+    }
+    int64_t strides[LW_MAX_RANK];
+    lw_strides_of(e, &e->ports.at[port], strides);
+    deliver_in_pieces(e, node, (part){port, e->ports.at[port].shape, 0, strides}, left);
+}
+// NOLINTEND(misc-no-recursion)
+
 static void deliver(aclOpExecutor *e, int node, int port)
 {
-    deliver_in_pieces(e, node, port,
-                      &(cuts){MOST_CUTS_THROUGH_STEPS, MOST_CUTS_THROUGH_STEPS + e->nodes.count});
+    deliver_to_port(e, node, port,
+                    &(cuts){MOST_CUTS_THROUGH_STEPS, MOST_CUTS_THROUGH_STEPS + e->nodes.count});
 }
 
 static bool fits(aclOpExecutor *e, int node, int shape, const char *name, bool may_spread)

@@ -71,6 +71,8 @@ struct lw_device {
     lw_text (*describe)(const lw_plan *plan);                /* how it would run the plan */
     int (*threads_used)(void); /* by this thread's last plan; NULL if that means nothing */
     const lw_paging *paging;
+    /* If not NULL, may run several consecutive plans as one job, which cannot fail. Says how many it ran. */
+    int (*run_together)(const lw_plan *plans, int count);
 };
 
 /* Waits for the queue's work, without the checker's learning of it. */

@@ -259,6 +259,33 @@ INLINE bool turns(lw_area to, lw_area from, int64_t height, int size)
            height > 1;
 }
 
+/* Rows of `part` to twice as many bytes, each in two moves that may overlap. */
+INLINE void copy_in_parts(lw_area to, lw_area from, int64_t bytes, int64_t height, int64_t part)
+{
+    if (bytes == part) {
+        _Pragma("GCC unroll 4") EACH_ROW(memcpy(t, f, (size_t)part)) return;
+    }
+    _Pragma("GCC unroll 2") EACH_ROW(memcpy(t, f, (size_t)part);
+                                     memcpy(t + bytes - part, f + bytes - part, (size_t)part))
+}
+
+/* Contiguous rows of 2 to 128 bytes. */
+static void copy_short_rows(lw_area to, lw_area from, int64_t bytes, int64_t height)
+{
+    if (bytes >= 64)
+        copy_in_parts(to, from, bytes, height, 64);
+    else if (bytes >= 32)
+        copy_in_parts(to, from, bytes, height, 32);
+    else if (bytes >= 16)
+        copy_in_parts(to, from, bytes, height, 16);
+    else if (bytes >= 8)
+        copy_in_parts(to, from, bytes, height, 8);
+    else if (bytes >= 4)
+        copy_in_parts(to, from, bytes, height, 4);
+    else
+        copy_in_parts(to, from, bytes, height, 2);
+}
+
 INLINE void move_rows(lw_area to, lw_area from, int64_t width, int64_t height, int size)
 {
     if (height > 1 && turns(turned(to), turned(from), width, size)) {
@@ -277,6 +304,9 @@ INLINE void move_rows(lw_area to, lw_area from, int64_t width, int64_t height, i
             memcpy(to.data + done, to.data, (size_t)(done < all - done ? done : all - done));
     } else if (turns(to, from, height, size)) {
         move_turning(to, from, width, height, size);
+    } else if (to.stride == size && from.stride == size && width > 1 &&
+               width * size <= 2 * (int64_t)LINE) {
+        copy_short_rows(to, from, width * size, height);
     } else if (width < 8 && height > width && width * size < (int64_t)sizeof(vf)) {
         move_each(turned(to), turned(from), height, width, size);
     } else if (to.stride != size) {
