@@ -69,6 +69,19 @@ ACL_FUNC_VISIBILITY lwValue lwPermute(lwValue x, lwAxes order);
 ACL_FUNC_VISIBILITY lwValue lwSlice(lwValue x, int64_t axis, int64_t start, int64_t count,
                                     int64_t step);
 
+/** Patches of `size` elements, `dilation` apart, which start at every step-th index of the axis. That axis
+ * then counts the patches that fit, and a new last one their elements. It is a view too. */
+ACL_FUNC_VISIBILITY lwValue lwUnfold(lwValue x, int64_t axis, int64_t size, int64_t step,
+                                     int64_t dilation);
+
+/** Joins along an axis: values one after the other, whose dtypes promote; x rotated towards higher indices;
+ * and x between margins of a value of rank 0, which is converted to its dtype. A negative margin crops. */
+ACL_FUNC_VISIBILITY lwValue lwConcat(aclOpExecutor *executor, const lwValue *values, uint64_t count,
+                                     int64_t axis);
+ACL_FUNC_VISIBILITY lwValue lwRoll(lwValue x, int64_t axis, int64_t places);
+ACL_FUNC_VISIBILITY lwValue lwPad(lwValue x, int64_t axis, int64_t before, int64_t after,
+                                  lwValue value);
+
 /** Elements in order, and the index along the axis that each had, as ACL_INT64. */
 typedef struct lwSorted {
     lwValue values, indices;
