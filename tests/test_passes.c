@@ -2,6 +2,7 @@
 #include "cpu/stages.h"
 #include "l0/views.h"
 #include "support/along.h"
+#include "support/operations.h"
 #include "support/testing.h"
 
 typedef struct {
