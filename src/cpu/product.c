@@ -307,9 +307,12 @@ static void cut_into_tiles(job *j, const lw_product *p, int64_t shares)
         else
             strips++;
     }
+    const int64_t at_once = columns_packed_at_once(j, p->depth);
+    if (p->depth <= LW_PRODUCT_BLOCK) /* a thread packs a band once, however many strips it takes */
+        strips = lw_round_up(lw_ceiling_of(n, at_once), strips);
     j->band = part_of(m, bands, m, k->tile_height);
     j->strip = part_of(n, strips, n, k->tile_width);
-    const int64_t packed = lw_at_most(j->strip, columns_packed_at_once(j, p->depth));
+    const int64_t packed = lw_at_most(j->strip, at_once);
     j->row_bytes = lw_whole_lines(
         (size_t)(j->band / k->tile_height * lw_panel_size(k->tile_height, depth) * j->size));
     j->column_bytes = lw_whole_lines(

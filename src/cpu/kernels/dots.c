@@ -20,7 +20,9 @@ typedef struct {
     const char *x;
     int64_t x_pitch, length;
     const char *columns[CHUNK];
-    uintptr_t ahead; /* where reading ahead goes on */
+    /* Where reading ahead goes on; and by how many bytes for each line of the columns, so that all the
+     * rows' turns together read one chunk. */
+    size_t ahead, pace;
     real scales[CHUNK][SLOTS];
     vf joined[MOST_ROWS][CHUNK]; /* the strands' sums, joined until they fit a vector */
 } block;
@@ -65,14 +67,15 @@ INLINE void dot_columns(lw_dtype type, int rows, block *b, int first)
             sums[i / PARTS][c][i % PARTS] = splat(0);
     }
     const real *scales = b->scales[first];
+    const int64_t step_bytes = bytes_of(type, count * step);
+    const size_t pace = (b->pace * (size_t)lw_at_most(step_bytes, LINE) + LINE - 1) / LINE;
     size_t ahead = b->ahead;
     for (int64_t at = 0; at < end; at += bytes_of(type, step), scales += is_quantised(type)) {
         __asm__(""
                 : "+r"(at)); /* one index for all the columns, or compilers run out of registers */
         UNROLLED
-        for (int64_t line = 0; line < bytes_of(type, count * step); line += LINE)
-            read_ahead_by(NULL, ahead + (size_t)line);
-        ahead += (size_t)bytes_of(type, count * step);
+        for (int64_t line = 0; line < step_bytes; line += LINE, ahead += pace)
+            read_ahead_by(NULL, ahead);
         IN_REGISTERS
         for (int64_t t = 0; t < step; t += STRANDS, x += STRANDS * sizeof(real))
             take_terms(type, rows, sums, x, x_pitch, columns, at + bytes_of(type, t), scales, 0);
@@ -150,7 +153,7 @@ void IN_THIS_UNIT(lw_dots)(lw_totals totals, const lw_slab *rows, const lw_slab 
         memset(b.joined, 0, (size_t)lw_at_most(rows->count, MOST_ROWS) * sizeof *b.joined);
     for (int64_t first = 0; first < columns->count; first += CHUNK) {
         const int64_t count = lw_at_most(columns->count - first, CHUNK);
-        uintptr_t ahead = (uintptr_t)columns->data + (uintptr_t)((first + CHUNK) * columns->pitch);
+        b.ahead = (uintptr_t)columns->data + (uintptr_t)((first + CHUNK) * columns->pitch);
         for (int64_t term = 0; term < columns->length; term += LW_PRODUCT_BLOCK) {
             b.length = lw_at_most(columns->length - term, LW_PRODUCT_BLOCK);
             find_columns(&b, columns, first, term);
@@ -159,9 +162,8 @@ void IN_THIS_UNIT(lw_dots)(lw_totals totals, const lw_slab *rows, const lw_slab 
                 const int64_t left = lw_at_most(rows->count - row, MOST_ROWS);
                 const int taken = left == 3 ? 2 : (int)left;
                 b.x = rows->data + row * rows->pitch + bytes_of(LANE_TYPE, term);
-                b.ahead = row ? (uintptr_t)b.x : ahead;
+                b.pace = (size_t)lw_ceiling_of((int64_t)LINE * taken, rows->count);
                 dot_block(columns->type, taken, &b, count);
-                ahead = row ? ahead : b.ahead;
                 for (int r = 0; r < taken; r++, row++)
                     for (int64_t c = 0; c < count; c += LANES)
                         add_to_totals(totals, row, first + c, columns->count,
