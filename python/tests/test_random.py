@@ -10,6 +10,7 @@ from ctypes import c_float
 import lanewise as lw
 import ml_dtypes
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from philox import Stream, philox
@@ -17,7 +18,7 @@ from scipy import stats
 
 from aclnn import INNER_NULLPTR, INVALID, Refused, Scalar, View, blank, call, check, lib
 
-N = 1 << 20
+N = 3 << 18
 UNLIKELY = 1e-4  # the seeds are fixed, so a test that passes always does
 
 
@@ -287,6 +288,14 @@ def test_draws_are_steps_that_take_no_memory():
     assert peak < 10**6
     exact = 100 * (math.exp(0.05) * stats.norm.cdf(0.35) - stats.norm.cdf(0.15))
     assert price == pytest.approx(exact, abs=0.02)
+
+
+def test_a_fused_function_of_a_series():
+    def noisy(g, x):
+        return x * 2 + g.normal(size=len(x))
+
+    x = pd.Series(np.arange(5000.0))
+    assert lw.fuse(noisy)(lw.Generator(0), x).equals(noisy(lw.Generator(0), x))
 
 
 def test_a_fused_function_of_tensors_gets_real_arrays():

@@ -32,7 +32,8 @@ INLINE philox philox_round(philox p)
 /* Words 0 and 1, or for pair 1 words 2 and 3, with the first in the low half. */
 INLINE vu philox_pair(philox p, int pair_number)
 {
-    return (p.words[2 * pair_number] & 0xffffffffU) | p.words[2 * pair_number + 1] << 32;
+    const int first = 2 * pair_number;
+    return (p.words[first] & 0xffffffffU) | p.words[first + 1] << 32;
 }
 
 #endif

@@ -47,7 +47,8 @@ static int draw_coarse_unit(const lw_call *call, int seed, lw_dtype type)
         lw_draw(call->e, LW_OP_CoarseUniform, LW_F32, counters_of(call, seed, LW_IN_ORDER));
     if (type == LW_F32)
         return unit;
-    const int scale = whole(call, 1 << (COARSE_BITS - (digits_of(type) - 1)));
+    const int fraction_bits = type == LW_F16 ? 10 : 7;
+    const int scale = whole(call, 1 << (COARSE_BITS - fraction_bits));
     return IN_TYPE(LW_F32, Frac, IN_TYPE(LW_F32, Mul, unit, scale));
 }
 
@@ -205,17 +206,17 @@ static int any_integers(lw_call *call)
     return draw_integers(call, 1, LW_BY_THREADS, 0, count);
 }
 
-static int draw_bernoulli(const lw_call *call, int probability)
+/* What a Bernoulli entry compares with its probabilities. */
+static int draw_trials(const lw_call *call)
 {
     if (!lw_has_shape_of(call, call->written, 0))
         return LW_NONE;
-    const int unit = lw_draw_positive_unit(call, counters_of(call, 2, LW_AS_BERNOULLI));
-    return IN_TYPE(LW_F32, Le, unit, probability);
+    return lw_draw_positive_unit(call, counters_of(call, 2, LW_AS_BERNOULLI));
 }
 
 static int bernoulli(lw_call *call)
 {
-    return lw_is_probability(call, 1) ? draw_bernoulli(call, VALUE(1)) : LW_NONE;
+    return lw_is_probability(call, 1) ? IN_TYPE(LW_F32, Le, draw_trials(call), VALUE(1)) : LW_NONE;
 }
 
 /* The probabilities go by their row-major order, whatever their shape. If they run out, they start again. */
@@ -224,9 +225,9 @@ static int bernoulli_of_tensor(lw_call *call)
     aclOpExecutor *e = call->e;
     const aclTensor *out = TENSOR(call->written);
     const int64_t given = TENSOR(1)->count;
-    if (!given) {
-        if (lw_has_shape_of(call, call->written, 0))
-            lw_skip_tensor(e, out, lw_name_at(call, call->written));
+    const int trials = draw_trials(call);
+    if (trials == LW_NONE || !given) {
+        lw_skip_tensor(e, out, lw_name_at(call, call->written));
         return LW_NONE;
     }
     int p = VALUE(1);
@@ -235,7 +236,7 @@ static int bernoulli_of_tensor(lw_call *call)
         p = lw_expand(e, lw_reshape(e, p, 1, &given), 2, (int64_t[]){repeats, given});
         p = lw_slice(e, lw_reshape(e, p, 1, &(int64_t){repeats * given}), 0, 0, out->count, 1);
     }
-    return draw_bernoulli(call, lw_reshape(e, p, (int)out->rank, out->dims));
+    return IN_TYPE(LW_F32, Le, trials, lw_reshape(e, p, (int)out->rank, out->dims));
 }
 
 /* Sorts keys of 64 bits, among which ties are too rare to matter. */
