@@ -73,11 +73,11 @@ gpu:
 	$(BUILD_TARGET) agree runtime demo _core >/dev/null
 	ASCEND_RT_VISIBLE_DEVICES=1 $(BUILD)/examples/demo
 	$(BUILD)/tests/cuda/runtime
-	seq -f %g/$(GPU_JOBS) $(GPU_JOBS) | xargs -n 1 -P 0 $(BUILD)/tests/cuda/agree thorough operations layouts draws products graphs rows
+	seq -f %g/$(GPU_JOBS) $(GPU_JOBS) | xargs -n 1 -P 0 $(BUILD)/tests/cuda/agree thorough operations layouts draws gathers products graphs rows
 	python3 -m pytest -q python/tests/test_cuda.py
 	python3 bench/gpu.py
 	echo memcheck racecheck | xargs -n 1 -P 2 sh -c \
-	    'compute-sanitizer --tool $$0 --error-exitcode 1 $(BUILD)/tests/cuda/agree layouts draws products graphs rows'
+	    'compute-sanitizer --tool $$0 --error-exitcode 1 $(BUILD)/tests/cuda/agree layouts draws gathers products graphs rows'
 
 # ARGS may name sections, and --publish rewrites docs/performance.md: make bench ARGS="programs calls"
 bench:

@@ -82,6 +82,10 @@ static bool print_digests_along(const view *input)
         ran &= print_result("Argsort", order, x.type, whole);
         const lwSorted best = lwTopK(lwContiguous(lwBegin(), x.tensor), 3, cuts[c].axis, true);
         ran &= print_result("TopK", best.indices, x.type, top);
+        aclOpExecutor *e = lwBegin();
+        const lwValue backwards = lwBitwiseNot(lwIndex(e, &whole.dims[cuts[c].axis], 1));
+        ran &= print_result("Take", lwTake(lwContiguous(e, x.tensor), cuts[c].axis, backwards),
+                            x.type, whole);
         drop(&x);
     }
     return ran;

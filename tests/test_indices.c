@@ -277,6 +277,39 @@ TEST(a_source_is_read_before_it_is_overwritten)
     DROP(&backwards, &x);
 }
 
+TEST(the_public_calls_explain_their_refusals)
+{
+    view x = dense_view(T_F32, SHAPE(2, 3));
+#define REFUSED(value, ...)                                                                  \
+    do {                                                                                     \
+        aclOpExecutor *e = lwBegin();                                                        \
+        const lwValue X = lwContiguous(e, x.tensor);                                         \
+        assert_refused((lwViewCopy(value, x.tensor), run_chain(e)), ACLNN_ERR_PARAM_INVALID, \
+                       __VA_ARGS__);                                                         \
+    } while (0)
+    REFUSED(lwTake(X, 0, X), "lwTake", "the indices have dtype FLOAT");
+    REFUSED(lwTake(X, 2, lwInt(e, 0)), "axis 2");
+    REFUSED(lwTake(lwSum(X, lwAllAxes(), false), 0, lwInt(e, 0)), "x has rank 0");
+    REFUSED(lwGather(X, 0, lwIndex(e, (int64_t[]){3}, 1)), "lwGather", "indices of shape [3]");
+    REFUSED(lwGather(X, 0, lwIndex(e, (int64_t[]){2, 2}, 2)), "indices of shape [2, 2]");
+    REFUSED(lwAdd(X, lwIndex(e, (int64_t[]){-1}, 1)), "lwIndex", "[-1]");
+    REFUSED(lwAdd(X, lwIndex(e, (int64_t[]){INT32_MAX, INT32_MAX}, 2)), "too many");
+    drop(&x);
+}
+
+/* Neither a scalar nor indices have an address of their own. */
+TEST(any_value_is_a_source_or_an_index)
+{
+    view out = dense_view(T_I64, SHAPE(2));
+    aclOpExecutor *e = lwBegin();
+    const lwValue last_row = lwTake(lwIndex(e, (int64_t[]){3, 2}, 2), 0, lwInt(e, -1));
+    const lwValue sevens = lwTake(lwExpand(lwInt(e, 7), (int64_t[]){9}, 1), 0, last_row);
+    lwViewCopy(lwMul(last_row, sevens), out.tensor);
+    assert_ok(run_chain(e));
+    assert_holds(out, 28, 35);
+    drop(&out);
+}
+
 TEST(indices_and_gathers_take_one_pass_and_no_memory)
 {
     const int64_t count = 100000;
@@ -296,5 +329,7 @@ TEST(indices_and_gathers_take_one_pass_and_no_memory)
 
 MAIN_ACROSS_ISAS(RUN(indices_count_in_row_major_order), RUN(gathers_match_their_definition),
                  RUN(an_index_out_of_range_is_named), RUN(whole_rows_are_copied),
-                 RUN(an_empty_axis_has_no_index), RUN(a_source_is_read_before_it_is_overwritten),
+                 RUN(an_empty_axis_has_no_index), RUN(the_public_calls_explain_their_refusals),
+                 RUN(any_value_is_a_source_or_an_index),
+                 RUN(a_source_is_read_before_it_is_overwritten),
                  RUN(indices_and_gathers_take_one_pass_and_no_memory))

@@ -82,6 +82,20 @@ ACL_FUNC_VISIBILITY lwValue lwRoll(lwValue x, int64_t axis, int64_t places);
 ACL_FUNC_VISIBILITY lwValue lwPad(lwValue x, int64_t axis, int64_t before, int64_t after,
                                   lwValue value);
 
+/** 0, 1, 2... in row-major order, as ACL_INT64. They take no memory. */
+ACL_FUNC_VISIBILITY lwValue lwIndex(aclOpExecutor *executor, const int64_t *dims, uint64_t rank);
+
+/**
+ * lwTake gives the slices of x that the indices name, with the indices' axes in place of `axis`.
+ * lwGather gives for each index the element of x that has it along `axis`; there the indices have the
+ * rank of x, and broadcast with it along the other axes.
+ *
+ * Indices are integers, and a negative one counts from the end. One out of range reads nothing, and fails
+ * phase two, or on a GPU the next synchronisation.
+ */
+ACL_FUNC_VISIBILITY lwValue lwTake(lwValue x, int64_t axis, lwValue indices);
+ACL_FUNC_VISIBILITY lwValue lwGather(lwValue x, int64_t axis, lwValue indices);
+
 /** Elements in order, and the index along the axis that each had, as ACL_INT64. */
 typedef struct lwSorted {
     lwValue values, indices;

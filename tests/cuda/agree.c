@@ -2,7 +2,7 @@
  * graphs, and along rows. Each case records one chain twice, over two copies of the same memory, and then compares
  * all of that memory, so a stray write shows too.
  *
- *     agree [operations] [layouts] [draws] [products] [graphs] [rows] [thorough] [K/N]
+ *     agree [operations] [layouts] [draws] [gathers] [products] [graphs] [rows] [thorough] [K/N]
  *
  * With K/N it runs part K of N, counted from 1.
  * It runs on device 1, whether that is a GPU or the emulator. */
@@ -150,10 +150,9 @@ static void compare(const trial *t, int i, const char *what)
     free(copy);
 }
 
-static void settle(trial *t, const char *what)
+/* Ends the trial. */
+static void compare_all(trial *t, const char *what)
 {
-    MUST(lwRun(NULL, 0, t->chains[CPU], streams[CPU]) ||
-         lwRun(NULL, 0, t->chains[GPU], streams[GPU]));
     MUST(aclrtSynchronizeStream(streams[GPU]));
     for (int i = 0; i < t->count; i++) {
         if (t->memory[i]) {
@@ -166,6 +165,13 @@ static void settle(trial *t, const char *what)
         drop(&t->views[i]);
     free(t);
     cases++;
+}
+
+static void settle(trial *t, const char *what)
+{
+    MUST(lwRun(NULL, 0, t->chains[CPU], streams[CPU]) ||
+         lwRun(NULL, 0, t->chains[GPU], streams[GPU]));
+    compare_all(t, what);
 }
 
 static void finish(trial *t, const char *what)
@@ -457,6 +463,77 @@ static void check_draws(void)
     finish(t, "a mean of draws");
 }
 
+static value index_over(trial *t, shape s)
+{
+    return (value){{lwIndex(t->chains[CPU], s.dims, (uint64_t)s.rank),
+                    lwIndex(t->chains[GPU], s.dims, (uint64_t)s.rank)}};
+}
+
+static value read_by(lwValue (*read)(lwValue, int64_t, lwValue), value x, int axis, value indices)
+{
+    return (value){
+        {read(x.on[CPU], axis, indices.on[CPU]), read(x.on[GPU], axis, indices.on[GPU])}};
+}
+
+/* From -length to length - 1. */
+static value random_indices(trial *t, generator *g, view v, int64_t length)
+{
+    for (int64_t i = 0; i < v.count; i++)
+        put(v.type, element_at(&v, v.shape, i), 0,
+            (number){random_below(g, 2 * length) - length, 0});
+    return input(t, v);
+}
+
+/* The error comes once, at the synchronisation. */
+static void check_index_out_of_range(void)
+{
+    trial *t = begin();
+    const value x = input(t, VIEW_OF(T_F32, 1, 2, 3));
+    output(t, read_by(lwTake, x, 0, input(t, VIEW_OF(T_I64, 2, 0x1p32L + 1))),
+           dense_view(T_F32, SHAPE(2)));
+    for (int side = CPU; side <= GPU; side++) {
+        MUST(lwFinish(t->chains[side], &(uint64_t){0}, &t->chains[side]));
+        const bool failed =
+            lwRun(NULL, 0, t->chains[side], streams[side]) || aclrtSynchronizeStream(streams[side]);
+        if (!failed || !strstr(aclGetRecentErrMsg(), "an index is 4294967297; accepted: -3 to 2")) {
+            printf("device %d does not name an index out of range\n", side);
+            failures++;
+        }
+    }
+    compare_all(t, "an index out of range");
+}
+
+static void check_gathers(void)
+{
+    generator g = {10};
+    const shape s = SHAPE(37, 204), turned = SHAPE(204, 37);
+    const int types[] = {T_BOOL, T_F16, T_F32, T_F64, T_C128};
+    trial *t = begin();
+    const value rows = random_indices(t, &g, dense_view(T_I32, SHAPE(37)), 9),
+                columns = random_indices(t, &g, random_view(&g, T_I64, s, false), 204);
+    for (size_t i = 0; i < COUNT(types); i++) {
+        const value table = random_input(t, &g, random_view(&g, types[i], SHAPE(9, 204), true));
+        output(t, read_by(lwTake, table, 0, rows), dense_view(types[i], s));
+        output(t, read_by(lwGather, random_input(t, &g, dense_view(types[i], s)), 1, columns),
+               dense_view(types[i], s));
+    }
+    finish(t, "gathers");
+
+    t = begin();
+    const view cells = dense_view(T_F32, s);
+    value x = random_input(t, &g, cells);
+    const value scattered =
+        DO(Remainder, DO(Square, index_over(t, turned)), cast(constant(t, 37), T_I64));
+    output_along(t, ALONG_Sum,
+                 read_by(lwTake, DO(Abs, x), 0, DO(BitwiseNot, index_over(t, SHAPE(37)))), s,
+                 lwAxis(1));
+    output_along(t, ALONG_CumMax, scattered, turned, lwAxis(0));
+    output(t, read_by(lwGather, x, 0, random_indices(t, &g, dense_view(T_I8, s), 37)),
+           view_into(&cells, s, cells.strides, 0));
+    finish(t, "indices and gathers along rows, and a source that is overwritten");
+    check_index_out_of_range();
+}
+
 static bool takes(const struct operation *op, const int *types)
 {
     aclOpExecutor *e = lwBegin();
@@ -731,6 +808,8 @@ int main(int argc, char **argv)
         check_draws();
     if (is_asked(argc, argv, "products") && is_my_turn())
         check_products();
+    if (is_asked(argc, argv, "gathers") && is_my_turn())
+        check_gathers();
     for (uint64_t seed = 0; is_asked(argc, argv, "graphs") && seed < (thorough ? 400 : 40); seed++)
         if (is_my_turn())
             check_graph(seed);

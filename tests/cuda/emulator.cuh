@@ -44,9 +44,12 @@ static inline unsigned long long __umul64hi(unsigned long long a, unsigned long 
 
 template <class T> static inline T __ldg(const T *address) { return *address; }
 
+/* Threads take turns, and only at barriers. */
 template <class T> static inline T atomicExch(T *address, T value)
 {
-    return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);
+    const T before = *address;
+    *address = value;
+    return before;
 }
 
 static inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }

@@ -88,6 +88,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *c
                          "-fsanitize=alignment,bounds",
                          "-fsanitize-undefined-trap-on-error",
                          "-nodefaultlibs",
+                         "-fno-exceptions",
                          "-pipe",
                          "-I",
                          prog->headers,

@@ -136,6 +136,21 @@ TEST(every_step_for_every_dtype)
     }
 }
 
+/* With computed indices, in a map and in a plan of rows. */
+TEST(gathers_stay_in_registers)
+{
+    const int types[] = {T_BOOL, T_F16, T_F32, T_C128};
+    for (size_t i = 0; i < COUNT(types); i++) {
+        aclOpExecutor *e = lwBegin();
+        const lwValue indices =
+            lwAdd(lwIndex(e, (int64_t[]){256, 256}, 2), lwContiguous(e, dense(T_I32)));
+        const lwValue y = lwGather(lwContiguous(e, dense(types[i])), 0, indices);
+        lwViewCopy(types[i] == T_F32 ? lwCumMax(y, lwAxis(1)) : y, dense(types[i]));
+        compile_for(architecture, finished(e));
+        assert_in_registers("a gather", types[i]);
+    }
+}
+
 static aclOpExecutor *entry_call(const char *name, const aclTensor *x, const aclTensor *second,
                                  const aclTensor *third)
 {
@@ -367,6 +382,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {RUN(every_family_for_every_dtype),
                                        RUN(every_step_for_every_dtype),
                                        RUN(hot_paths_stay_in_registers),
+                                       RUN(gathers_stay_in_registers),
                                        RUN(tables_are_filled_and_read_in_registers),
                                        RUN(the_code_is_as_intended),
                                        RUN(truth_values_are_not_combined_as_predicates),
