@@ -119,9 +119,11 @@ enum {
     DO_PLACE_UNITS, /* the axes of length 1 become these axes of the result, and no others */
     DO_FLATTEN,
     DO_FLIP,
-    /* The three *joints* give row-major results. Their axes are those that their comments name. */
+    /* The five *joints* give row-major results. Their axes are those that their comments name. */
     DO_JOIN,    /* the one along which the second argument follows the first */
     DO_ROLL,    /* the axis; the second argument is the distance, an int */
+    DO_TAKE,    /* the axis; the second argument has the indices, which may count from the end */
+    DO_GATHER,  /* likewise */
     DO_REPLACE, /* for each axis the start and the count of a slice, or an index and 0 */
     DO_COUNT,   /* the length of a row, as an f64 */
     /* These three give the first argument the shape of the second. */

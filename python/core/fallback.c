@@ -284,7 +284,7 @@ PyObject *fall_back_vector(PyObject *function, int most_arrays, PyObject *const 
 
 /* Fallback(function, most_arrays, if_pending=None, assign=None, by_array=None): the function, as a callable
  * and a method of stand-ins. if_pending is tried first on a pending first argument, and may give
- * NotImplemented. For an index, by_array is tried instead if the key is an array. For __setitem__,
+ * NotImplemented. For an index, by_array is tried instead if the key starts with an array. For __setitem__,
  * assign(value, out=view) writes a pending value straight into its place. */
 typedef struct {
     PyObject ob_base;
@@ -327,13 +327,20 @@ static PyObject *assign_straight(const fallback *f, PyObject *const *arguments)
     return result;
 }
 
+static bool starts_with_array(PyObject *key)
+{
+    PyObject *first =
+        PyTuple_CheckExact(key) && PyTuple_GET_SIZE(key) ? PyTuple_GET_ITEM(key, 0) : key;
+    return stand_in_of(first) || is_real_array(first);
+}
+
 static PyObject *call_fallback(PyObject *self, PyObject *const *arguments, size_t flags,
                                PyObject *names)
 {
     const fallback *f = (fallback *)self;
     const Py_ssize_t count = PyVectorcall_NARGS(flags);
     PyObject *first_try = count && is_pending(arguments[0]) ? f->if_pending : NULL;
-    if (f->by_array && count > 1 && (stand_in_of(arguments[1]) || is_real_array(arguments[1])))
+    if (f->by_array && count > 1 && starts_with_array(arguments[1]))
         first_try = f->by_array;
     PyObject *result = first_try ? PyObject_Vectorcall(first_try, arguments, (size_t)count, names)
                                  : Py_NewRef(Py_NotImplemented);

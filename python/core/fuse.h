@@ -258,6 +258,7 @@ bool is_basic_index(PyObject *key);
 PyObject *arrays_under(PyObject *module, PyObject *x);
 PyObject *follows_rows(PyObject *module, PyObject *x);
 PyObject *lies_row_major(PyObject *module, PyObject *x);
+PyObject *is_contiguous(PyObject *module, PyObject *x);
 PyObject *can_be_replaced(PyObject *module, PyObject *x);
 PyObject *replay(PyObject *module, PyObject *arguments);
 PyObject *mark_view(PyObject *module, PyObject *arguments);

@@ -1,6 +1,7 @@
-/* The instructions that put arrays together. Their axes hold what core.h says of each. */
+/* The instructions that put arrays together, or gather from them. Their axes hold what core.h says of each. */
 #include "core.h"
 
+#include "l0/indices.h"
 #include "l0/joins.h"
 
 /* LW_NONE if the shape has no such axis. */
@@ -23,11 +24,42 @@ static bool lengthen(const instruction *step, lw_shape *shape, const lw_shape *s
     return fits;
 }
 
+static bool insert_indices(const instruction *step, lw_shape *shape, const lw_shape *indices)
+{
+    const int along = first_axis(step, shape->rank), rank = shape->rank - 1 + indices->rank;
+    if (along == LW_NONE || rank > LW_MAX_RANK)
+        return false;
+    int64_t dims[LW_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++)
+        dims[axis] = axis < along                   ? shape->dims[axis]
+                     : axis < along + indices->rank ? indices->dims[axis - along]
+                                                    : shape->dims[axis + 1 - indices->rank];
+    set_shape(shape, rank, dims);
+    return true;
+}
+
+static bool follow_indices(const instruction *step, lw_shape *shape, const lw_shape *indices)
+{
+    const int along = first_axis(step, shape->rank);
+    bool fits = along != LW_NONE && shape->rank == indices->rank;
+    int64_t dims[LW_MAX_RANK];
+    for (int axis = 0; fits && axis < shape->rank; axis++) {
+        const int64_t own = axis == along ? 1 : shape->dims[axis];
+        dims[axis] = own == 1 ? indices->dims[axis] : own;
+        fits = indices->dims[axis] == dims[axis] || indices->dims[axis] == 1;
+    }
+    if (fits)
+        set_shape(shape, shape->rank, dims);
+    return fits;
+}
+
 bool shape_of_joint(const instruction *step, lw_shape *shape, const lw_shape *second)
 {
     switch (step->op) {
     case DO_JOIN: return lengthen(step, shape, second);
     case DO_ROLL: return first_axis(step, shape->rank) != LW_NONE;
+    case DO_TAKE: return insert_indices(step, shape, second);
+    case DO_GATHER: return follow_indices(step, shape, second);
     default: return step->axis_count == 2 * shape->rank;
     }
 }
@@ -48,6 +80,13 @@ static int replace(aclOpExecutor *e, const instruction *step, int whole, int par
     return lw_replace(e, whole, part, starts);
 }
 
+static int gather(aclOpExecutor *e, const instruction *step, int x, int indices)
+{
+    const int axis = first_axis(step, lw_shape_of(e, x)->rank);
+    indices = lw_check_indices(e, indices, lw_shape_of(e, x)->dims[axis], LW_FROM_THE_END);
+    return (step->op == DO_TAKE ? lw_take : lw_gather)(e, x, axis, indices);
+}
+
 int record_joint(aclOpExecutor *e, const instruction *step, const int *arguments)
 {
     const int x = arguments[0];
@@ -57,6 +96,8 @@ int record_joint(aclOpExecutor *e, const instruction *step, const int *arguments
     switch (step->op) {
     case DO_JOIN: return lw_join(e, x, arguments[1], first_axis(step, shape.rank));
     case DO_ROLL: return lw_roll(e, x, first_axis(step, shape.rank), number_at(e, arguments[1]));
+    case DO_TAKE:
+    case DO_GATHER: return gather(e, step, x, arguments[1]);
     default: return replace(e, step, x, arguments[1]);
     }
 }

@@ -47,6 +47,8 @@ static int cost_of(const instruction *step)
     enum { TYPICAL_ALONG = 4 };
     if (step->op < LW_OPS)
         return LW_OP_INFO[step->op].cost;
+    if (step->op == DO_TAKE || step->op == DO_GATHER)
+        return LW_OP_INFO[LW_OP_Gather].cost;
     if (step->op == DO_UNIFORM || step->op == DO_NORMAL)
         return LW_OP_INFO[LW_OP_Normal].cost;
     return step->op >= DO_ALONG ? TYPICAL_ALONG : 1;

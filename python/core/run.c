@@ -248,13 +248,23 @@ static int pytorchs_thread_limit(void)
     return (int)limit;
 }
 
+static bool checks_indices(const aclOpExecutor *e)
+{
+    bool checks = false;
+    for (int i = 0; i < e->plans.count; i++)
+        checks |= e->plans.at[i].checks;
+    return checks;
+}
+
+/* Indices are checked when they are given, so only a change that we did not see puts one out of range. */
 static bool check_launch(const layout *l, aclnnStatus status)
 {
     if (!status)
         return true;
     if (status != ACLNN_ERR_RUNTIME_ERROR)
         return raise_from_library(PyExc_ValueError);
-    return raise_from_library(l->gpu == LW_ON_HOST ? PyExc_MemoryError : PyExc_RuntimeError);
+    const bool is_short_of_memory = l->gpu == LW_ON_HOST && !checks_indices(&l->executor);
+    return raise_from_library(is_short_of_memory ? PyExc_MemoryError : PyExc_RuntimeError);
 }
 
 static bool launch(const program *p, layout *l, const operand *operands, const help *h)

@@ -144,6 +144,22 @@ PyObject *lies_row_major(PyObject *module, PyObject *x)
                            o.rank && o.rank <= LW_MAX_RANK && has_falling_strides(&o));
 }
 
+/* is_contiguous(x): whether x is an array or a tensor that is dense and row-major, or a stand-in for one. It
+ * computes nothing. */
+PyObject *is_contiguous(PyObject *module, PyObject *x)
+{
+    (void)module;
+    const stand_in *s = stand_in_of(x);
+    if (s && !s->real)
+        return PyBool_FromLong(s->value && is_row_major(s->value));
+    operand o;
+    bool is = look_quickly(s ? s->real : x, &o);
+    int64_t dense = is ? lw_size_of(o.type) : 0;
+    for (int axis = is && o.strides ? o.rank - 1 : -1; axis >= 0; dense *= o.dims[axis--])
+        is &= o.dims[axis] == 1 || o.strides[axis] * o.unit == dense;
+    return PyBool_FromLong(is);
+}
+
 /* can_be_replaced(x): whether x is pending and row-major, and can take a new value unnoticed. A loop over
  * its rows or elements soon ends that, since it is quicker on an array. */
 PyObject *can_be_replaced(PyObject *module, PyObject *x)

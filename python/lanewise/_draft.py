@@ -27,6 +27,8 @@ RESETTING_ORDER = REDUCING | {
     _core.UNSQUEEZE,
     _core.JOIN,
     _core.ROLL,
+    _core.TAKE,
+    _core.GATHER,
     _core.REPLACE,
     _core.UNIFORM,
     _core.NORMAL,

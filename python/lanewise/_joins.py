@@ -30,15 +30,15 @@ def joint(op: int, axes: tuple[int, ...], *values: Drafted) -> Drafted:
     return x.draft.record(step, x.type, ARRAY)
 
 
-def _step(name: str, op: int) -> AxesFunction:
+def joint_step(name: str, op: int) -> AxesFunction:
     def record(draft: Draft, axes: tuple[int, ...], x: Drafted, y: Any = None) -> Drafted:
         return joint(op, axes, x) if y is None else joint(op, axes, x, y)
 
     return AxesFunction(body_of(record), name)
 
 
-_with_new_axis, _join = _step("view", _core.UNSQUEEZE), _step("concatenate", _core.JOIN)
-_roll_along, _replace = _step("roll", _core.ROLL), _step("setitem", _core.REPLACE)
+_with_new_axis, _join = joint_step("view", _core.UNSQUEEZE), joint_step("concatenate", _core.JOIN)
+_roll_along, _replace = joint_step("roll", _core.ROLL), joint_step("setitem", _core.REPLACE)
 
 
 def _checked(arrays: Any) -> Sequence[Any]:

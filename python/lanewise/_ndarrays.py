@@ -12,6 +12,7 @@ import numpy as np
 from . import _core, _numpy_along, _numpy_elementwise, _numpy_vectors, _scipy  # noqa: F401 - they hold recipes
 from ._bodies import BODIES
 from ._core import Fallback
+from ._gathers import get_by_indices
 from ._joins import replace_part
 from ._libraries import NUMPY
 from ._numpy_rewrites import part_of
@@ -31,6 +32,11 @@ def _for_pytorch(_: type, function: Any, types: Any, args: Any = (), kwargs: Any
     return Fallback(function)(*args, **kwargs or {})
 
 
+def _get_by_array(x: Any, key: Any) -> Any:
+    is_mask = type(key) is not tuple and key.dtype == bool
+    return (get_by_mask if is_mask else get_by_indices)(x, key)
+
+
 def imitate_ndarray() -> None:
     stand_in_type = imitation_of(np.ndarray, has_buffer=True)
     methods = {
@@ -40,7 +46,7 @@ def imitate_ndarray() -> None:
     }
     for name, member in {
         **methods,
-        "__getitem__": viewing(operator.getitem, by_array=get_by_mask),
+        "__getitem__": viewing(operator.getitem, by_array=_get_by_array),
         "__setitem__": Fallback(
             operator.setitem, if_pending=replace_part, assign=ASSIGN, by_array=set_by_mask
         ),

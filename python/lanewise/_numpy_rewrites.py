@@ -30,10 +30,9 @@ def _reading(most_arrays: int, original: Function) -> Function:
 # unless they are given more than so many arrays.
 for _most_arrays, _names in {
     1: ["argsort", "nonzero", "sort"],
-    2: ["take"],
     ONLY_READS: (
         "argwhere array_equal bincount convolve corrcoef correlate cov flatnonzero "
-        "histogram inner isin kron repeat take_along_axis tensordot tile tril "
+        "histogram inner isin kron repeat tensordot tile tril "
         "triu unique vdot"
     ).split(),
 }.items():

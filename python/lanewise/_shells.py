@@ -3,6 +3,7 @@ function sees a shell, and not the stand-in itself."""
 
 from __future__ import annotations
 
+import operator
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,9 +19,11 @@ from ._bodies import BODIES
 from ._core import ONLY_READS, Fallback
 from ._operators import COPY, READERS, VIEWS, Operator, python_operators, viewing
 from ._torch import TORCH, with_gradients
+from ._torch_gathers import get_by_indices
 from ._torch_recipes import HOMES, STEPS, originals
 
 HANDLERS: dict[Any, Callable[..., Any]] = {}  # by PyTorch's function or method
+_getitem = viewing(operator.getitem, by_array=get_by_indices)
 
 
 class Shell(torch.Tensor):  # type: ignore[misc]
@@ -59,6 +62,7 @@ class Shell(torch.Tensor):  # type: ignore[misc]
         return getattr(real, name)
 
     __setattr__ = Fallback(setattr)
+    __getitem__ = _getitem
 
     def __hash__(self) -> int:
         self.__dict__["_is_key"] = True
@@ -250,7 +254,7 @@ _CONVERSIONS = {
     **{"double": torch.float64, "int": torch.int32, "long": torch.int64, "bool": torch.bool},
 }
 # These have only their arguments computed. Any other fallback may write, and has all computed.
-_ONLY_READING = """addmm bmm cat chunk conv1d conv2d einsum expand expand_as gather index_select
+_ONLY_READING = """addmm bmm cat chunk conv1d conv2d einsum expand expand_as
     layer_norm linear matmul mm nll_loss pad scaled_dot_product_attention split stack topk
     unbind"""
 _QUESTIONS = "size dim numel nelement element_size is_floating_point is_complex __len__".split()
@@ -291,6 +295,7 @@ def _fill_handlers() -> None:
     HANDLERS[torch.Tensor.is_cpu.__get__] = lambda x: _device(x).type == "cpu"
     HANDLERS[torch.Tensor.is_cuda.__get__] = lambda x: _device(x).type == "cuda"
     HANDLERS[torch.Tensor.requires_grad.__get__] = _requires_grad
+    HANDLERS[torch.Tensor.__getitem__] = _getitem
     HANDLERS[torch.Tensor.__setitem__] = python_operators()["__setitem__"]
 
 
