@@ -31,6 +31,7 @@ SECTIONS = (
     "indices",
     "draws",
     "copies",
+    "attention",
     "memory",
     "checking",
     "errors",
