@@ -2,8 +2,7 @@
 #include <fenv.h>
 
 #include "cpu/direct.h"
-#include "support/operations.h"
-#include "support/testing.h"
+#include "support/plain_call.h"
 
 /* Rounds upwards meanwhile, and has one flag raised, to show that neither matters or changes. */
 static void run_as_guest(lw_op op, int type, int64_t count, void *out, const void *const *in)
@@ -24,29 +23,15 @@ static void compare_with_l0(generator *g, lw_op op, int type, int64_t count)
 {
     const struct operation *operation = &OPERATIONS[op - (LW_OP_CastToOdd + 1)];
     assert_string_equal(operation->name, LW_OP_INFO[op].name);
-    view x[LW_MAX_ARITY];
-    lwValue values[LW_MAX_ARITY];
-    const void *in[LW_MAX_ARITY];
-    aclOpExecutor *chain = lwBegin();
-    for (int a = 0; a < LW_MAX_ARITY; a++) {
-        x[a] = dense_view(type, SHAPE(count));
-        fill_view(g, &x[a]);
-        in[a] = x[a].data;
-        values[a] = lwContiguous(chain, x[a].tensor);
+    plain_call c = draw_plain_call(g, operation, type, count);
+    const void *in[] = {c.x[0].data, c.x[1].data, c.x[2].data, c.x[3].data};
+    run_as_guest(op, type, count, c.got.data, in);
+    assert_same(&c.got, &c.expected, "%s of %lld", operation->name, (long long)count);
+    if (c.expected.type == type) {
+        run_as_guest(op, type, count, c.x[0].data, in);
+        assert_same(&c.x[0], &c.expected, "%s of %lld in place", operation->name, (long long)count);
     }
-    const lwValue result = operation->apply(values);
-    view expected = dense_view(type_of(result), SHAPE(count));
-    view got = dense_view(expected.type, SHAPE(count));
-    lwViewCopy(result, expected.tensor);
-    assert_ok(run_chain(chain));
-
-    run_as_guest(op, type, count, got.data, in);
-    assert_same(&got, &expected, "%s of %lld", operation->name, (long long)count);
-    if (expected.type == type) {
-        run_as_guest(op, type, count, x[0].data, in);
-        assert_same(&x[0], &expected, "%s of %lld in place", operation->name, (long long)count);
-    }
-    DROP(&x[0], &x[1], &x[2], &x[3], &expected, &got);
+    drop_plain_call(&c);
 }
 
 TEST(short_calls_match_l0)

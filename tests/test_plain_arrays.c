@@ -3,8 +3,7 @@
 #include <fenv.h>
 
 #include "lanewise/math.h"
-#include "support/operations.h"
-#include "support/testing.h"
+#include "support/plain_call.h"
 
 /* First, so that nothing has set the library up. */
 TEST(the_first_call_needs_no_setup_and_is_a_good_guest)
@@ -39,28 +38,15 @@ static void call(void *function, int arity, const view *x, void *out)
 static void compare_with_l0(generator *g, const struct operation *op, int type, void *function,
                             int64_t count)
 {
-    view x[4];
-    lwValue values[4];
-    aclOpExecutor *chain = lwBegin();
-    for (int a = 0; a < 4; a++) {
-        x[a] = dense_view(type, SHAPE(count));
-        fill_view(g, &x[a]);
-        values[a] = lwContiguous(chain, x[a].tensor);
+    plain_call c = draw_plain_call(g, op, type, count);
+    call(function, op->arity, c.x, c.got.data);
+    assert_same(&c.got, &c.expected, "%s of %lld", op->name, (long long)count);
+    if (c.expected.type == type) {
+        view *overwritten = &c.x[random_below(g, op->arity)];
+        call(function, op->arity, c.x, overwritten->data);
+        assert_same(overwritten, &c.expected, "%s of %lld in place", op->name, (long long)count);
     }
-    const lwValue result = op->apply(values);
-    view expected = dense_view(type_of(result), SHAPE(count));
-    view got = dense_view(expected.type, SHAPE(count));
-    lwViewCopy(result, expected.tensor);
-    assert_ok(run_chain(chain));
-
-    call(function, op->arity, x, got.data);
-    assert_same(&got, &expected, "%s of %lld", op->name, (long long)count);
-    if (expected.type == type) {
-        view *overwritten = &x[random_below(g, op->arity)];
-        call(function, op->arity, x, overwritten->data);
-        assert_same(overwritten, &expected, "%s of %lld in place", op->name, (long long)count);
-    }
-    DROP(&x[0], &x[1], &x[2], &x[3], &expected, &got);
+    drop_plain_call(&c);
 }
 
 static bool is_real_function(const char *name)

@@ -439,6 +439,30 @@ static void check_products(void)
     check_quantised(&g, 3, ACL_INT8, true);
 }
 
+/* Solos that go through the host: with steps around them, outputs that have gaps, and a literal. */
+static void check_detours(void)
+{
+    generator g = {23};
+    const shape s = SHAPE(9, 70);
+    trial *t = begin();
+    const value x = DO(Abs, random_input(t, &g, random_view(&g, T_I32, s, true)));
+    const lwSorted sorted[] = {lwSort(x.on[CPU], 0, true), lwSort(x.on[GPU], 0, true)};
+    output(t, (value){{sorted[CPU].values, sorted[GPU].values}}, random_view(&g, T_I32, s, false));
+    output(t, DO(Neg, {{sorted[CPU].indices, sorted[GPU].indices}}), dense_view(T_I64, s));
+    finish(t, "a sort");
+
+    t = allocate(sizeof *t);
+    const int target = add(t, factor(&g, T_F32, s, true));
+    aclIntArray *places = aclCreateIntArray((int64_t[]){7, -1, 2}, 3);
+    aclScalar *filler = aclCreateScalar(&(float){5}, ACL_FLOAT);
+    for (int side = CPU; side <= GPU; side++)
+        MUST(aclnnInplaceIndexFillTensorGetWorkspaceSize(
+            side == CPU ? t->views[target].tensor : t->twins[target], 0, places, filler,
+            &(uint64_t){0}, &t->chains[side]));
+    MUST(aclDestroyIntArray(places) || aclDestroyScalar(filler));
+    settle(t, "a scatter");
+}
+
 static void check_draws(void)
 {
     generator g = {9};
@@ -804,6 +828,8 @@ int main(int argc, char **argv)
         check_layouts();
     if (is_asked(argc, argv, "layouts") && is_my_turn())
         check_tables();
+    if (is_asked(argc, argv, "layouts") && is_my_turn())
+        check_detours();
     if (is_asked(argc, argv, "draws") && is_my_turn())
         check_draws();
     if (is_asked(argc, argv, "products") && is_my_turn())
