@@ -34,7 +34,7 @@ typedef struct {
     piece pieces[MOST_PIECES];
     char *start, *end;           /* of the output, as far as they reach */
     int64_t bytes, in_long_rows; /* of all the pieces */
-    bool overlap;                /* some pieces' ranges do, so that slabs matter */
+    bool revisits;               /* a range of the output, which is why slabs matter */
     int64_t slab;
     way_out way;
 } mosaic;
@@ -245,7 +245,7 @@ static void fill_slabs(const void *job, lw_seat *seat)
         if (buffer)
             stream_slabs(m, start, end, buffer);
         for (int64_t length = 0; !buffer && start < end; start += length) {
-            length = m->overlap ? lw_at_most(m->slab, end - start) : end - start;
+            length = m->revisits ? lw_at_most(m->slab, end - start) : end - start;
             fill_slab(m, start, start, length);
         }
     }
@@ -295,9 +295,9 @@ static void add_piece(mosaic *m, const lw_plan *plan, const lw_step *s)
     if (m->count == 1) {
         m->start = m->end = p->to->data;
         m->bytes = m->in_long_rows = 0;
-        m->overlap = false;
+        m->revisits = false;
     }
-    m->overlap |= p->to->data < m->end && p->last >= m->start;
+    m->revisits |= plan->rank > 2 || (p->to->data < m->end && p->last >= m->start);
     m->start = p->to->data < m->start ? p->to->data : m->start;
     m->end = p->last + m->size > m->end ? p->last + m->size : m->end;
     m->bytes += plan->count * m->size;
