@@ -235,6 +235,26 @@ TEST(lists_may_be_long)
     DROP(&x, &pieces, &joined, &one, &backwards);
 }
 
+/* Later rounds have the plans of the first, but other tensors, and the last has its output among them. */
+TEST(a_long_list_is_recalled_with_its_own_members)
+{
+    enum { SOME = 300, ROUNDS = 3 };
+    for (int round = 0; round < ROUNDS; round++) {
+        view x = dense_view(T_I32, SHAPE(SOME)), apart = dense_view(T_I32, SHAPE(SOME));
+        const aclTensor *members[SOME];
+        for (int k = 0; k < SOME; k++) {
+            put(T_I32, x.data, (size_t)k, (number){k + round, 0});
+            members[SOME - 1 - k] = view_into(&x, SHAPE(1), (int64_t[]){1}, k).tensor;
+        }
+        aclTensorList *list = aclCreateTensorList(members, SOME);
+        const view *out = round + 1 < ROUNDS ? &apart : &x;
+        assert_ok(CALL(Cat, {.list = list}, {.integer = 0}, T(*out)) || aclDestroyTensorList(list));
+        for (int k = 0; k < SOME; k++)
+            assert_true(get(T_I32, out->data, (size_t)k).re == SOME - 1 - k + round);
+        DROP(&x, &apart);
+    }
+}
+
 TEST(a_list_of_nothing_writes_nothing)
 {
     view nothing = dense_view(T_C128, SHAPE(0)), out = dense_view(T_F32, SHAPE(2));
@@ -253,4 +273,5 @@ TEST(a_list_of_nothing_writes_nothing)
 MAIN_ACROSS_ISAS(RUN(random_joins_move_each_element), RUN(large_joins_do_too),
                  RUN(patches_slide_over_a_padded_value), RUN(concatenation_promotes_and_fuses),
                  RUN(each_refusal_explains_itself), RUN(lists_may_be_long),
+                 RUN(a_long_list_is_recalled_with_its_own_members),
                  RUN(a_list_of_nothing_writes_nothing))

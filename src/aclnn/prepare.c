@@ -251,18 +251,10 @@ prepare_with_lists(const lw_entry *entry, const lw_argument *given, const lw_key
     return status;
 }
 
-__attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *entry,
-                                                                const lw_argument *given,
-                                                                uint64_t *workspaceSize,
-                                                                aclOpExecutor **executor)
+static aclnnStatus prepare_afresh(const lw_entry *entry, const lw_argument *given,
+                                  const lw_key *key, uint64_t *workspaceSize,
+                                  aclOpExecutor **executor)
 {
-    lw_key own_key;
-    const bool is_watched = lw_watching(LW_WATCH_CHECK | LW_WATCH_SOC | LW_WATCH_REPORTS);
-    const lw_key *key = !is_watched && lw_make_key(entry, given, &own_key) ? &own_key : NULL;
-    aclOpExecutor *recalled = key ? lw_recall(key) : NULL;
-    if (recalled)
-        return lw_hand_over(recalled, workspaceSize, executor);
-
     unsigned roles = 0;
     lw_argument masked[LW_MAX_PARAMETERS];
     LW_TRY(check_nulls(entry, given, &roles));
@@ -276,6 +268,24 @@ __attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *
                     .key = key,
                     .values = values};
     return record_call(&call, given, roles, workspaceSize, executor);
+}
+
+__attribute__((noinline)) static aclnnStatus prepare_in_general(const lw_entry *entry,
+                                                                const lw_argument *given,
+                                                                uint64_t *workspaceSize,
+                                                                aclOpExecutor **executor)
+{
+    if (lw_watching(LW_WATCH_CHECK | LW_WATCH_SOC | LW_WATCH_REPORTS))
+        return prepare_afresh(entry, given, NULL, workspaceSize, executor);
+    lw_key own_key;
+    const lw_key *key = lw_make_key(entry, given, &own_key) ? &own_key : NULL;
+    aclOpExecutor *recalled = key ? lw_recall(key) : NULL;
+    const aclnnStatus status = recalled
+                                   ? lw_hand_over(recalled, workspaceSize, executor)
+                                   : prepare_afresh(entry, given, key, workspaceSize, executor);
+    if (own_key.heap) /* seldom, so the usual call is spared one to free */
+        free(own_key.heap);
+    return status;
 }
 
 aclnnStatus lw_prepare(const lw_entry *entry, const lw_argument *arguments, uint64_t *workspaceSize,

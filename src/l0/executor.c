@@ -50,6 +50,7 @@ static aclOpExecutor *acquire(void)
         atomic_compare_exchange_strong(&owners[home], &(uint64_t){0}, self);
     if (owners[home] == self && own[home].state == LW_RELEASED) {
         lw_set_state(&own[home], LW_RECORDING);
+        own[home].keeps_room = true;
         return &own[home];
     }
     for (size_t i = 0; i < KEPT; i++) {
@@ -123,12 +124,15 @@ void lw_begin_in(aclOpExecutor *e, const char *where)
     lw_set_state(e, LW_RECORDING);
 }
 
-static inline int size_of_graph(const aclOpExecutor *e)
+static inline bool is_large(const aclOpExecutor *e)
 {
-    return e->nodes.count + e->ports.count + e->literals.count;
+    enum { NODES_FOR_A_TENSOR = 6 };
+    const int size = e->nodes.count + e->ports.count + e->literals.count;
+    if (size <= MOST_NODES_KEPT)
+        return false;
+    return !e->keeps_room || e->tensor_count > LW_MOST_TENSORS_KEPT ||
+           size > NODES_FOR_A_TENSOR * e->tensor_count;
 }
-
-static inline bool is_large(const aclOpExecutor *e) { return size_of_graph(e) > MOST_NODES_KEPT; }
 
 bool lw_can_begin_again(const aclOpExecutor *e)
 {
@@ -141,21 +145,12 @@ void lw_begin_again(aclOpExecutor *e)
     e->repeatable = e->apart = false;
 }
 
-/* A thread's own executor keeps the room for a long list too, since fresh pages cost more than planning. */
-static bool holds_a_list(const aclOpExecutor *e)
-{
-    enum { MOST_MEMBERS_KEPT = 1100, NODES_FOR_A_MEMBER = 6 };
-    const bool is_own = (uintptr_t)e - (uintptr_t)own < sizeof own;
-    return is_own && e->tensor_count <= MOST_MEMBERS_KEPT &&
-           size_of_graph(e) <= NODES_FOR_A_MEMBER * e->tensor_count;
-}
-
 __attribute__((noinline)) static void release_holdings(aclOpExecutor *e)
 {
     for (int i = 0; e->repeatable && i < e->ports.count; i++)
         lw_drop_reference(e->ports.at[i].handle);
     lw_drop_reference(e->shortened.tensor);
-    if (e->on_heap || (is_large(e) && !holds_a_list(e)))
+    if (e->on_heap || is_large(e))
         lw_free_lists(e);
 }
 

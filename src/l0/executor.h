@@ -161,7 +161,7 @@ typedef enum { LW_RELEASED, LW_RECORDING = 0x4c574558, LW_READY } lw_state;
 
 /* An executor's memory serves call after call. So that a spent executor cannot stand for a later
  * one, the handle that a program gets is the address plus the generation, a count of those uses. */
-enum { LW_GENERATIONS = 128 };
+enum { LW_GENERATIONS = 128, LW_MOST_TENSORS_KEPT = 1100 };
 
 struct aclOpExecutor {
     _Alignas(LW_GENERATIONS) _Atomic lw_state state;
@@ -171,7 +171,8 @@ struct aclOpExecutor {
     int call_number;     /* and at L0 its place in the chain */
     unsigned watched;    /* the modes that were on when it began */
     bool repeatable, on_heap;
-    bool uses_axes;       /* for a view or a fold, so that the graph holds for these shapes alone */
+    bool keeps_room; /* for a long list too, since fresh pages would cost more than planning does */
+    bool uses_axes;  /* for a view or a fold, so that the graph holds for these shapes alone */
     bool reads_addresses; /* phase one has, so the plans hold for these addresses alone */
     lw_era era;           /* at the end of phase one */
 
