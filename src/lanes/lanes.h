@@ -34,16 +34,16 @@
 #ifndef LW_LANES_H
 #define LW_LANES_H
 
-/* For a GPU, src/cuda/prelude.cuh stands in for these lines. */
-#ifndef LANES_GPU
+#ifndef LANES_GPU /* there, src/cuda/device/prelude.cuh stands in for these lines */
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
 #define INLINE static inline __attribute__((always_inline, unused))
-#ifdef __clang__
+#if defined(SANITIZED) /* unrolled loops would take minutes to compile */
+#define UNROLLED
+#elif defined(__clang__)
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define UNROLLED _Pragma("GCC unroll 32")

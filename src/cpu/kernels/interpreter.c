@@ -35,13 +35,13 @@ typedef struct {
  * sanitizers that would take minutes, and the vectors would stay in memory all the same. */
 #ifdef SANITIZED
 #define FOR_EACH_WIDTH __attribute__((noinline)) static
-#define EACH_VECTOR(t) for (size_t v = 0; v < (t).vectors; v++)
 #else
 #define FOR_EACH_WIDTH INLINE
+#endif
+
 #define EACH_VECTOR(t) \
     UNROLLED           \
     for (size_t v = 0; v < (t).vectors; v++)
-#endif
 
 INLINE char *start_of(trip t, lw_address address)
 {
