@@ -32,6 +32,7 @@ SECTIONS = (
     "draws",
     "copies",
     "attention",
+    "products",
     "memory",
     "checking",
     "errors",
