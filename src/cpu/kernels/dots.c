@@ -115,10 +115,11 @@ INLINE vf add_across_lanes(const vf *vectors)
 #if LANES_ARE_VECTORS
     IN_REGISTERS
     for (int round = 1; round <= __builtin_ctz(LANES); round++) {
+        const int half = LANES >> round;
         IN_REGISTERS
-        for (int i = 0; i < LANES >> round; i++) {
+        for (int i = 0; i < half; i++) {
             vf low, high;
-            interleave(x[i], x[i + (LANES >> round)], &low, &high);
+            interleave(x[i], x[i + half], &low, &high);
             x[i] = low + high;
         }
     }

@@ -103,9 +103,10 @@ INLINE vf add_halves(vf *x, int count)
 {
     IN_REGISTERS
     for (int round = 1; round <= __builtin_ctz((unsigned)count); round++) {
+        const int half = count >> round;
         IN_REGISTERS
-        for (int i = 0; i < count >> round; i++)
-            x[i] += x[i + (count >> round)];
+        for (int i = 0; i < half; i++)
+            x[i] += x[i + half];
     }
     return x[0];
 }
