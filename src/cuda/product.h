@@ -17,7 +17,7 @@ typedef struct {
     lw_product_arguments arguments;
 } lw_product_launch;
 
-void lw_plan_product_launch(const lw_plan *plan, lw_product_launch *launch);
+void lw_plan_product_launch(const lw_plan *given, lw_product_launch *launch);
 
 aclError lw_launch_product(const lw_queue *q, const lw_plan *plan);
 

@@ -13,13 +13,14 @@ static lw_matrix matrix_of(const lw_plan *plan, int operand, int64_t instance, i
 lw_product lw_product_of(const lw_plan *plan, int64_t instance)
 {
     const lw_setting *settings = plan->solo.settings;
-    lw_product p = {
-        .depth = plan->dims[LW_DEPTH_AXIS],
-        .rows = {plan->dims[LW_ROW_AXIS], matrix_of(plan, 0, instance, LW_DEPTH_AXIS, LW_ROW_AXIS)},
-        .columns = {plan->dims[LW_COLUMN_AXIS],
-                    matrix_of(plan, 1, instance, LW_DEPTH_AXIS, LW_COLUMN_AXIS),
-                    .group = settings[LW_GROUP_SIZE].whole},
-        .out = matrix_of(plan, plan->input_count, instance, LW_COLUMN_AXIS, LW_ROW_AXIS)};
+    lw_product p = {.depth = plan->dims[LW_DEPTH_AXIS],
+                    .rows = {.count = plan->dims[LW_ROW_AXIS],
+                             .items = matrix_of(plan, 0, instance, LW_DEPTH_AXIS, LW_ROW_AXIS)},
+                    .columns = {plan->dims[LW_COLUMN_AXIS],
+                                matrix_of(plan, 1, instance, LW_DEPTH_AXIS, LW_COLUMN_AXIS),
+                                .group = settings[LW_GROUP_SIZE].whole},
+                    .out =
+                        matrix_of(plan, plan->input_count, instance, LW_COLUMN_AXIS, LW_ROW_AXIS)};
     if (plan->input_count > 2)
         p.columns.scales = matrix_of(plan, 2, instance, LW_GROUP_AXIS, LW_COLUMN_AXIS);
     if (plan->input_count > 3)

@@ -4,7 +4,7 @@
 
 /* A strand's place in a panel is its number with the bits reversed, and the other way round. So each
  * joins the ones just before it, as the carries of a binary counter do. */
-static const int8_t PLACES[STRANDS] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
+static const uint8_t PLACES[STRANDS] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
 enum { LEVELS = 4 };
 
 INLINE int64_t terms_in_strand(int64_t depth) { return lw_ceiling_of(depth, STRANDS); }
