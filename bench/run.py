@@ -31,6 +31,7 @@ SECTIONS = (
     "indices",
     "draws",
     "copies",
+    "sorts",
     "attention",
     "products",
     "memory",

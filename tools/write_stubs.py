@@ -16,6 +16,7 @@ from ._core import get_num_threads as get_num_threads
 from ._core import set_num_threads as set_num_threads
 from ._explain import explain as explain
 from ._random import Generator as Generator
+from ._topk import topk as topk
 
 __version__: str
 

@@ -107,6 +107,8 @@ bool shape_after(const instruction *step, lw_shape *shape)
     lw_axes axes = 0;
     if (find_axes(step, shape->rank, &axes) < step->axis_count)
         return false;
+    if (is_sort(step))
+        return shape_of_sort(step, axes, shape);
     if (step->op != DO_DROP && !is_reduction(step))
         return true;
     if (step->op != DO_DROP && !length_of_row(shape, axes))
@@ -123,14 +125,18 @@ bool shape_after(const instruction *step, lw_shape *shape)
     return true;
 }
 
-static int record_on_axes(aclOpExecutor *e, const instruction *step, int x, const lw_shape *shape)
+static int record_on_axes(aclOpExecutor *e, const instruction *step, const int *arguments,
+                          const lw_shape *shape)
 {
+    int x = arguments[0];
     lw_axes axes = 0;
     const int found = find_axes(step, shape->rank, &axes);
     if (found < step->axis_count) {
         raise_for_axis(e->where, step, found, shape->rank);
         return LW_REFUSE(e, "axis %lld is out of bounds, or repeated", axis_at(step, found));
     }
+    if (step->op >= DO_TAKE_ALONG && step->op <= DO_ARGSORT)
+        return record_order(e, step, arguments, axes);
     if (step->op == DO_DROP)
         return lw_drop_axes(e, x, axes);
     if (step->op == DO_COUNT)
@@ -171,6 +177,6 @@ int record_along(aclOpExecutor *e, const instruction *step, const int *arguments
     case DO_FLATTEN:
         return shape_after(step, &shape) ? lw_reshape(e, x, shape.rank, shape.dims)
                                          : LW_REFUSE(e, "the new axes do not fit the shape");
-    default: return record_on_axes(e, step, x, &shape);
+    default: return record_on_axes(e, step, arguments, &shape);
     }
 }

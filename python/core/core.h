@@ -140,7 +140,13 @@ enum {
     DO_UNSQUEEZE,
     DO_PERMUTE,
     DO_LAY_OUT, /* changes no value, but a new result has its axes in this order, outermost first */
-    DO_ALONG,   /* and on, for the rows of along.def */
+    /* Those of orders.c. A sort's constant is twice the number of ranks that are wanted, or -2 for all,
+     * plus 1 if it descends. */
+    DO_TAKE_ALONG, /* (x, indices) */
+    DO_PUT_ALONG,  /* (x, indices, model): x at those places, among zeros of the model's shape */
+    DO_SORT,
+    DO_ARGSORT,
+    DO_ALONG, /* and on, for the rows of along.def */
     INSTRUCTIONS = DO_ALONG + LW_ALONGS
 };
 
@@ -246,6 +252,14 @@ static inline bool is_joint(const instruction *step)
 }
 bool shape_of_joint(const instruction *step, lw_shape *shape, const lw_shape *second);
 int record_joint(aclOpExecutor *e, const instruction *step, const int *arguments);
+
+/* orders.c. Those of along.c hand these instructions on, with their axes. */
+static inline bool is_sort(const instruction *step)
+{
+    return step->op == DO_SORT || step->op == DO_ARGSORT;
+}
+bool shape_of_sort(const instruction *step, lw_axes axes, lw_shape *shape);
+int record_order(aclOpExecutor *e, const instruction *step, const int *arguments, lw_axes axes);
 
 /* results.c. The result has this shape, less the dropped axes. */
 void lay_out_result(const program *p, layout *l, int output, const lw_shape *shape,

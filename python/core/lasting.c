@@ -35,7 +35,7 @@ bool is_among(const value *v, value *const *values, int count)
 static bool works_on_rows(const program *p)
 {
     for (int i = 0; i < p->instruction_count; i++)
-        if (p->instructions[i].op >= DO_ALONG)
+        if (p->instructions[i].op >= DO_SORT)
             return true;
     return false;
 }

@@ -44,7 +44,9 @@ static bool read_axes(instruction *step)
 
 static int cost_of(const instruction *step)
 {
-    enum { TYPICAL_ALONG = 4 };
+    enum { TYPICAL_ALONG = 4, SORT = 100 };
+    if (is_sort(step))
+        return SORT;
     if (step->op < LW_OPS)
         return LW_OP_INFO[step->op].cost;
     if (step->op == DO_TAKE || step->op == DO_GATHER)
@@ -78,7 +80,7 @@ static bool read_instruction(program *p, int i, PyObject *row)
         return false;
     p->cost += cost_of(step);
     p->is_elementwise &= is_elementwise(step);
-    p->resets_order |= is_reduction(step) || (step->op >= DO_ROW_MAJOR && step->op < DO_ALONG);
+    p->resets_order |= is_reduction(step) || (step->op >= DO_ROW_MAJOR && step->op < DO_SORT);
     return true;
 }
 

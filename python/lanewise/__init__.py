@@ -3,6 +3,7 @@
     lanewise.sin(x)                  any operator, with broadcasting and out=
     lanewise.sum(x, axis=1)          reductions, scans, softmax and norms
     lanewise.Generator(seed)         random numbers, whose draws fuse
+    lanewise.argsort(x)              stable sorts, and topk
     lanewise.fuse(f)                 a whole function as one pass over memory
     lanewise.explain(f, x)           what fuses in that call, and what does not
     lanewise.accelerate()            these kernels under NumPy's own functions
@@ -22,6 +23,7 @@ from ._functions import FUNCTIONS as _FUNCTIONS
 from ._fuse import fuse
 from ._importing import import_after as _import_after
 from ._random import Generator
+from ._topk import topk
 
 globals().update(_FUNCTIONS, **_ALONG_FUNCTIONS)
 _import_after("torch", "lanewise._torch_operators")
@@ -30,6 +32,6 @@ _import_after("torch._dynamo", "lanewise._dynamo")
 
 # A star import leaves Python's own functions alone.
 __all__ = ["accelerate", "explain", "fuse", "get_isa", "get_num_threads", "set_num_threads"]
-__all__ += ["Generator"]
+__all__ += ["Generator", "topk"]
 __all__ += sorted(_FUNCTIONS.keys() - {"abs", "complex", "pow", "round"})
 __all__ += sorted(_ALONG_FUNCTIONS.keys() - {"all", "any", "max", "min", "sum"})

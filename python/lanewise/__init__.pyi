@@ -9,6 +9,7 @@ from ._core import get_num_threads as get_num_threads
 from ._core import set_num_threads as set_num_threads
 from ._explain import explain as explain
 from ._random import Generator as Generator
+from ._topk import topk as topk
 
 __version__: str
 
@@ -506,6 +507,12 @@ def layer_norm(x: Any, weight: Any = None, bias: Any = None, eps: Any = 1e-05, *
 
 def rms_norm(x: Any, weight: Any = None, eps: Any = None, *, out: Any = None) -> Any:
     """x / sqrt(mean(x^2) + eps) * weight, along the last axis. None is float32's or 64's eps."""
+
+def sort(x: Any, axis: Any = -1, *, descending: Any = False, out: Any = None) -> Any:
+    """The elements in order along the axis, or with None those of x flattened."""
+
+def argsort(x: Any, axis: Any = -1, *, descending: Any = False, out: Any = None) -> Any:
+    """The index along the axis that each element of `sort` had, as int64."""
 
 arcsin = asin
 arccosh = acosh

@@ -1,4 +1,4 @@
-"""What the reductions, scans and norms record."""
+"""What the reductions, scans, norms and sorts record."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import Any
 
 from . import _core
 from ._bodies import Body, body_of
-from ._draft import Axes, Draft, Drafted, Step
+from ._draft import Axes, Draft, Drafted, Step, sorting_constant
 from ._libraries import ARRAY
-from ._table import ALONGS, BOOL, F32, F64, Along, DType
+from ._table import ALONGS, BOOL, F32, F64, I64, Along, DType
 
 
 class AlongBody(Body):
@@ -84,6 +84,13 @@ def axes_of(draft: Draft, axis: Any) -> Axes:
 def real_of(draft: Draft, name: str, given: Any) -> float:
     number: float = option(draft, name, given, _real, "a real number")
     return number
+
+
+def count_of(draft: Draft, name: str, given: Any) -> int:
+    count: int = option(draft, name, given, _axis, "an int")
+    if not 0 <= count < 1 << 62:
+        raise ValueError(f"{draft.name}: {name} is {count}; accepted: 0 to the length of the axis")
+    return count
 
 
 def flag_of(draft: Draft, name: str, given: Any) -> bool:
@@ -160,6 +167,23 @@ def scan(draft: Draft, name: str, x: Any, axis: Any, dtype: Any) -> Drafted:
     y = apply(draft, name, x, one_axis(draft, axis), dtype=dtype)
     gains_an_axis = draft.library.follows_numpy and draft.lift(x).level != ARRAY
     return rearranged(_core.FLATTEN, y) if gains_an_axis else y
+
+
+def ordered(draft: Draft, op: int, x: Any, axis: Any, descending: bool, k: Any = None) -> Drafted:
+    """The values or the indices of a sort, or its first k, in the memory order of x."""
+    x = draft.lift(x)
+    if x.is_weak:
+        x = draft.cast(x, draft.ask(draft.library.promote, [x]))
+    if x.type.is_complex:
+        raise TypeError(f"{draft.name}: x has dtype {x.dtype}; accepted: any but a complex one")
+    is_lone = x.level != ARRAY
+    axes = (0,) if axis is None else one_axis(draft, axis)
+    if axis is None or is_lone:
+        x = rearranged(_core.FLATTEN, x)
+    constant = sorting_constant(None if k is None else count_of(draft, "k", k), descending)
+    dtype = x.type if op == _core.SORT else I64
+    y = draft.record(Step(op, x.type, dtype, (x.index,), constant, axes), dtype, ARRAY)
+    return rearranged(_core.DROP, y, axes) if is_lone and not draft.library.follows_numpy else y
 
 
 def normalise(draft: Draft, name: str, x: Any, axes: Axes, weight: Any, bias: Any, eps: Any) -> Any:
@@ -282,3 +306,18 @@ def _layer_norm(draft: Draft, x: Any, weight: Any = None, bias: Any = None, eps:
 def _rms_norm(draft: Draft, x: Any, weight: Any = None, eps: Any = None) -> Any:
     """x / sqrt(mean(x^2) + eps) * weight, along the last axis. None is float32's or 64's eps."""
     return normalise(draft, "rms_normalize", x, (-1,), weight, None, eps)
+
+
+@_define
+def _sort(draft: Draft, x: Any, axis: Any = -1, *, descending: Any = False) -> Any:
+    """The elements in order along the axis, or with None those of x flattened.
+    Equal elements keep their order, every NaN is largest, and the zeros are equal."""
+    y = ordered(draft, _core.SORT, x, axis, flag_of(draft, "descending", descending))
+    return rearranged(_core.ROW_MAJOR, y)
+
+
+@_define
+def _argsort(draft: Draft, x: Any, axis: Any = -1, *, descending: Any = False) -> Any:
+    """The index along the axis that each element of `sort` had, as int64."""
+    y = ordered(draft, _core.ARGSORT, x, axis, flag_of(draft, "descending", descending))
+    return rearranged(_core.ROW_MAJOR, y)

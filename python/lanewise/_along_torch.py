@@ -20,6 +20,7 @@ from ._along import (
     flag_of,
     normalise,
     one_axis,
+    ordered,
     real_of,
     rearranged,
     reduce,
@@ -172,6 +173,27 @@ def _extreme(original: Function, name: str) -> Function:
 _KEYWORDS = {"dim": "dim", "axis": "dim", "keepdim": "keepdim", "keepdims": "keepdim"}
 
 
+def _sorting(op: int) -> Function:
+    def sorting(
+        draft: Draft, x: Any, *, stable: Any, dim: Any = -1, descending: Any = False, **more: Any
+    ) -> Any:
+        (axis,) = one_axis(draft, more.get("axis", dim))
+        return ordered(draft, op, x, axis, flag_of(draft, "descending", descending))
+
+    return sorting
+
+
+def _if_stable(original: Function, make: Function) -> Function:
+    """Any other sort has PyTorch's own order of ties. On a GPU, ours would go through the host."""
+    step, otherwise = make(original), Fallback(original, 1)
+
+    def if_stable(*args: Any, **kwargs: Any) -> Any:
+        is_ours = kwargs.get("stable") is True and args and getattr(args[0], "is_cpu", False)
+        return (step if is_ours else otherwise)(*args, **kwargs)
+
+    return if_stable
+
+
 def _normalising(original: Function, name: str) -> Function:
     """For functional.layer_norm or rms_norm, which hand on all but two arguments as keywords."""
 
@@ -225,6 +247,12 @@ define(
     "aminmax",
     partial(_pair, recipes=(_reduction("min"), _reduction("max")), kind=torch.return_types.aminmax),
 )
+_VALUES, _INDICES = _sorting(_core.SORT), _sorting(_core.ARGSORT)
+for _name, _make in {
+    "sort": partial(_pair, recipes=(_VALUES, _INDICES), kind=torch.return_types.sort),
+    "argsort": partial(as_step_along_axes, recipe=_INDICES),
+}.items():
+    define(_name, partial(_if_stable, make=_make))
 along("norm")(_norm)
 along("vector_norm", torch.linalg)(_vector_norm)
 along("norm", torch.linalg)(_linalg_norm)

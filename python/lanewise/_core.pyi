@@ -17,6 +17,10 @@ ROLL: int
 TAKE: int
 GATHER: int
 REPLACE: int
+TAKE_ALONG: int
+PUT_ALONG: int
+SORT: int
+ARGSORT: int
 FLATTEN: int
 FLIP: int
 COUNT: int

@@ -22,6 +22,7 @@ from ._partials import Fold, Partial, apply, fold_for, lw, wide
 
 Axes = tuple[int, ...]
 SCANS = {"cumsum": (lw.add, 0), "cumprod": (lw.multiply, 1)}
+SORTS = ("sort", "argsort")  # which need whole rows
 
 
 def _as_rows(x: Any, axes: Axes) -> Any:
@@ -143,7 +144,7 @@ def call_on_dask(function: Callable[..., Any], where: str, arguments: dict[str, 
     others = [arguments[key] for key in ("weight", "bias") if key in arguments]
     options = {key: y for key, y in arguments.items() if key not in ("x", "weight", "bias")}
     dtype = function(*map(_example, (x, *others)), **options).dtype  # and it checks them
-    if name in SCANS and (options["axis"] is None or not x.ndim):
+    if name in (*SCANS, *SORTS) and (options["axis"] is None or not x.ndim):
         x, options["axis"] = x.ravel(), 0
     axis = options.get("axis", -1)
     axes = (
@@ -152,7 +153,7 @@ def call_on_dask(function: Callable[..., Any], where: str, arguments: dict[str, 
     axes = tuple(range(x.ndim)) if axes is None else axes
     reduces, drops = "keepdims" in options, not options.get("keepdims", True)
     meta = np.empty([0] * x.ndim, dtype)
-    if _can_join(x, axes):
+    if name in SORTS or _can_join(x, axes):
         x = x.rechunk(dict.fromkeys(axes, -1))
         on_rows = partial(function, **{**options, **({"keepdims": True} if reduces else {})})
         chunks = _one_along(x, axes if reduces else ())

@@ -14,8 +14,10 @@ Axes = tuple[int, ...] | None  # as the caller numbers them; None for all
 
 # These need only the shape of their last argument.
 MEASURING = frozenset(
-    [_core.COUNT, _core.RESHAPE_AS, _core.EXPAND_AS, _core.SUM_AS, _core.UNIFORM, _core.NORMAL]
+    [_core.COUNT, _core.RESHAPE_AS, _core.EXPAND_AS, _core.SUM_AS, _core.PUT_ALONG]
+    + [_core.UNIFORM, _core.NORMAL]
 )
+SORTING = frozenset([_core.SORT, _core.ARGSORT])
 REDUCING = frozenset(along.number for along in ALONGS.values() if along.reduces)
 # The memory order of the arrays before these has no say in that of a result.
 RESETTING_ORDER = REDUCING | {
@@ -33,6 +35,16 @@ RESETTING_ORDER = REDUCING | {
     _core.UNIFORM,
     _core.NORMAL,
 }
+
+
+def sorting_constant(k: int | None, descending: bool) -> int:
+    """A sort's step has one number for both."""
+    return 2 * (-1 if k is None else k) + descending
+
+
+def ranks_in(constant: Any) -> int | None:
+    """The k of a sort's constant."""
+    return None if constant < 0 else constant // 2
 
 
 class Step(NamedTuple):

@@ -14,7 +14,7 @@ from ._functions import FUNCTIONS, Builtin
 from ._fuse import Fused, deliver
 from ._torch_mode import StepsAsOperators, call_handler, place_of
 
-_WHOLE_OPTIONS = ("axis", "decimals")
+_WHOLE_OPTIONS = ("axis", "decimals", "k")
 
 
 def _call_with_out(name: str, /, *args: Any, **kwargs: Any) -> Any:

@@ -205,7 +205,7 @@ class Function(_core.Function):
         ]
         try:
             with library.untraced():
-                draft.finish([self._record(draft, call, values, targets)], targets)
+                draft.finish(self._record_all(draft, call, values, targets), targets)
         except Exception as error:
             vars(error)["pins"] = draft.pins  # the refusal may hold only for their values
             raise
@@ -214,6 +214,11 @@ class Function(_core.Function):
         # A new dict, since other threads may be reading the old one.
         self._drafts = dict([*self._drafts.copy().items(), (key(draft.pins), draft)][-MOST_DRAFTS:])
         return draft
+
+    def _record_all(
+        self, draft: Draft, call: Call, values: Sequence[Drafted], outs: Sequence[Input]
+    ) -> Sequence[Drafted]:
+        return [self._record(draft, call, values, outs)]
 
     def _record(
         self, draft: Draft, call: Call, values: Sequence[Drafted], outs: Sequence[Input]
@@ -226,6 +231,7 @@ class Builtin(Function):
     """One of lanewise's own functions."""
 
     _trace: ClassVar[Callable[..., Any]]  # from _dynamo.py, once torch.compile is in use
+    _returns_tuple = False
 
     def __init__(self, body: Body) -> None:
         super().__init__(body, f"lanewise.{body.name}")

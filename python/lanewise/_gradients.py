@@ -14,7 +14,7 @@ from ._bodies import f
 from ._derivatives import AS_WRITTEN, COMPLEX_RULES, RULES
 from ._draft import Draft, Drafted, Input, Step
 from ._libraries import ARRAY
-from ._table import ALONGS, F32, OPERATIONS, DType
+from ._table import ALONGS, F32, I64, OPERATIONS, DType
 
 KEYS = {op.number: op.key for op in OPERATIONS.values()}
 ALONG_NAMES = {along.number: along.name for along in ALONGS.values()}
@@ -46,6 +46,21 @@ def _pull_back_along(
         y = emit(name, x, step.axes, x.type.part, rows.parameter)
     part = ALONG_RULES[name](rows, g, _widened(draft, y, y.type), x)
     return None if part is None else _shaped(_core.EXPAND_AS, part, x)
+
+
+def _pull_back_in_order(draft: Draft, step: Step, g: Drafted, arguments: list[Drafted]) -> Drafted:
+    """For a step that moves elements along an axis, by the indices of a sort. None comes twice."""
+    x = arguments[0]
+    if step.op == _core.SORT:
+        finding = step._replace(op=_core.ARGSORT, wanted=I64, arguments=(x.index,))
+        indices = draft.record(finding, I64, ARRAY)
+    else:
+        indices = arguments[1]
+    if step.op == _core.PUT_ALONG:
+        op, places = _core.TAKE_ALONG, [g.index, indices.index]
+    else:
+        op, places = _core.PUT_ALONG, [g.index, indices.index, x.index]
+    return draft.record(Step(op, g.type, g.type, tuple(places), None, step.axes), g.type, ARRAY)
 
 
 def _pull_back(
@@ -131,6 +146,10 @@ def _differentiate(
         if index not in gradients:
             continue
         parts, y, first = gradients[index], values[index], step.arguments[0]
+        if step.op in (_core.SORT, _core.TAKE_ALONG, _core.PUT_ALONG):
+            arguments = [values[a] for a in step.arguments]
+            add(first, first, _pull_back_in_order(draft, step, _summed(parts, y), arguments))
+            continue
         if not step.is_elementwise:
             add(first, first, _pull_back_along(draft, step, _summed(parts, y), y, values[first]))
             continue

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from . import _core
-from ._along import ALONG_BODIES, apply, axes_of, emit, flag_of, real_of, rearranged, scan
+from ._along import ALONG_BODIES, apply, axes_of, emit, flag_of, ordered, real_of, rearranged, scan
 from ._bodies import f
 from ._draft import Axes, Draft, Drafted
 from ._libraries import NUMPY
@@ -189,3 +189,20 @@ def _norm(draft: Draft, x: Any, ord: Any = None, axis: Any = None, keepdims: Any
         raise TypeError("its library refuses these arguments")
     order = 2 if ord is None else ord
     return ALONG_BODIES["vector_norm"].function(draft, x, axis, ord=order, keepdims=keepdims)
+
+
+def _sorting(op: int) -> Function:
+    def sorting(
+        draft: Draft, a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None
+    ) -> Any:
+        is_stable = stable is not None and flag_of(draft, "stable", stable)
+        if not is_stable and not (isinstance(kind, str) and kind in ("stable", "mergesort")):
+            raise TypeError("it is not stable, so its library puts ties in an order of its own")
+        y = ordered(draft, op, a, axis, False)
+        return y if op == _core.SORT else rearranged(_core.ROW_MAJOR, y)
+
+    return sorting
+
+
+along("np.sort")(_sorting(_core.SORT))
+along("np.argsort ndarray.argsort")(_sorting(_core.ARGSORT))

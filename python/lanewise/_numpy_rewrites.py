@@ -29,7 +29,7 @@ def _reading(most_arrays: int, original: Function) -> Function:
 # A function that may write first has all that is pending computed. These need only their arguments,
 # unless they are given more than so many arrays.
 for _most_arrays, _names in {
-    1: ["argsort", "nonzero", "sort"],
+    1: ["nonzero"],
     ONLY_READS: (
         "argwhere array_equal bincount convolve corrcoef correlate cov flatnonzero "
         "histogram inner isin kron repeat tensordot tile tril "

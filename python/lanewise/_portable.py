@@ -27,6 +27,8 @@ _ARITIES = {
     **dict.fromkeys(_NAMES, 1),
     **{op.number: len(op.parameters) for op in OPERATIONS.values()},
     **dict.fromkeys(MEASURING - {_core.COUNT}, 2),
+    _core.TAKE_ALONG: 2,
+    _core.PUT_ALONG: 3,
     _core.CONSTANT: 0,
 }
 _INTEGER_KIND, _ = _core.kind_of(1)

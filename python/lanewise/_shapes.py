@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from . import _core
-from ._draft import MEASURING, REDUCING, Draft, Drafted, Input, Step
+from ._draft import MEASURING, REDUCING, SORTING, Draft, Drafted, Input, Step, ranks_in
 from ._libraries import ARRAY
 from ._table import ALONGS, BOOL
 
@@ -20,10 +20,12 @@ Shape = tuple[Any, ...]
 INSTRUCTIONS = {
     name: getattr(_core, name)
     for name in """CAST CONSTANT ROUND_DECIMALS DETACH ROW_MAJOR DROP FLATTEN FLIP COUNT RESHAPE_AS
-    EXPAND_AS SUM_AS""".split()
+    EXPAND_AS SUM_AS TAKE_ALONG PUT_ALONG SORT ARGSORT""".split()
 }
 _ALONG = frozenset(along.number for along in ALONGS.values())
-_WITH_AXES = _ALONG | {_core.DROP, _core.FLIP, _core.COUNT}
+_WITH_AXES = (
+    _ALONG | SORTING | {_core.DROP, _core.FLIP, _core.COUNT, _core.TAKE_ALONG, _core.PUT_ALONG}
+)
 _NEED_AN_ELEMENT = frozenset(ALONGS[name].number for name in ("max", "min", "argmax", "argmin"))
 
 
@@ -67,11 +69,16 @@ def _shape_after(where: str, step: Step, shapes: Sequence[Shape]) -> Shape:
         return _broadcast(where, shapes)
     if step.op == _core.FLATTEN:
         return (math.prod(shapes[0]),)
-    if step.op in MEASURING:
+    if step.op in MEASURING or step.op == _core.TAKE_ALONG:
         return () if step.op == _core.COUNT else shapes[-1]
     shape, axes = shapes[0], _axes(where, step, len(shapes[0]))
     if step.op == _core.DROP:
         return tuple(length for axis, length in enumerate(shape) if axis not in axes)
+    if step.op in SORTING and (k := ranks_in(step.constant)) is not None:
+        (axis,) = axes
+        if type(shape[axis]) is int and k > shape[axis]:
+            raise ValueError(f"{where}: k is {k}; accepted: 0 to {shape[axis]}")
+        return (*shape[:axis], k, *shape[axis + 1 :])
     if step.op in _NEED_AN_ELEMENT and any(type(shape[a]) is int and not shape[a] for a in axes):
         raise ValueError(f"{where}: a row is empty, and has no largest or smallest element")
     reduced = axes if step.op in REDUCING else ()

@@ -14,9 +14,9 @@ from ._operators import Operator, python_operators
 from ._torch_recipes import STEPS
 
 _EXACT_RULES = ("EXACT", "COMPARE", "LOGICAL", "WHERE")
-_EXACT_NAMES = """abs all amax amin aminmax any argmax argmin clamp clamp_max clamp_min clip copy
-    count_nonzero dropout embedding empty_like fmax fmin full_like gather hardshrink hardtanh
-    heaviside index_select isreal masked_fill max min mul nan_to_num ones_like relu relu6
+_EXACT_NAMES = """abs all amax amin aminmax any argmax argmin argsort clamp clamp_max clamp_min clip
+    copy count_nonzero dropout embedding empty_like fmax fmin full_like gather hardshrink hardtanh
+    heaviside index_select isreal masked_fill max min mul nan_to_num ones_like relu relu6 sort
     threshold where zeros_like""".split()
 _EXACT_UNLESS_SCALED = ("add", "sub", "subtract", "rsub", "div", "divide")
 

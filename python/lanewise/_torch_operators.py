@@ -22,6 +22,7 @@ from ._draft import Draft
 from ._functions import FUNCTIONS, Builtin, Call, Function
 from ._portable import concrete, inputs_of, read
 from ._shapes import shapes_of
+from ._topk import TOP_K
 from ._torch import TORCH, is_autocasting, is_traced, is_transformed, is_wrapped
 from ._torch_transforms import Transformable, has_tangents, run_transformed
 
@@ -32,13 +33,15 @@ _TYPES = {
     "axis": "int[1]",
     "dtype": "ScalarType",
     "approximate": "str",
-    "decimals": "int",
-    **dict.fromkeys(("keepdims", "equal_nan"), "bool"),
+    **dict.fromkeys(("decimals", "k"), "int"),
+    **dict.fromkeys(("keepdims", "equal_nan", "descending", "largest"), "bool"),
     **dict.fromkeys(
         "alpha beta threshold negative_slope min_val max_val eps ord ddof correction".split(),
         "Scalar",
     ),
 }
+
+_ON_ONE_AXIS = ("cum", "sort", "argsort", "topk")  # how those functions' names begin
 
 _LIBRARY = torch.library.Library("lanewise", "DEF")
 
@@ -177,7 +180,8 @@ class Named(Operator):
                 declared.append("*")
             declared.append(_declaration(p, types[p.name]))
         name = f"{function.__name__}.{overload}" if overload else function.__name__
-        super().__init__(name, f"({', '.join(declared)}) -> Tensor")
+        results = "(Tensor, Tensor)" if function._returns_tuple else "Tensor"
+        super().__init__(name, f"({', '.join(declared)}) -> {results}")
 
     def named(self, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
         """The function's arguments. A tensor that is absent leaves its parameter the default."""
@@ -214,7 +218,7 @@ def _declaration(parameter: Parameter, kind: str) -> str:
 
 def _types_for(function: Builtin, parameter: Parameter) -> list[str]:
     """The usual one is first."""
-    if parameter.name == "axis" and function.__name__.startswith("cum"):
+    if parameter.name == "axis" and function.__name__.startswith(_ON_ONE_AXIS):
         return ["int"]
     if parameter.name in _TYPES:
         return [_TYPES[parameter.name]]
@@ -276,6 +280,6 @@ def take_step(step: Function, args: Sequence[Any], kwargs: dict[str, Any]) -> An
 
 TORCH.call_operator, TORCH.run_transformed = call_operator, run_transformed
 Steps("steps", "(str draft, Tensor[] tensors, SymInt[] integers) -> Tensor[]")
-for _function in dict.fromkeys([*FUNCTIONS.values(), *ALONG_FUNCTIONS.values()]):
+for _function in dict.fromkeys([*FUNCTIONS.values(), *ALONG_FUNCTIONS.values(), TOP_K]):
     for _overload, _types in _overloads(_function):
         Named(_function, _overload, _types)

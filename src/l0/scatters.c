@@ -11,7 +11,6 @@ static int flattened(aclOpExecutor *e, int node)
 static int record(aclOpExecutor *e, int target, int axis, int index, int source, bool adds,
                   bool skips)
 {
-    index = flattened(e, index);
     if (e->status || !lw_shape_of(e, index)->count)
         return e->status ? LW_NONE : target;
     const lw_shape whole = *lw_shape_of(e, target);
@@ -21,11 +20,15 @@ static int record(aclOpExecutor *e, int target, int axis, int index, int source,
     if (!whole.count)
         return target;
     const int rank = whole.rank + 1, item = axis + 1;
+    const lw_shape listed = *lw_shape_of(e, index);
+    const bool by_slices = listed.rank <= 1;
     int64_t dims[LW_MAX_RANK + 1];
     for (int i = 0; i < rank; i++)
-        dims[i] = i == item ? lw_shape_of(e, index)->count : whole.dims[i - (i > item)];
+        dims[i] = whole.dims[i - (i >= item)];
+    dims[item] = by_slices ? listed.count : listed.dims[axis];
     const int start = lw_add_axes(e, target, 1U << item);
-    index = lw_add_axes(e, index, ((1U << rank) - 1) ^ 1U << item);
+    index = by_slices ? lw_add_axes(e, flattened(e, index), ((1U << rank) - 1) ^ 1U << item)
+                      : lw_add_axes(e, index, 1U << axis);
     if (!e->status && lw_shape_of(e, source)->rank)
         source = lw_add_axes(e, source, 1U << axis);
     if (e->status)
@@ -56,7 +59,7 @@ int lw_tally(aclOpExecutor *e, int64_t bins, int index, int weights, bool skips)
     if (e->status)
         return LW_NONE;
     const int zero = lw_constant(e, &(int64_t){0}, e->nodes.at[weights].type);
-    return record(e, lw_expand(e, zero, 1, &bins), 0, index, weights, true, skips);
+    return record(e, lw_expand(e, zero, 1, &bins), 0, flattened(e, index), weights, true, skips);
 }
 
 void lw_write_selected(aclOpExecutor *e, int x, int mask, const aclTensor *out, const char *name)

@@ -6,7 +6,8 @@
 
 /* The target, after its slice index[i] of the axis has taken the source's slice i, for each i in turn. The
  * index has rank 0 or 1, and a signed dtype or u8. The source has the target's dtype, and a shape that
- * broadcasts to the target's but for the axis. An index out of range fails phase two. */
+ * broadcasts to the target's but for the axis. An index out of range fails phase two. An
+ * index of a higher rank has the source's shape, and gives each element a place of its own. */
 int lw_scatter(aclOpExecutor *e, int target, int axis, int index, int source);
 
 /* For each bin, the sum of the weights whose index names it, added in order. The weights are i64 or f64,
