@@ -5,7 +5,17 @@
 #include "cpu/sorter.h"
 #include "support/testing.h"
 
-typedef enum { RANDOM, FEW, RISING, FALLING, NEARLY_RISING, PEAK, CLUSTERED, PATTERNS } pattern;
+typedef enum {
+    RANDOM,
+    FEW,
+    RISING,
+    FALLING,
+    FALLING_IN_STEPS,
+    NEARLY_RISING,
+    PEAK,
+    CLUSTERED,
+    PATTERNS
+} pattern;
 
 static void fill_row(generator *g, int type, char *row, int64_t count, pattern p)
 {
@@ -13,14 +23,15 @@ static void fill_row(generator *g, int type, char *row, int64_t count, pattern p
     char few[5 * 8];
     fill_randomly(g, type, few, 5);
     fill_randomly(g, type, row, p == RANDOM ? (size_t)count : 0);
-    const int64_t flaw = random_below(g, count);
+    const int64_t flaw = random_below(g, count),
+                  step = p == FALLING_IN_STEPS ? 1 + random_below(g, 20) : 1;
     for (int64_t i = 0; p != RANDOM && i < count; i++) {
-        const bool falls = p == FALLING || (p == PEAK && i > flaw);
+        const bool falls = p == FALLING || p == FALLING_IN_STEPS || (p == PEAK && i > flaw);
         const bool is_flaw = p == NEARLY_RISING && i == flaw;
         if (p == FEW || p == CLUSTERED)
             memcpy(row + i * size, few + random_below(g, 5) * size, (size_t)size);
         else
-            put(type, row, (size_t)i, (number){is_flaw ? 0 : falls ? count - i : i, 0});
+            put(type, row, (size_t)i, (number){is_flaw ? 0 : falls ? (count - i) / step : i, 0});
         if (p == CLUSTERED) /* keys that differ only in bits that a tag drops */
             row[i * size] = (char)random_bits(g);
     }

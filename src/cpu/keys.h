@@ -29,24 +29,23 @@ static inline lw_order lw_order_of(lw_dtype type, bool descending)
                       .flip = descending ? ~ascending : ascending};
 }
 
-/* lw_key_32 and lw_key_64: the key of an element of `size` bytes, computed in words of that many bits.
+/* Defines the key of an element of `size` bytes, computed in words of BITS bits or in vectors of those.
  * A negative float becomes minus its magnitude, and a NaN the largest integer. */
-#define LW_DEFINE_KEY(BITS)                                                                       \
-    static inline uint##BITS##_t lw_key_##BITS(lw_order order, uint##BITS##_t element, int size)  \
-    {                                                                                             \
-        typedef int##BITS##_t integer;                                                            \
-        const int spare = (BITS)-8 * size, unused = 64 - (BITS);                                  \
-        const integer x = (integer)((size == 1 && order.is_bool ? !!element : element) << spare); \
-        const integer magnitude = x & (integer)(order.magnitude >> unused);                       \
-        const integer negative = x & (order.magnitude ? -1 : 0);                                  \
-        const integer number = negative < 0 ? -magnitude : x;                                     \
-        const bool is_nan = magnitude > (integer)(order.infinity >> unused);                      \
-        const uint##BITS##_t key = (uint##BITS##_t)(is_nan ? INT##BITS##_MAX : number);           \
-        return (key ^ (uint##BITS##_t)(order.flip >> unused)) >> spare;                           \
+#define LW_DEFINE_KEY(name, BITS, Word, Signed)                                                \
+    static inline Word name(lw_order order, Word element, int size)                            \
+    {                                                                                          \
+        const int spare = (BITS)-8 * size, unused = 64 - (BITS), top = (BITS)-1;               \
+        const uint##BITS##_t mask = order.magnitude >> unused,                                 \
+                             infinity = order.infinity >> unused, flip = order.flip >> unused, \
+                             if_float = order.magnitude ? -1 : 0;                              \
+        const Word x = (size == 1 && order.is_bool ? (element + 255) >> 8 : element) << spare; \
+        const Word negative = (Word)((Signed)x >> top) & if_float;                             \
+        const Word number = (x ^ (negative & mask)) - negative;                                \
+        const Word nan = (Word)((Signed)(infinity - (x & mask)) >> top);                       \
+        return (((number & ~nan) | (mask & nan)) ^ flip) >> spare;                             \
     }
-LW_DEFINE_KEY(32)
-LW_DEFINE_KEY(64)
-#undef LW_DEFINE_KEY
+LW_DEFINE_KEY(lw_key_32, 32, uint32_t, int32_t)
+LW_DEFINE_KEY(lw_key_64, 64, uint64_t, int64_t)
 
 /* An element's bits, from any address. */
 static inline uint64_t lw_bits_at(const char *element, int size)

@@ -2,30 +2,28 @@
  * *parts*, of which there is one unless threads share the row. */
 #include "cpu/ranking.h"
 
-#include "cpu/kernels.h"
 #include "cpu/pool.h"
+#include "runtime/spares.h"
 
 enum {
     MOST_PARTS = 256,
     PARTS_FOR_A_THREAD = 8,
-    LEAST_PART = 4096 /* elements */
+    LEAST_PART = 4096, /* elements */
+    LEAST_RUN = 32
 };
 
 /* Roughly, in picoseconds for each element. */
 enum { PASS_COST = 200, SORT_COST = 2000 };
 
 typedef struct {
-    const lw_ranking *r;
-    const lw_keyer *keyer;
+    const lw_sorter *sorter;
+    const lw_ranking *r; /* of which this is the first row */
+    bool shared;
     lw_tagging tagging;
-    bool has_false_ties; /* keys that differ may have the same bits in their tags */
-    bool is_reversed;
+    bool has_false_ties, is_reversed;
     int parts, span;                /* the second is for `divide` */
     int64_t bounds[MOST_PARTS + 1]; /* part p is from bounds[p] up to bounds[p + 1] */
-    union {
-        uint64_t bits;
-        lw_range range;
-    } found[MOST_PARTS];
+    lw_key_facts facts[MOST_PARTS];
     /* For `find_least_keys`. */
     int64_t block;
     char *least_keys;
@@ -59,19 +57,17 @@ static inline bool run_phase(row *w, phase *run, int cost)
     return done == w->parts;
 }
 
-/* Makes even parts of this many items. Their number is a power of two. */
-static inline void start_row(row *w, const lw_ranking *r, int64_t items)
+/* Makes even parts of these items, which stand for so many elements. Their number is a power of two. */
+static inline void cut(row *w, int64_t first, int64_t end, int64_t elements)
 {
-    w->r = r;
-    w->keyer = lw_keyer_for(r);
     w->parts = 1;
-    while (r->shared && w->parts < lw_at_most(MOST_PARTS, r->count / LEAST_PART) &&
+    while (w->shared && w->parts < lw_at_most(MOST_PARTS, elements / LEAST_PART) &&
            w->parts < PARTS_FOR_A_THREAD * lw_settings.threads)
         w->parts *= 2;
-    w->bounds[0] = 0;
+    w->bounds[0] = first;
     for (int part = 1; part < w->parts; part++)
-        w->bounds[part] = items / w->parts * part;
-    w->bounds[w->parts] = items;
+        w->bounds[part] = first + (end - first) / w->parts * part;
+    w->bounds[w->parts] = end;
 }
 
 static inline const char *element_at(const lw_ranking *r, int64_t index)
@@ -90,68 +86,38 @@ static inline int64_t wanted_of(const row *w, int part, int64_t wanted)
     return lw_at_least(0, lw_at_most(wanted - w->bounds[part], length_of(w, part)));
 }
 
-static inline int bits_in(uint64_t x) { return x ? 64 - __builtin_clzll(x) : 0; }
+/* Keys and tags */
 
-/* Rows that are in order already, or in the reverse of it */
-
-static void find_trend(row *w, int part)
+static void find_keys(row *w, int part)
 {
-    const int64_t count = length_of(w, part) + (part + 1 < w->parts);
-    w->found[part].bits = w->keyer->trend(&w->r->order, element_at(w->r, w->bounds[part]), count);
+    w->facts[part] = w->sorter->keyer->find_keys(w->r, w->bounds[part], w->bounds[part + 1]);
 }
 
+static inline lw_key_facts all_facts(const row *w)
+{
+    lw_key_facts all = w->facts[0];
+    for (const lw_key_facts *own = w->facts + 1; own < w->facts + w->parts; own++) {
+        all.least = own->least < all.least ? own->least : all.least;
+        all.most = own->most > all.most ? own->most : all.most;
+        all.varying |= own->varying;
+        all.falls += own->falls;
+    }
+    return all;
+}
+
+/* For a row that is in order already, or in the reverse of it. */
 static void number(row *w, int part)
 {
     const lw_ranking *r = w->r;
     const int64_t first = w->bounds[part];
-    r->sorter->number(r->indices + first, wanted_of(w, part, r->wanted),
-                      w->is_reversed ? r->count - 1 - first : first, w->is_reversed ? -1 : 1);
-}
-
-static inline uint64_t all_bits_found(const row *w)
-{
-    uint64_t bits = 0;
-    for (int part = 0; part < w->parts; part++)
-        bits |= w->found[part].bits;
-    return bits;
-}
-
-/* Tagging */
-
-static void find_range(row *w, int part)
-{
-    w->found[part].range =
-        w->keyer->range(&w->r->order, element_at(w->r, w->bounds[part]), length_of(w, part));
+    w->sorter->keyer->number(r->indices + first, wanted_of(w, part, r->wanted),
+                             w->is_reversed ? r->count - 1 - first : first,
+                             w->is_reversed ? -1 : 1);
 }
 
 static void tag(row *w, int part)
 {
-    const lw_ranking *r = w->r;
-    w->found[part].bits = w->keyer->tag(&r->order, &w->tagging, r->elements, w->bounds[part],
-                                        w->bounds[part + 1], r->indices);
-}
-
-/* Keys that are too wide for a tag first lose what they all have in common. */
-static inline bool tag_row(row *w)
-{
-    const int index_bits = bits_in((uint64_t)w->r->count - 1), room = LW_TAG_BITS - index_bits;
-    w->tagging = (lw_tagging){.index_bits = index_bits};
-    if (8 * w->r->order.size > room) {
-        if (!run_phase(w, find_range, PASS_COST))
-            return false;
-        lw_range all = w->found[0].range;
-        for (int part = 1; part < w->parts; part++) {
-            const lw_range own = w->found[part].range;
-            all.least = own.least < all.least ? own.least : all.least;
-            all.most = own.most > all.most ? own.most : all.most;
-        }
-        w->tagging.least = all.least;
-        w->tagging.dropped_bits = (int)lw_at_least(0, bits_in(all.most - all.least) - room);
-    }
-    if (!run_phase(w, tag, PASS_COST))
-        return false;
-    w->has_false_ties = all_bits_found(w) & (((uint64_t)1 << w->tagging.dropped_bits) - 1);
-    return true;
+    w->sorter->keyer->tag(&w->tagging, w->r->indices, w->bounds[part], w->bounds[part + 1]);
 }
 
 /* Sorting tags */
@@ -168,22 +134,57 @@ static void divide(row *w, int part)
                   wanted = tags_to_sort(w) - first;
     const bool pays = wanted > 0 && count >= LEAST_PART;
     w->bounds[part + w->span / 2] =
-        first + (pays ? w->r->sorter->divide(w->r->indices + first, count, wanted) : count);
+        first + (pays ? w->sorter->divide(w->r->indices + first, count, wanted) : count);
 }
 
 static void sort(row *w, int part)
 {
     const int64_t wanted = wanted_of(w, part, tags_to_sort(w));
     if (wanted)
-        w->r->sorter->sort(w->r->indices + w->bounds[part], length_of(w, part), wanted);
+        w->sorter->sort(w->r->indices + w->bounds[part], length_of(w, part), wanted);
 }
 
-static inline bool sort_row(row *w)
+static bool quicksort_from(row *w, int64_t first)
 {
+    cut(w, first, w->r->count, w->r->count - first);
     for (w->span = w->parts; w->span > 1; w->span /= 2)
         if (!run_phase(w, divide, PASS_COST))
             return false;
     return run_phase(w, sort, SORT_COST);
+}
+
+/* Of two parts that are each in order. False if there is no memory. */
+static bool merge(uint64_t *start, uint64_t *middle, uint64_t *end)
+{
+    enum { ON_THE_STACK = 512 };
+    uint64_t few[ON_THE_STACK];
+    int64_t count = end - middle;
+    uint64_t *second = count > ON_THE_STACK ? lw_new_block((size_t)count * sizeof *few) : few;
+    if (!second)
+        return false;
+    memcpy(second, middle, (size_t)count * sizeof *few);
+    for (; count && middle > start; *--end = second[--count])
+        while (middle > start && middle[-1] > second[count - 1])
+            *--end = *--middle;
+    memcpy(start, second, (size_t)count * sizeof *few);
+    if (second != few)
+        lw_free_block(second);
+    return true;
+}
+
+/* A long run at the start is kept, and merged with the rest. That pays only if all are wanted. */
+// NOLINTNEXTLINE(misc-no-recursion): each call has at most three quarters of the last one's tags
+static bool sort_from(row *w, int64_t first)
+{
+    uint64_t *tags = w->r->indices + first;
+    const int64_t count = w->r->count - first;
+    const int64_t fewest = w->r->wanted < w->r->count ? count : lw_ceiling_of(count, 4);
+    const int64_t run = w->sorter->order_run(tags, count, fewest, w->tagging.index_bits);
+    if (run == count)
+        return true;
+    if (run >= LEAST_RUN && !sort_from(w, first + run))
+        return false;
+    return (run >= LEAST_RUN && merge(tags, tags + run, tags + count)) || quicksort_from(w, first);
 }
 
 /* Ties: tags that differ only in their indices */
@@ -191,6 +192,19 @@ static inline bool sort_row(row *w)
 static inline bool are_tied(const row *w, uint64_t a, uint64_t b)
 {
     return !((a ^ b) >> w->tagging.index_bits);
+}
+
+static bool are_all_alike(const row *w, const uint64_t *tags, int64_t count)
+{
+    const uint64_t index_mask = ((uint64_t)1 << w->tagging.index_bits) - 1;
+    const lw_ranking *r = w->r;
+    const uint64_t model =
+        lw_bits_at(element_at(r, (int64_t)(tags[0] & index_mask)), r->order.size);
+    int64_t i = 1;
+    while (i < count &&
+           lw_bits_at(element_at(r, (int64_t)(tags[i] & index_mask)), r->order.size) == model)
+        i++;
+    return i == count;
 }
 
 /* Gives tied tags lower bits of their keys. Returns whether they are still in order. */
@@ -214,7 +228,7 @@ static bool tag_again(const row *w, uint64_t *tags, int64_t count, int dropped_b
 static void break_ties(const row *w, uint64_t *tags, int64_t count, int64_t wanted,
                        int dropped_bits)
 {
-    const lw_sorter *sorter = w->r->sorter;
+    const lw_sorter *sorter = w->sorter;
     const int index_bits = w->tagging.index_bits;
     const int still_dropped = (int)lw_at_least(0, dropped_bits - (LW_TAG_BITS - index_bits));
     const int64_t sorted = lw_at_most(count, wanted + 1);
@@ -227,6 +241,8 @@ static void break_ties(const row *w, uint64_t *tags, int64_t count, int64_t want
             const uint64_t next_key = ((tags[first] >> index_bits) + 1) << index_bits;
             end += sorter->partition(tags + end, count - end, next_key);
         }
+        if (end <= wanted && are_all_alike(w, tags + first, end - first))
+            continue;
         if (!tag_again(w, tags + first, end - first, still_dropped))
             sorter->sort(tags + first, end - first, wanted - first + 1);
         if (still_dropped)
@@ -252,24 +268,32 @@ static void finish(row *w, int part)
     const int64_t wanted = wanted_of(w, part, w->r->wanted);
     if (w->has_false_ties)
         break_ties(w, tags, length_of(w, part), wanted, w->tagging.dropped_bits);
-    w->r->sorter->strip(tags, wanted, w->tagging.index_bits);
+    w->sorter->keyer->strip(tags, wanted, w->tagging.index_bits);
 }
 
-static bool rank_by_tags(const lw_ranking *r)
+static bool rank_by_tags(row *w, const lw_ranking *r)
 {
-    row w;
-    start_row(&w, r, r->count);
-    if (!run_phase(&w, find_trend, PASS_COST))
+    if (r->count <= w->sorter->keyer->longest_short_row) {
+        w->sorter->keyer->rank_short_rows(r);
+        return true;
+    }
+    w->r = r;
+    cut(w, 0, r->count, r->count);
+    if (!run_phase(w, find_keys, PASS_COST))
         return false;
-    const uint64_t trend = all_bits_found(&w);
-    w.is_reversed = trend == LW_FALLS;
-    if (trend != LW_MIXED)
-        return run_phase(&w, number, PASS_COST);
-    if (!tag_row(&w) || !sort_row(&w))
+    const lw_key_facts facts = all_facts(w);
+    w->is_reversed = facts.falls == r->count - 1;
+    if (!facts.falls || w->is_reversed)
+        return run_phase(w, number, PASS_COST);
+    w->tagging = lw_tagging_for(r->count, facts.least, facts.most);
+    w->has_false_ties = lw_has_false_ties(w->tagging, facts);
+    if (!run_phase(w, tag, PASS_COST) || !sort_from(w, 0))
         return false;
-    if (w.has_false_ties)
-        keep_ties_together(&w);
-    return run_phase(&w, finish, PASS_COST);
+    cut(w, 0, r->wanted, r->wanted);
+    w->bounds[w->parts] = r->count;
+    if (w->has_false_ties)
+        keep_ties_together(w);
+    return run_phase(w, finish, PASS_COST);
 }
 
 /* Few of many. The first k elements lie in the k blocks whose least keys come first, or after the last
@@ -278,9 +302,9 @@ static bool rank_by_tags(const lw_ranking *r)
 /* The length that makes those two about equal, or 0 if they would save too little. */
 static int64_t block_for(const lw_ranking *r)
 {
-    if (r->count < 128 || r->count / (2 * (int64_t)LW_LEAST_BLOCK) < r->wanted)
+    if (r->count / (2 * (int64_t)LW_LEAST_BLOCK) < r->wanted)
         return 0;
-    const int ratio_bits = bits_in((uint64_t)r->count) - bits_in((uint64_t)r->wanted);
+    const int ratio_bits = lw_bits_in((uint64_t)r->count) - lw_bits_in((uint64_t)r->wanted);
     return lw_at_least(LW_LEAST_BLOCK, (int64_t)1 << (ratio_bits + 1) / 2);
 }
 
@@ -292,30 +316,29 @@ static int64_t longer_ranking(const lw_ranking *r, int64_t block)
 
 static void find_least_keys(row *w, int part)
 {
-    const int64_t first = w->bounds[part];
-    w->keyer->least_of_blocks(&w->r->order, element_at(w->r, first * w->block), length_of(w, part),
-                              w->block, w->least_keys + first * w->r->order.size);
+    w->sorter->keyer->least_of_blocks(w->r, w->block, w->bounds[part], w->bounds[part + 1],
+                                      w->least_keys);
 }
 
 /* The room holds either short ranking's indices, the numbers of the chosen blocks, and either's elements. */
-static bool rank_by_blocks(const lw_ranking *r, int64_t block)
+static bool rank_by_blocks(row *w, const lw_ranking *r, int64_t block)
 {
     const int64_t blocks = r->count / block, k = r->wanted;
     uint64_t *chosen = r->indices + longer_ranking(r, block);
     char *elements = (char *)(chosen + k + 1);
-    row w;
-    start_row(&w, r, blocks);
-    w.block = block;
-    w.least_keys = elements;
+    w->r = r;
+    w->block = block;
+    w->least_keys = elements;
+    cut(w, 0, blocks, r->count);
 
     lw_ranking shorter = *r;
     shorter.order = (lw_order){.size = r->order.size};
     shorter.elements = elements;
     shorter.count = blocks;
-    if (!run_phase(&w, find_least_keys, PASS_COST) || !rank_by_tags(&shorter))
+    if (!run_phase(w, find_least_keys, PASS_COST) || !rank_by_tags(w, &shorter))
         return false;
     memcpy(chosen, r->indices, (size_t)k * sizeof *chosen);
-    r->sorter->sort(chosen, k, k);
+    w->sorter->sort(chosen, k, k);
     chosen[k] = (uint64_t)blocks;
 
     shorter.order = r->order;
@@ -323,7 +346,7 @@ static bool rank_by_blocks(const lw_ranking *r, int64_t block)
     for (int64_t i = 0; i <= k; i++)
         memcpy(elements + i * block * r->order.size, element_at(r, (int64_t)chosen[i] * block),
                (size_t)(lw_at_most(block, shorter.count - i * block) * r->order.size));
-    if (!rank_by_tags(&shorter))
+    if (!rank_by_tags(w, &shorter))
         return false;
     const int block_bits = __builtin_ctzll((uint64_t)block);
     for (uint64_t *index = r->indices; index < r->indices + k; index++)
@@ -331,17 +354,29 @@ static bool rank_by_blocks(const lw_ranking *r, int64_t block)
     return true;
 }
 
-size_t lw_room_to_rank(const lw_ranking *r)
+int64_t lw_room_to_rank(const lw_sorter *sorter, const lw_ranking *r)
 {
+    if (r->count <= sorter->keyer->longest_short_row)
+        return r->wanted;
     const int64_t block = block_for(r);
-    if (!block)
-        return (size_t)r->count * sizeof *r->indices;
-    const size_t longer = (size_t)longer_ranking(r, block);
-    return (longer + (size_t)r->wanted + 1) * sizeof *r->indices + longer * (size_t)r->order.size;
+    return block ? 2 * longer_ranking(r, block) + r->wanted + 1 : r->count;
 }
 
-bool lw_rank(const lw_ranking *r)
+bool lw_rank(const lw_sorter *sorter, const lw_ranking *r, bool shared)
 {
+    row w;
+    w.sorter = sorter;
+    w.shared = shared;
+    if (r->count <= sorter->keyer->longest_short_row)
+        return rank_by_tags(&w, r);
     const int64_t block = block_for(r);
-    return block ? rank_by_blocks(r, block) : rank_by_tags(r);
+    lw_ranking one = *r;
+    one.rows = 1;
+    for (int64_t i = 0; i < r->rows; i++) {
+        one.elements = r->elements + i * r->pitch;
+        one.indices = r->indices + i * r->indices_pitch;
+        if (!(block ? rank_by_blocks(&w, &one, block) : rank_by_tags(&w, &one)))
+            return false;
+    }
+    return true;
 }

@@ -1,5 +1,5 @@
-/* The solo Sort: makes each row dense, ranks it, and delivers its indices and values. Threads take whole
- * rows, or share each of a few long ones. */
+/* The solo Sort: makes each band of rows dense, ranks it, and delivers its indices and values. Threads take
+ * whole bands, or share each of a few long rows. */
 #include <inttypes.h>
 
 #include "cpu/pool.h"
@@ -11,6 +11,7 @@
 
 enum {
     LEAST_SHARED_ROW = 1 << 15, /* elements */
+    BAND = 4096,                /* elements, unless one row is longer */
     MOST_SCRATCH = 1 << 20      /* bytes; a thread keeps its scratch, so more is only borrowed */
 };
 
@@ -19,84 +20,96 @@ typedef struct {
     const lw_kernels *kernels;
     const lw_operand *x, *values, *indices; /* either result may be NULL */
     int ranks;                              /* the results' own axis */
-    lw_ranking ranking;                     /* but for the addresses */
-    /* What a thread needs, in bytes: for a row that is not dense, and to rank it unless that can be
-     * done in the output. */
-    size_t row_room, ranking_room;
+    lw_ranking ranking;                     /* but for the rows and their addresses */
+    bool shared;
+    int64_t height, sheet; /* the most rows in a band, and the rows that lie at one pitch */
+    /* What a thread needs for a band, in bytes: to make it dense, and to rank it. Either may be 0. */
+    size_t dense_room, ranking_room;
     atomic_bool *starved;
 } job;
 
 typedef struct {
     const job *j;
     lw_ranking ranking;
-    char *x, *values, *indices;
-} row;
+    lw_area x, values, indices;
+} band;
 
-static void make_dense(const row *w, int64_t first, int64_t end)
+static int64_t pitch_of(const lw_plan *plan, const lw_operand *operand)
 {
-    const int size = w->ranking.order.size;
-    const int64_t stride = w->j->x->strides[0];
-    w->j->kernels->move((lw_area){(char *)w->ranking.elements + first * size, size, 0},
-                        (lw_area){w->x + first * stride, stride, 0}, end - first, 1, size);
+    return plan->rank > plan->row_rank ? operand->strides[plan->row_rank] : 0;
 }
 
-static void deliver(const row *w, int64_t first, int64_t end)
+static lw_area area_of(const lw_plan *plan, const lw_operand *operand, int axis, int64_t row)
 {
-    const job *j = w->j;
-    const lw_ranking *r = &w->ranking;
-    if (j->values) {
-        const int64_t stride = j->values->strides[j->ranks];
-        lw_keyer_for(r)->pick(&r->order, r->elements, r->indices + first, end - first,
-                              w->values + first * stride, stride);
-    }
-    if (j->indices && j->ranking_room) {
-        const int64_t stride = j->indices->strides[j->ranks];
-        j->kernels->move((lw_area){w->indices + first * stride, stride, 0},
-                         (lw_area){(char *)(r->indices + first), sizeof(int64_t), 0}, end - first,
-                         1, sizeof(int64_t));
-    }
+    if (!operand)
+        return (lw_area){0};
+    return (lw_area){lw_instance_of(plan, operand, row), operand->strides[axis],
+                     pitch_of(plan, operand)};
+}
+
+static lw_area from_column(lw_area area, int64_t column)
+{
+    return (lw_area){area.data + column * area.stride, area.stride, area.pitch};
+}
+
+static void make_dense(const band *b, int64_t first, int64_t end)
+{
+    const lw_ranking *r = &b->ranking;
+    const lw_area dense = {(char *)r->elements, r->order.size, r->pitch};
+    b->j->kernels->move(from_column(dense, first), from_column(b->x, first), end - first, r->rows,
+                        r->order.size);
+}
+
+static void deliver(const band *b, int64_t first, int64_t end)
+{
+    const job *j = b->j;
+    const lw_ranking *r = &b->ranking;
+    const int size = sizeof *r->indices;
+    const lw_area ranked = {(char *)r->indices, size, r->indices_pitch * size};
+    if (j->values)
+        j->kernels->sorter->keyer->pick(r, first, end, b->values);
+    if (j->indices && j->ranking_room)
+        j->kernels->move(from_column(b->indices, first), from_column(ranked, first), end - first,
+                         r->rows, size);
 }
 
 typedef struct {
-    const row *w;
-    void (*run)(const row *w, int64_t first, int64_t end);
+    const band *b;
+    void (*run)(const band *b, int64_t first, int64_t end);
 } copying;
 
-static void take_elements(const void *context, lw_seat *seat)
+static void take_columns(const void *context, lw_seat *seat)
 {
     const copying *c = context;
     for (int64_t first = 0, end = 0; lw_claim(seat, &first, &end);)
-        c->run(c->w, first, end);
+        c->run(c->b, first, end);
 }
 
-static inline void copy(copying c, int64_t count)
+static void copy(copying c, int64_t columns)
 {
-    if (c.w->ranking.shared)
-        lw_share(count, count, take_elements, &c);
+    if (c.b->j->shared)
+        lw_share(columns, columns, take_columns, &c);
     else
-        c.run(c.w, 0, count);
-}
-
-static inline char *instance_of(const job *j, const lw_operand *operand, int64_t instance)
-{
-    return operand ? lw_instance_of(j->plan, operand, instance) : NULL;
+        c.run(c.b, 0, columns);
 }
 
 /* False if the job was called off. */
 static bool sort_rows(const job *j, char *room, int64_t first, int64_t end)
 {
-    row w = {j, j->ranking, NULL, NULL, NULL};
-    for (int64_t instance = first; instance < end; instance++) {
-        w.x = instance_of(j, j->x, instance);
-        w.values = instance_of(j, j->values, instance);
-        w.indices = instance_of(j, j->indices, instance);
-        w.ranking.elements = j->row_room ? room + j->ranking_room : w.x;
-        w.ranking.indices = (uint64_t *)(j->ranking_room ? room : w.indices);
-        if (j->row_room)
-            copy((copying){&w, make_dense}, w.ranking.count);
-        if (!lw_rank(&w.ranking))
+    band b = {.j = j, .ranking = j->ranking};
+    lw_ranking *r = &b.ranking;
+    for (int64_t row = first; row < end; row += r->rows) {
+        r->rows = lw_at_most(lw_at_most(j->height, end - row), j->sheet - row % j->sheet);
+        b.x = area_of(j->plan, j->x, 0, row);
+        b.values = area_of(j->plan, j->values, j->ranks, row);
+        b.indices = area_of(j->plan, j->indices, j->ranks, row);
+        r->elements = j->dense_room ? room + j->ranking_room : b.x.data;
+        r->indices = (uint64_t *)(j->ranking_room ? room : b.indices.data);
+        if (j->dense_room)
+            copy((copying){&b, make_dense}, r->count);
+        if (!lw_rank(j->kernels->sorter, r, j->shared))
             return false;
-        copy((copying){&w, deliver}, w.ranking.wanted);
+        copy((copying){&b, deliver}, r->wanted);
     }
     return true;
 }
@@ -108,7 +121,7 @@ static void take_rows(const void *context, lw_seat *seat)
     int64_t first = 0, end = lw_count_instances(j->plan);
     if (seat && !lw_claim(seat, &first, &end))
         return;
-    const size_t size = j->row_room + j->ranking_room;
+    const size_t size = j->dense_room + j->ranking_room;
     const bool borrows = size > MOST_SCRATCH || !seat;
     char *room = borrows ? lw_new_block(size) : lw_scratch(size);
     if (!room) {
@@ -121,9 +134,9 @@ static void take_rows(const void *context, lw_seat *seat)
         lw_free_block(room);
 }
 
-static bool can_rank_in_output(const job *j)
+static bool can_rank_in_output(const job *j, int64_t room)
 {
-    if (!j->indices || j->ranking.wanted < j->ranking.count)
+    if (!j->indices || room > j->ranking.wanted)
         return false;
     uintptr_t places = (uintptr_t)j->indices->data;
     for (int axis = 0; axis < j->plan->rank; axis++)
@@ -131,30 +144,44 @@ static bool can_rank_in_output(const job *j)
     return places % sizeof(int64_t) == 0 && j->indices->strides[j->ranks] == sizeof(int64_t);
 }
 
+/* Chooses where a band's elements and indices lie while it is ranked. */
+static void lay_out(job *j)
+{
+    lw_ranking *r = &j->ranking;
+    const int64_t room = lw_room_to_rank(j->kernels->sorter, r), index_size = sizeof *r->indices;
+    const bool is_dense = j->x->strides[0] == r->order.size,
+               in_output = can_rank_in_output(j, room);
+    j->sheet = j->plan->rank > j->plan->row_rank ? j->plan->dims[j->plan->row_rank] : 1;
+    j->height = lw_at_least(1, lw_at_most(j->sheet, BAND / r->count));
+    r->pitch = is_dense ? pitch_of(j->plan, j->x) : r->count * r->order.size;
+    r->indices_pitch = in_output ? pitch_of(j->plan, j->indices) / index_size : room;
+    j->dense_room = is_dense ? 0 : (size_t)(j->height * r->pitch);
+    j->ranking_room = in_output ? 0 : lw_whole_lines((size_t)(j->height * room * index_size));
+}
+
 aclError lw_run_sort(const lw_queue *q, const lw_plan *plan, const lw_kernels *kernels)
 {
     const int64_t count = plan->dims[0], wanted = plan->dims[plan->row_rank - 1];
     const int64_t rows = lw_count_instances(plan), threads = lw_settings.threads;
     const lw_order order = lw_order_of(plan->operands[0].type, plan->solo.settings[0].whole);
-    const bool shared = count >= LEAST_SHARED_ROW && rows < 2 * threads && rows % threads;
-    atomic_bool starved = count >> 48; /* and so no size overflows */
-    job j = {
-        .plan = plan,
-        .kernels = kernels,
-        .x = &plan->operands[0],
-        .values = lw_result_of_solo(plan, 0),
-        .indices = lw_result_of_solo(plan, 1),
-        .ranks = plan->row_rank - 1,
-        .ranking = {kernels->sorter, order, .count = count, .wanted = wanted, .shared = shared},
-        .starved = &starved};
-    j.row_room = j.x->strides[0] == order.size ? 0 : (size_t)count * (size_t)order.size;
-    j.ranking_room = can_rank_in_output(&j) ? 0 : lw_whole_lines(lw_room_to_rank(&j.ranking));
-
-    const int64_t nanoseconds = rows * (20 + count / 8 + 2 * wanted) * kernels->slowdown;
-    if (!starved && shared)
-        take_rows(&j, NULL);
-    else if (!starved)
-        lw_share(rows, nanoseconds, take_rows, &j);
+    atomic_bool starved = plan->count / wanted >> 48 || wanted >> 48; /* and so no size overflows */
+    job j = {.plan = plan,
+             .kernels = kernels,
+             .x = &plan->operands[0],
+             .values = lw_result_of_solo(plan, 0),
+             .indices = lw_result_of_solo(plan, 1),
+             .ranks = plan->row_rank - 1,
+             .ranking = {order, .count = count, .wanted = wanted},
+             .shared = count >= LEAST_SHARED_ROW && rows < 2 * threads && rows % threads,
+             .starved = &starved};
+    if (!starved) {
+        lay_out(&j);
+        const int64_t nanoseconds = rows * (10 + count / 8 + wanted) * kernels->slowdown;
+        if (j.shared)
+            take_rows(&j, NULL);
+        else
+            lw_share(rows, nanoseconds, take_rows, &j);
+    }
     if (starved)
         return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where,
                        "there is no memory to sort rows of %" PRId64 " elements", count);

@@ -6,6 +6,7 @@
 #ifndef LW_CPU_SORTER_H
 #define LW_CPU_SORTER_H
 
+#include "cpu/kernels.h"
 #include "cpu/keys.h"
 
 /* So few that a tag is also a positive, finite f64, which more instruction sets can compare. */
@@ -17,39 +18,68 @@ typedef struct {
     int dropped_bits, index_bits;
 } lw_tagging;
 
-typedef struct {
-    uint64_t least, most;
-} lw_range;
+static inline int lw_bits_in(uint64_t x) { return x ? 64 - __builtin_clzll(x) : 0; }
 
-/* What is found from each key to the next. */
-enum { LW_FALLS = 1, LW_RISES_OR_STAYS = 2, LW_MIXED = LW_FALLS | LW_RISES_OR_STAYS };
+/* Keys that are too wide for a tag first lose what they all have in common. */
+static inline lw_tagging lw_tagging_for(int64_t count, uint64_t least, uint64_t most)
+{
+    const int index_bits = lw_bits_in((uint64_t)count - 1);
+    const int excess = lw_bits_in(most - least) + index_bits - LW_TAG_BITS;
+    return (lw_tagging){least, excess > 0 ? excess : 0, index_bits};
+}
 
-/* The loops over dense elements, at any alignment. */
+/* What is known of some keys. */
 typedef struct {
-    unsigned (*trend)(const lw_order *order, const char *elements, int64_t count);
-    lw_range (*range)(const lw_order *order, const char *elements, int64_t count);
-    /* Sets tags `first` up to `end`. Returns the bits in which some key differs from element 0's. */
-    uint64_t (*tag)(const lw_order *order, const lw_tagging *tagging, const char *elements,
-                    int64_t first, int64_t end, uint64_t *tags);
-    /* The least key in each block, as an unsigned element. The length is a multiple of LW_LEAST_BLOCK. */
-    void (*least_of_blocks)(const lw_order *order, const char *elements, int64_t blocks,
-                            int64_t length, char *keys);
-    /* Copies the elements at these indices to places `stride` bytes apart. */
-    void (*pick)(const lw_order *order, const char *elements, const uint64_t *indices,
-                 int64_t count, char *to, int64_t stride);
-} lw_keyer;
+    uint64_t least, most; /* bounds */
+    uint64_t varying;     /* at least the bits in which some differ from the row's first */
+    int64_t falls;        /* how many are below the key before them */
+} lw_key_facts;
+
+/* Whether keys that differ may have the same bits in their tags. */
+static inline bool lw_has_false_ties(lw_tagging tagging, lw_key_facts facts)
+{
+    return facts.varying & (((uint64_t)1 << tagging.dropped_bits) - 1);
+}
+
+/* Rows of dense elements, at any alignment, and the indices of each one's first `wanted` in a stable order. */
+typedef struct {
+    lw_order order;
+    int64_t rows, count, wanted; /* each at least 1 */
+    const char *elements;
+    uint64_t *indices;
+    int64_t pitch, indices_pitch; /* from row to row: in bytes, and in indices */
+} lw_ranking;
+
 enum { LW_LEAST_BLOCK = 16 };
 
+/* The loops that make and undo tags. Those with `first` and `end` take that part of the first row. */
+typedef struct {
+    int64_t longest_short_row;
+    void (*rank_short_rows)(const lw_ranking *r);
+    /* Puts the keys in the places of the indices. */
+    lw_key_facts (*find_keys)(const lw_ranking *r, int64_t first, int64_t end);
+    void (*tag)(const lw_tagging *tagging, uint64_t *keys, int64_t first, int64_t end);
+    void (*strip)(uint64_t *tags, int64_t count, int index_bits); /* leaves their indices */
+    void (*number)(uint64_t *indices, int64_t count, int64_t first, int64_t step); /* 1 or -1 */
+    /* The least key in each of these blocks, as an unsigned element. A block's length is a multiple of
+     * LW_LEAST_BLOCK. */
+    void (*least_of_blocks)(const lw_ranking *r, int64_t length, int64_t first, int64_t end,
+                            char *keys);
+    /* Copies the elements that these of each row's indices name. */
+    void (*pick)(const lw_ranking *r, int64_t first, int64_t end, lw_area to);
+} lw_keyer;
+
 typedef struct lw_sorter {
-    const lw_keyer *narrow, *wide; /* for elements of up to 4 bytes, and of 8 */
+    const lw_keyer *keyer;
     /* Puts the `wanted` least tags first, in order. */
     void (*sort)(uint64_t *tags, int64_t count, int64_t wanted);
     /* Puts the tags below the pivot first, and counts them. */
     int64_t (*partition)(uint64_t *tags, int64_t count, uint64_t pivot);
     /* The same for the pivot that `sort` would try first. */
     int64_t (*divide)(uint64_t *tags, int64_t count, int64_t wanted);
-    void (*strip)(uint64_t *tags, int64_t count, int index_bits); /* leaves their indices */
-    void (*number)(uint64_t *indices, int64_t count, int64_t first, int64_t step);
+    /* If the keys of at least `fewest` tags at the start never fall, or never rise, puts those in order
+     * and counts them. Else 0. The indices must ascend. */
+    int64_t (*order_run)(uint64_t *tags, int64_t count, int64_t fewest, int index_bits);
 } lw_sorter;
 
 #endif

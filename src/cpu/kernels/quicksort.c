@@ -1,6 +1,5 @@
 /* Sorting tags: a quicksort in place, which partitions a vector at a time and ends in networks. */
-#include "cpu/kernels/network.h"
-#include "cpu/sorter.h"
+#include "cpu/kernels/tags.h"
 
 enum { BATCH_VECTORS = 8, BATCH = BATCH_VECTORS * LANES, SAMPLES = 16 };
 
@@ -122,26 +121,12 @@ static void sort_part(const job *j, int64_t first, int64_t count, bool must_bise
 static void sort_padded(uint64_t *tags, int64_t count)
 {
     _Alignas(LINE) uint64_t padded[LARGEST_NETWORK];
-    const int64_t size = network_for(count), whole = count - count % LANES;
-    const size_t odd_bytes = (size_t)(count - whole) * sizeof *tags;
-    const uint64_t padding = (uint64_t)1 << LW_TAG_BITS;
-    for (int64_t i = 0; i < size; i += LANES) {
-        vf some = splat(0);
-        if (i < whole)
-            some = load(tags + i);
-        else if (i < count)
-            copy_to_vector(&some, tags + i, odd_bytes);
-        const vm is_padding = word_ge(lane_numbers() + (word)i, splat_word((word)count));
-        store(padded + i, pick(is_padding, from_bits(splat_word(padding)), some));
-    }
+    const int64_t size = network_for(count);
+    for (int64_t i = 0; i < size; i += LANES)
+        store_tags(padded + i, splat_word(PADDING));
+    memcpy(padded, tags, (size_t)count * sizeof *tags);
     run_network(padded, size);
-    for (int64_t i = 0; i < count; i += LANES) {
-        const vf some = load(padded + i);
-        if (i < whole)
-            store(tags + i, some);
-        else
-            copy_from_vector(tags + i, &some, odd_bytes);
-    }
+    memcpy(tags, padded, (size_t)count * sizeof *tags);
 }
 
 static void sort(uint64_t *tags, int64_t count, int64_t wanted)
@@ -154,19 +139,61 @@ static void sort(uint64_t *tags, int64_t count, int64_t wanted)
         sort_padded(tags, count);
 }
 
-static void strip(uint64_t *tags, int64_t count, int index_bits)
+typedef enum { RISE, FALL, TIE } turn;
+
+/* Of the keys, from the tag before. */
+INLINE int count_turns(vu before, vu now, turn t, int index_bits)
 {
-    for (int64_t i = 0; i < count; i++)
-        tags[i] &= ((uint64_t)1 << index_bits) - 1;
+    const vu a = before >> index_bits, b = now >> index_bits;
+    return t == TIE    ? count_below(a ^ b, splat_word(1))
+           : t == RISE ? count_below(a, b)
+                       : count_below(b, a);
 }
 
-static void number(uint64_t *indices, int64_t count, int64_t first, int64_t step)
+/* The first place from `from` on that has this turn, or count. */
+INLINE int64_t find_turn(const uint64_t *tags, int64_t from, int64_t count, turn t, int index_bits)
 {
-    for (int64_t i = 0; i < count; i++)
-        indices[i] = (uint64_t)(first + i * step);
+    int64_t i = from;
+    while (i + LANES <= count &&
+           !count_turns(load_tags(tags + i - 1), load_tags(tags + i), t, index_bits))
+        i += LANES;
+    while (i < count && !count_turns(splat_word(tags[i - 1]), splat_word(tags[i]), t, index_bits))
+        i++;
+    return i;
 }
 
-extern const lw_keyer IN_THIS_ISA(lw_keyer_32), IN_THIS_ISA(lw_keyer_64);
+INLINE void reverse(uint64_t *low, uint64_t *high)
+{
+    const vu backwards = LANES - 1 - lane_numbers();
+    for (; high - low >= 2 * (ptrdiff_t)LANES; low += LANES, high -= LANES) {
+        const vu a = load_tags(low), b = load_tags(high - LANES);
+        store_tags(low, shuffled(b, b, backwards));
+        store_tags(high - LANES, shuffled(a, a, backwards));
+    }
+    for (; high - low >= 2; low++, high--) {
+        const uint64_t a = *low;
+        *low = high[-1];
+        high[-1] = a;
+    }
+}
 
-const lw_sorter IN_THIS_ISA(lw_sorter) = {
-    &IN_THIS_ISA(lw_keyer_32), &IN_THIS_ISA(lw_keyer_64), sort, partition, divide, strip, number};
+/* Reversing each tie first, and then the whole, leaves the ties in their order. */
+static int64_t order_run(uint64_t *tags, int64_t count, int64_t fewest, int index_bits)
+{
+    const int64_t rising = find_turn(tags, 1, count, FALL, index_bits);
+    if (rising >= fewest)
+        return rising;
+    const int64_t falling = find_turn(tags, 1, count, RISE, index_bits);
+    if (falling < fewest)
+        return 0;
+    for (int64_t tie = find_turn(tags, 1, falling, TIE, index_bits); tie < falling;) {
+        const int64_t end = find_turn(tags, tie + 1, falling, FALL, index_bits);
+        reverse(tags + tie - 1, tags + end);
+        tie = find_turn(tags, end + 1, falling, TIE, index_bits);
+    }
+    reverse(tags, tags + falling);
+    return falling;
+}
+
+const lw_sorter IN_THIS_ISA(lw_sorter) = {&IN_THIS_ISA(lw_keyer), sort, partition, divide,
+                                          order_run};

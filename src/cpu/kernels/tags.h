@@ -3,15 +3,25 @@
 #define LW_CPU_KERNELS_TAGS_H
 
 #include "cpu/kernels/unit.h"
+#include "cpu/sorter.h"
 
 INLINE vu load_tags(const uint64_t *from) { return bits_of(load(from)); }
 INLINE void store_tags(uint64_t *to, vu tags) { store(to, from_bits(tags)); }
 
 INLINE vu lane_numbers(void)
 {
-    static const uint64_t NUMBERS[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    return load_tags(NUMBERS);
+#if defined(LANES_AVX512)
+    return (vu){0, 1, 2, 3, 4, 5, 6, 7};
+#elif defined(LANES_AVX2)
+    return (vu){0, 1, 2, 3};
+#elif defined(LANES_NEON)
+    return (vu){0, 1};
+#else
+    return 0;
+#endif
 }
+
+INLINE vu chosen(vm m, vu a, vu b) { return bits_of(pick(m, from_bits(a), from_bits(b))); }
 
 /* Lane i is lane from[i] of a and b side by side. `from` is a constant. */
 INLINE vu shuffled(vu a, vu b, vu from)
@@ -30,7 +40,8 @@ INLINE vu shuffled(vu a, vu b, vu from)
 }
 
 /* `lower` and `higher` go lane by lane. `split` moves the lanes that are below the pivot to the front,
- * and counts them. */
+ * and counts them. `widened` loads a vector's worth of elements of 1, 2 or 4 bytes. `count_below` compares
+ * any words. */
 #if defined(LANES_AVX512)
 
 INLINE vu lower(vu a, vu b) { return (vu)_mm512_min_epu64((__m512i)a, (__m512i)b); }
@@ -46,7 +57,33 @@ INLINE int split(vu *tags, vu pivot)
     return __builtin_popcount(below);
 }
 
+INLINE vu widened(const void *from, int size)
+{
+    if (size == 4)
+        return (vu)_mm512_cvtepu32_epi64(_mm256_loadu_si256(from));
+    return (vu)(size == 2 ? _mm512_cvtepu16_epi64(_mm_loadu_si128(from))
+                          : _mm512_cvtepu8_epi64(_mm_loadl_epi64(from)));
+}
+
+INLINE int count_below(vu a, vu b)
+{
+    return __builtin_popcount(_mm512_cmplt_epu64_mask((__m512i)a, (__m512i)b));
+}
+
 #elif defined(LANES_AVX2)
+
+INLINE vu widened(const void *from, int size)
+{
+    if (size == 4)
+        return (vu)_mm256_cvtepu32_epi64(_mm_loadu_si128(from));
+    return (vu)(size == 2 ? _mm256_cvtepu16_epi64(_mm_loadl_epi64(from))
+                          : _mm256_cvtepu8_epi64(_mm_cvtsi32_si128(*(const item_I32 *)from)));
+}
+
+INLINE int count_below(vu a, vu b)
+{
+    return __builtin_popcount((unsigned)_mm256_movemask_pd((vf)(a < b)));
+}
 
 INLINE vu lower(vu a, vu b) { return bits_of(lesser(from_bits(a), from_bits(b))); }
 INLINE vu higher(vu a, vu b) { return bits_of(greater(from_bits(a), from_bits(b))); }
@@ -76,6 +113,13 @@ INLINE int split(vu *tags, vu pivot)
 INLINE vu lower(vu a, vu b) { return bits_of(vminq_f64(from_bits(a), from_bits(b))); }
 INLINE vu higher(vu a, vu b) { return bits_of(vmaxq_f64(from_bits(a), from_bits(b))); }
 
+INLINE vu widened(const char *from, int size)
+{
+    return (vu){lw_bits_at(from, size), lw_bits_at(from + size, size)};
+}
+
+INLINE int count_below(vu a, vu b) { return (int)vaddvq_u64(vcltq_u64(a, b) >> 63); }
+
 /* Sorting two lanes splits them for any pivot. */
 INLINE int split(vu *tags, vu pivot)
 {
@@ -89,7 +133,29 @@ INLINE int split(vu *tags, vu pivot)
 INLINE vu lower(vu a, vu b) { return a < b ? a : b; }
 INLINE vu higher(vu a, vu b) { return a < b ? b : a; }
 INLINE int split(const vu *tags, vu pivot) { return *tags < pivot; }
+INLINE vu widened(const char *from, int size) { return lw_bits_at(from, size); }
+INLINE int count_below(vu a, vu b) { return a < b; }
 
 #endif
+
+/* What comes before each lane of `now`, if `before` is the previous vector. */
+INLINE vu predecessors(vu before, vu now)
+{
+    return shuffled(before, now, lane_numbers() + (LANES - 1));
+}
+
+/* network.c. A network takes a power of two of tags, and PADDING is above them all. */
+enum { MOST_VECTORS = 16, LARGEST_NETWORK = MOST_VECTORS * LANES };
+#define PADDING ((uint64_t)1 << LW_TAG_BITS)
+#define run_network IN_THIS_ISA(lw_run_network)
+void run_network(uint64_t *tags, int64_t size);
+
+/* The size of the least network that takes this many tags. */
+INLINE int64_t network_for(int64_t count)
+{
+    return (int64_t)1 << lw_bits_in((uint64_t)(count - 1) | (2 * LANES - 1));
+}
+
+extern const lw_keyer IN_THIS_ISA(lw_keyer);
 
 #endif

@@ -2,12 +2,7 @@
  *
  * While they are sorted, place p is lane p / vectors of vector p % vectors. Most of the network compares
  * places that are near each other, and so needs no shuffle. */
-#ifndef LW_CPU_KERNELS_NETWORK_H
-#define LW_CPU_KERNELS_NETWORK_H
-
 #include "cpu/kernels/tags.h"
-
-enum { MOST_VECTORS = 16, LARGEST_NETWORK = MOST_VECTORS * LANES };
 
 #ifdef SANITIZED /* checks in thousands of unrolled statements would take minutes to compile */
 #define WHOLLY_UNROLLED
@@ -73,14 +68,7 @@ INLINE void sort_vectors(uint64_t *tags, int vectors)
         store_tags(tags + (ptrdiff_t)i * LANES, v[i]);
 }
 
-/* The size of the least network that takes this many tags. */
-INLINE int64_t network_for(int64_t count)
-{
-    return count <= 2 * (int64_t)LANES ? 2 * (int64_t)LANES
-                                       : (int64_t)1 << (64 - __builtin_clzll((uint64_t)count - 1));
-}
-
-static void run_network(uint64_t *tags, int64_t size)
+void run_network(uint64_t *tags, int64_t size)
 {
     switch (size / LANES) {
     case 2: sort_vectors(tags, 2); break;
@@ -89,5 +77,3 @@ static void run_network(uint64_t *tags, int64_t size)
     default: sort_vectors(tags, MOST_VECTORS); break;
     }
 }
-
-#endif
