@@ -1,12 +1,13 @@
 # Short names for the usual jobs. CMake does the building.
 BUILD ?= build
 PEERS ?= build-peers
+CLIENTS ?= build-clients
 VENV ?= build-python
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 ARGS ?=
 
-.PHONY: all demo test bench verify verify-derivatives fuzz gpu docs fits clean configure
+.PHONY: all demo test bench clients verify verify-derivatives fuzz gpu docs fits clean configure
 MAKEFLAGS += --no-print-directory
 BUILD_TARGET = cmake --build $(BUILD) -j $(JOBS) --target
 # $(call configure_for,PYTHON) also builds the Python package, into $(BUILD)/python. CMake is
@@ -86,6 +87,13 @@ bench:
 	@$(call configure_for,$(abspath $(PEERS))/bin/python)
 	$(BUILD_TARGET) timed_loops checked_programs _core >/dev/null
 	LANEWISE_BUILD=$(BUILD) $(PEERS)/bin/python bench/run.py $(ARGS)
+
+# llama.cpp on a scratch installation. ARGS may name sections: make clients ARGS="logits --format F16"
+clients: all
+	@tools/need python clients
+	cmake --install $(BUILD) --prefix $(abspath $(CLIENTS))/toolkit >/dev/null
+	clients/install.sh $(CLIENTS)
+	LD_LIBRARY_PATH=$(abspath $(CLIENTS))/toolkit/lib64 PYTHONPATH=bench $(CLIENTS)/venv/bin/python -u clients/run.py $(ARGS)
 
 docs: $(VENV)/complete
 	@$(call configure_for,$(abspath $(VENV))/bin/python)
