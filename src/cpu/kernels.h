@@ -27,6 +27,10 @@ static inline size_t lw_index_mask(lw_mode mode, int input)
 /* Runs one step over count >= 1 contiguous elements, at any alignment. out may be one of in. */
 typedef void (*lw_kernel)(void *out, const void *const *in, size_t count, lw_mode mode);
 
+/* The same, from element i on. It may stop before the count, and says how far it got. */
+typedef size_t (*lw_partial_kernel)(char *out, const void *const *in, size_t i, size_t count,
+                                    lw_mode mode);
+
 /* What a survey finds among a function's results. Only the first may come from infinite arguments. */
 typedef unsigned lw_findings;
 enum {

@@ -88,6 +88,18 @@ INLINE void copy_from_vector(void *to, const vf *from, size_t size)
     _mm512_mask_storeu_epi8(to, first_bytes(size), (__m512i)*from);
 }
 
+/* The same, where only the vector's first bytes were written: to read more would wait for that store. */
+INLINE void copy_from_part(void *to, const vf *from, size_t written, size_t size)
+{
+    const __mmask64 mask = first_bytes(size);
+    if (written == 32)
+        _mm256_mask_storeu_epi8(to, (__mmask32)mask, _mm256_loadu_si256((const void *)from));
+    else
+        _mm_mask_storeu_epi8(to, (__mmask16)mask,
+                             written == 16 ? _mm_loadu_si128((const void *)from)
+                                           : _mm_loadl_epi64((const void *)from));
+}
+
 /* A store that bypasses the caches, and the fence that must follow. The size is a power of two from
  * 16 bytes to a vector, and the address is a multiple of it. */
 INLINE void stream(void *to, const void *from, size_t size)
@@ -106,6 +118,19 @@ INLINE void store_truth(void *to, vm m)
 {
     __m128i bytes = _mm_maskz_mov_epi8(m, _mm_set1_epi8(1));
     memcpy(to, &bytes, LANES);
+}
+
+/* The same for as many vectors as fill one with bytes. */
+#define PACKS_TRUTHS
+INLINE vf packed_truths(const vm *m)
+{
+    __mmask16 words[4];
+    UNROLLED
+    for (size_t i = 0; i < 4; i++)
+        words[i] = BY_PRECISION(m[i], _mm512_kunpackb(m[2 * i + 1], m[2 * i]));
+    const __mmask64 all =
+        _mm512_kunpackd(_mm512_kunpackw(words[3], words[2]), _mm512_kunpackw(words[1], words[0]));
+    return (vf)_mm512_maskz_mov_epi8(all, _mm512_set1_epi8(1));
 }
 
 /* True where a lane's byte is not 0. */

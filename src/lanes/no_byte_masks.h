@@ -9,5 +9,9 @@ INLINE void copy_to_vector(vf *to, const void *from, size_t size)
 }
 
 INLINE void copy_from_vector(void *to, const vf *from, size_t size) { memcpy(to, from, size); }
+INLINE void copy_from_part(void *to, const vf *from, size_t written, size_t size)
+{
+    (void)written, memcpy(to, from, size);
+}
 
 #endif

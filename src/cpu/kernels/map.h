@@ -95,6 +95,13 @@ INLINE vcomplex load_some(lw_dtype type, const char *from, size_t count)
     return load_as(type, (const char *)buffer);
 }
 
+/* Zero is rare to many functions. This fills the lanes past the count with a number that is not. */
+INLINE vf padded(vf x, size_t count)
+{
+    static const real PADDING[2 * LANES] = {[LANES... 2 * LANES - 1] = 0.75F};
+    return from_bits(bits_of(x) | bits_of(load(PADDING + LANES - count)));
+}
+
 INLINE void store_some(lw_dtype type, char *to, outcome y, size_t count)
 {
     if (__builtin_expect(count == LANES, 1)) {
@@ -105,7 +112,10 @@ INLINE void store_some(lw_dtype type, char *to, outcome y, size_t count)
     store_as(type, (char *)buffer, y);
     size_t size = count * (size_t)lw_size_of(type);
     bool second = LANES * (size_t)lw_size_of(type) > sizeof(vf) && size > sizeof(vf);
-    copy_from_vector(to, buffer, second ? sizeof(vf) : size);
+    if (LANES * (size_t)lw_size_of(type) < sizeof(vf))
+        copy_from_part(to, buffer, LANES * (size_t)lw_size_of(type), size);
+    else
+        copy_from_vector(to, buffer, second ? sizeof(vf) : size);
     if (second)
         copy_from_vector(to + sizeof(vf), buffer + 1, size - sizeof(vf));
 }
@@ -133,6 +143,10 @@ INLINE size_t map_carefully(mapping m, char *out, const void *const *in, size_t 
         for (int a = 0; a < m.arity; a++)
             x[a] = load_some(
                 m.in, from[a] + (i & lw_index_mask(mode, a)) * (size_t)lw_size_of(m.in), some);
+        UNROLLED
+        for (int a = 0; a < m.arity; a++)
+            if (m.cost > 4 && !lw_is(m.in, LW_COMPLEXES) && __builtin_expect(some < LANES, 0))
+                x[a].re = padded(x[a].re, some);
         guard g = new_guard(true, digits_in(m.in));
         store_some(m.out, to, apply(m, x, &g), some);
         ordinary = LANES == 1 || saw_rare(&g) ? 0 : ordinary + 1;
@@ -236,11 +250,22 @@ INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t 
     }
 }
 
-typedef size_t (*careful_map)(char *out, const void *const *in, size_t i, size_t count,
-                              lw_mode mode);
+/* The same for a short function of inputs in the cache, and for the tail too if it can. */
+INLINE size_t map_nearby(mapping m, char *out, const void *const *in, size_t i, size_t count,
+                         lw_mode mode)
+{
+    const size_t block = vectors_in_block(m) * LANES;
+    const size_t widest = (size_t)lw_at_least(lw_size_of(m.in), lw_size_of(m.out));
+    for (;; i = count - block) {
+        i = map_hurriedly(m, out, in, i, count, mode, false);
+        const bool is_tail = i < count && count - i < block && count > block;
+        if (!is_tail || !spares_inputs(out, in, m.arity, count * widest))
+            return i;
+    }
+}
 
-INLINE void map(mapping m, careful_map carefully, char *out, const void *const *in, size_t count,
-                lw_mode mode)
+INLINE void map(mapping m, lw_partial_kernel carefully, char *out, const void *const *in,
+                size_t count, lw_mode mode)
 {
     /* A long run starts its blocks on the output's cache lines, unless the elements straddle them.
      */
@@ -255,7 +280,7 @@ INLINE void map(mapping m, careful_map carefully, char *out, const void *const *
     /* A short function is bound by its loads, and a prefetch counts as one. It gets a loop without
      * them, since a test inside the one loop would cost more than it saved. */
     if (m.cost <= 3 && (mode & (LW_NEAR | LW_STREAMING)) == LW_NEAR)
-        i = map_hurriedly(m, out, in, i, count, mode & ~(lw_mode)LW_STREAMING, false);
+        i = map_nearby(m, out, in, i, count, mode & ~(lw_mode)LW_STREAMING);
     while (i < count) {
         i = map_hurriedly(m, out, in, i, count, mode, true);
         if (i < count)

@@ -22,15 +22,30 @@ INLINE outcome by_logarithm(const vcomplex *x, guard *g)
     return as_real(power_by_logarithm(x[0].re, x[1].re, g));
 }
 
+/* A small exponent has so few digits that its low bits are 0, which is sooner tested. */
+INLINE bool has_short_number(const vf *y)
+{
+    const word low_bits = FRACTION_MASK >> SMALL_EXPONENT_BITS;
+    vf least = splat(2);
+    EACH_VECTOR (v)
+        least = lesser(from_bits((bits_of(y[v]) & low_bits) | bits_of(splat(1))), least);
+    return any(eq(least, splat(1)));
+}
+
 /* The elements before the first block that has a small exponent, or the tail. */
-INLINE size_t skip_other_exponents(lw_dtype type, const char *y, size_t count)
+INLINE size_t skip_other_exponents(lw_dtype type, const char *exponents, size_t count)
 {
     const size_t size = (size_t)lw_size_of(type);
     size_t i = 0;
     for (; i + AT_ONCE <= count; i += AT_ONCE) {
+        vf y[VECTORS];
+        EACH_VECTOR (v)
+            y[v] = load_reals(type, exponents + (i + v * LANES) * size);
+        if (type == LANE_TYPE && !has_short_number(y))
+            continue;
         vm small = no_lanes();
         EACH_VECTOR (v)
-            small = either(small, is_small_exponent(load_reals(type, y + (i + v * LANES) * size)));
+            small = either(small, is_small_exponent(y[v]));
         if (any(small))
             break;
     }

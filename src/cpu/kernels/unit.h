@@ -84,6 +84,17 @@ typedef struct LOOSE {
 
 enum { BLOCK = 64 };
 
+/* Whether the inputs are still what they were, after the output has been written. A tail is then
+ * fastest as a whole block that goes back over earlier elements. */
+INLINE bool spares_inputs(const void *out, const void *const *in, int arity, size_t bytes)
+{
+    bool apart = true;
+    UNROLLED
+    for (int a = 0; a < arity; a++)
+        apart &= (uintptr_t)out - (uintptr_t)in[a] + bytes >= 2 * bytes;
+    return apart;
+}
+
 INLINE void read_block_ahead(const void *block, size_t item_size)
 {
     UNROLLED
@@ -112,7 +123,11 @@ INLINE void read_block_ahead(const void *block, size_t item_size)
             return;                                                                                \
         }                                                                                          \
         const void *in[] = {given[0], given[1 % (arity)], given[2 % (arity)], given[3 % (arity)]}; \
+        const size_t widest = sizeof(Out) > sizeof(First) ? sizeof(Out) : sizeof(First);           \
         for (size_t done = 0; done < count; done += BLOCK) {                                       \
+            if (__builtin_expect(count - done < BLOCK, 0) && done &&                               \
+                spares_inputs(out, in, arity, count * widest))                                     \
+                done = count - BLOCK;                                                              \
             Out *to = (Out *)out + done;                                                           \
             const First *a = INPUT_AT(First, 0, done);                                             \
             __attribute__((unused)) const Rest *b = INPUT_AT(Rest, 1, done),                       \
