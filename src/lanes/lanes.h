@@ -10,8 +10,8 @@
  *   mad, root, nearest    a*b + c rounded once; square root; nearest integer, ties to even
  *   rounded_down, rounded_up, rounded_in      floor, ceiling and truncation
  *   lesser, greater       a < b ? a : b and a > b ? a : b, so b if either is NaN
- *   peak_of               |a| if that is above b, else b; only for range tests, since it differs
- *                         on a signalling NaN
+ *   peak_of               |a| if that is above b, else b. It differs on a signalling NaN, where
+ *                         its result must not matter
  *   shifted_signed        a right shift that keeps the sign
  *   low_half_times        in 64-bit lanes, a word's low half times a 32-bit number
  *   small_to_real         a word read as a signed integer, which must fit 32 bits

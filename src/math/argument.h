@@ -32,9 +32,9 @@ INLINE tangent reduce_tangent(vf x, vf y)
 
 INLINE vf arc_of(tangent a)
 {
-    vf t = a.t.hi, square = t * t;
-    vf small =
-        mad(t * square, POLYNOMIAL(square, ARGUMENT_CURVE), lookup(SECTOR_LO, a.sector) + a.t.lo);
+    vf t = a.t.hi, square = tiny_product(t, t);
+    vf small = mad(tiny_product(t, square), POLYNOMIAL(square, ARGUMENT_CURVE),
+                   lookup(SECTOR_LO, a.sector) + a.t.lo);
     return lookup(SECTOR_HI, a.sector) + (t + small);
 }
 

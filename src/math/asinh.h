@@ -14,7 +14,8 @@ INLINE vf asinh_real(vf x, guard *g)
     vf a = magnitude(x), cosh_y = root(mad(a, a, splat(1)));
     bool met = meets_acosh_rare(g, a, &rare);
     NEXT_STAGE(x, cosh_y);
-    vf extra, u = exponential_from(magnitude(x), cosh_y, &extra);
+    /* The series serves the tiny lanes, whose residual would be slow to divide. */
+    vf extra, u = exponential_from(peak_of(x, splat(0x1p-30F)), cosh_y, &extra);
     NEXT_STAGE(x, u, extra);
     vf y = met ? acosh_with_rare(a, u, extra, rare) : log_plus(split_for_log(u), extra);
     a = magnitude(x);
@@ -59,7 +60,7 @@ INLINE vcomplex atanh_complex(vcomplex z, guard *g)
     pair gap = exact_sum(splat(1), -x),
          distance = pair_add(pair_mul(gap, gap), exact_product(y, y));
     pair t = pair_div(pair_of(x * splat(4)), distance), u = exact_sum(splat(1), t.hi);
-    log_split split = near_one(split_for_log(u.hi), u.hi, u.lo + t.lo, t, &extra);
+    log_split split = near_one(split_for_log(u.hi), u.hi, u.lo + t.lo, t, &extra, g);
     vf re = log_plus(split, extra) * splat(0.25);
     vf im = argument_of(mad(-y, y, mad(-x, x, splat(1))), y + y) * splat(0.5);
 

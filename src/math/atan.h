@@ -31,8 +31,10 @@ INLINE vcomplex tamed(vf x, vf y, guard *g)
        half = nearest(k * splat(0.5F));
     vf first = pick(either(is_infinite(x), is_infinite(y)), splat(0), two_to(half)),
        second = two_to(k - half);
-    across = pick(either(is_infinite(x), is_zero(across + up)), splat(1), across * first * second);
-    return (vcomplex){with_sign(across, x), pick(is_infinite(y), splat(1), up * first * second)};
+    across = pick(either(is_infinite(x), is_zero(across + up)), splat(1),
+                  tiny_product(tiny_product(across, first), second));
+    return (vcomplex){with_sign(across, x), pick(is_infinite(y), splat(1),
+                                                 tiny_product(tiny_product(up, first), second))};
 }
 
 INLINE vf angle_of_point(vf x, vf y, guard *g)
@@ -41,12 +43,28 @@ INLINE vf angle_of_point(vf x, vf y, guard *g)
     return with_sign(argument_of(z.re, z.im), y);
 }
 
+/* Whether a / b would be subnormal, which is slow. Only rare lanes are so. */
+INLINE vm is_slight(vf a, vf b)
+{
+    return both(ne(a, splat(0)), lt(magnitude(a), tiny_product(magnitude(b), splat(LEAST_NORMAL))));
+}
+
 INLINE vf atan2_real(vf y, vf x, guard *g)
 {
     vcomplex z = tamed(x, y, g);
+    vm flat = is_slight(z.im, z.re), upright = is_slight(z.re, z.im);
+    /* To lift a slight coordinate shows only in an angle near 0, which is brought down again. */
+    bool lifts = g->careful && any(either(flat, upright));
+    if (lifts) {
+        z.re = tiny_product(z.re, pick(upright, splat(0x1p64F), splat(1)));
+        z.im = tiny_product(z.im, pick(flat, splat(0x1p64F), splat(1)));
+    }
     tangent t = reduce_tangent(z.re, z.im);
     NEXT_STAGE(y, t.sector, t.t.hi, t.t.lo);
-    return with_sign(arc_of(t), y);
+    vf size = arc_of(t);
+    if (lifts)
+        size = tiny_product(size, pick(both(flat, lt(splat(0), x)), splat(0x1p-64F), splat(1)));
+    return with_sign(size, y);
 }
 
 #endif

@@ -112,6 +112,17 @@ INLINE bool meets_beyond(guard *g, vf x, real limit, vm *beyond)
     return false;
 }
 
+/* a b, where a factor or the product may be subnormal. Zen takes dozens of cycles over that in a
+ * multiplication, and none in a fused one. */
+INLINE vf tiny_product(vf a, vf b)
+{
+#if LANES_ARE_VECTORS && defined(__x86_64__)
+    return mad(a, b, splat(-0.0F));
+#else
+    return a * b;
+#endif
+}
+
 /* Adding this to a small real rounds it to an integer, and leaves that in the low bits. */
 #define ROUNDER BY_PRECISION(0x1.8p23F, 0x1.8p52)
 

@@ -4,7 +4,10 @@
 
 #include "math/scaling.h"
 
-INLINE vcomplex scaled_by(vcomplex z, vf scale) { return (vcomplex){z.re * scale, z.im * scale}; }
+INLINE vcomplex scaled_by(vcomplex z, vf scale)
+{
+    return (vcomplex){tiny_product(z.re, scale), tiny_product(z.im, scale)};
+}
 INLINE vf taxicab(vcomplex z) { return magnitude(z.re) + magnitude(z.im); }
 INLINE vm has_infinite_part(vcomplex z) { return either(is_infinite(z.re), is_infinite(z.im)); }
 

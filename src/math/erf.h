@@ -60,7 +60,7 @@ INLINE vf erfc_real(vf x, guard *g)
     return pick(lt(x, splat(0)), splat(2) - y, y);
 }
 
-INLINE vf spread_of(vf p) { return mad(-p, p, p) * splat(4); }
+INLINE vf spread_of(vf p) { return tiny_product(mad(-p, p, p), splat(4)); }
 INLINE vu ndtri_piece(vf w) { return piece_by_bits(w + splat(4), 1); }
 
 /* Infinite where p is 0 or 1, and NaN outside them. */

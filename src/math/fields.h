@@ -11,20 +11,28 @@ INLINE vf in_exponent_range(vf k)
     return greater(splat(1 - EXPONENT_BIAS), lesser(splat(EXPONENT_BIAS), k));
 }
 
-/* x 2^k rounded once, for any whole k. The greatest factor comes last, so that an earlier product
+/* x 2^k rounded once, for any whole k, which with HAS_SCALING must be finite. The greatest factor comes last, so that an earlier product
  * can round only if the result is 0 or infinite. */
 INLINE vf times_power_once(vf x, vf k)
 {
+#ifdef HAS_SCALING
+    return times_two_to_floor(x, k);
+#else
     vf last = in_exponent_range(k), middle = in_exponent_range(k - last);
     return x * two_to(in_exponent_range(k - last - middle)) * two_to(middle) * two_to(last);
+#endif
 }
 
-INLINE vf ldexp_real(vf x, vf n, guard *g)
+INLINE vf ldexp_real(vf x, vf n, guard *g __attribute__((unused)))
 {
     vf k = rounded_in(n);
+#ifdef HAS_SCALING
+    return times_power_once(x, greater(splat(-0x1p20F), lesser(splat(0x1p20F), k)));
+#else
     if (!meets(g, not_lt(magnitude(k), splat(EXPONENT_BIAS))))
         return x * two_to(k);
     return pick(is_nan(k), k, times_power_once(x, k));
+#endif
 }
 
 /* A zero must leave on the side of its goal. */

@@ -25,7 +25,7 @@ INLINE vf lgamma_real(vf x, guard *g)
     vm small = lt(magnitude(x), splat(2.5F)), lifted = lt(x, splat(0.5F));
     if (reflecting)
         small = both(small, le(splat(0), x));
-    vf v = splat(1) / z.hi, q = pick(lifted, x, x - splat(1));
+    vf v = reciprocal_of_any(z.hi, g), q = pick(lifted, x, x - splat(1));
     vf at = pick(small, q, v);
     vu piece = pick_word(small, piece_by_value(mad(q, splat(4), splat(2)), 8) + 8,
                          piece_by_value(v * splat(8), 8));
@@ -66,9 +66,9 @@ INLINE vf digamma_real(vf x, guard *g)
     vm small = lt(magnitude(x), splat(2)), lifted = lt(x, splat(1));
     if (reflecting)
         small = both(small, le(splat(0), x));
-    vf v = splat(1) / z.hi, q = pick(lifted, x, x - splat(1));
-    vf at = pick(small, q, v);
-    vu piece = piece_by_value(at * splat(8), 8) + pick_word(small, splat_word(8), splat_word(0));
+    vf v = reciprocal_of_any(z.hi, g), q = pick(lifted, x, x - splat(1));
+    vf at = pick(small, q, v), eighths = g->careful ? tiny_product(at, splat(8)) : at * splat(8);
+    vu piece = piece_by_value(eighths, 8) + pick_word(small, splat_word(8), splat_word(0));
     vf fitted = PIECEWISE(at, piece, DIGAMMA);
 
     pair large = log_pair(split_any(z.hi, g), z.lo * v);

@@ -79,7 +79,7 @@ INLINE vf tanpi_real(vf x, guard *g)
     vu outwards = pick_word(lt(x, splat(0)), splat_word(0) - h.count, h.count);
     vf exact =
         times_sign(flip_sign(pick(odd, splat(INFINITY), splat(0)), outwards << (LANE_BITS - 2)), x);
-    vf linear = mad(h.t, splat(4 * SINPI_LEAD[0]), h.t * splat(4 * SINPI_LEAD[1]));
+    vf linear = mad(h.t, splat(4 * SINPI_LEAD[0]), tiny_product(h.t, splat(4 * SINPI_LEAD[1])));
     return pick(is_zero(h.t), exact, pick(tiny, linear, y));
 }
 

@@ -13,26 +13,54 @@
 #if LANE_BITS == 32
 
 /* The fit is a factor near 1, which gives the search room, the logarithm of 2, and the series. */
-INLINE vf log_of_half(vf x, const real *fit, guard *g)
+INLINE vf log_of_half(vf x, const real *fit, int count, guard *g)
 {
     log_terms t = reduce_for_log(x, g);
+    NEXT_STAGE(t.k, t.m);
+    t = terms_of_log(t.k, t.m);
     NEXT_STAGE(t.k, t.s);
-    vf rest = t.s * horner(t.s * t.s, fit + 2, 4);
+    vf rest = t.s * horner(t.s * t.s, fit + 2, count - 2);
     return mad(t.k, splat(fit[1] / DOUBLING), rest) * splat(fit[0]);
 }
 
-INLINE vf log_half(vf x, guard *g) { return log_of_half(x, LOG_HALF, g); }
-INLINE vf log2_half(vf x, guard *g) { return log_of_half(x, LOG2_HALF, g); }
+INLINE vf log_half(vf x, guard *g) { return log_of_half(x, LOG_HALF, COUNT_OF(LOG_HALF), g); }
+INLINE vf log2_half(vf x, guard *g) { return log_of_half(x, LOG2_HALF, COUNT_OF(LOG2_HALF), g); }
+INLINE vf log10_half(vf x, guard *g) { return log_of_half(x, LOG10_HALF, COUNT_OF(LOG10_HALF), g); }
 
-/* (2^k - 1) + 2^k (e^r - 1), where 2^k could overflow for a bf16. */
+/* For an f16, x = k octave + r. This gives r, and 2^k as the power. For a bf16 that could overflow. */
+INLINE vf less_octaves(vf x, real octave, vf *power, guard *g)
+{
+    x = within(x, 32);
+    vf rounder = splat(ROUNDER + EXPONENT_BIAS);
+    vf rounded = octave == 1 ? x + rounder : mad(x, splat(1 / octave), rounder);
+    vf r = octave == 1 ? x - (rounded - rounder) : mad(rounded - rounder, splat(-octave), x);
+    *power = power_of_two(bits_of(rounded));
+    NEXT_STAGE(r, *power);
+    return r;
+}
+
+INLINE vf exp_half(vf x, guard *g)
+{
+    if (!is_f16(g))
+        return exp_real(x, g);
+    vf power, r = less_octaves(x, OCTAVE[0], &power, g);
+    return mad(power, POLYNOMIAL(r, EXP_HALF), power);
+}
+
+INLINE vf exp2_half(vf x, guard *g)
+{
+    if (!is_f16(g))
+        return exp2_real(x, g);
+    vf power, r = less_octaves(x, 1, &power, g);
+    return mad(power, POLYNOMIAL(r, EXP2_HALF), power);
+}
+
+/* (2^k - 1) + 2^k (e^r - 1) */
 INLINE vf expm1_half(vf x, guard *g)
 {
     if (!is_f16(g))
         return expm1_real(x, g);
-    x = within(x, 12);
-    vf rounder = splat(ROUNDER + EXPONENT_BIAS), rounded = mad(x, splat(OCTAVES_PER_UNIT), rounder);
-    vf r = mad(rounded - rounder, splat(-OCTAVE[0]), x), power = power_of_two(bits_of(rounded));
-    NEXT_STAGE(r, power);
+    vf power, r = less_octaves(x, OCTAVE[0], &power, g);
     return mad(power, r * mad(r, POLYNOMIAL(r, EXPM1_HALF), splat(1)), -(splat(1) - power));
 }
 

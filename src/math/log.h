@@ -10,15 +10,17 @@
 /* a times the logarithm of u, which is given; 0 where a is. */
 INLINE vf times_log(vf a, pair logarithm, vf u, guard *g)
 {
-    vf y = mad(a, logarithm.hi, a * logarithm.lo);
+    vf y = mad(a, logarithm.hi, tiny_product(a, logarithm.lo));
     const real tiny = BY_PRECISION(0x1p-100F, 0x1p-960), lift = BY_PRECISION(0x1p30F, 0x1p60);
     vm small = lt(magnitude(y), splat(tiny)); /* where a lo might underflow */
     meets(g, either(small, is_nan(y)));
     if (!g->careful)
         return y;
-    vf lifted = pick(lt(magnitude(a), splat(1)), splat(lift), splat(1));
-    y = pick(small, mad(a * lifted, logarithm.hi, a * lifted * logarithm.lo) / lifted, y);
-    vf plain = a * with_log_specials(pair_round(logarithm), u, g);
+    vm lifts = lt(magnitude(a), splat(1));
+    vf lifted = tiny_product(a, pick(lifts, splat(lift), splat(1)));
+    vf product = mad(lifted, logarithm.hi, tiny_product(lifted, logarithm.lo));
+    y = pick(small, tiny_product(product, pick(lifts, splat(1 / lift), splat(1))), y);
+    vf plain = tiny_product(a, with_log_specials(pair_round(logarithm), u, g));
     return pick(either(either(is_nan(y), is_zero(y)),
                        either(is_zero(u), not_lt(magnitude(u), splat(INFINITY)))),
                 plain, pick(lt(u, splat(0)), plain, y));
@@ -33,9 +35,9 @@ INLINE vf xlogy_real(vf a, vf b, guard *g)
 INLINE vf xlog1py_real(vf a, vf b, guard *g)
 {
     vf u = b + splat(1), extra;
-    log_split split = near_one(split_any(u, g), u, b - (u - splat(1)), pair_of(b), &extra);
+    log_split split = near_one(split_any(u, g), u, b - (u - splat(1)), pair_of(b), &extra, g);
     vf y = times_log(a, log_pair(split, extra), u, g);
-    return g->careful ? pick(is_zero(a), splat(0), pick(is_zero(b), a * b, y)) : y;
+    return g->careful ? pick(is_zero(a), splat(0), pick(is_zero(b), tiny_product(a, b), y)) : y;
 }
 
 #if LANE_BITS == 64
@@ -71,7 +73,7 @@ INLINE squared_modulus square_modulus(vcomplex z, guard *g)
 INLINE vcomplex log_from_modulus(vcomplex z, squared_modulus m, guard *g)
 {
     vf extra;
-    log_split split = near_one(split_for_log(m.u), m.u, m.lost, m.excess, &extra);
+    log_split split = near_one(split_for_log(m.u), m.u, m.lost, m.excess, &extra, g);
     vf re =
         with_log_specials(log_plus(times_two_to(split, m.doublings), extra), m.u, g) * splat(0.5);
     return (vcomplex){g->careful ? pick(has_infinite_part(z), splat(INFINITY), re) : re,

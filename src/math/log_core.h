@@ -46,9 +46,11 @@ INLINE vf with_log_specials(vf y, vf u, const guard *g)
 
 /* Amends the split of u for a number that is u + lost, and also 1 + excess. Near 1 the second is the
  * better, and the split there has the notch 0. */
-INLINE log_split near_one(log_split split, vf u, vf lost, pair excess, vf *extra)
+INLINE log_split near_one(log_split split, vf u, vf lost, pair excess, vf *extra, const guard *g)
 {
     vm near = lt(magnitude(excess.hi), splat(0x1p-7F));
+    if (g->careful) /* very near, what was lost may be subnormal, and slow to divide */
+        lost = pick(lt(magnitude(excess.hi), splat(0x1p-8F)), splat(0), lost);
     *extra = pick(near, excess.lo, error_over(lost, u));
     return (log_split){split.notch, pick(near, excess.hi, split.r)};
 }
@@ -61,23 +63,23 @@ INLINE pair log_of_notches(vu notch)
                   mad(notches, splat(LOG_NOTCH[1]), lookup(LOG_LO, notch))};
 }
 
-INLINE vf log_curve(vf r, vf tail)
+INLINE vf log_curve(vf r, vf square, vf tail)
 {
-    return mad(r * r, SPLIT_POLYNOMIAL(r, r * r, LOG_CURVE), tail);
+    return mad(square, SPLIT_POLYNOMIAL(r, square, LOG_CURVE), tail);
 }
 
 /* log u + extra, for an extra no larger than the rounding error of u would make it. */
 INLINE vf log_plus(log_split u, vf extra)
 {
     pair notches = log_of_notches(u.notch);
-    return notches.hi + (u.r + log_curve(u.r, notches.lo + extra));
+    return notches.hi + (u.r + log_curve(u.r, u.r * u.r, notches.lo + extra));
 }
 
 /* The same, good to about a fifth of an ULP. lo may be a few hundredths of hi. */
 INLINE pair log_pair(log_split u, vf extra)
 {
     pair notches = log_of_notches(u.notch), head = ordered_sum(notches.hi, u.r);
-    return (pair){head.hi, log_curve(u.r, notches.lo + extra) + head.lo};
+    return (pair){head.hi, log_curve(u.r, tiny_product(u.r, u.r), notches.lo + extra) + head.lo};
 }
 
 /* Good to some ten bits past the working precision, from the series of atanh. inverse is 1 / (2 + r). */

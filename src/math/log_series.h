@@ -13,10 +13,14 @@
 #define DOUBLING BY_PRECISION(0x1p23F, 0x1p52)
 
 typedef struct {
-    vf k, f, s;
+    vf k, m, f, s;
 } log_terms;
 
-INLINE log_terms terms_of_log(vf k, vf f) { return (log_terms){k, f, f / (f + splat(2))}; }
+/* m is 1 + f. */
+INLINE log_terms terms_of_log(vf k, vf m)
+{
+    return (log_terms){k, m, m - splat(1), (m - splat(1)) / (m + splat(1))};
+}
 
 /* The exponent field that a positive normal x must lose to lie from least to twice that. */
 INLINE vu field_above(vf x, real least)
@@ -41,7 +45,7 @@ INLINE log_terms reduce_for_log(vf x, guard *g)
         k = with_log_specials(k, x, g);
         x = normal;
     }
-    return terms_of_log(k, from_bits(bits_of(x) - field) - splat(1));
+    return terms_of_log(k, from_bits(bits_of(x) - field));
 }
 
 /* In f32, ln 2 happens to be so near a real that it needs no second part. */

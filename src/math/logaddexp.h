@@ -52,7 +52,7 @@ INLINE vf log_of_sum(vf a, vf b, bool base_2, guard *g)
 
     pair u = ordered_sum(splat(1), small.hi);
     vf extra;
-    log_split split = near_one(split_for_log(u.hi), u.hi, u.lo + small.lo, small, &extra);
+    log_split split = near_one(split_for_log(u.hi), u.hi, u.lo + small.lo, small, &extra, g);
     NEXT_STAGE(larger, u.hi, split.notch, split.r, extra);
     pair rise = pair_tidied(log_pair(split, extra));
     if (base_2) /* equal terms give exactly 1 more, even where that is 0 */

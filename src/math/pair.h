@@ -89,7 +89,8 @@ INLINE vf error_over(vf error, vf divisor)
 INLINE pair pair_div(pair a, pair b)
 {
     vf q = a.hi / b.hi;
-    return (pair){q, mad(-q, b.lo, mad(-q, b.hi, a.hi) + a.lo) * rough_reciprocal(b.hi, 0)};
+    return (pair){
+        q, tiny_product(mad(-q, b.lo, mad(-q, b.hi, a.hi) + a.lo), rough_reciprocal(b.hi, 0))};
 }
 
 INLINE pair pair_root(pair a)

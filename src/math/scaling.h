@@ -51,6 +51,20 @@ INLINE vf without_lift(vf x, real lift)
     return from_bits(bits_of(x + greater(x, least)) - bits_of(least));
 }
 
+/* a / b. Dividing by or into a subnormal is slow, so in the lanes given both are lifted clear first. */
+INLINE vf lifted_quotient(vf a, vf b, vm tiny)
+{
+    vf lift = pick(tiny, splat(0x1p60F), splat(1));
+    return tiny_product(a, lift) / tiny_product(b, lift);
+}
+
+/* 1 / x, for a function whose careful copy gets the subnormals. */
+INLINE vf reciprocal_of_any(vf x, const guard *g)
+{
+    return g->careful ? lifted_quotient(splat(1), x, lt(magnitude(x), splat(LEAST_NORMAL)))
+                      : splat(1) / x;
+}
+
 #ifndef HAS_SCALING
 /* As lanes.h has it, for an x near 1 and a k that goes at most 60 past the normal exponents. */
 INLINE vf times_two_to_floor(vf x, vf k)

@@ -109,7 +109,7 @@ INLINE vf logit_real(vf x, guard *g)
     NEXT_STAGE(side, excess);
     vf u = excess + splat(1), extra;
     log_split split =
-        near_one(split_for_log(u), u, excess - (u - splat(1)), pair_of(excess), &extra);
+        near_one(split_for_log(u), u, excess - (u - splat(1)), pair_of(excess), &extra, g);
     NEXT_STAGE(side, split.notch, split.r, extra);
     vf y = log_plus(split, extra);
     return with_sign(met ? pick(rare, log_real(m, g), y) : y, side);

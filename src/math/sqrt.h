@@ -17,9 +17,8 @@ INLINE vf rough_rsqrt(vf x)
 
 #if LANE_BITS == 64 && defined(HAS_SLOW_ROOT)
 
-/* The same bits as root(x), mostly without the divider. With y within 2^-39 of 1 / sqrt x, the true root
- * lies between the two sums. If they round alike, so does it. */
-INLINE vf multiplied_root(vf x)
+/* 1 / sqrt x, to within 2^-39. */
+INLINE vf close_rsqrt(vf x)
 {
 #ifdef HAS_RSQRT_ESTIMATE
     vf y = estimated_rsqrt(x);
@@ -29,7 +28,13 @@ INLINE vf multiplied_root(vf x)
     const int terms = 3;
 #endif
     vf e = mad(-(x * y), y, splat(1));
-    y = mad(y * e, horner(e, RSQRT_SECOND, terms), y);
+    return mad(y * e, horner(e, RSQRT_SECOND, terms), y);
+}
+
+/* The same bits as root(x), mostly without the divider. With y from close_rsqrt(), the true root lies
+ * between the two sums. If they round alike, so does it. */
+INLINE vf multiplied_root(vf x, vf y)
+{
     vf near = x * y, residual = mad(-near, near, x);
     vf one_side = mad(residual, y * splat(0.5 - 0x1p-38), near);
     vf other_side = mad(residual, y * splat(0.5 + 0x1p-38), near);
@@ -40,13 +45,29 @@ INLINE vf multiplied_root(vf x)
 }
 
 /* The multipliers take every second vector, and work beside the divider. */
-INLINE vf sqrt_real(vf x, const guard *g) { return g->place % 2 ? multiplied_root(x) : root(x); }
+INLINE vf sqrt_real(vf x, const guard *g)
+{
+    return g->place % 2 ? multiplied_root(x, close_rsqrt(x)) : root(x);
+}
 
 #else
 
 INLINE vf sqrt_real(vf x, NO_GUARD) { return root(x); }
 
 #endif
+
+/* root(x) as a function's last stage. Its other work leaves the multipliers time for one vector in four. */
+INLINE vf staged_root(vf x, guard *g __attribute__((unused)))
+{
+#if LANE_BITS == 64 && defined(HAS_RSQRT_ESTIMATE)
+    const bool multiplies = g->place == 1;
+    vf y = multiplies ? close_rsqrt(x) : root(x);
+    NEXT_STAGE(x, y);
+    return multiplies ? multiplied_root(x, y) : y;
+#else
+    return root(x);
+#endif
+}
 
 INLINE vf rsqrt_real(vf x, guard *g)
 {
@@ -100,8 +121,8 @@ INLINE vcomplex sqrt_complex(vcomplex z, guard *g)
     if (!g->careful)
         return arrange_root(major, r.y / (major + major), z);
     major = pick(has_infinite_part(z), splat(INFINITY), major * two_to(r.k));
-    vf minor =
-        pick(either(is_zero(major), is_infinite(z.im)), major, magnitude(z.im) / (major + major));
+    vf minor = lifted_quotient(magnitude(z.im), major + major, lt(r.k, splat(0)));
+    minor = pick(either(is_zero(major), is_infinite(z.im)), major, minor);
     return arrange_root(major, minor, z);
 }
 

@@ -67,7 +67,7 @@ INLINE vf finish_gamma(vf y, gamma_split s, vf x, vf near_zero, const guard *g)
 INLINE vf gamma_real(vf x, guard *g)
 {
     gamma_split s = split_gamma(x, g);
-    return finish_gamma(pair_round(s.value), s, x, splat(1) / x, g);
+    return finish_gamma(pair_round(s.value), s, x, reciprocal_of_any(x, g), g);
 }
 
 /* Gamma(x) digamma(x), which may be normal where Gamma(x) is not. */

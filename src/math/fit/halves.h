@@ -4,12 +4,19 @@
 #include "math/basics.h"
 
 #if LANE_BITS == 32
-/* Weighted error: 2^-29. */
-static const real LOG_HALF[] = {0x1.000014p0F, 0x1.62e414p-1F, 0x1.ffffd8p0F,
-                                0x1.55554p-1F, 0x1.9963eap-2F, 0x1.31daa8p-2F};
+/* Weighted error: 2^-22. */
+static const real LOG_HALF[] = {0x1p0F, 0x1.62e43p-1F, 0x1.000016p1F, 0x1.553b6p-1F, 0x1.a5f8p-2F};
+/* Weighted error: 2^-21. */
+static const real LOG2_HALF[] = {0x1p0F, 0x1p0F, 0x1.71547ap1F, 0x1.ec507p-1F, 0x1.31dcbp-1F};
 /* Weighted error: 2^-25. */
-static const real LOG2_HALF[] = {0x1p0F,         0x1p0F,         0x1.715476p1F,
-                                 0x1.ec73e8p-1F, 0x1.2632d4p-1F, 0x1.eb63c8p-2F};
+static const real LOG10_HALF[] = {0x1.02p0F,      0x1.31dd7ap-2F, 0x1.b94524p-1F,
+                                  0x1.26300cp-2F, 0x1.60b69ep-3F, 0x1.06cb1p-3F};
+/* Weighted error: 2^-24. */
+static const real EXP_HALF[] = {-0x1.ep-25F,    0x1.000004p0F, 0x1.fffe6cp-2F,
+                                0x1.55547cp-3F, 0x1.573a6p-5F, 0x1.125ea6p-7F};
+/* Weighted error: 2^-24. */
+static const real EXP2_HALF[] = {0x1.ap-25F,     0x1.62e43p-1F,  0x1.ebf9b4p-3F,
+                                 0x1.c6af12p-5F, 0x1.3ceb9ap-7F, 0x1.5f457p-10F};
 /* Weighted error: 2^-28. */
 static const real EXPM1_HALF[] = {0x1p-1F, 0x1.55549ap-3F, 0x1.5554cp-5F, 0x1.123512p-7F,
                                   0x1.6d7a76p-10F};
