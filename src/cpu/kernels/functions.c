@@ -1,6 +1,7 @@
 /* A kernel for each row of ops.def and each float dtype that it has. Compiled once with 32-bit lanes
  * and once with 64-bit lanes. */
 #include "cpu/kernels/map.h"
+#include "cpu/tables.h"
 
 #if LANE_BITS == 32
 typedef lw_op wide_op;
@@ -29,16 +30,36 @@ INLINE vf redone_in_f64(wide_op op, vf x)
 
 #include "math/variants.h"
 
+/* What a row's variants for f16 and bf16 add to its cost. That of tanh is for its method in f64. */
+#define EXTRA_HALF ~, -2
+#define EXTRA_TAILS ~, 4
+#define EXTRA_Tanh ~, -5
+#define EXTRA(Name, real) LW_CHOOSE(EXTRA_##Name, LW_CHOOSE(EXTRA_##real, 0))
+
+/* A table serves those of one argument that cost more than a lookup. Their hurried copies go unused,
+ * and are not compiled. */
+enum { COST_OF_LOOKUP = 8 };
 enum {
-#define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, doc) \
-    COST_OF_##Name = (cost),
+#define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, doc)     \
+    COST_OF_##Name = (cost),                                                       \
+    HAS_TABLE_##Name = LW_LENGTH parameters == 1 && LW_BY_##rule == LW_BY_FLOAT && \
+                       ((cost) + EXTRA(Name, real)) * (16 / LANES) > COST_OF_LOOKUP,
 #include "math/ops.def"
 #undef LW_OP
 };
 
-#define DEFINE(Name, type, f, on, arity, rule)                         \
-    MAP_KERNEL(Name##_##type, Name##_##type##_lanes, arity, LW_##type, \
-               lw_result_of(LW_BY_##rule, LW_##type), COST_OF_##Name)
+#define DEFINE(Name, type, f, on, arity, rule)                                           \
+    MAP_KERNEL(Name##_##type, Name##_##type##_lanes, arity, LW_##type,                   \
+               lw_result_of(LW_BY_##rule, LW_##type), COST_OF_##Name)                    \
+    static void Name##_##type##_by_table(void *out, const void *const *in, size_t count, \
+                                         lw_mode mode)                                   \
+    {                                                                                    \
+        static lw_table table;                                                           \
+        lw_look_up(out, in, count, mode, &table, Name##_##type##_carefully);             \
+    }
+#define BY_TABLE(Name, type)                                                                      \
+    ((LW_##type == LW_F16 || LW_##type == LW_BF16) && HAS_TABLE_##Name ? Name##_##type##_by_table \
+                                                                       : Name##_##type)
 #define DEFINE_BY_PARTS(Name, type, part)                                                   \
     static void Name##_##type(void *out, const void *const *in, size_t count, lw_mode mode) \
     {                                                                                       \
@@ -77,9 +98,10 @@ const lw_kernel BY_PRECISION(IN_THIS_ISA(lw_functions_32),
 #define LIST(Name, type, ...)                                         \
     [LW_##type][LW_OP_##Name] = LW_OP_##Name == LW_OP_Pow             \
                                     ? POWER(LW_##type, Name##_##type) \
-                                    : BEST(LW_OP_##Name, LW_##type, Name##_##type),
+                                    : BEST(LW_OP_##Name, LW_##type, BY_TABLE(Name, type)),
+#define LIST_BY_PARTS(Name, type, part) [LW_##type][LW_OP_##Name] = Name##_##type,
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
-    VARIANTS(LIST, LIST, Name, name, 0, rule, real, complex)
+    VARIANTS(LIST, LIST_BY_PARTS, Name, name, 0, rule, real, complex)
 #include "math/ops.def"
 #undef LW_OP
 };

@@ -1,0 +1,92 @@
+/* The short cuts of the CPU's kernels: lone steps, tails that go back, and tables. Linked with the
+ * library's objects. */
+#include "cpu/cpu.h"
+#include "cpu/tables.h"
+#include "support/operations.h"
+#include "support/testing.h"
+
+/* An element at a time, which takes no short cut. */
+static view one_by_one(lw_op op, const view *a, const view *b, int result)
+{
+    const lw_step step = {.op = op, .type = (lw_dtype)a->type, .result = (lw_dtype)result};
+    view y = dense_view(result, a->shape);
+    for (int64_t i = 0; i < y.count; i++) {
+        const void *in[LW_MAX_ARITY] = {element_at(a, a->shape, i), element_at(b, a->shape, i)};
+        lw_cpu_evaluate(&step, element_at(&y, y.shape, i), in);
+    }
+    return y;
+}
+
+static void compare_broadcast(generator *g, lw_op op, int type, shape whole, shape part)
+{
+    view a = dense_view(type, whole), b = dense_view(type, part);
+    fill_view(g, &a);
+    fill_view(g, &b);
+    const int result = (int)lw_result_of(LW_OP_INFO[op].rule, (lw_dtype)type);
+    view expected = one_by_one(op, &a, &b, result), apart = dense_view(result, whole);
+    const view *outs[] = {&apart, &a};
+    for (int i = 0; i < (result == type ? 2 : 1); i++) {
+        aclOpExecutor *chain = lwBegin();
+        const lwValue values[] = {lwContiguous(chain, a.tensor), lwContiguous(chain, b.tensor)};
+        lwViewCopy(OPERATIONS[op - (LW_OP_CastToOdd + 1)].apply(values), outs[i]->tensor);
+        assert_ok(run_chain(chain));
+        assert_same(outs[i], &expected, "%s on rows of %lld%s", LW_OP_INFO[op].name,
+                    (long long)whole.dims[1], i ? ", in place" : "");
+    }
+    DROP(&a, &b, &expected, &apart);
+}
+
+TEST(a_lone_step_serves_each_broadcast)
+{
+    static const lw_op OPS[] = {LW_OP_Add, LW_OP_Mul, LW_OP_Lt, LW_OP_DivFloor};
+    generator g = {1};
+    for (size_t i = 0; i < 3 * COUNT(OPS); i++) {
+        for (int type = T_U8; type < TYPES; type++) {
+            const lw_op op = OPS[i / 3];
+            const int64_t length = (random_below(&g, 4) ? 256 : 2048) + random_below(&g, 200);
+            const int64_t rows = 17000 / length + 1;
+            const shape parts[] = {SHAPE(length), SHAPE(rows, 1), SHAPE(1)};
+            use_any_isa(&g);
+            if (lw_is((lw_dtype)type, LW_OP_INFO[op].kernels))
+                compare_broadcast(&g, op, type, SHAPE(rows, length), parts[i % 3]);
+        }
+    }
+}
+
+static size_t computed;
+
+static uint16_t scrambled(uint16_t key) { return (uint16_t)(key * 40503U + 1); }
+
+/* Stops early, as the careful copy does. */
+static size_t scramble(char *out, const void *const *in, size_t i, size_t count, lw_mode mode)
+{
+    for (const size_t end = lw_fewer(i + 100, count); i < end; i++, computed++)
+        ((uint16_t *)out)[i] = scrambled(((const uint16_t *)in[0])[i & lw_index_mask(mode, 0)]);
+    return i;
+}
+
+TEST(a_table_is_filled_once_it_would_have_paid)
+{
+    enum { VALUES = 1 << 16, LENGTH = 1003 };
+    static lw_table table;
+    generator g = {2};
+    uint16_t keys[LENGTH], results[LENGTH + 1];
+    for (size_t done = LENGTH; done < (size_t)3 * VALUES; done += LENGTH) {
+        for (size_t i = 0; i < LENGTH; i++)
+            results[i] = keys[i] = (uint16_t)random_below(&g, VALUES);
+        results[LENGTH] = 7;
+        lw_look_up(results, (const void *[]){done % 2 ? keys : results}, LENGTH, 0, &table,
+                   scramble);
+        for (size_t i = 0; i < LENGTH; i++)
+            assert_int_equal(results[i], scrambled(keys[i]));
+        assert_int_equal(results[LENGTH], 7);
+        assert_int_equal(computed, done < VALUES ? done : VALUES / LENGTH * LENGTH + VALUES);
+    }
+    const uint16_t pattern[] = {5, 5};
+    lw_look_up(results, (const void *[]){pattern}, LENGTH, 1, &table, scramble);
+    for (size_t i = 0; i < LENGTH; i++)
+        assert_int_equal(results[i], scrambled(5));
+}
+
+MAIN_ACROSS_ISAS(RUN(a_lone_step_serves_each_broadcast),
+                 RUN(a_table_is_filled_once_it_would_have_paid))
