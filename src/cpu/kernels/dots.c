@@ -4,15 +4,18 @@
 enum {
     MOST_ROWS = LANES_ARE_VECTORS ? 4 : 1,
     MOST_COLUMNS = 8,
+    MOST_STREAMS = 4, /* columns of floats, which wait for memory: it serves fewer streams faster */
+    BYTES_AHEAD = 2048, /* beyond the columns in use */
     CHUNK =
         LW_DOT_COLUMNS /* columns that all the rows take in turn, while the next are read ahead */
 };
 
 /* How many columns are taken with so many rows, for the sums to fill half the registers. */
-INLINE int columns_beside(int rows)
+INLINE int columns_beside(lw_dtype type, int rows)
 {
-    const int columns = REGISTERS / 2 / PARTS / rows;
-    return columns < 1 ? 1 : columns > MOST_COLUMNS ? MOST_COLUMNS : columns;
+    const int columns = REGISTERS / 2 / PARTS / rows,
+              most = is_quantised(type) ? MOST_COLUMNS : MOST_STREAMS;
+    return columns < 1 ? 1 : columns > most ? most : columns;
 }
 
 /* One block of some rows and a chunk of columns. */
@@ -40,7 +43,7 @@ INLINE void take_terms(lw_dtype type, int rows, strand_sums sums, const char *x,
         for (int r = 0; r < rows; r++)
             factors[r] = load(x + r * x_pitch + part * sizeof(vf));
         IN_REGISTERS
-        for (ptrdiff_t c = 0; c < columns_beside(rows); c++) {
+        for (ptrdiff_t c = 0; c < columns_beside(type, rows); c++) {
             const vf scale = splat(is_quantised(type) ? scales[c * SLOTS] : 1);
             const vf weights = left
                                    ? load_within(type, columns[c] + at, (int64_t)part * LANES, left)
@@ -54,7 +57,7 @@ INLINE void take_terms(lw_dtype type, int rows, strand_sums sums, const char *x,
 
 INLINE void dot_columns(lw_dtype type, int rows, block *b, int first)
 {
-    const int count = columns_beside(rows);
+    const int count = columns_beside(type, rows);
     const int64_t step = is_quantised(type) ? LW_LEAST_GROUP : STRANDS, x_pitch = b->x_pitch,
                   left = b->length % step, end = bytes_of(type, b->length - left);
     const char *columns[MOST_COLUMNS], *x = b->x;
@@ -92,7 +95,7 @@ INLINE void dot_columns(lw_dtype type, int rows, block *b, int first)
 
 INLINE void dot_block_as(lw_dtype type, int rows, block *b, int64_t count)
 {
-    for (int first = 0; first < count; first += columns_beside(rows)) {
+    for (int first = 0; first < count; first += columns_beside(type, rows)) {
         if (MOST_ROWS == 1 || rows == 1)
             dot_columns(type, 1, b, first);
         else if (rows == 2)
@@ -150,11 +153,17 @@ void IN_THIS_UNIT(lw_dots)(lw_totals totals, const lw_slab *rows, const lw_slab 
     block b;
     b.x_pitch = rows->pitch;
     const bool fresh = totals.fresh;
-    if (columns->count < CHUNK)
+    /* One or two rows of floats go through memory as nearly in order as they can. */
+    const bool streams = rows->count <= 2 && !is_quantised(columns->type);
+    const bool is_long = columns->length > LW_PRODUCT_BLOCK;
+    const int64_t chunk = streams && is_long ? CHUNK / 2 : CHUNK,
+                  lead =
+                      (streams && !is_long ? MOST_STREAMS : chunk) * columns->pitch + BYTES_AHEAD;
+    if (lw_at_most(columns->count, chunk) < CHUNK)
         memset(b.joined, 0, (size_t)lw_at_most(rows->count, MOST_ROWS) * sizeof *b.joined);
-    for (int64_t first = 0; first < columns->count; first += CHUNK) {
-        const int64_t count = lw_at_most(columns->count - first, CHUNK);
-        b.ahead = (uintptr_t)columns->data + (uintptr_t)((first + CHUNK) * columns->pitch);
+    for (int64_t first = 0; first < columns->count; first += chunk) {
+        const int64_t count = lw_at_most(columns->count - first, chunk);
+        b.ahead = (uintptr_t)columns->data + (uintptr_t)(first * columns->pitch + lead);
         for (int64_t term = 0; term < columns->length; term += LW_PRODUCT_BLOCK) {
             b.length = lw_at_most(columns->length - term, LW_PRODUCT_BLOCK);
             find_columns(&b, columns, first, term);
@@ -167,7 +176,7 @@ void IN_THIS_UNIT(lw_dots)(lw_totals totals, const lw_slab *rows, const lw_slab 
                 dot_block(columns->type, taken, &b, count);
                 for (int r = 0; r < taken; r++, row++)
                     for (int64_t c = 0; c < count; c += LANES)
-                        add_to_totals(totals, row, first + c, columns->count,
+                        add_to_totals(totals, row, first + c, first + count,
                                       add_across_lanes(&b.joined[r][c]));
             }
         }
