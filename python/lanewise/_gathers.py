@@ -23,14 +23,13 @@ from ._joins import joint_step
 from ._recipes import rewrite
 from ._table import BOOL, I64
 
-LEAST_ELEMENTS = 8192  # of a result; the library is quicker with fewer
+LEAST_ELEMENTS = 512  # of a result; the library is quicker with fewer
 
 
 def _lie_within(draft: Draft, indices: Drafted, least: Drafted, length: Drafted) -> Drafted:
-    above, below = draft.emit("Ge", I64, indices, least), draft.emit("Lt", I64, indices, length)
-    return rearranged(
-        _core.DROP, emit("all", draft.emit("LogicalAnd", BOOL, above, below), None, BOOL)
-    )
+    lowest, highest = (emit(name, indices, None, indices.type) for name in ("min", "max"))
+    above, below = draft.emit("Ge", I64, lowest, least), draft.emit("Lt", I64, highest, length)
+    return rearranged(_core.DROP, draft.emit("LogicalAnd", BOOL, above, below))
 
 
 def _flatten(draft: Draft, outer: Drafted, inner: Drafted, length: Drafted) -> Drafted:
@@ -74,16 +73,18 @@ def gather(x: Any, axis: int, indices: Any, from_the_end: bool) -> Any:
 
 def index(x: Any, keys: Sequence[Any]) -> Any:
     """x[keys], where each of the first axes has an array."""
+    if len(keys) == 1:
+        return take(x, 0, keys[0], True)
     lengths, rest = x.shape[: len(keys)], x.shape[len(keys) :]
     _check_size((*np.broadcast_shapes(*(key.shape for key in keys)), *rest))
-    if len(keys) > 1 and not _core.is_contiguous(x):
+    if not _core.is_contiguous(x):
         raise TypeError("it has several indices, and an array with gaps")
     for key, length in zip(keys, lengths, strict=True):
         _check_range(key, length, True)
     flat = keys[0]
     for key, length in zip(keys[1:], lengths[1:], strict=True):
         flat = _flattened(flat, key, length)
-    return _take((0,), x.reshape(-1, *rest) if len(keys) > 1 else x, flat)
+    return _take((0,), x.reshape(-1, *rest), flat)
 
 
 def _check_arrays(x: Any, *indices: Any) -> None:

@@ -11,12 +11,24 @@ bool lw_revisits_rows(const lw_plan *plan)
     return revisits;
 }
 
+/* Unless some operand has all the elements, the memory that counts is that of a Gather of whole slices. */
+static const lw_operand *most_read(const lw_plan *plan)
+{
+    const lw_operand *leading = lw_leading_operand(plan);
+    bool repeats = false;
+    for (int axis = 0; axis < plan->rank; axis++)
+        repeats |= !leading->strides[axis];
+    for (const lw_step *s = plan->steps; repeats && s < plan->steps + plan->step_count; s++)
+        if (s->op == LW_OP_Gather)
+            return &plan->operands[s->arguments[0]];
+    return leading;
+}
+
 bool lw_rows_lie_across(const lw_plan *plan)
 {
     if (plan->rank == plan->row_rank)
         return false;
-    const int64_t *strides = lw_leading_operand(plan)->strides,
-                  across = llabs(strides[plan->row_rank]);
+    const int64_t *strides = most_read(plan)->strides, across = llabs(strides[plan->row_rank]);
     bool is_densest = across;
     for (int axis = 0; axis < plan->row_rank; axis++)
         is_densest &= !strides[axis] || across < llabs(strides[axis]);

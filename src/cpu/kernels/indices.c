@@ -173,48 +173,61 @@ static void copy_slices(char *to, int64_t to_pitch, const lw_slices *from, int64
 
 const struct lw_indexer IN_THIS_ISA(lw_indexer) = {count_lines, copy_slices};
 
-enum { RUN = 16 }; /* elements that are copied at once, if they lie side by side */
+/* A Gather's arguments, from some element on. */
+typedef struct {
+    const item_U64 *addresses, *indices;
+    uint64_t pitch, length;
+} sources;
 
-INLINE bool is_run(const uint64_t *places, size_t size)
+INLINE sources sources_from(const void *const *in, lw_mode mode, size_t first)
 {
-    if (places[RUN - 1] != places[0] + (RUN - 1) * size)
+    return (sources){INPUT_AT(item_U64, 0, first), INPUT_AT(item_U64, 1, first),
+                     (uint64_t)constant_in(in, 2), (uint64_t)constant_in(in, 3)};
+}
+
+INLINE uint64_t place_of(sources s, size_t i) { return s.addresses[i] + s.indices[i] * s.pitch; }
+
+/* Copies a block at once, if its elements have one index and lie side by side. */
+INLINE bool copy_block(char *to, sources s, size_t size)
+{
+    const uint64_t index = s.indices[0], address = s.addresses[0];
+    if (index != s.indices[BLOCK - 1] || index >= s.length)
         return false;
     uint64_t differences = 0;
-    _Pragma("GCC unroll 1") for (size_t i = 0; i < RUN; i++) differences |=
-        (places[i] - i * size) ^ places[0];
+    _Pragma("GCC unroll 8") for (size_t i = 0; i < BLOCK; i++) differences |=
+        (s.indices[i] ^ index) | ((s.addresses[i] - i * size) ^ address);
+    if (!differences)
+        memcpy(to, pointer_to(place_of(s, 0)), BLOCK * size);
     return !differences;
 }
 
-INLINE void fetch_block(char *to, const uint64_t *places, size_t size)
+INLINE void fetch_each(char *to, sources s, size_t count, size_t size)
 {
-    for (size_t run = 0; run < BLOCK; run += RUN) {
-        if (is_run(places + run, size)) {
-            memcpy(to + run * size, pointer_to(places[run]), RUN * size);
-            continue;
-        }
-        UNROLLED
-        for (size_t i = run; i < run + RUN; i++)
-            memcpy(to + i * size, pointer_to(places[i]), size);
+    _Pragma("GCC unroll 8") for (size_t i = 0; i < count; i++)
+    {
+        if (__builtin_expect(s.indices[i] < s.length, 1))
+            memcpy(to + i * size, pointer_to(place_of(s, i)), size);
+        else
+            memset(to + i * size, 0, size);
     }
 }
 
-/* Vectors find the places of a block, which leaves just a load and a store for each element. */
+/* Neighbours with one index suggest whole rows, which are asked for first, and then copied by blocks. */
 INLINE void gather(char *out, const void *const *in, size_t count, lw_mode mode, size_t size)
 {
-    static const char ZEROS[16];
-    const uint64_t pitch = (uint64_t)constant_in(in, 2), length = (uint64_t)constant_in(in, 3);
+    const size_t middle = count / 4 * 2;
+    const bool has_runs =
+        count >= BLOCK && !lw_is_one_value(mode, 0) &&
+        sources_from(in, mode, middle).indices[0] == sources_from(in, mode, middle).indices[1];
+    for (size_t i = 0; has_runs && i < count; i += LINE / size)
+        __builtin_prefetch(pointer_to(place_of(sources_from(in, mode, i), 0)));
     for (size_t done = 0; done < count; done += BLOCK) {
-        const item_U64 *addresses = INPUT_AT(item_U64, 0, done),
-                       *indices = INPUT_AT(item_U64, 1, done);
-        const size_t some = lw_fewer(BLOCK, count - done);
-        _Alignas(LINE) uint64_t places[BLOCK];
-        EACH_OF(some, const uint64_t place = addresses[i] + indices[i] * pitch;
-                places[i] = indices[i] < length ? place : (uintptr_t)ZEROS)
-        if (some == BLOCK)
-            fetch_block(out + done * size, places, size);
-        else
-            for (size_t i = 0; i < some; i++)
-                memcpy(out + (done + i) * size, pointer_to(places[i]), size);
+        const sources s = sources_from(in, mode, done);
+        char *to = out + done * size;
+        if (count - done < BLOCK)
+            fetch_each(to, s, count - done, size);
+        else if (!has_runs || !copy_block(to, s, size))
+            fetch_each(to, s, BLOCK, size);
     }
 }
 
