@@ -251,6 +251,63 @@ TEST(whole_rows_are_copied)
     drop(&room);
 }
 
+/* Two takes from one table, of which one may be an output too, among steps that read a third input. */
+static void record_bags(aclOpExecutor *e, lwValue first, lwValue second, const view *weights,
+                        int64_t axis, const view *outs)
+{
+    const lwValue terms = lwMul(lwSub(first, lwSin(second)), lwContiguous(e, weights->tensor));
+    lwViewCopy(axis < 0 ? terms : lwSoftmax(terms, lwAxis(axis)), outs[0].tensor);
+    if (axis % 2)
+        lwViewCopy(second, outs[1].tensor);
+    else
+        lwViewCopy(lwSum(first, lwAxis(axis < 0 ? 0 : axis), true), outs[1].tensor);
+    assert_ok(run_chain(e));
+}
+
+TEST(slices_fuse_with_the_bits_that_they_have_alone)
+{
+    for (uint64_t seed = 0; seed < 120; seed++) {
+        generator g = {seed << 32};
+        const int64_t width = 2 + random_below(&g, seed % 3 ? 40 : 300),
+                      length = 1 + random_below(&g, 30), axis = random_below(&g, 5) - 2;
+        const shape s = SHAPE(1 + random_below(&g, 70000 / width / length), length, width);
+        shape second_shape = s;
+        second_shape.dims[axis < 0 ? 0 : axis] = axis % 2 ? s.dims[axis < 0 ? 0 : axis] : 1;
+        view table = dense_view(T_F32, SHAPE(9, width)),
+             weights = any_view(&g, T_F32, random_part_of(&g, s), true), indices[2], taken[2],
+             outs[2], expected[2];
+        for (int64_t i = 0; i < table.count; i++)
+            put(T_F32, table.data, (size_t)i, (number){random_unit(&g), 0});
+        for (int64_t i = 0; i < weights.count; i++)
+            put(T_F32, element_at(&weights, weights.shape, i), 0, (number){random_unit(&g), 0});
+        aclOpExecutor *e = lw_handle_of(begin(&g));
+        lwValue slices[2];
+        for (int k = 0; k < 2; k++) {
+            indices[k] = dense_view(T_I32, SHAPE(s.dims[0], length));
+            taken[k] = dense_view(T_F32, s);
+            outs[k] = any_view(&g, T_F32, k ? second_shape : s, false);
+            expected[k] = dense_view(T_F32, outs[k].shape);
+            for (int64_t i = 0; i < indices[k].count; i++) {
+                const int64_t row = ((int32_t *)indices[k].data)[i] = (int32_t)random_below(&g, 9);
+                memcpy((float *)taken[k].data + i * width, (float *)table.data + row * width,
+                       (size_t)width * sizeof(float));
+            }
+            slices[k] =
+                lwTake(lwContiguous(e, table.tensor), 0, lwContiguous(e, indices[k].tensor));
+        }
+        record_bags(e, slices[0], slices[1], &weights, axis, outs);
+        e = lwBegin();
+        const lwValue first = lwContiguous(e, taken[0].tensor);
+        record_bags(e, first, lwContiguous(e, taken[1].tensor), &weights, axis, expected);
+        for (int k = 0; k < 2; k++) {
+            assert_same(&outs[k], &expected[k], "seed %llu, output %d", (unsigned long long)seed,
+                        k);
+            DROP(&indices[k], &taken[k], &outs[k], &expected[k]);
+        }
+        DROP(&table, &weights);
+    }
+}
+
 TEST(an_empty_axis_has_no_index)
 {
     view source = dense_view(T_F32, SHAPE(0, 2)), indices = VIEW_OF(T_I32, -1),
@@ -329,6 +386,7 @@ TEST(indices_and_gathers_take_one_pass_and_no_memory)
 
 MAIN_ACROSS_ISAS(RUN(indices_count_in_row_major_order), RUN(gathers_match_their_definition),
                  RUN(an_index_out_of_range_is_named), RUN(whole_rows_are_copied),
+                 RUN(slices_fuse_with_the_bits_that_they_have_alone),
                  RUN(an_empty_axis_has_no_index), RUN(the_public_calls_explain_their_refusals),
                  RUN(any_value_is_a_source_or_an_index),
                  RUN(a_source_is_read_before_it_is_overwritten),

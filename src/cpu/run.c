@@ -4,6 +4,7 @@
 #include "cpu/bands.h"
 #include "cpu/cpu.h"
 #include "cpu/lone.h"
+#include "cpu/lots.h"
 #include "cpu/packing.h"
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
@@ -193,10 +194,15 @@ static bool run_plan(const lw_plan *plan, const lw_kernels *kernels)
     if (is_short(plan))
         run_short(plan, kernels);
     else if (lw_is_take(plan))
-        lw_run_take(plan, kernels);
+        lw_run_take(plan, kernels, false);
     else
         return run_at_length(plan, kernels);
     return true;
+}
+
+static bool run_packed(const lw_plan *plan, const lw_kernels *kernels)
+{
+    return lw_run_packed(plan, kernels, run_plan);
 }
 
 static aclError run_solo(const lw_queue *q, const lw_plan *plan, const lw_kernels *kernels)
@@ -227,8 +233,10 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
             in[a] = plan->operands[plan->steps->arguments[a]].data;
         lw_run_step(kernels, plan->steps, plan->operands[plan->steps->target].data, in,
                     (size_t)plan->count, LW_NEAR);
+    } else if (lw_goes_in_lots(plan)) {
+        done = lw_run_in_lots(plan, kernels, run_packed);
     } else {
-        done = lw_run_packed(plan, kernels, run_plan);
+        done = run_packed(plan, kernels);
     }
     lw_restore_fp(caller);
     if (fault.seen)
@@ -243,6 +251,8 @@ lw_text lw_cpu_describe(const lw_plan *plan)
     if (plan->kind == LW_SOLO)
         return lw_format("%s kernels, as the solo %s", LW_ISA_NAMES[lw_chosen_kernels()->isa],
                          LW_SOLO_NAMES[plan->solo.kind]);
+    if (lw_goes_in_lots(plan))
+        return lw_format("%s kernels, in lots", LW_ISA_NAMES[lw_chosen_kernels()->isa]);
     if (plan->kind == LW_ROWS)
         return lw_describe_rows(plan, lw_chosen_kernels());
     if (lw_is_take(plan))

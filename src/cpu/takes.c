@@ -206,7 +206,7 @@ static void take_portions(const void *job, lw_seat *seat)
         t->kernels->end_streaming();
 }
 
-void lw_run_take(const lw_plan *plan, const lw_kernels *kernels)
+void lw_run_take(const lw_plan *plan, const lw_kernels *kernels, bool is_part)
 {
     enum { BYTES_A_NANOSECOND = 32, ELEMENTS_A_NANOSECOND = 3 };
     take t;
@@ -218,7 +218,7 @@ void lw_run_take(const lw_plan *plan, const lw_kernels *kernels)
     t.usual = t.check && constant_of(&t, t.check, 1) != t.length ? 0 : t.length;
     t.wrap = t.check && constant_of(&t, t.check, 2) == LW_FROM_THE_END ? t.usual : 0;
     t.portions = lw_ceiling_of(plan->dims[0], PORTION);
-    if (t.copies_rows)
+    if (t.copies_rows && !is_part)
         t.mode = lw_should_stream(plan) ? LW_STREAMING : lw_is_near(plan) ? LW_NEAR : 0;
     const int64_t rows = plan->count / plan->dims[0];
     const int64_t nanoseconds = t.copies_rows ? rows + plan->count * t.size / BYTES_A_NANOSECOND

@@ -6,6 +6,7 @@
 #include "cpu/kernels.h"
 
 bool lw_is_take(const lw_plan *plan);
-void lw_run_take(const lw_plan *plan, const lw_kernels *kernels);
+/* A part of a larger job reads ahead however small it is. */
+void lw_run_take(const lw_plan *plan, const lw_kernels *kernels, bool is_part);
 
 #endif
