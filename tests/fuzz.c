@@ -379,7 +379,7 @@ static lwValue shaping_call(const lwValue *x)
         dims[axis] = byte() % 8;
     const int64_t axis = (int64_t)(byte() % 6) - 3, number = odd_number();
     const bool flag = byte() & 1;
-    switch (byte() % 14) {
+    switch (byte() % 19) {
     case 0: return lwReshape(x[0], flag ? dims : s.dims, flag ? rank : s.rank);
     case 1: return lwExpand(x[0], dims, rank);
     case 2: return lwPermute(x[0], (lwAxes){(int32_t)rank, {dims[0], dims[1], dims[2], dims[3]}});
@@ -391,6 +391,11 @@ static lwValue shaping_call(const lwValue *x)
     case 8: return lwNormal(x[0], x[1], x[2], x[3], dims, rank, any_dtype());
     case 9: return (flag ? lwTake : lwGather)(x[0], axis, lwCast(x[1], ACL_INT64));
     case 10: return lwIndex(x[0].executor, dims, rank);
+    case 11: return lwMatmul(x[0], x[1]);
+    case 12: return lwConcat(x[0].executor, x, rank, axis);
+    case 13: return lwRoll(x[0], axis, number);
+    case 14: return lwPad(x[0], axis, dims[0] - 2, dims[1] - 2, x[1]);
+    case 15: return lwUnfold(x[0], axis, dims[0], number, dims[1]);
     default: return ALONGS[byte() % ALONG_COUNT].apply(x[0], lwAxis(axis), flag, (double)number);
     }
 }

@@ -208,7 +208,7 @@ static void stream_slabs(const mosaic *m, char *start, const char *end, char *bu
         const int64_t held = waiting + length;
         const int64_t left = start + length < end ? (skew + length) % LINE : 0;
         stream_out(m, start - waiting, buffer + skew - waiting, held - left, start + length);
-        memcpy(buffer, buffer + skew + length - left, LINE);
+        memmove(buffer, buffer + skew + length - left, LINE);
         waiting = left;
         start += length;
     }
