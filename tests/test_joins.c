@@ -25,7 +25,7 @@ static void pick(model *m, int axis, int64_t length, const int64_t *sources)
     m->shape.dims[axis] = length;
     const int64_t count = count_of(m->shape);
     const char **picked = calloc((size_t)count + 1, sizeof *picked);
-    for (int64_t line = 0; line * inner < count; line++) {
+    for (int64_t line = 0; length && line * inner < count; line++) {
         const int64_t source = sources[line % length],
                       first = (line / length * old + source) * inner;
         for (int64_t i = 0; i < inner; i++)
@@ -86,6 +86,7 @@ static void assert_gives(generator *g, model *m, int type, bool is_dense, uint64
     view out = is_dense ? dense_view(type, m->shape) : random_view(g, type, m->shape, false);
     view expected = dense_view(type, m->shape);
     for (int64_t i = 0; i < out.count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the model has them all
         memcpy(expected.data + (size_t)i * size, m->elements[i], size);
     use_any_isa(g);
     assert_ok(lwSetThreads(1 + (int)random_below(g, 3)));

@@ -165,6 +165,8 @@ bool lw_has_shape(const lw_call *call, int parameter, int rank, const int64_t *d
 bool lw_has_shape_of(const lw_call *call, int parameter, int model);
 bool lw_has_rank(const lw_call *call, int parameter, int least, int most);
 bool lw_is_within(const lw_call *call, int parameter, int64_t least, int64_t most); /* a WHOLE */
+/* From this axis on, no length is 0, nor so large that only an empty tensor could have it. */
+bool lw_has_lengths(const lw_call *call, int parameter, int first);
 bool lw_has_format_of(const lw_call *call, int parameter, int model);
 /* The values of an array and their count, or NULL and a refusal. An absent array counts as empty. */
 const int64_t *lw_values_at(const lw_call *call, int parameter, int least, int most, int *count);

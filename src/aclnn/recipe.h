@@ -15,6 +15,7 @@
 #define VALUE(parameter) call->values[parameter]
 #define RESULT(parameter) call->values[parameter]
 #define TENSOR(parameter) call->arguments[parameter].tensor
+#define INTEGER(parameter) call->arguments[parameter].integer
 #define MEMBERS(list) call->members[list].count
 #define REFUSE(...) LW_REFUSE(call->e, __VA_ARGS__)
 

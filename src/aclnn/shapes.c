@@ -67,6 +67,17 @@ bool lw_is_within(const lw_call *call, int parameter, int64_t least, int64_t mos
     return false;
 }
 
+bool lw_has_lengths(const lw_call *call, int parameter, int first)
+{
+    const aclTensor *t = call->arguments[parameter].tensor;
+    for (int axis = first; axis < (int)t->rank; axis++)
+        if (!t->dims[axis] || t->dims[axis] >= (int64_t)1 << 59)
+            lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                      "%s has shape %s; accepted from axis %d on: none that is empty, or 2^59 long",
+                      lw_name_at(call, parameter), lw_shape_text_at(call, parameter).text, first);
+    return !call->e->status;
+}
+
 bool lw_has_format_of(const lw_call *call, int parameter, int model)
 {
     const aclFormat format = call->arguments[parameter].tensor->format,

@@ -264,8 +264,18 @@ static int64_t slab_near(const mosaic *m, int64_t bytes)
     return lw_at_least(bytes / period, 1) * period;
 }
 
+static void clear(mosaic *m)
+{
+    m->count = 0;
+    m->start = m->end = NULL;
+    m->bytes = m->in_long_rows = 0;
+    m->revisits = false;
+}
+
 static void fill(mosaic *m, bool streams)
 {
+    if (m->bytes <= 0)
+        return;
     const int64_t span = m->end - m->start;
     m->way = CACHED;
     if (streams && m->in_long_rows > m->bytes / 8 * 7)
@@ -282,7 +292,7 @@ static void fill(mosaic *m, bool streams)
         m->slab = slab_near(m, bytes * (span / m->bytes)); /* gaps take no time */
         lw_share(lw_ceiling_of(span, m->slab), m->bytes / (streams ? 32 : 64), fill_slabs, m);
     }
-    m->count = 0;
+    clear(m);
 }
 
 static void add_piece(mosaic *m, const lw_plan *plan, const lw_step *s)
@@ -292,11 +302,8 @@ static void add_piece(mosaic *m, const lw_plan *plan, const lw_step *s)
     p->last = p->to->data;
     for (int axis = 0; axis < plan->rank; axis++)
         p->last += p->to->strides[axis] * (plan->dims[axis] - 1);
-    if (m->count == 1) {
+    if (m->count == 1)
         m->start = m->end = p->to->data;
-        m->bytes = m->in_long_rows = 0;
-        m->revisits = false;
-    }
     m->revisits |= plan->rank > 2 || (p->to->data < m->end && p->last >= m->start);
     m->start = p->to->data < m->start ? p->to->data : m->start;
     m->end = p->last + m->size > m->end ? p->last + m->size : m->end;
@@ -327,7 +334,7 @@ int lw_run_mosaic(const lw_plan *plans, int count)
     mosaic m;
     m.kernels = lw_chosen_kernels();
     m.size = lw_size_of(out->type);
-    m.count = 0;
+    clear(&m);
     const bool streams = lw_outgrows_cache((size_t)(2 * elements * m.size), &plans[taken / 2]);
     for (const lw_plan *plan = plans; plan < plans + taken; plan++) {
         for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {

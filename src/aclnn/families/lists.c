@@ -46,7 +46,7 @@ static int concatenate(lw_call *call)
 {
     if (!lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK))
         return LW_NONE;
-    lw_joiner joiner = {.axis = lw_axis_of(call->e, VALUE(0), call->arguments[1].integer, "dim")};
+    lw_joiner joiner = {.axis = lw_axis_of(call->e, VALUE(0), INTEGER(1), "dim")};
     for (int k = 0; k < MEMBERS(0) && !call->e->status; k++)
         if (agrees_but_along(call, lw_member(call, 0, k), joiner.axis))
             lw_append(call->e, &joiner, converted(call, lw_member(call, 0, k)));
@@ -63,12 +63,8 @@ static bool has_one_shape(const lw_call *call)
 
 static int stack(lw_call *call)
 {
-    const int64_t rank = (int64_t)TENSOR(0)->rank, dim = call->arguments[1].integer;
-    if (dim < -rank - 1 || dim > rank)
-        return REFUSE("dim is %" PRId64 "; accepted for members of shape %s: %" PRId64
-                      " to %" PRId64,
-                      dim, lw_shape_text_at(call, 0).text, -rank - 1, rank);
-    if (!has_one_shape(call))
+    const int64_t rank = (int64_t)TENSOR(0)->rank, dim = INTEGER(1);
+    if (!lw_is_within(call, 1, -rank - 1, rank) || !has_one_shape(call))
         return LW_NONE;
     lw_joiner joiner = {.axis = (int)(dim < 0 ? dim + rank + 1 : dim)};
     for (int k = 0; k < MEMBERS(0); k++)
@@ -95,9 +91,9 @@ static int in_chunks(const lw_call *call, int member, int64_t chunks)
 
 static int concatenate_chunks(lw_call *call)
 {
-    const int64_t dim = call->arguments[1].integer, chunks = call->arguments[2].integer;
-    if (dim)
-        return REFUSE("dim is %" PRId64 "; accepted: 0", dim);
+    const int64_t chunks = INTEGER(2);
+    if (!lw_is_within(call, 1, 0, 0))
+        return LW_NONE;
     if (chunks < 1)
         return REFUSE("numChunks is %" PRId64 "; accepted: 1 or more", chunks);
     if (call->type == LW_F32 && !lw_accepts(call, call->written, LW_SET(F32)))
@@ -115,7 +111,7 @@ static int axis_to_split(const lw_call *call)
 {
     if (!lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK))
         return LW_NONE;
-    return lw_axis_of(call->e, VALUE(0), call->arguments[2].integer, "dim");
+    return lw_axis_of(call->e, VALUE(0), INTEGER(2), "dim");
 }
 
 static int split_evenly(lw_call *call)
@@ -123,7 +119,7 @@ static int split_evenly(lw_call *call)
     const int axis = axis_to_split(call);
     if (axis == LW_NONE)
         return LW_NONE;
-    const uint64_t wanted = (uint64_t)call->arguments[1].integer;
+    const uint64_t wanted = (uint64_t)INTEGER(1);
     const int64_t length = TENSOR(0)->dims[axis];
     if (!wanted != !length)
         return REFUSE("splitSections is %" PRIu64 "; accepted for an axis of length %" PRId64

@@ -73,11 +73,7 @@ static bool read_margins(const lw_call *call, int self, int axes, lw_edge edge, 
     const int rank = (int)x->rank;
     const bool first_may_be_empty =
         rank == axes + 2 || (is_backward && axes < 3 && edge != LW_REPLICATE);
-    for (int axis = first_may_be_empty; axis < rank; axis++)
-        if (!x->dims[axis])
-            lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                      "self has shape %s; accepted: no empty axis but that of the batch",
-                      lw_shape_text_at(call, self).text);
+    lw_has_lengths(call, self, first_may_be_empty);
     const bool must_be_short = edge == LW_REFLECT || (edge == LW_WRAP && is_backward && axes == 3);
     for (int i = 0; i < axes; i++) {
         margins[i] = pair_in(values, i);
@@ -120,7 +116,7 @@ static int sum_extended(const lw_call *call, int axes, lw_edge edge)
         return refuse_margins(call, 2, 1,
                               "in bf16, margins from 0, and up to 7 unless the last two are 0");
     const int rank = (int)TENSOR(1)->rank;
-    int64_t dims[LW_MAX_RANK];
+    int64_t dims[LW_MAX_RANK] = {0};
     memcpy(dims, TENSOR(1)->dims, (size_t)rank * sizeof *dims);
     for (int i = 0; i < axes; i++)
         dims[rank - 1 - i] += margins[i].before + margins[i].after;

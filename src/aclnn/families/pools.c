@@ -5,8 +5,6 @@
 #include "aclnn/recipe.h"
 #include "l0/pads.h"
 
-#define INTEGER(parameter) call->arguments[parameter].integer
-
 typedef struct {
     lw_patch patches[2];
     lw_margins margins[2];
@@ -40,15 +38,7 @@ static sliding sliding_of(const int64_t *sizes, const int64_t *steps, const int6
 
 static bool is_image(const lw_call *call)
 {
-    const aclTensor *x = TENSOR(0);
-    if (!lw_has_rank(call, 0, 3, 4))
-        return false;
-    const int64_t *dims = x->dims + x->rank - 3;
-    if (!dims[0] || !dims[1] || !dims[2])
-        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
-                  "self has shape %s; accepted: no empty axis but that of the batch",
-                  lw_shape_text_at(call, 0).text);
-    return !call->e->status;
+    return lw_has_rank(call, 0, 3, 4) && lw_has_lengths(call, 0, (int)TENSOR(0)->rank - 3);
 }
 
 static int64_t side_of(const lw_call *call, int i)
@@ -130,10 +120,8 @@ static int sum_of_patches(lw_call *call)
                   lw_dtype_name(call->out_type), lw_dtype_name(call->type));
     if (call->e->status || !lw_has_shape(call, 5, rank, sizes))
         return LW_NONE;
-    if (dim < 0 || dim >= rank)
-        return REFUSE("dim is %" PRId64 "; accepted: 0 to %d", dim, rank - 1);
-    if (size < 1 || size > sizes[dim])
-        return REFUSE("size is %" PRId64 "; accepted: 1 to %" PRId64, size, sizes[dim]);
+    if (!lw_is_within(call, 2, 0, rank - 1) || !lw_is_within(call, 3, 1, sizes[dim]))
+        return LW_NONE;
     if (step < 1)
         return REFUSE("step is %" PRId64 "; accepted: 1 or more", step);
     int64_t dims[LW_USUAL_MAX_RANK];
@@ -142,6 +130,8 @@ static int sum_of_patches(lw_call *call)
     dims[rank] = size;
     if (!lw_has_shape(call, 0, rank + 1, dims))
         return LW_NONE;
+    if (!TENSOR(0)->count) /* its other lengths may be anything */
+        return lw_expand(call->e, whole(call, 0), rank, sizes);
     return lw_sum_patches(call->e, VALUE(0), (int)dim, step, sizes[dim]);
 }
 
@@ -170,8 +160,8 @@ static int average_pool(lw_call *call)
     if (2 * pads[0] > sizes[0] || 2 * pads[1] > sizes[1])
         return REFUSE("paddings is %s; accepted: at most half of kernelSize",
                       lw_array_text_at(call, 3).text);
-    if (INTEGER(7) < 0 || INTEGER(7) > 4)
-        return REFUSE("cubeMathType is %" PRId64 "; accepted: 0 to 4", INTEGER(7));
+    if (!lw_is_within(call, 7, 0, 4)) /* cubeMathType, which changes nothing */
+        return LW_NONE;
     sliding s = sliding_of(sizes, steps, pads);
     s.rounds_up = INTEGER(4);
     const bool counts_margins = INTEGER(5);
@@ -202,10 +192,8 @@ static int max_pool(lw_call *call)
     read_values(call, 2, 0, 2, 1, steps);
     read_values(call, 4, 0, 4, 0, pads);
     read_values(call, 5, 0, 4, 1, dilations);
-    if (!is_image(call))
+    if (!is_image(call) || !lw_is_within(call, 3, 0, 0))
         return LW_NONE;
-    if (INTEGER(3))
-        return REFUSE("autoPad is %" PRId64 "; accepted: 0", INTEGER(3));
     if ((dilations[0] | dilations[1] | dilations[2] | dilations[3]) != 1)
         return REFUSE("dilations is %s; accepted: 1", lw_array_text_at(call, 5).text);
     if (pads[0] + pads[2] > sizes[0] || pads[1] + pads[3] > sizes[1])

@@ -5,8 +5,6 @@
 #include "aclnn/recipe.h"
 #include "l0/joins.h"
 
-#define INTEGER(parameter) call->arguments[parameter].integer
-
 static int permuted_by(const lw_call *call, int x, int parameter)
 {
     if (call->e->status)
@@ -170,7 +168,7 @@ static bool is_positive(const lw_call *call, int parameter, int64_t step)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s gives a step of %" PRId64 "; accepted: 1 or more",
                   lw_name_at(call, parameter), step);
-    return !call->e->status;
+    return step >= 1 && !call->e->status;
 }
 
 static int slice_one_axis(lw_call *call)
@@ -259,7 +257,7 @@ static range range_of_item(const lw_call *call, int item, int64_t length, int64_
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "begin[%d] is %" PRId64 ", which is outside an axis of length %" PRId64, item,
                   begin, length);
-    if (shrinks || call->e->status)
+    if (shrinks || !step)
         return (range){begin < 0 ? begin + length : begin, 1, 1};
     if (has_bit(call, BEGIN_MASK, item))
         begin = step < 0 ? INT64_MAX : INT64_MIN;
