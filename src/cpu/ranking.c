@@ -232,9 +232,11 @@ static void break_ties(const row *w, uint64_t *tags, int64_t count, int64_t want
     const int index_bits = w->tagging.index_bits;
     const int still_dropped = (int)lw_at_least(0, dropped_bits - (LW_TAG_BITS - index_bits));
     const int64_t sorted = lw_at_most(count, wanted + 1);
-    for (int64_t first = 0, end = 1; end < sorted; first = end++) {
-        if (!are_tied(w, tags[first], tags[end]))
-            continue;
+    for (int64_t end = 0; end < sorted;) {
+        end = sorter->find_tie(tags, end + 1, sorted, index_bits);
+        if (end == sorted)
+            break;
+        const int64_t first = end - 1;
         while (end < sorted && are_tied(w, tags[first], tags[end]))
             end++;
         if (end > wanted) {

@@ -80,6 +80,8 @@ typedef struct lw_sorter {
     /* If the keys of at least `fewest` tags at the start never fall, or never rise, puts those in order
      * and counts them. Else 0. The indices must ascend. */
     int64_t (*order_run)(uint64_t *tags, int64_t count, int64_t fewest, int index_bits);
+    /* The first place from `from` on whose tag has the key of the one before it, or count. */
+    int64_t (*find_tie)(const uint64_t *tags, int64_t from, int64_t count, int index_bits);
 } lw_sorter;
 
 #endif

@@ -162,6 +162,11 @@ INLINE int64_t find_turn(const uint64_t *tags, int64_t from, int64_t count, turn
     return i;
 }
 
+static int64_t find_tie(const uint64_t *tags, int64_t from, int64_t count, int index_bits)
+{
+    return find_turn(tags, from, count, TIE, index_bits);
+}
+
 INLINE void reverse(uint64_t *low, uint64_t *high)
 {
     const vu backwards = LANES - 1 - lane_numbers();
@@ -186,14 +191,14 @@ static int64_t order_run(uint64_t *tags, int64_t count, int64_t fewest, int inde
     const int64_t falling = find_turn(tags, 1, count, RISE, index_bits);
     if (falling < fewest)
         return 0;
-    for (int64_t tie = find_turn(tags, 1, falling, TIE, index_bits); tie < falling;) {
+    for (int64_t tie = find_tie(tags, 1, falling, index_bits); tie < falling;) {
         const int64_t end = find_turn(tags, tie + 1, falling, FALL, index_bits);
         reverse(tags + tie - 1, tags + end);
-        tie = find_turn(tags, end + 1, falling, TIE, index_bits);
+        tie = find_tie(tags, end + 1, falling, index_bits);
     }
     reverse(tags, tags + falling);
     return falling;
 }
 
-const lw_sorter IN_THIS_ISA(lw_sorter) = {&IN_THIS_ISA(lw_keyer), sort, partition, divide,
-                                          order_run};
+const lw_sorter IN_THIS_ISA(lw_sorter) = {
+    &IN_THIS_ISA(lw_keyer), sort, partition, divide, order_run, find_tie};
