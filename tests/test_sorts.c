@@ -14,6 +14,7 @@ typedef enum {
     NEARLY_RISING,
     PEAK,
     CLUSTERED,
+    NARROW,
     PATTERNS
 } pattern;
 
@@ -28,11 +29,11 @@ static void fill_row(generator *g, int type, char *row, int64_t count, pattern p
     for (int64_t i = 0; p != RANDOM && i < count; i++) {
         const bool falls = p == FALLING || p == FALLING_IN_STEPS || (p == PEAK && i > flaw);
         const bool is_flaw = p == NEARLY_RISING && i == flaw;
-        if (p == FEW || p == CLUSTERED)
-            memcpy(row + i * size, few + random_below(g, 5) * size, (size_t)size);
+        if (p == FEW || p == CLUSTERED || p == NARROW)
+            memcpy(row + i * size, few + random_below(g, p == NARROW ? 1 : 5) * size, (size_t)size);
         else
             put(type, row, (size_t)i, (number){is_flaw ? 0 : falls ? (count - i) / step : i, 0});
-        if (p == CLUSTERED) /* keys that differ only in bits that a tag drops */
+        if (p == CLUSTERED || p == NARROW) /* keys that differ only in bits that a tag drops */
             row[i * size] = (char)random_bits(g);
     }
 }
@@ -155,7 +156,7 @@ TEST(threads_share_a_long_row_or_many)
     generator g = {3};
     for (int round = 0; round < 6 * PATTERNS; round++) {
         use_any_isa(&g);
-        lwSetThreads(2 + round % 4);
+        lwSetThreads(2 + round % 5);
         check_pattern(&g, 32768 + random_below(&g, 20000), round % PATTERNS);
     }
     for (int64_t rows = 1; rows < 4000; rows *= 3) {

@@ -1,5 +1,6 @@
-/* A row is tagged, its tags are sorted, and they are stripped to indices. Each phase goes over the row's
- * *parts*, of which there is one unless threads share the row. */
+/* A row's keys become tags, those are sorted, and they are stripped to indices, all in one array. Each phase
+ * goes over the row's *parts*, of which there is one unless threads share the row. Rows that are short, in
+ * order or of few keys take short cuts, and so does a ranking of few of many. */
 #include "cpu/ranking.h"
 
 #include "cpu/pool.h"
@@ -9,7 +10,9 @@ enum {
     MOST_PARTS = 256,
     PARTS_FOR_A_THREAD = 8,
     LEAST_PART = 4096, /* elements */
-    LEAST_RUN = 32
+    LEAST_RUN = 32,
+    MOST_COUNTERS = 1024,
+    KEYS_AT_A_TIME = 512
 };
 
 /* Roughly, in picoseconds for each element. */
@@ -153,8 +156,9 @@ static bool quicksort_from(row *w, int64_t first)
     return run_phase(w, sort, SORT_COST);
 }
 
-/* Of two parts that are each in order. False if there is no memory. */
-static bool merge(uint64_t *start, uint64_t *middle, uint64_t *end)
+/* Of two parts that are each in order. False if there is no memory. Its buffer stays out of the
+ * recursive caller's frame. */
+__attribute__((noinline)) static bool merge(uint64_t *start, uint64_t *middle, uint64_t *end)
 {
     enum { ON_THE_STACK = 512 };
     uint64_t few[ON_THE_STACK];
@@ -273,7 +277,39 @@ static void finish(row *w, int part)
     w->sorter->keyer->strip(tags, wanted, w->tagging.index_bits);
 }
 
-static bool rank_by_tags(row *w, const lw_ranking *r)
+/* A counting sort, for keys in a narrow range. It runs on one thread, and so is no match for many. */
+static bool can_count(const row *w, lw_key_facts facts)
+{
+    const uint64_t most_keys = (uint64_t)lw_at_most(MOST_COUNTERS, w->r->count);
+    return facts.most - facts.least < most_keys && w->r->wanted == w->r->count &&
+           (!w->shared || lw_settings.threads <= 3);
+}
+
+/* The indices overwrite the keys, so those are found again, a few at a time. */
+static void rank_by_counting(const row *w, lw_key_facts facts)
+{
+    const lw_ranking r = *w->r;
+    const size_t counters = facts.most - facts.least + 1;
+    size_t places[MOST_COUNTERS];
+    memset(places, 0, counters * sizeof *places);
+    for (int64_t i = 0; i < r.count; i++)
+        places[r.indices[i] - facts.least]++;
+    for (size_t key = 0, before = 0; key < counters; key++) {
+        const size_t count = places[key];
+        places[key] = before;
+        before += count;
+    }
+    uint64_t keys[KEYS_AT_A_TIME];
+    for (int64_t first = 0; first < r.count; first += KEYS_AT_A_TIME) {
+        const lw_ranking some = {r.order, .elements = element_at(&r, first), .indices = keys};
+        const int64_t count = lw_at_most(KEYS_AT_A_TIME, r.count - first);
+        w->sorter->keyer->find_keys(&some, 0, count);
+        for (int64_t i = 0; i < count; i++)
+            r.indices[places[keys[i] - facts.least]++] = (uint64_t)(first + i);
+    }
+}
+
+static bool rank_by_keys(row *w, const lw_ranking *r)
 {
     if (r->count <= w->sorter->keyer->longest_short_row) {
         w->sorter->keyer->rank_short_rows(r);
@@ -287,6 +323,10 @@ static bool rank_by_tags(row *w, const lw_ranking *r)
     w->is_reversed = facts.falls == r->count - 1;
     if (!facts.falls || w->is_reversed)
         return run_phase(w, number, PASS_COST);
+    if (can_count(w, facts)) {
+        rank_by_counting(w, facts);
+        return true;
+    }
     w->tagging = lw_tagging_for(r->count, facts.least, facts.most);
     w->has_false_ties = lw_has_false_ties(w->tagging, facts);
     if (!run_phase(w, tag, PASS_COST) || !sort_from(w, 0))
@@ -337,7 +377,7 @@ static bool rank_by_blocks(row *w, const lw_ranking *r, int64_t block)
     shorter.order = (lw_order){.size = r->order.size};
     shorter.elements = elements;
     shorter.count = blocks;
-    if (!run_phase(w, find_least_keys, PASS_COST) || !rank_by_tags(w, &shorter))
+    if (!run_phase(w, find_least_keys, PASS_COST) || !rank_by_keys(w, &shorter))
         return false;
     memcpy(chosen, r->indices, (size_t)k * sizeof *chosen);
     w->sorter->sort(chosen, k, k);
@@ -348,7 +388,7 @@ static bool rank_by_blocks(row *w, const lw_ranking *r, int64_t block)
     for (int64_t i = 0; i <= k; i++)
         memcpy(elements + i * block * r->order.size, element_at(r, (int64_t)chosen[i] * block),
                (size_t)(lw_at_most(block, shorter.count - i * block) * r->order.size));
-    if (!rank_by_tags(w, &shorter))
+    if (!rank_by_keys(w, &shorter))
         return false;
     const int block_bits = __builtin_ctzll((uint64_t)block);
     for (uint64_t *index = r->indices; index < r->indices + k; index++)
@@ -370,14 +410,14 @@ bool lw_rank(const lw_sorter *sorter, const lw_ranking *r, bool shared)
     w.sorter = sorter;
     w.shared = shared;
     if (r->count <= sorter->keyer->longest_short_row)
-        return rank_by_tags(&w, r);
+        return rank_by_keys(&w, r);
     const int64_t block = block_for(r);
     lw_ranking one = *r;
     one.rows = 1;
     for (int64_t i = 0; i < r->rows; i++) {
         one.elements = r->elements + i * r->pitch;
         one.indices = r->indices + i * r->indices_pitch;
-        if (!(block ? rank_by_blocks(&w, &one, block) : rank_by_tags(&w, &one)))
+        if (!(block ? rank_by_blocks(&w, &one, block) : rank_by_keys(&w, &one)))
             return false;
     }
     return true;

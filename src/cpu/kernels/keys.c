@@ -32,28 +32,30 @@ typedef struct {
     int64_t falls;
 } notes;
 
-/* Narrow keys fit a tag as they are, so only wide ones need bounds. */
+/* Narrow keys are as easy to compare as tags. */
+INLINE void widen_bounds(notes *n, vu least, vu most, int size)
+{
+    n->least =
+        size < 8 ? lower(least, n->least) : chosen(word_ge(least, n->least), n->least, least);
+    n->most = size < 8 ? higher(most, n->most) : chosen(word_ge(most, n->most), most, n->most);
+}
+
 INLINE void note(notes *n, vu keys, int size)
 {
     n->falls += count_below(keys, predecessors(n->last, keys));
     n->last = keys;
-    if (size < 8)
-        return;
-    n->least = chosen(word_ge(keys, n->least), n->least, keys);
-    n->most = chosen(word_ge(keys, n->most), keys, n->most);
     n->varying |= keys ^ n->model;
+    widen_bounds(n, keys, keys, size);
 }
 
 /* Brings all the lanes' bounds into each. */
-INLINE void join_lanes(notes *n)
+INLINE void join_lanes(notes *n, int size)
 {
     UNROLLED
     for (int level = 0; level < __builtin_ctz(LANES); level++) {
         const vu partners = lane_numbers() ^ (word)1 << level;
-        const vu least = shuffled(n->least, n->least, partners);
-        const vu most = shuffled(n->most, n->most, partners);
-        n->least = chosen(word_ge(least, n->least), n->least, least);
-        n->most = chosen(word_ge(most, n->most), most, n->most);
+        widen_bounds(n, shuffled(n->least, n->least, partners),
+                     shuffled(n->most, n->most, partners), size);
         n->varying |= shuffled(n->varying, n->varying, partners);
     }
 }
@@ -65,9 +67,9 @@ INLINE uint64_t first_lane(vu words)
     return lanes[0];
 }
 
-/* If there is room, the last vector is stored whole. */
+/* A short row has room for its last vector to be stored whole, and its narrow keys need no bounds. */
 INLINE lw_key_facts find_keys_in(lw_order order, const char *elements, int64_t first, int64_t end,
-                                 uint64_t *keys, bool has_room, int size)
+                                 uint64_t *keys, bool is_short, int size)
 {
     notes n = {.model = splat_word(lw_key_at(order, elements, size))};
     n.least = n.most = n.model;
@@ -84,13 +86,14 @@ INLINE lw_key_facts find_keys_in(lw_order order, const char *elements, int64_t f
         copy_to_vector(&rest, elements + i * size, (size_t)((end - i) * size));
         const vu last = splat_word(lw_key_at(order, elements + (end - 1) * size, size));
         const vu some = chosen(lanes_from(end - i), last, load_keys(order, (char *)&rest, size));
-        store_some(keys + i, some, has_room ? LANES : end - i);
+        store_some(keys + i, some, is_short ? LANES : end - i);
         note(&n, some, size);
     }
-    if (size < 8)
-        return (lw_key_facts){0, UINT32_MAX, UINT32_MAX, n.falls};
-    join_lanes(&n);
-    return (lw_key_facts){first_lane(n.least), first_lane(n.most), first_lane(n.varying), n.falls};
+    if (is_short && size < 8)
+        return (lw_key_facts){.falls = n.falls};
+    join_lanes(&n, size);
+    const uint64_t varying = size < 8 ? UINT32_MAX : first_lane(n.varying);
+    return (lw_key_facts){first_lane(n.least), first_lane(n.most), varying, n.falls};
 }
 
 static lw_key_facts find_keys(const lw_ranking *r, int64_t first, int64_t end)
