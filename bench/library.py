@@ -58,7 +58,7 @@ Value = Array | Scalar | float | list[Array] | list[int]
 
 def sequence(values: list[Array] | list[int]) -> c_void_p:
     """An aclTensorList, or an aclIntArray."""
-    items = [tensor(v).value if isinstance(v, Array) else v for v in values]
+    items = [tensor(v).value or 0 if isinstance(v, Array) else v for v in values]
     holds_tensors = any(isinstance(v, Array) for v in values)
     create = lib.aclCreateTensorList if holds_tensors else lib.aclCreateIntArray
     return c_void_p(create((c_int64 * len(items))(*items), c_uint64(len(items))))
