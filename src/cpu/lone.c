@@ -25,25 +25,37 @@ void lw_run_lone(const lw_tiling *t, char *const *data, const int64_t *pitches, 
     const lw_operand *operands = t->plan->operands;
     const int arity = LW_OP_INFO[s->op].arity;
     const void *in[LW_MAX_ARITY] = {scratch, scratch, scratch, scratch};
-    lw_mode mode = t->mode;
+    int64_t advances[LW_MAX_ARITY] = {0};
+    lw_mode mode = t->mode,
+            changing = 0; /* the second has the patterns that differ from row to row */
     for (int a = 0; a < arity; a++) {
-        in[a] = scratch + (ptrdiff_t)a * LW_PATTERN_BYTES;
-        mode |= operands[s->arguments[a]].strides[0] ? 0 : 1U << a;
-    }
-    for (int64_t row = 0; row < rows; row++) {
-        for (int a = 0; a < arity; a++) {
-            const int value = s->arguments[a];
-            const int64_t pitch = row ? pitches[value] : 0;
-            if (!lw_is_one_value(mode, a))
-                in[a] = data[value] + row * pitch;
-            else if (!row || pitch)
-                t->kernels->spread((void *)in[a], data[value] + row * pitch,
-                                   lw_size_of(operands[value].type));
+        const int value = s->arguments[a];
+        const int64_t pitch = rows > 1 ? pitches[value] : 0;
+        if (operands[value].strides[0]) {
+            in[a] = data[value];
+            advances[a] = pitch;
+        } else {
+            in[a] = scratch + (ptrdiff_t)a * LW_PATTERN_BYTES;
+            t->kernels->spread((void *)in[a], data[value], lw_size_of(operands[value].type));
+            mode |= 1U << a;
+            changing |= pitch ? 1U << a : 0;
         }
-        char *out = data[s->target] + (row ? row * pitches[s->target] : 0);
+    }
+    char *out = data[s->target];
+    for (int64_t row = 1;; row++) {
         if (count < LEAST_WORTH_ALIGNING)
             lw_run_step(t->kernels, s, out, in, count, mode);
         else
             run_long_row(t, out, in, count, mode);
+        if (row == rows)
+            return;
+        out += pitches[s->target];
+        for (int a = 0; a < LW_MAX_ARITY; a++)
+            in[a] = (const char *)in[a] + advances[a];
+        for (unsigned left = changing; left; left &= left - 1) {
+            const int a = __builtin_ctz(left), value = s->arguments[a];
+            t->kernels->spread((void *)in[a], data[value] + row * pitches[value],
+                               lw_size_of(operands[value].type));
+        }
     }
 }
