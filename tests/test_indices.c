@@ -1,4 +1,7 @@
 /* Index, Check and Gather, alone and fused, against loops that follow their definitions. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "l0/along.h"
 #include "l0/indices.h"
 #include "support/testing.h"
@@ -308,6 +311,26 @@ TEST(slices_fuse_with_the_bits_that_they_have_alone)
     }
 }
 
+TEST(only_the_rows_that_are_named_are_touched)
+{
+    const int64_t page = sysconf(_SC_PAGESIZE), rows = 25000, width = page / (int64_t)sizeof(float);
+    view owner = {
+        .type = T_F32,
+        .stored = rows * width,
+        .data = mmap(NULL, (size_t)(rows * page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+    view table = view_into(&owner, SHAPE(rows, width), (int64_t[]){width, 1}, 0),
+         indices = VIEW_OF(T_I32, 24999, 7), out = dense_view(T_F32, SHAPE(2, width));
+    for (size_t i = 0; i < 2; i++) {
+        char *row = owner.data + ((int32_t *)indices.data)[i] * page;
+        assert_int_equal(mprotect(row, (size_t)page, PROT_READ | PROT_WRITE), 0);
+        memset(row, 1 + (int)i, (size_t)page);
+    }
+    assert_ok(CALL(GatherV2, T(table), {.integer = 0}, T(indices), T(out)));
+    assert_true(out.data[page - 1] == 1 && out.data[page] == 2);
+    DROP(&table, &indices, &out);
+    munmap(owner.data, (size_t)(rows * page));
+}
+
 TEST(an_empty_axis_has_no_index)
 {
     view source = dense_view(T_F32, SHAPE(0, 2)), indices = VIEW_OF(T_I32, -1),
@@ -386,6 +409,7 @@ TEST(indices_and_gathers_take_one_pass_and_no_memory)
 
 MAIN_ACROSS_ISAS(RUN(indices_count_in_row_major_order), RUN(gathers_match_their_definition),
                  RUN(an_index_out_of_range_is_named), RUN(whole_rows_are_copied),
+                 RUN(only_the_rows_that_are_named_are_touched),
                  RUN(slices_fuse_with_the_bits_that_they_have_alone),
                  RUN(an_empty_axis_has_no_index), RUN(the_public_calls_explain_their_refusals),
                  RUN(any_value_is_a_source_or_an_index),

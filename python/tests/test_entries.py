@@ -6,7 +6,7 @@ import json
 import math
 import os
 import re
-from ctypes import c_void_p
+from ctypes import byref, c_uint64, c_void_p
 from pathlib import Path
 
 import numpy as np
@@ -365,6 +365,29 @@ def test_indices_of_long_rows_need_64_bits():
     lib.aclDestroyTensor(long)
 
 
+@pytest.mark.parametrize(
+    "name, least", [("Gather", -3), ("GatherV2", 0), ("IndexSelect", -1), ("Embedding", 0)]
+)
+def test_an_index_out_of_range_is_named(name, least):
+    x, axis = (ones(3, 1), []) if name == "Embedding" else (ROW, [0])
+    for wrong in 3, least - 1, (1 << 32) + 1:
+        with pytest.raises(Refused, match=f"an index is {wrong}; accepted: {least} to 2"):
+            result_of(name, x, *axis, torch.tensor([0, wrong, 2]), x)
+
+
+def test_an_index_of_rank_0_may_keep_its_axis():
+    x = torch.arange(6.0).reshape(2, 3)
+    for name in "GatherV2", "IndexSelect":
+        for shape in [2], [2, 1]:
+            assert result_of(name, x, 1, torch.tensor(2), blank(shape)).flatten().tolist() == [2, 5]
+
+
+def test_upsampling_finds_its_axes_by_the_format():
+    x, out = torch.randn(2, 3, 4, 5), View(blank([2, 6, 8, 5]), format=NHWC)
+    got = result_of("UpsampleNearest2d", View(x, format=NHWC), [6, 8], out)
+    assert torch.equal(got, x.repeat_interleave(2, 1).repeat_interleave(2, 2))
+
+
 def test_a_mean_of_i64_is_exact_where_the_sum_wraps():
     top = (1 << 63) - 1
     rows = [[top, top, top - 2], [-top, -top, 2 - top], [top, top, -7], [-1, -1, 0]]
@@ -457,6 +480,18 @@ def test_check_mode_watches_every_output():
     indices = describe([2], i64, [1], 0, 2, short.memory.address)
     assert_refused("MaxDim", [X, 1, False, ones(2), indices], "indices writes", status=RUNTIME)
     lib.aclDestroyTensor(indices)
+
+
+@pytest.mark.skipif(not CHECKED, reason="the test python_checked runs it")
+def test_check_mode_watches_only_the_rows_that_are_gathered():
+    address = c_void_p()
+    check(lib.aclrtMalloc(byref(address), c_uint64(24), 2))
+    check(lib.aclrtMemset(address, c_uint64(12), 0, c_uint64(12)))
+    table = describe([2, 3], f32, [3, 1], 0, 6, address)
+    assert not result_of("GatherV2", table, 0, torch.tensor([0, 0]), X).any()
+    assert_refused("GatherV2", [table, 0, INDICES, X], "self reads uninit", status=RUNTIME)
+    lib.aclDestroyTensor(table)
+    check(lib.aclrtFree(address))
 
 
 def test_the_trace_and_the_dump_have_every_output(restart, tmp_path):
