@@ -62,7 +62,8 @@ INLINE void redo_small_powers(lw_dtype type, char *powers, const void *const *in
         const size_t some = lw_fewer(count - i, LANES);
         const vf y =
             load_some(type, (const char *)in[1] + (i & lw_index_mask(mode, 1)) * size, some).re;
-        if (!any(is_small_exponent(y)) || !any(ne(y, splat(0)))) /* zeros fill a partial vector */
+        /* Zeros fill a partial vector, and either method gives 1 for them. */
+        if (!any(both(is_small_exponent(y), ne(y, splat(0)))))
             continue;
         const vf x =
             load_some(type, (const char *)in[0] + (i & lw_index_mask(mode, 0)) * size, some).re;
