@@ -7,7 +7,7 @@ from typing import Any
 from arrays import Array, empty, filled, rng
 from library import Scalar, aclnn
 from python_peers import PEERS, python_field, use_threads
-from report import Comparison, Leads, Report, print_header, print_row, ratio, summary
+from report import TIE, Comparison, Leads, Report, print_header, print_row, ratio, summary
 from stopwatch import Field, chosen, lead, race
 
 SHORT = ("f32", "f16", "bf16")
@@ -17,6 +17,7 @@ WIDE = (*REALS, "i32", "i64")
 BOTH = REALS + INTEGERS
 LAYOUTS = ("dense", "by row", "by column", "by scalar", "row of 3", "column by 3")
 SHAPE, TINY = (61, 509), (2, 3)
+NEAR_FLOOR = 1.25  # times a negation's time; a case within that waits on the cache
 VALUES = rng.uniform(1, 100, 10007) * rng.choice([-1, 1], 10007)
 
 
@@ -169,6 +170,21 @@ def leads_of(op: Operator, dtype: str, layout: str) -> tuple[float | None, float
     return lead(times, PEERS), lead(loops | {"Lanewise": loops["C"]}, PEERS)
 
 
+def is_near_floor(op: Operator, dtype: str, layout: str, is_from_c: bool) -> bool:
+    """Whether the call takes little longer than a negation of its first input, called alike."""
+    is_bool = dtype == "bool"
+    negation = logical("Not", 1) if is_bool else Operator("Neg", "negative", (dtype,), 1)
+    field: Field = {}
+    for name, (its_op, its_layout) in {"own": (op, layout), "floor": (negation, "dense")}.items():
+        values = operands(its_op, dtype, its_layout, SHAPE)
+        if is_from_c:
+            field[name] = in_c(its_op, dtype, values)["C"]
+        else:
+            field[name] = in_python(its_op, its_layout, values)["Lanewise"]
+    times = race(field, 1, rounds=7, turn=0.0002)
+    return times["own"] <= NEAR_FLOOR * times["floor"]
+
+
 def layouts_of(op: Operator) -> list[str]:
     broadcasts = LAYOUTS if op.inputs > 1 else LAYOUTS[:1]
     return [layout for layout in broadcasts if layout != "by scalar" or op.with_scalar]
@@ -183,14 +199,21 @@ def measure() -> Report:
     print_header("Lead from Python, and from C", *LAYOUTS)
     from_python: Leads = {}
     from_c: Leads = {}
+    near_floor = [0, 0]  # of the cases that are behind
     for op, dtype in chosen(cases(), 12):
         label = f"{op.name} {dtype}" + (f" to {op.result}" if op.name == "astype" else "")
         found = {layout: leads_of(op, dtype, layout) for layout in layouts_of(op)}
         print_row(label, *(", ".join(map(ratio, found.get(layout, ()))) for layout in LAYOUTS))
         for i, leads in enumerate((from_python, from_c)):
             leads |= {f"{label}, {key}": value for key, pair in found.items() if (value := pair[i])}
+            behind = [key for key, pair in found.items() if (pair[i] or 1) < TIE]
+            near_floor[i] += sum(is_near_floor(op, dtype, layout, i == 1) for layout in behind)
     both = [
         Comparison("Exact operators from Python", "NumPy and PyTorch", from_python),
         Comparison("Exact operators from C", "Their loops", from_c),
     ]
-    return Report(summary(both), both[:1])
+    note = (
+        f"Of the cases behind, {near_floor[0]} from Python and {near_floor[1]} from C take at most "
+        "a quarter longer than a negation of their first input."
+    )
+    return Report(f"{summary(both)}\n{note}\n", both[:1])
