@@ -262,6 +262,31 @@ TEST(a_weight_that_is_only_labelled_is_read_by_its_strides)
     DROP(&x, &w, &y);
 }
 
+TEST(a_repeatable_executor_follows_an_int4_weight_that_is_overwritten)
+{
+    view x = dense_view(T_F16, SHAPE(1, 32)), scales = VIEW_OF(T_F16, 1, 0.5);
+    for (size_t t = 0; t < 32; t++)
+        put(T_F16, x.data, t, (number){t % 2 ? 10 : 1, 0});
+    view blocks[] = {dense_view(T_F16, SHAPE(16)), dense_view(T_F16, SHAPE(16))};
+    memset(blocks[0].data, 0x21, 32);
+    memset(blocks[1].data, 0xf3, 32);
+    view y = view_into(&blocks[0], SHAPE(1, 2), (int64_t[]){2, 1}, 8);
+    aclTensor *weight = aclCreateTensor((int64_t[]){32, 2}, 2, ACL_INT4, (int64_t[]){1, 32}, 0,
+                                        ACL_FORMAT_ND, &(int64_t){64}, 1, blocks[0].data);
+    aclOpExecutor *e = NULL;
+    assert_ok(aclnnWeightQuantBatchMatmulV2GetWorkspaceSize(
+        x.tensor, weight, scales.tensor, NULL, NULL, NULL, NULL, 0, y.tensor, &(uint64_t){0}, &e));
+    assert_ok(aclSetAclOpExecutorRepeatable(e));
+    assert_ok(aclnnWeightQuantBatchMatmulV2(NULL, 0, e, NULL));
+    assert_holds(y, 16 * 21, 8 * 21);
+    assert_ok(aclSetTensorAddr(e, 1, weight, blocks[1].data));
+    assert_ok(aclnnWeightQuantBatchMatmulV2(NULL, 0, e, NULL));
+    assert_holds(y, 16 * -7, 8 * -7);
+    aclDestroyAclOpExecutor(e);
+    aclDestroyTensor(weight);
+    DROP(&x, &scales, &y, &blocks[0], &blocks[1]);
+}
+
 TEST(a_weights_size_counts_whole_blocks)
 {
     aclIntArray *dims = aclCreateIntArray((int64_t[]){3, 17, 33}, 3),
@@ -285,4 +310,5 @@ MAIN_ACROSS_ISAS(RUN(floats_follow_the_order_in_any_layout), RUN(long_sides_foll
                  RUN(quantised_weights_are_scaled_one_by_one), RUN(every_dtype_gives_exact_sums),
                  RUN(a_product_of_halves_in_f32_is_no_widened_half),
                  RUN(a_weight_that_is_only_labelled_is_read_by_its_strides),
+                 RUN(a_repeatable_executor_follows_an_int4_weight_that_is_overwritten),
                  RUN(a_weights_size_counts_whole_blocks))

@@ -264,12 +264,14 @@ static bool is_better_transposed(const lw_product *p)
     return p->out.pitch == lw_size_of(p->out.type);
 }
 
-/* For one instance on one thread, on the low side: its FMAs, and reading the larger factor. */
+/* For one instance on one thread. A core does about 512 bytes of FMAs in a nanosecond, and reading a column
+ * from memory takes as long as several rows do with it. */
 static int64_t nanoseconds_for(const job *j, const lw_product *p)
 {
-    const double terms =
-        (double)p->columns.count * (double)lw_at_least(p->depth, LW_PRODUCT_STRANDS);
-    const double time = terms * ((double)p->rows.count + 2) * j->size * j->kernels->slowdown / 512;
+    const double rows = (double)p->rows.count + (p->columns.group ? 5 : 9),
+                 terms =
+                     (double)p->columns.count * (double)lw_at_least(p->depth, LW_PRODUCT_STRANDS);
+    const double time = rows * terms * j->size * j->kernels->slowdown / 512;
     return 100 + (time < 1e15 ? (int64_t)time : (int64_t)1e15);
 }
 
