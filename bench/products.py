@@ -53,7 +53,8 @@ def beside_openblas() -> tuple[str, Leads]:
     use_isa(isas[0])
     header = ["f32, square", *(f"{side:,}" for side in SIDES)]
     print_header(*header)
-    rows, every = [], {}
+    rows = []
+    every: Leads = {}
     for isa, threads in [(isas[0], count) for count in THREADS] + [(isa, 1) for isa in isas[1:]]:
         os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
         if KERNELS[isa]:

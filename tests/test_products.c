@@ -122,15 +122,16 @@ TEST(long_sides_follow_it_too)
         compare_floats(&g, 1, sizes[i / 4][0], sizes[i / 4][1], sizes[i / 4][2]);
 }
 
-/* Random weights [k, n] of 4 or 8 bits: along k, along n, or with gaps. The storage omits the offset. */
+/* Random weights [k, n] of 4 or 8 bits: along k, along n, with gaps, or backwards. The storage omits the offset. */
 static aclTensor *quantised(generator *g, int bits, int64_t k, int64_t n, char **memory,
                             double *values)
 {
-    const int64_t layouts[][2] = {{1, k}, {1, k}, {1, k}, {n, 1}, {2, 2 * k + 1}};
+    const int64_t layouts[][2] = {{1, k}, {1, k}, {1, k}, {n, 1}, {2, 2 * k + 1}, {-n, 1}, {-1, k}};
     const int64_t *strides = layouts[random_below(g, COUNT(layouts))];
-    const int64_t offset = ANY_OF(g, 0, 0, 64, 3),
-                  span = (k - 1) * strides[0] + (n - 1) * strides[1] + 1;
-    *memory = allocate((size_t)((offset + span) * bits + 7) / 8);
+    const int64_t low = ANY_OF(g, 0, 0, 64, 3), reach = (k - 1) * llabs(strides[0]),
+                  offset = low + (strides[0] < 0 ? reach : 0),
+                  span = reach + (n - 1) * strides[1] + 1;
+    *memory = allocate((size_t)((low + span) * bits + 7) / 8);
     for (int64_t i = 0; i < k * n; i++) {
         const int64_t bit = (offset + i / n * strides[0] + i % n * strides[1]) * bits;
         const int64_t weight = random_below(g, 1 << bits) - (1 << (bits - 1));
@@ -196,7 +197,7 @@ static void compare_quantised(generator *g, int64_t m, int64_t k, int64_t n)
 TEST(quantised_weights_are_scaled_one_by_one)
 {
     generator g = {3};
-    for (int round = 0; round < 300; round++) {
+    for (int round = 0; round < 400; round++) {
         const int64_t m = ANY_OF(&g, 1, 1, 2, 7, 34), n = ANY_OF(&g, 1, 5, 16, 35, 50),
                       k = round % 8 ? ANY_OF(&g, 1, 32, 45, 64, 192, 200) : 1120;
         compare_quantised(&g, m, k, n);

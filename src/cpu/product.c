@@ -17,7 +17,7 @@ typedef enum {
 enum {
     MOST_DOT_ROWS = 32,
     MOST_SWEEP_ROWS = 16,
-    SHALLOW = 128, /* below this depth, joining strands outweighs packing, but for these few rows */
+    SHALLOW = 128, /* below this depth, joining the strands soon costs more than packing */
     MOST_SHALLOW_ROWS = 7,
     MOST_WIDENED = 16 * LW_PRODUCT_BLOCK, /* terms of those few rows at a time */
     MOST_THIN_TOTALS = 4096,              /* in a patch of them */
@@ -32,8 +32,9 @@ typedef struct {
     const lw_plan *plan;
     const lw_kernels *kernels;
     const lw_multiplier *multiplier;
-    int size; /* of a real */
-    bool transposed;
+    int size;                  /* of a real */
+    const lw_product *product; /* the first instance, */
+    bool transposed;           /* which may have the plan's factors the other way round */
     route route;
     int64_t band, strip, bands, strips;
     int64_t most_strips; /* that a thread takes as one patch */
@@ -191,12 +192,17 @@ static void deliver(const patch *t, lw_area out)
                          size);
 }
 
-static lw_product product_of(const job *j, int64_t instance)
+static void start_band(patch *t, int64_t band)
 {
-    lw_product p = lw_product_of(j->plan, instance);
-    if (j->transposed)
-        lw_transpose_product(&p);
-    return p;
+    const job *j = t->j;
+    const lw_plan *plan = j->plan;
+    const int64_t instance = band / j->bands;
+    t->p.rows.items.data = lw_instance_of(plan, &plan->operands[j->transposed], instance);
+    t->p.columns.items.data = lw_instance_of(plan, &plan->operands[!j->transposed], instance);
+    t->p.out.data = lw_instance_of(plan, &plan->operands[plan->input_count], instance);
+    t->row = band % j->bands * j->band;
+    t->rows = lw_at_most(t->p.rows.count - t->row, j->band);
+    t->has_rows = false;
 }
 
 static char *scratch_for(const job *j)
@@ -210,7 +216,10 @@ static void take_patches(const void *shared, lw_seat *seat)
     char *scratch = scratch_for(j);
     if (!scratch)
         return;
-    patch t = {.j = j, .fetcher = (lw_fetcher *)scratch, .row_room = scratch + sizeof(lw_fetcher)};
+    patch t = {.j = j,
+               .p = *j->product,
+               .fetcher = (lw_fetcher *)scratch,
+               .row_room = scratch + sizeof(lw_fetcher)};
     t.fetcher->kernels = j->kernels;
     t.fetcher->multiplier = j->multiplier;
     t.column_room = t.row_room + j->row_bytes;
@@ -219,13 +228,9 @@ static void take_patches(const void *shared, lw_seat *seat)
             const int64_t band = next / j->strips, strip = next % j->strips;
             const int64_t strips =
                 lw_at_most(lw_at_most(end - next, j->strips - strip), j->most_strips);
-            if (band != last_band) {
-                t.p = product_of(j, band / j->bands);
-                t.row = band % j->bands * j->band;
-                t.rows = lw_at_most(t.p.rows.count - t.row, j->band);
-                t.has_rows = false;
-                last_band = band;
-            }
+            if (band != last_band)
+                start_band(&t, band);
+            last_band = band;
             t.column = strip * j->strip;
             t.columns = lw_at_most(t.p.columns.count - t.column, strips * j->strip);
             const lw_matrix *whole = &t.p.out;
@@ -332,7 +337,8 @@ aclError lw_run_product(const lw_queue *q, const lw_plan *plan, const lw_kernels
     const bool in_f64 = plan->operands->type == LW_F64;
     job j = {plan, kernels, in_f64 ? kernels->multiplier_64 : kernels->multiplier_32,
              in_f64 ? sizeof(double) : sizeof(float), .most_strips = 1};
-    lw_product p = lw_product_of(plan, 0);
+    lw_product p = lw_product_of(plan);
+    j.product = &p;
     j.transposed = is_better_transposed(&p);
     if (j.transposed)
         lw_transpose_product(&p);

@@ -73,7 +73,7 @@ void lw_plan_product_launch(const lw_plan *given, lw_product_launch *launch)
 {
     lw_operand operands[LW_MAX_ARITY + 1];
     const lw_plan plan = lw_fold_into_rows(given, operands);
-    lw_product p = lw_product_of(&plan, 0);
+    lw_product p = lw_product_of(&plan);
     const bool transposed = p.columns.count < p.rows.count && p.columns.count <= FEW_ROWS;
     const lw_factor weights = p.columns;
     if (transposed)

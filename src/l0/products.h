@@ -21,8 +21,8 @@ static inline int lw_matmul(aclOpExecutor *e, int a, int b, lw_dtype result)
 typedef struct {
     int node; /* what lw_read_by_strides gave */
     const aclTensor *tensor;
-    int scales,
-        offsets; /* both f16 or both bf16; they broadcast to [groups, n]. The offsets may be LW_NONE */
+    int scales;    /* f16 or bf16, and broadcast to [groups, n] */
+    int offsets;   /* like the scales, or LW_NONE */
     int64_t group; /* a multiple of LW_LEAST_GROUP, or 0 for one group */
 } lw_weights;
 

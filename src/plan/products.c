@@ -2,29 +2,26 @@
 
 #include <string.h>
 
-static lw_matrix matrix_of(const lw_plan *plan, int operand, int64_t instance, int along,
-                           int across)
+static lw_matrix matrix_of(const lw_plan *plan, int operand, int along, int across)
 {
     const lw_operand *o = &plan->operands[operand];
-    return (lw_matrix){instance ? lw_instance_of(plan, o, instance) : o->data, o->type, 0,
-                       o->strides[along], o->strides[across]};
+    return (lw_matrix){o->data, o->type, 0, o->strides[along], o->strides[across]};
 }
 
-lw_product lw_product_of(const lw_plan *plan, int64_t instance)
+lw_product lw_product_of(const lw_plan *plan)
 {
     const lw_setting *settings = plan->solo.settings;
     lw_product p = {.depth = plan->dims[LW_DEPTH_AXIS],
                     .rows = {.count = plan->dims[LW_ROW_AXIS],
-                             .items = matrix_of(plan, 0, instance, LW_DEPTH_AXIS, LW_ROW_AXIS)},
+                             .items = matrix_of(plan, 0, LW_DEPTH_AXIS, LW_ROW_AXIS)},
                     .columns = {plan->dims[LW_COLUMN_AXIS],
-                                matrix_of(plan, 1, instance, LW_DEPTH_AXIS, LW_COLUMN_AXIS),
+                                matrix_of(plan, 1, LW_DEPTH_AXIS, LW_COLUMN_AXIS),
                                 .group = settings[LW_GROUP_SIZE].whole},
-                    .out =
-                        matrix_of(plan, plan->input_count, instance, LW_COLUMN_AXIS, LW_ROW_AXIS)};
+                    .out = matrix_of(plan, plan->input_count, LW_COLUMN_AXIS, LW_ROW_AXIS)};
     if (plan->input_count > 2)
-        p.columns.scales = matrix_of(plan, 2, instance, LW_GROUP_AXIS, LW_COLUMN_AXIS);
+        p.columns.scales = matrix_of(plan, 2, LW_GROUP_AXIS, LW_COLUMN_AXIS);
     if (plan->input_count > 3)
-        p.columns.offsets = matrix_of(plan, 3, instance, LW_GROUP_AXIS, LW_COLUMN_AXIS);
+        p.columns.offsets = matrix_of(plan, 3, LW_GROUP_AXIS, LW_COLUMN_AXIS);
     if (p.columns.items.type == LW_INT4) {
         p.columns.items.first = settings[LW_FIRST_NIBBLE].whole;
         p.columns.items.stride = settings[LW_DEPTH_NIBBLES].whole;

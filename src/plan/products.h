@@ -34,7 +34,8 @@ typedef struct {
     lw_matrix out;
 } lw_product;
 
-lw_product lw_product_of(const lw_plan *plan, int64_t instance);
+/* The first instance. A quantised product has no other. */
+lw_product lw_product_of(const lw_plan *plan);
 
 /* The same product, with the factors exchanged and the result transposed. */
 void lw_transpose_product(lw_product *p);
