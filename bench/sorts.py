@@ -11,7 +11,7 @@ from arrays import rng
 from report import Comparison, Leads, Report, print_header, print_row, ratio, spread, table
 from stopwatch import chosen, lead, race, statement
 
-DTYPES = {"f16": np.float16, "f32": np.float32, "f64": np.float64, "i32": np.int32, "i64": np.int64}
+DTYPES: dict[str, Any] = {"f16": "f2", "f32": "f4", "f64": "f8", "i32": "i4", "i64": "i8"}
 LENGTHS = (16, 200, 4000, 100_000)
 SIZE = 100_000  # elements in all the rows
 LONG_ROW = 10**7  # only random, and in f32, since the peers take a second

@@ -248,11 +248,9 @@ define(
     partial(_pair, recipes=(_reduction("min"), _reduction("max")), kind=torch.return_types.aminmax),
 )
 _VALUES, _INDICES = _sorting(_core.SORT), _sorting(_core.ARGSORT)
-for _name, _make in {
-    "sort": partial(_pair, recipes=(_VALUES, _INDICES), kind=torch.return_types.sort),
-    "argsort": partial(as_step_along_axes, recipe=_INDICES),
-}.items():
-    define(_name, partial(_if_stable, make=_make))
+_SORT = partial(_pair, recipes=(_VALUES, _INDICES), kind=torch.return_types.sort)
+define("sort", partial(_if_stable, make=_SORT))
+define("argsort", partial(_if_stable, make=partial(as_step_along_axes, recipe=_INDICES)))
 along("norm")(_norm)
 along("vector_norm", torch.linalg)(_vector_norm)
 along("norm", torch.linalg)(_linalg_norm)

@@ -27,7 +27,8 @@ typedef struct {
     int parts, span;                /* the second is for `divide` */
     int64_t bounds[MOST_PARTS + 1]; /* part p is from bounds[p] up to bounds[p + 1] */
     lw_key_facts facts[MOST_PARTS];
-    /* For `find_least_keys`. */
+    /* For `rank_by_blocks`. */
+    lw_ranking shorter;
     int64_t block;
     char *least_keys;
 } row;
@@ -373,22 +374,23 @@ static bool rank_by_blocks(row *w, const lw_ranking *r, int64_t block)
     w->least_keys = elements;
     cut(w, 0, blocks, r->count);
 
-    lw_ranking shorter = *r;
-    shorter.order = (lw_order){.size = r->order.size};
-    shorter.elements = elements;
-    shorter.count = blocks;
-    if (!run_phase(w, find_least_keys, PASS_COST) || !rank_by_keys(w, &shorter))
+    lw_ranking *shorter = &w->shorter;
+    *shorter = *r;
+    shorter->order = (lw_order){.size = r->order.size};
+    shorter->elements = elements;
+    shorter->count = blocks;
+    if (!run_phase(w, find_least_keys, PASS_COST) || !rank_by_keys(w, shorter))
         return false;
     memcpy(chosen, r->indices, (size_t)k * sizeof *chosen);
     w->sorter->sort(chosen, k, k);
     chosen[k] = (uint64_t)blocks;
 
-    shorter.order = r->order;
-    shorter.count = k * block + r->count % block;
+    shorter->order = r->order;
+    shorter->count = k * block + r->count % block;
     for (int64_t i = 0; i <= k; i++)
         memcpy(elements + i * block * r->order.size, element_at(r, (int64_t)chosen[i] * block),
-               (size_t)(lw_at_most(block, shorter.count - i * block) * r->order.size));
-    if (!rank_by_keys(w, &shorter))
+               (size_t)(lw_at_most(block, shorter->count - i * block) * r->order.size));
+    if (!rank_by_keys(w, shorter))
         return false;
     const int block_bits = __builtin_ctzll((uint64_t)block);
     for (uint64_t *index = r->indices; index < r->indices + k; index++)
