@@ -332,9 +332,10 @@ static int one_hot(lw_call *call)
                   least = !TENSOR(0)->count;
     if (classes < least)
         return REFUSE("numClasses is %" PRId64 "; accepted: %" PRId64 " or more", classes, least);
-    if (given < -1 || given > rank)
+    const int64_t place = given == -1 ? rank : given;
+    if (place < 0 || place > rank)
         return REFUSE("axis is %" PRId64 "; accepted: -1 to %d", given, rank);
-    const int axis = given < 0 ? rank : (int)given;
+    const int axis = (int)place;
     const int on = first_element(call, 2), off = first_element(call, 3);
     /* Any class that is out of range becomes numClasses. */
     const int own = IN_TYPE(LW_U64, Minimum, VALUE(0), whole(call, classes));
