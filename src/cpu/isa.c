@@ -1,4 +1,5 @@
 /* The choice of instruction set. */
+#include "cpu/constants.h"
 #include "cpu/kernels.h"
 #include "lanewise/lanewise.h"
 #include "runtime/error.h"
@@ -29,8 +30,10 @@ __attribute__((constructor)) static void find_instruction_sets(void)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) { /* all such have F16C */
         offer(&lw_kernels_avx2);
         if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
             offer(&lw_kernels_avx512);
+            lw_map_constants();
+        }
     }
 #elif defined(__aarch64__) && !defined(ONLY_SCALAR)
     offer(&lw_kernels_neon);
