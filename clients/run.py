@@ -5,15 +5,16 @@ import platform
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import page
 import sessions
 import write_gguf
 from numpy.typing import NDArray
-from report import figure, print_header, print_row, ratio
+from report import Report, figure, print_header, print_row, ratio, table
 from sessions import Setup, session
 
 Logits = NDArray[np.float32]
@@ -22,6 +23,7 @@ Faults = Iterator[str]
 FOLDER = Path(sys.prefix).parent  # of install.sh
 ATTENTION = {True: "fused", False: "not fused"}
 ISAS = ("scalar", "neon") if platform.machine() == "aarch64" else ("scalar", "avx2", "avx512")
+WORKS = {"generation": sessions.generation_rate, "512-token prompt": sessions.prompt_rate}
 ROUNDS = 5
 
 
@@ -109,31 +111,26 @@ def check_bits(forms: list[str]) -> Faults:
                 yield f"{form}, {attention}: the bits differ"
 
 
-def compare_rates(
-    form: str, fused: bool, threads: int, works: list[Callable[[sessions.Llama], float]]
-) -> Iterator[tuple[float, float]]:
+def compare_rates(setup: Setup) -> Iterator[str]:
     """For each work, the best rounds on Lanewise and on the CPU back end, taken in turns."""
-    setup = Setup(model_file(form), True, fused, threads)
-    with session(setup) as ours, session(replace(setup, on_lanewise=False)) as theirs:
-        for work in works:
-            best = [0.0, 0.0]
-            for turn in range(2 * ROUNDS):
+    with session(setup) as first, session(replace(setup, on_lanewise=False)) as second:
+        for work in WORKS.values():
+            rates = []
+            for contender in (first, second) * ROUNDS:
                 time.sleep(0.02)  # until the other's threads have stopped spinning
-                best[turn % 2] = max(best[turn % 2], (ours, theirs)[turn % 2].run(work))
-            yield best[0], best[1]
+                rates.append(contender.run(work))
+            ours, theirs = max(rates[::2]), max(rates[1::2])
+            yield f"{figure(ours)} / {figure(theirs)}, {ratio(ours / theirs)}"
 
 
-def time_speed(forms: list[str]) -> Faults:
-    works = {"generation": sessions.generation_rate, "512-token prompt": sessions.prompt_rate}
-    print_header("Tokens a second", "Attention", "Threads", "Lanewise", "CPU back end", "Lead")
+def speed_table(forms: list[str]) -> str:
+    columns = [(fused, threads) for fused in ATTENTION for threads in (1, 2)]
+    rows = []
     for form in forms:
-        for fused, attention in ATTENTION.items():
-            for threads in (1, 2):
-                rates = compare_rates(form, fused, threads, list(works.values()))
-                for name, (ours, theirs) in zip(works, rates, strict=True):
-                    cells = figure(ours), figure(theirs), ratio(ours / theirs)
-                    print_row(f"{form}, {name}", attention, str(threads), *cells)
-    yield from ()
+        found = [list(compare_rates(Setup(model_file(form), True, *column))) for column in columns]
+        rows += [[f"{form}, {work}", *cells] for work, *cells in zip(WORKS, *found, strict=True)]
+    names = [f"{ATTENTION[fused].capitalize()}, threads: {threads}" for fused, threads in columns]
+    return table(["Tokens a second", *names], rows)
 
 
 def peak_of(setup: Setup) -> float:
@@ -143,34 +140,47 @@ def peak_of(setup: Setup) -> float:
         return s.run(sessions.peak_megabytes)
 
 
-def measure_memory(forms: list[str]) -> Faults:
-    print_header("Peak MB", "The file is", "Lanewise", "CPU back end", "Ratio")
-    for form in forms:
-        for is_mapped in (False, True):
-            setup = Setup(model_file(form), True, options={"use_mmap": is_mapped})
-            ours, theirs = peak_of(setup), peak_of(replace(setup, on_lanewise=False))
-            cells = figure(ours), figure(theirs), f"{ours / theirs:.2f}"
-            print_row(form, "mapped" if is_mapped else "read", *cells)
-    yield from ()
+def compare_peaks(form: str, is_mapped: bool) -> str:
+    setup = Setup(model_file(form), True, options={"use_mmap": is_mapped})
+    ours, theirs = peak_of(setup), peak_of(replace(setup, on_lanewise=False))
+    return f"{figure(ours)} / {figure(theirs)}, {ours / theirs - 1:+.0%}"
 
 
-SECTIONS = {
-    "logits": check_logits,
-    "bits": check_bits,
-    "speed": time_speed,
-    "memory": measure_memory,
-}
+def memory_table(forms: list[str]) -> str:
+    rows = [[form, compare_peaks(form, False), compare_peaks(form, True)] for form in forms]
+    return table(["Peak MB", "The file is read", "The file is mapped"], rows)
+
+
+CHECKS = {"logits": check_logits, "bits": check_bits}
+TABLES = {"speed": speed_table, "memory": memory_table}
+
+
+def parse_options() -> argparse.Namespace:
+    known = [*CHECKS, *TABLES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "sections", nargs="*", default=known, metavar="section", help=", ".join(known)
+    )
+    parser.add_argument("--format", choices=write_gguf.FORMATS, action="append")
+    parser.add_argument("--publish", action="store_true", help="also write the figures to docs/")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(known):
+        parser.error(f"no section is named {', '.join(unknown)}; there are {', '.join(known)}")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", metavar="section", help=", ".join(SECTIONS))
-    parser.add_argument("--format", choices=write_gguf.FORMATS, action="append")
-    options = parser.parse_args()
-    if unknown := set(options.sections) - set(SECTIONS):
-        parser.error(f"no section is named {', '.join(unknown)}; there are {', '.join(SECTIONS)}")
+    options = parse_options()
     forms = options.format or list(write_gguf.FORMATS)
-    faults = [fault for name in options.sections or SECTIONS for fault in SECTIONS[name](forms)]
+    faults: list[str] = []
+    for name in options.sections:
+        if name in CHECKS:
+            faults += CHECKS[name](forms)
+            continue
+        text = TABLES[name](forms)
+        print("\n" + text, end="")
+        if options.publish:
+            page.publish(page.DOCS, f"llama_{name}", Report(text))
     if faults:
         sys.exit("\n".join(faults))
 

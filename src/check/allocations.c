@@ -56,7 +56,8 @@ aclError lw_adopt_block(const char *where, lw_block *draft, lw_block **block)
     empty(where, b ? b : draft);
     if (b)
         lw_discard_block(b);
-    return lw_check_unlock(lw_lack_memory(where, (size_t)draft->size));
+    lw_check_unlock(ACL_SUCCESS);
+    return lw_lack_memory(where, (size_t)draft->size);
 }
 
 aclError lw_check_allocate(const lw_queue *q, size_t size, lw_memory kind, void **address)
