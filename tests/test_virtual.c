@@ -107,6 +107,15 @@ static void misuse(void)
     assert_refused(aclrtDeviceEnablePeerAccess(99, 0), 107001, "is 99");
 }
 
+/* As static destructors do. */
+static void release_after_the_end(void)
+{
+    set_up();
+    assert_ok(aclrtResetDevice(0) || aclFinalize());
+    assert_ok(aclrtUnmapMem(base) || aclrtUnmapMem(base + unit) || aclrtFreePhysical(one) ||
+              aclrtFreePhysical(two) || aclrtReleaseMemAddress(base));
+}
+
 static outcome run_well(void (*program)(void), const char *check)
 {
     setenv("LANEWISE_CHECK", check, 1);
@@ -119,6 +128,12 @@ TEST(tensors_and_copies_span_mappings)
 {
     run_well(span_and_move_mappings, "0");
     assert_string_equal(run_well(span_and_move_mappings, "1").err, "");
+}
+
+TEST(mappings_outlive_aclFinalize)
+{
+    run_well(release_after_the_end, "0");
+    run_well(release_after_the_end, "1");
 }
 
 TEST(misuse_is_refused)
@@ -173,5 +188,5 @@ TEST(memory_calls_outlive_a_reset)
                "lanewise: aclrtGetMemInfo: this thread has no context, since device 0"));
 }
 
-MAIN(RUN(tensors_and_copies_span_mappings), RUN(misuse_is_refused), RUN(check_mode_names_mistakes),
-     RUN(memory_calls_outlive_a_reset))
+MAIN(RUN(tensors_and_copies_span_mappings), RUN(mappings_outlive_aclFinalize),
+     RUN(misuse_is_refused), RUN(check_mode_names_mistakes), RUN(memory_calls_outlive_a_reset))

@@ -158,8 +158,10 @@ static bool holds(const lw_allocation *a, int64_t low, int64_t high)
 
 bool lw_leaves_allocation(const char *address, int64_t low, int64_t high)
 {
+    if (lw_checking())
+        return false;
     lw_lock();
-    const lw_allocation *a = lw_checking() ? NULL : lw_allocation_at(address);
+    const lw_allocation *a = lw_allocation_at(address);
     const bool leaves = a && !holds(a, address - a->address + low, address - a->address + high);
     lw_unlock();
     return leaves;

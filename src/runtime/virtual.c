@@ -1,5 +1,4 @@
-/* The rules of virtual memory. The device's lw_paging does the work, or the checker's in its place.
- * Each call holds the runtime's lock throughout. */
+/* The rules of virtual memory. The device's lw_paging does the work, or the checker's in its place. */
 #include "runtime/virtual.h"
 
 #include <inttypes.h>
@@ -13,6 +12,7 @@
 /* What an aclrtDrvMemHandle points to. */
 typedef struct {
     const lw_device *device;
+    const lw_paging *paging;
     uint64_t native;
     size_t size;
     size_t users; /* its mappings, and one more until aclrtFreePhysical */
@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     lw_allocation range;
+    const lw_paging *paging;
     size_t granularity, mappings;
     granule granules[];
 } reservation;
@@ -36,6 +37,7 @@ static int by_pointer(const void *a, const void *b)
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
+/* This may read the settings, so the caller must not hold the lock. */
 static const lw_paging *paging_of(const lw_device *device)
 {
     return lw_checking() ? lw_checker->paging : device->paging;
@@ -100,7 +102,7 @@ static void drop_user(const char *where, physical *p)
     if (--p->users)
         return;
     const lw_queue q = queue_on(where, p->device);
-    paging_of(p->device)->destroy(&q, p->native, p->size);
+    p->paging->destroy(&q, p->native, p->size);
     free(p);
 }
 
@@ -116,8 +118,8 @@ aclError aclrtMallocPhysical(aclrtDrvMemHandle *handle, size_t size,
     physical *p = malloc(sizeof *p);
     if (!p)
         return lw_lack_memory(__func__, sizeof *p);
-    *p = (physical){.device = device, .size = size, .users = 1};
-    const aclError status = paging_of(device)->create(&q, size, &p->native);
+    *p = (physical){.device = device, .paging = paging_of(device), .size = size, .users = 1};
+    const aclError status = p->paging->create(&q, size, &p->native);
     if (status) {
         free(p);
         return status;
@@ -171,14 +173,16 @@ aclError aclrtReserveMemAddress(void **virPtr, size_t size, size_t alignment, vo
                        "alignment is %zu; accepted: 0, or a power of two up to %zu", alignment,
                        granularity);
     void *address = NULL;
-    LW_TRY(paging_of(q.device)->reserve(&q, size, granularity, &address));
+    const lw_paging *paging = paging_of(q.device);
+    LW_TRY(paging->reserve(&q, size, granularity, &address));
     reservation *r = calloc(1, sizeof *r + size / granularity * sizeof(granule));
     if (r) {
         r->range = (lw_allocation){address, size, q.device, LW_RESERVED};
+        r->paging = paging;
         r->granularity = granularity;
     }
     if (!r || !lw_list_allocation(&r->range)) {
-        paging_of(q.device)->unreserve(&q, address, size);
+        paging->unreserve(&q, address, size);
         free(r);
         return lw_lack_memory(__func__, size);
     }
@@ -221,7 +225,7 @@ static aclError release(const char *where, char *address)
                          (void *)address, r->mappings);
     lw_unlist_allocation(&r->range);
     const lw_queue q = queue_on(where, r->range.device);
-    paging_of(q.device)->unreserve(&q, address, r->range.size);
+    r->paging->unreserve(&q, address, r->range.size);
     free(r);
     return ACL_SUCCESS;
 }
@@ -258,7 +262,7 @@ static aclError map(const char *where, char *address, size_t size, physical *p)
                 "byte %zu of the reservation is mapped already; call aclrtUnmapMem first",
                 i * r->granularity);
     const lw_queue q = queue_on(where, p->device);
-    LW_TRY(paging_of(p->device)->map(&q, address, size, p->native));
+    LW_TRY(p->paging->map(&q, address, size, p->native));
     for (size_t i = first; i < end; i++)
         r->granules[i] = (granule){p, i == first};
     r->mappings++;
@@ -288,7 +292,7 @@ static aclError unmap(const char *where, char *address)
                          (void *)address);
     physical *p = r->granules[first].memory;
     const lw_queue q = queue_on(where, p->device);
-    LW_TRY(paging_of(p->device)->unmap(&q, address, p->size));
+    LW_TRY(p->paging->unmap(&q, address, p->size));
     for (size_t i = 0; i < p->size / r->granularity; i++)
         r->granules[first + i] = (granule){NULL, false};
     r->mappings--;
