@@ -238,6 +238,12 @@ def test_a_wrong_shape_or_axis_is_named(name):
                 assert_refused(name, changed, names[i], status=status)
 
 
+@pytest.mark.parametrize("name", ["DiagFlat", "Linspace", "LogSpace", "Range"])
+def test_a_null_argument_of_these_is_found_late(name):
+    _, arguments = next(drawn(name, 1))
+    assert_refused(name, [None, *arguments[1:]], "is NULL", status=INNER_NULLPTR)
+
+
 def ones(*shape, dtype=f32):
     return torch.ones(shape, dtype=dtype)
 
