@@ -59,6 +59,6 @@ find "$prefix/include" -name '*.h' -printf '#include "%p"\n' | cc -E -P "${inclu
 diff declared exported
 {
     sed -nE 's/^LW_ENTRY\((\w+),.*/aclnn\1\naclnn\1GetWorkspaceSize/p' "$source"/src/aclnn/families/*.def
-    printf 'aclnnInit\naclnnFinalize\n'
+    printf 'aclnn%s\n' Init Finalize CalculateMatmulWeightSize{,V2} {Get,Set}PytorchRandom
 } | sort | diff - <(grep ^aclnn exported)
 diff "$build/generated/operators.md" "$source/docs/operators.md" || { echo "Run make docs."; exit 1; }
