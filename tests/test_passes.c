@@ -1,4 +1,5 @@
 /* Graphs take as few passes and as little memory as they can. Linked with the library's objects. */
+#include "aclnnop/aclnn_pdist.h"
 #include "cpu/stages.h"
 #include "l0/views.h"
 #include "support/along.h"
@@ -168,6 +169,30 @@ TEST(scratch_stays_under_a_mebibyte)
     }
 }
 
+TEST(distances_within_a_matrix_store_only_their_square)
+{
+    enum { ROWS = 200 };
+    for (int64_t length = 1; length <= 64; length *= 2) {
+        view x = dense_view(T_F32, SHAPE(ROWS, length)),
+             out = dense_view(T_F32, SHAPE(ROWS * (ROWS - 1) / 2));
+        aclOpExecutor *e = NULL;
+        assert_ok(aclnnPdistGetWorkspaceSize(x.tensor, 2, out.tensor, &(uint64_t){0}, &e));
+        assert_in_range(lw_executor_of(e)->temporary_bytes, 1, sizeof(float[2][ROWS][ROWS]));
+        assert_ok(aclDestroyAclOpExecutor(e));
+        DROP(&x, &out);
+    }
+}
+
+TEST(a_reshape_stores_the_result_rather_than_many_operands)
+{
+    view x = dense_view(T_F32, SHAPE(300, 1, 8)), y = dense_view(T_F32, SHAPE(200, 8));
+    aclOpExecutor *e = lwBegin();
+    const lwValue pairs = lwSub(lwContiguous(e, x.tensor), lwContiguous(e, y.tensor));
+    const lwValue flat = lwReshape(lwSum(lwAbs(pairs), lwAxis(2), false), (int64_t[]){60000}, 1);
+    assert_in_range(cost_of(lwSqrt(flat), SHAPE(60000)).temporary_bytes, 0, sizeof(float[61000]));
+    DROP(&x, &y);
+}
+
 TEST(views_of_steps_cost_no_pass)
 {
     view x = dense_view(T_F32, SHAPE(30, 40));
@@ -185,4 +210,6 @@ MAIN_ACROSS_ISAS(RUN(rows_that_fit_the_cache_are_read_once),
                  RUN(longer_rows_keep_only_their_results), RUN(scratch_stays_under_a_mebibyte),
                  RUN(views_of_steps_cost_no_pass),
                  RUN(iterations_take_linear_time_and_constant_memory),
-                 RUN(all_pairs_are_never_stored))
+                 RUN(all_pairs_are_never_stored),
+                 RUN(a_reshape_stores_the_result_rather_than_many_operands),
+                 RUN(distances_within_a_matrix_store_only_their_square))

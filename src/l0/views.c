@@ -385,6 +385,20 @@ int lw_shape_from(aclOpExecutor *e, int rank, const int64_t *dims)
     return lw_shape_number(e, dims, rank);
 }
 
+/* Whether the views from node `first` on need copies of more than so many elements in all. */
+static bool copies_more_than(const aclOpExecutor *e, int first, int64_t count)
+{
+    for (int n = first; n < e->nodes.count && count >= 0; n++) {
+        const lw_node *node = &e->nodes.at[n];
+        if (node->view != LW_NONE && node->arguments[0] >= first &&
+            e->nodes.at[node->arguments[0]].arity)
+            count -= lw_shape_of(e, node->arguments[0])->count;
+    }
+    return count < 0;
+}
+
+/* Pushed down, a reshape may find many operands that strides cannot express it for, as in the differences of all
+ * pairs. To store the result once is then cheaper, and what was pushed down is never computed. */
 int lw_reshape(aclOpExecutor *e, int node, int rank, const int64_t *dims)
 {
     const int shape = lw_shape_from(e, rank, dims);
@@ -392,7 +406,10 @@ int lw_reshape(aclOpExecutor *e, int node, int rank, const int64_t *dims)
         return LW_REFUSE(e, "shape %s cannot be reshaped to %s",
                          lw_text_of_shape(e, e->nodes.at[node].shape).text,
                          lw_text_of_shape(e, shape).text);
-    return with_shape(e, node, shape);
+    const int first = e->nodes.count, reshaped = with_shape(e, node, shape);
+    if (e->status || !copies_more_than(e, first, e->shapes.at[shape].count))
+        return reshaped;
+    return with_shape(e, lw_store(e, node), shape);
 }
 
 int lw_drop_axes(aclOpExecutor *e, int node, lw_axes axes)
