@@ -214,7 +214,8 @@ def test_no_other_dtype_is_taken(name):
 @each_entry
 def test_a_wrong_shape_or_axis_is_named(name):
     names = [parameter for _, parameter in parameters_of(name)]
-    any_shape, always_late = ["Arange", "Range"], ["Cdist", "DiagFlat", "LogSpace"]
+    any_shape = ["Arange", "Range", "SearchSorteds"]
+    always_late = ["Cdist", "DiagFlat", "LogSpace"]
     for _, arguments in drawn(name, 5):
         x = next(a for a in arguments if isinstance(a, torch.Tensor | Out | Tensors))
         x = x[0] if isinstance(x, Tensors) else x
@@ -253,6 +254,12 @@ def result_of(name, *arguments):
     views = [on_device(a) for a in arguments]
     call(name, *views)
     return views[-1].read()
+
+
+def test_a_scalars_place_goes_to_the_first_element():
+    sequence, out = torch.tensor([1.0, 3.0, 6.0]), torch.full((2, 2), 9)
+    found = result_of("SearchSorteds", sequence, Scalar(4.0), False, False, None, out)
+    assert found.tolist() == [[2, 9], [9, 9]]
 
 
 X, ONE = ones(2, 3), Scalar(1.0)

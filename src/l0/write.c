@@ -169,7 +169,9 @@ void lw_write_slice(aclOpExecutor *e, int node, int port, int axis, int64_t star
 
 void lw_write_view(aclOpExecutor *e, int node, int port, const lw_view *view)
 {
-    const int window = e->status ? LW_NONE : add_window(e, port, view);
+    if (e->status)
+        return;
+    const int window = add_window(e, port, view);
     node = lw_cast(e, node, e->ports.at[port].type);
     if (!e->status)
         deliver(e, node, window);

@@ -36,15 +36,20 @@ static int search(lw_call *call)
     return lw_search(call->e, VALUE(0), VALUE(1), VALUE(4), call->arguments[3].integer, type);
 }
 
+/* CANN makes out a tensor of one element, so only its first is written. */
 static int search_for_scalar(lw_call *call)
 {
     const aclTensor *out = TENSOR(5);
     if (!lw_has_rank(call, 0, 1, 1))
         return LW_NONE;
-    if (out->count != 1)
-        return REFUSE("out has shape %s; accepted: one element", lw_shape_text_at(call, 5).text);
+    if (!out->count)
+        return REFUSE("out has shape %s; accepted: one that is not empty",
+                      lw_shape_text_at(call, 5).text);
     VALUE(1) = lw_cast(call->e, VALUE(1), call->type);
-    return lw_reshape(call->e, search(call), (int)out->rank, out->dims);
+    const int place = lw_reshape(call->e, search(call), 0, NULL);
+    const lw_view first = {.shape = lw_shape_number(call->e, NULL, 0)};
+    lw_write_view(call->e, place, lw_open_output(call->e, out, "out"), &first);
+    return LW_NONE;
 }
 
 #include "aclnn/expand.h"
