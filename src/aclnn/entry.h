@@ -165,6 +165,7 @@ bool lw_has_shape(const lw_call *call, int parameter, int rank, const int64_t *d
 bool lw_has_shape_of(const lw_call *call, int parameter, int model);
 bool lw_has_rank(const lw_call *call, int parameter, int least, int most);
 bool lw_is_within(const lw_call *call, int parameter, int64_t least, int64_t most); /* a WHOLE */
+bool lw_is_at_least(const lw_call *call, int parameter, int64_t least);
 /* From this axis on, no length is 0, nor so large that only an empty tensor could have it. */
 bool lw_has_lengths(const lw_call *call, int parameter, int first);
 bool lw_has_format_of(const lw_call *call, int parameter, int model);

@@ -29,6 +29,17 @@ static inline int real(const lw_call *call, double value)
     return lw_constant(call->e, &value, LW_F64);
 }
 
+static inline int zeros_shaped(const lw_call *call, int rank, const int64_t *dims)
+{
+    return lw_expand(call->e, whole(call, 0), rank, dims);
+}
+
+/* The axis of the first tensor that an integer names. */
+static inline int axis_at(const lw_call *call, int parameter)
+{
+    return lw_axis_of(call->e, VALUE(0), INTEGER(parameter), lw_name_at(call, parameter));
+}
+
 /* The answer to a comparison of scalars, which recording has made a constant. */
 static inline bool holds(const lw_call *call, int truth)
 {

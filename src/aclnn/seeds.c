@@ -70,8 +70,8 @@ lw_counters lw_counters_of(const lw_call *call, int seed, lw_counter_layout layo
                            const int64_t *dims)
 {
     const bool on_device = lw_role_at(call, seed) & LW_TENSOR;
-    const int key = on_device ? lone_value(call, seed) : whole(call, call->arguments[seed].integer);
-    const int offset = whole(call, call->arguments[seed + 1 + on_device].integer);
+    const int key = on_device ? lone_value(call, seed) : whole(call, INTEGER(seed));
+    const int offset = whole(call, INTEGER(seed + 1 + on_device));
     lw_counters c = lw_counters_in_order(call->e, rank, dims, key, offset);
     if (on_device) { /* upstream adds it to both halves */
         c.low = lone_value(call, seed + 1);

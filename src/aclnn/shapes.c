@@ -67,6 +67,16 @@ bool lw_is_within(const lw_call *call, int parameter, int64_t least, int64_t mos
     return false;
 }
 
+bool lw_is_at_least(const lw_call *call, int parameter, int64_t least)
+{
+    const int64_t given = call->arguments[parameter].integer;
+    if (given < least)
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "%s is %" PRId64 "; accepted: %" PRId64 " or more", lw_name_at(call, parameter),
+                  given, least);
+    return given >= least;
+}
+
 bool lw_has_lengths(const lw_call *call, int parameter, int first)
 {
     const aclTensor *t = call->arguments[parameter].tensor;

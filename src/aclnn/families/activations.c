@@ -22,7 +22,7 @@ static int floated_op(lw_call *call) { return in_f32(call, call->entry->op, VALU
 
 static int leaky_relu_gradient(lw_call *call)
 {
-    if (call->arguments[3].integer && is_negative(call, 2))
+    if (INTEGER(3) && is_negative(call, 2))
         return REFUSE("negativeSlope is negative; accepted with selfIsResult: 0 or more");
     return DO(Where, DO(Gt, VALUE(1), whole(call, 0)), VALUE(0), DO(Mul, VALUE(0), VALUE(2)));
 }
@@ -159,7 +159,7 @@ static int elu_gradient(lw_call *call)
 {
     const int dy = VALUE(0), alpha = VALUE(1), scale = VALUE(2), input_scale = VALUE(3),
               x = VALUE(5);
-    const bool is_result = call->arguments[4].integer;
+    const bool is_result = INTEGER(4);
     if (is_result && is_negative(call, 1))
         return REFUSE("alpha is negative; accepted with isResult: 0 or more");
     if (is_result)
@@ -197,7 +197,7 @@ static int celu(lw_call *call)
 /* The gelu that the parameter `approximate` chooses. */
 static lw_op chosen_gelu(const lw_call *call, int parameter)
 {
-    const int64_t approximate = call->arguments[parameter].integer;
+    const int64_t approximate = INTEGER(parameter);
     if (approximate != 0 && approximate != 1)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "approximate is %" PRId64 "; accepted: 0 (the erf form), 1 (the tanh form)",
@@ -226,8 +226,7 @@ static int half_of(const lw_call *call, int which)
     const int64_t length = lw_row_length(call);
     if (length % 2)
         return REFUSE("%s has shape %s; accepted: an even length along dim %" PRId64,
-                      lw_name_at(call, 0), lw_shape_text_at(call, 0).text,
-                      call->arguments[1].integer);
+                      lw_name_at(call, 0), lw_shape_text_at(call, 0).text, INTEGER(1));
     return lw_slice(call->e, VALUE(0), __builtin_ctz(call->axes), which * length / 2, length / 2,
                     1);
 }
@@ -249,10 +248,7 @@ static int gated_by_gelu(lw_call *call, int gating_half)
 
 static int geglu(lw_call *call) { return gated_by_gelu(call, 1); }
 
-static int geglu_either_side(lw_call *call)
-{
-    return gated_by_gelu(call, !call->arguments[3].integer);
-}
+static int geglu_either_side(lw_call *call) { return gated_by_gelu(call, !INTEGER(3)); }
 
 #include "aclnn/expand.h"
 

@@ -52,7 +52,7 @@ static int divide_truncating(lw_call *call)
 
 static int divide_by_mode(lw_call *call)
 {
-    int64_t mode = call->arguments[2].integer;
+    int64_t mode = INTEGER(2);
     if (mode == 1 || mode == 2)
         return mode == 1 ? DO(DivTrunc, VALUE(0), VALUE(1)) : DO(DivFloor, VALUE(0), VALUE(1));
     if (mode != 0)
@@ -115,7 +115,7 @@ static int common_divisor(lw_call *call)
 
 static int round_decimals(lw_call *call)
 {
-    return lw_round_to(call->e, VALUE(0), call->type, call->arguments[1].integer);
+    return lw_round_to(call->e, VALUE(0), call->type, INTEGER(1));
 }
 
 static int masked_scale(lw_call *call)

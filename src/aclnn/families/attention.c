@@ -18,7 +18,7 @@ static bool accepts_rotation(const lw_call *call)
         !lw_has_rank(call, 1, 4, 4) || !lw_has_shape_of(call, 2, 1) || !lw_has_shape_of(call, 4, 0))
         return false;
     const int64_t *dims = TENSOR(0)->dims, *table = TENSOR(1)->dims;
-    const int64_t mode = call->arguments[3].integer;
+    const int64_t mode = INTEGER(3);
     const int unit = mode == QUARTER_SPLIT ? 4 : 2;
     if (dims[ITEM_AXIS] % unit)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
@@ -56,7 +56,7 @@ static int rotary_embedding(lw_call *call)
 {
     if (!accepts_rotation(call))
         return LW_NONE;
-    const int64_t mode = call->arguments[3].integer, length = TENSOR(0)->dims[ITEM_AXIS];
+    const int64_t mode = INTEGER(3), length = TENSOR(0)->dims[ITEM_AXIS];
     const int64_t count = length / (mode == QUARTER_SPLIT ? 4 : 2);
     const int out = lw_open_output(call->e, TENSOR(4), lw_name_at(call, 4));
     for (int64_t start = 0; start < length; start += 2 * count) {
@@ -116,8 +116,7 @@ static bool accepts_heads(const lw_call *call)
     if (!lw_has_rank(call, QUERY, 4, 4) || !lw_has_rank(call, KEY, 4, 4))
         return false;
     const int64_t *query = TENSOR(QUERY)->dims, heads = query[2], keys = TENSOR(KEY)->dims[1];
-    const int64_t named = call->arguments[KEY_HEAD_COUNT].integer,
-                  key_heads = named ? named : heads;
+    const int64_t named = INTEGER(KEY_HEAD_COUNT), key_heads = named ? named : heads;
     if (!lw_is_within(call, HEAD_COUNT, heads, heads))
         return false;
     if (named < 0 || (named && heads % named))
@@ -140,7 +139,7 @@ static int fused_attention(lw_call *call)
         return LW_NONE;
     const int64_t *query = TENSOR(QUERY)->dims, *key = TENSOR(KEY)->dims;
     if (!TENSOR(QUERY)->count || !TENSOR(KEY)->count)
-        return lw_expand(e, whole(call, 0), 4, query);
+        return zeros_shaped(call, 4, query);
 
     const int64_t batch = query[0], tokens = query[1], groups = key[2], heads = query[2] / groups,
                   keys = key[1], items = query[3];

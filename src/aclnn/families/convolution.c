@@ -64,7 +64,7 @@ static int64_t output_length(const spatial_axis *a, bool transposed)
 
 static bool read_axes(const lw_call *call, geometry *g)
 {
-    const bool transposed = call->arguments[TRANSPOSED].integer;
+    const bool transposed = INTEGER(TRANSPOSED);
     const int spaces = (int)TENSOR(INPUT)->rank - 2;
     bool pairs = false;
     const int64_t *strides = items_of(call, STRIDE, 1, false, &pairs),
@@ -105,12 +105,12 @@ static bool read_axes(const lw_call *call, geometry *g)
 
 static bool read_channels(const lw_call *call, geometry *g)
 {
-    const bool transposed = call->arguments[TRANSPOSED].integer;
+    const bool transposed = INTEGER(TRANSPOSED);
     const int64_t *weight = TENSOR(WEIGHT)->dims, channels = TENSOR(INPUT)->dims[1];
     if (!lw_is_within(call, GROUPS, 1, INT32_MAX))
         return false;
     g->batch = TENSOR(INPUT)->dims[0];
-    g->groups = call->arguments[GROUPS].integer;
+    g->groups = INTEGER(GROUPS);
     g->channels = transposed ? weight[0] / g->groups : weight[1];
     g->filters = transposed ? weight[1] : weight[0] / g->groups;
     if (weight[0] % g->groups || channels % g->groups || g->channels != channels / g->groups ||
@@ -264,15 +264,14 @@ static int convolution(lw_call *call)
         return LW_NONE;
     const aclTensor *out = TENSOR(OUTPUT);
     const int rank = (int)out->rank;
-    int y = lw_expand(e, whole(call, 0), rank, out->dims);
+    int y = zeros_shaped(call, rank, out->dims);
     if (out->count && TENSOR(INPUT)->count) {
         const lw_dtype type = TENSOR(BIAS) ? LW_F32 : call->out_type;
         const int x = lw_reshape(
             e, VALUE(INPUT), 3 + SPACES,
             (int64_t[]){g.batch, g.groups, g.channels, g.axes[0].in, g.axes[1].in, g.axes[2].in});
-        y = call->arguments[TRANSPOSED].integer
-                ? correlate_transposed(call, &g, x, VALUE(WEIGHT), type)
-                : correlate(call, &g, x, VALUE(WEIGHT), type);
+        y = INTEGER(TRANSPOSED) ? correlate_transposed(call, &g, x, VALUE(WEIGHT), type)
+                                : correlate(call, &g, x, VALUE(WEIGHT), type);
         y = lw_reshape(e, y, rank, out->dims);
     }
     if (!TENSOR(BIAS))

@@ -85,7 +85,7 @@ static int dropout(lw_call *call)
     if (!lw_is_probability(call, 1) || !lw_has_shape_of(call, 5, 0) ||
         !is_mask_for(call, 6, input->count, false))
         return LW_NONE;
-    const bool copies = !call->arguments[2].integer || equals(call, 1, 0);
+    const bool copies = !INTEGER(2) || equals(call, 1, 0);
     if (copies || equals(call, 1, 1)) {
         lw_write(call->e, copies ? VALUE(0) : whole(call, 0), TENSOR(5), lw_name_at(call, 5), true);
         lw_skip_tensor(call->e, TENSOR(6), lw_name_at(call, 6));
@@ -135,7 +135,7 @@ static int generate_mask(lw_call *call)
 static int generate_mask_for_dtype(lw_call *call)
 {
     const int parameter = call->written - 1;
-    const aclDataType named = (aclDataType)call->arguments[parameter].integer;
+    const aclDataType named = (aclDataType)INTEGER(parameter);
     const lw_dtypes accepted = LW_HALVES | LW_SET(F32);
     if (!lw_is(lw_dtype_from_acl(named), accepted))
         return REFUSE("%s is %s; accepted: %s", lw_name_at(call, parameter),

@@ -11,8 +11,7 @@ static int indices_of(const lw_call *call, int parameter)
 
 static int zeros_like(const lw_call *call, int parameter)
 {
-    return lw_expand(call->e, whole(call, 0), (int)TENSOR(parameter)->rank,
-                     TENSOR(parameter)->dims);
+    return zeros_shaped(call, (int)TENSOR(parameter)->rank, TENSOR(parameter)->dims);
 }
 
 /* Sequences */
@@ -41,15 +40,6 @@ static int progression(lw_call *call)
 static int closed_progression(lw_call *call)
 {
     return lw_has_rank(call, 3, 1, LW_USUAL_MAX_RANK) ? progression(call) : LW_NONE;
-}
-
-static bool is_a_count(const lw_call *call, int parameter)
-{
-    const int64_t count = call->arguments[parameter].integer;
-    if (count < 0)
-        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID, "%s is %" PRId64 "; accepted: 0 or more",
-                  lw_name_at(call, parameter), count);
-    return count >= 0;
 }
 
 /* In f64, with both ends exact. */
@@ -81,8 +71,8 @@ static int spaced_integers(const lw_call *call, int start, int end, int64_t step
 
 static int linear_space(lw_call *call)
 {
-    const int64_t steps = call->arguments[2].integer;
-    if (!is_a_count(call, 2))
+    const int64_t steps = INTEGER(2);
+    if (!lw_is_at_least(call, 2, 0))
         return LW_NONE;
     if (TENSOR(3)->count != steps)
         return REFUSE("out has shape %s, but steps is %" PRId64, lw_shape_text_at(call, 3).text,
@@ -100,8 +90,8 @@ static int linear_space(lw_call *call)
 
 static int logarithmic_space(lw_call *call)
 {
-    const int64_t steps = call->arguments[2].integer;
-    if (!is_a_count(call, 2))
+    const int64_t steps = INTEGER(2);
+    if (!lw_is_at_least(call, 2, 0))
         return LW_NONE;
     if (!steps && !TENSOR(4)->count)
         return zeros_like(call, 4);
@@ -139,9 +129,8 @@ static int affine_grid(lw_call *call)
         int term = lw_add_axes(e, entries, ((1U << spatial) - 1) << 1);
         const int axis = spatial - column;
         if (axis)
-            term =
-                IN_TYPE(LW_F64, Mul, term,
-                        coordinates(call, rank, axis, size[axis + 1], call->arguments[2].integer));
+            term = IN_TYPE(LW_F64, Mul, term,
+                           coordinates(call, rank, axis, size[axis + 1], INTEGER(2)));
         sum = axis ? IN_TYPE(LW_F64, Add, sum, term) : term;
     }
     return sum;
@@ -176,15 +165,14 @@ static int compare_diagonals(const lw_call *call, lw_op comparison, int64_t rows
 /* The value where column - row compares so with `diagonal`, and else 0. */
 static int keep_diagonals(const lw_call *call, int value, lw_op comparison, const int64_t *sides)
 {
-    const int kept =
-        compare_diagonals(call, comparison, sides[0], sides[1], call->arguments[1].integer);
+    const int kept = compare_diagonals(call, comparison, sides[0], sides[1], INTEGER(1));
     return DO(Where, spread_over_diagonals(call, kept, sides[0]), value, whole(call, 0));
 }
 
 static int identity(lw_call *call)
 {
-    const int64_t rows = call->arguments[0].integer, columns = call->arguments[1].integer;
-    if (!is_a_count(call, 0) || !is_a_count(call, 1) ||
+    const int64_t rows = INTEGER(0), columns = INTEGER(1);
+    if (!lw_is_at_least(call, 0, 0) || !lw_is_at_least(call, 1, 0) ||
         !lw_has_shape(call, 2, 2, (int64_t[]){rows, columns}))
         return LW_NONE;
     if (!TENSOR(2)->count)
@@ -214,7 +202,7 @@ static int upper_triangle(lw_call *call) { return triangle(call, LW_OP_Ge); }
 static int diagonal_matrix(lw_call *call)
 {
     aclOpExecutor *e = call->e;
-    const int64_t diagonal = call->arguments[1].integer, count = TENSOR(0)->count;
+    const int64_t diagonal = INTEGER(1), count = TENSOR(0)->count;
     if (!count)
         return zeros_like(call, 2);
     if (diagonal < -INT32_MAX || diagonal > INT32_MAX)
@@ -237,8 +225,7 @@ static int diagonal_or_matrix(lw_call *call)
         return LW_NONE;
     if (TENSOR(0)->rank < 2 || !TENSOR(0)->count)
         return diagonal_matrix(call);
-    const int64_t diagonal = call->arguments[1].integer, rows = TENSOR(0)->dims[0],
-                  columns = TENSOR(0)->dims[1];
+    const int64_t diagonal = INTEGER(1), rows = TENSOR(0)->dims[0], columns = TENSOR(0)->dims[1];
     if (diagonal == -rows || diagonal == columns) {
         lw_skip_tensor(e, TENSOR(2), lw_name_at(call, 2));
         return LW_NONE;
@@ -299,7 +286,7 @@ static int fill_diagonal(lw_call *call)
                       lw_dtype_name(call->type));
 
     const int port = lw_open_output(call->e, self, lw_name_at(call, 0));
-    if (!call->arguments[2].integer || !self->count) {
+    if (!INTEGER(2) || !self->count) {
         write_diagonals(call, port, 0, 1, rows < columns ? rows : columns);
         return LW_NONE;
     }
@@ -328,10 +315,9 @@ static int one_hot(lw_call *call)
     enum { WORTH_COPYING = 32 };
     aclOpExecutor *e = call->e;
     const int rank = (int)TENSOR(0)->rank;
-    const int64_t classes = call->arguments[1].integer, given = call->arguments[4].integer,
-                  least = !TENSOR(0)->count;
-    if (classes < least)
-        return REFUSE("numClasses is %" PRId64 "; accepted: %" PRId64 " or more", classes, least);
+    const int64_t classes = INTEGER(1), given = INTEGER(4), least = !TENSOR(0)->count;
+    if (!lw_is_at_least(call, 1, least))
+        return LW_NONE;
     const int64_t place = given == -1 ? rank : given;
     if (place < 0 || place > rank)
         return REFUSE("axis is %" PRId64 "; accepted: -1 to %d", given, rank);

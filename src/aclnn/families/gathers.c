@@ -1,6 +1,4 @@
 /* Entries that read from places which depend on data. */
-#include <inttypes.h>
-
 #include "aclnn/recipe.h"
 #include "l0/indices.h"
 
@@ -9,15 +7,10 @@ static int with_an_axis(const lw_call *call, int parameter)
     return lw_add_axes(call->e, VALUE(parameter), !TENSOR(parameter)->rank);
 }
 
-static int axis_of(const lw_call *call)
-{
-    return lw_axis_of(call->e, VALUE(0), call->arguments[1].integer, lw_name_at(call, 1));
-}
-
 static int gather_elements(lw_call *call)
 {
     aclOpExecutor *e = call->e;
-    const int axis = axis_of(call), index = with_an_axis(call, 2);
+    const int axis = axis_at(call, 1), index = with_an_axis(call, 2);
     int source = with_an_axis(call, 0);
     if (e->status)
         return LW_NONE;
@@ -52,11 +45,12 @@ static int take_slices(lw_call *call, int axis, int parameter, lw_index_rule rul
     return lw_take(e, source, axis, lw_check_indices(e, places, shape.dims[axis], rule));
 }
 
-static int take(lw_call *call) { return take_slices(call, axis_of(call), 2, LW_NO_NEGATIVES); }
+static int take(lw_call *call) { return take_slices(call, axis_at(call, 1), 2, LW_NO_NEGATIVES); }
 
 static int select_slices(lw_call *call)
 {
-    return lw_has_rank(call, 2, 0, 1) ? take_slices(call, axis_of(call), 2, LW_MINUS_ONE) : LW_NONE;
+    return lw_has_rank(call, 2, 0, 1) ? take_slices(call, axis_at(call, 1), 2, LW_MINUS_ONE)
+                                      : LW_NONE;
 }
 
 static int embed(lw_call *call)

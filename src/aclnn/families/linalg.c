@@ -93,8 +93,8 @@ static int cross_product(lw_call *call)
     if (!find_joint_shape(call, 0, 1, 0, &joint))
         return LW_NONE;
     if (!joint.count)
-        return lw_expand(e, whole(call, 0), joint.rank, joint.dims);
-    const int64_t dim = call->arguments[2].integer;
+        return zeros_shaped(call, joint.rank, joint.dims);
+    const int64_t dim = INTEGER(2);
     lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK);
     const int axis = lw_axis_of(e, VALUE(0), dim, "dim") + joint.rank - (int)TENSOR(0)->rank;
     if (e->status || joint.dims[axis] != 3)
@@ -163,8 +163,7 @@ static int transposed(aclOpExecutor *e, int matrices, int rank)
 static int triangular_solve(lw_call *call)
 {
     aclOpExecutor *e = call->e;
-    const bool upper = call->arguments[2].integer, transposes = call->arguments[3].integer,
-               has_unit_diagonal = call->arguments[4].integer;
+    const bool upper = INTEGER(2), transposes = INTEGER(3), has_unit_diagonal = INTEGER(4);
     lw_shape batch;
     if (!find_batch(call, 0, 1, &batch))
         return LW_NONE;
@@ -179,7 +178,7 @@ static int triangular_solve(lw_call *call)
     if (TENSOR(6))
         RESULT(6) = lw_expand(e, VALUE(1), joint.rank, joint.dims);
     if (!batch.count || !order || !columns)
-        return lw_expand(e, whole(call, 0), joint.rank, with_matrices(batch, order, columns).dims);
+        return zeros_shaped(call, joint.rank, with_matrices(batch, order, columns).dims);
 
     const int a = transposes ? transposed(e, VALUE(1), (int)TENSOR(1)->rank) : VALUE(1);
     const int row = batch.rank;
@@ -302,7 +301,7 @@ static int distances_gradient(lw_call *call)
         !lw_has_shape_of(call, 3, 0))
         return LW_NONE;
     if (is_order(call, 4, 0))
-        return lw_expand(e, whole(call, 0), rank, x1->dims);
+        return zeros_shaped(call, rank, x1->dims);
     const int slopes = slope_of(call, 4, differences, lw_add_axes(e, VALUE(3), 1U << rank));
     const int terms = IN_TYPE(LW_F32, Mul, lw_add_axes(e, VALUE(0), 1U << rank), slopes);
     const int rows = lw_add_axes(e, VALUE(1), new_axis_from_end(call, 1, 2));

@@ -46,7 +46,7 @@ static int concatenate(lw_call *call)
 {
     if (!lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK))
         return LW_NONE;
-    lw_joiner joiner = {.axis = lw_axis_of(call->e, VALUE(0), INTEGER(1), "dim")};
+    lw_joiner joiner = {.axis = axis_at(call, 1)};
     for (int k = 0; k < MEMBERS(0) && !call->e->status; k++)
         if (agrees_but_along(call, lw_member(call, 0, k), joiner.axis))
             lw_append(call->e, &joiner, converted(call, lw_member(call, 0, k)));
@@ -92,10 +92,8 @@ static int in_chunks(const lw_call *call, int member, int64_t chunks)
 static int concatenate_chunks(lw_call *call)
 {
     const int64_t chunks = INTEGER(2);
-    if (!lw_is_within(call, 1, 0, 0))
+    if (!lw_is_within(call, 1, 0, 0) || !lw_is_at_least(call, 2, 1))
         return LW_NONE;
-    if (chunks < 1)
-        return REFUSE("numChunks is %" PRId64 "; accepted: 1 or more", chunks);
     if (call->type == LW_F32 && !lw_accepts(call, call->written, LW_SET(F32)))
         return LW_NONE;
     lw_joiner joiner = {.axis = 1};
@@ -111,7 +109,7 @@ static int axis_to_split(const lw_call *call)
 {
     if (!lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK))
         return LW_NONE;
-    return lw_axis_of(call->e, VALUE(0), INTEGER(2), "dim");
+    return axis_at(call, 2);
 }
 
 static int split_evenly(lw_call *call)

@@ -8,9 +8,8 @@ static int is_close(lw_call *call)
     int a = VALUE(0), b = VALUE(1), rtol = VALUE(2), atol = VALUE(3);
     if (lw_is(call->type, LW_REALS)) {
         int close = DO(IsClose, a, b, rtol, atol);
-        return call->arguments[4].integer
-                   ? DO(LogicalOr, close, DO(LogicalAnd, DO(Ne, a, a), DO(Ne, b, b)))
-                   : close;
+        return INTEGER(4) ? DO(LogicalOr, close, DO(LogicalAnd, DO(Ne, a, a), DO(Ne, b, b)))
+                          : close;
     }
     /* The distance is taken in integers, so that large neighbours do not become equal. */
     lw_dtype natural = lw_size_of(call->type) == 8 ? LW_U64 : LW_U32;

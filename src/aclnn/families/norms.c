@@ -228,7 +228,7 @@ static int add_rms_norm(lw_call *call)
 
 static bool is_equal(const lw_call *call, int parameter, int64_t expected, const char *meaning)
 {
-    const int64_t given = call->arguments[parameter].integer;
+    const int64_t given = INTEGER(parameter);
     if (given != expected)
         lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
                   "%s is %" PRId64 "; accepted: %" PRId64 ", %s of self",
@@ -240,8 +240,7 @@ static bool accepts_groups(lw_call *call)
 {
     if (!lw_has_rank(call, 0, 2, LW_USUAL_MAX_RANK) || !lw_has_format_of(call, 8, 0))
         return false;
-    const int64_t batch = TENSOR(0)->dims[0], channels = TENSOR(0)->dims[1],
-                  groups = call->arguments[6].integer;
+    const int64_t batch = TENSOR(0)->dims[0], channels = TENSOR(0)->dims[1], groups = INTEGER(6);
     call->axes = call->axes >> 2 << 2;
     if (!is_equal(call, 3, batch, "the length of axis 0") ||
         !is_equal(call, 4, channels, "the length of axis 1") ||
@@ -281,7 +280,7 @@ static int group_norm(lw_call *call)
         return LW_NONE;
     const aclTensor *self = TENSOR(0);
     const int rank = (int)self->rank;
-    const int64_t groups = call->arguments[6].integer;
+    const int64_t groups = INTEGER(6);
     const double eps = call->arguments[7].number;
     int64_t split[LW_MAX_RANK] = {self->dims[0], groups, self->dims[1] / groups},
             per_channel[LW_MAX_RANK] = {groups, split[2]};

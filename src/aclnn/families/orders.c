@@ -7,22 +7,22 @@ static int axis_of(const lw_call *call) { return call->axes ? __builtin_ctz(call
 
 static int sort(lw_call *call)
 {
-    const lw_sorted sorted = lw_sort(call->e, VALUE(0), axis_of(call), call->arguments[3].integer);
+    const lw_sorted sorted = lw_sort(call->e, VALUE(0), axis_of(call), INTEGER(3));
     RESULT(5) = sorted.indices;
     return sorted.values;
 }
 
 static int argsort(lw_call *call)
 {
-    return lw_sort(call->e, VALUE(0), axis_of(call), call->arguments[2].integer).indices;
+    return lw_sort(call->e, VALUE(0), axis_of(call), INTEGER(2)).indices;
 }
 
 static int top_k(lw_call *call)
 {
     if (!lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK))
         return LW_NONE;
-    const int64_t k = call->arguments[1].integer;
-    const bool largest = call->arguments[3].integer;
+    const int64_t k = INTEGER(1);
+    const bool largest = INTEGER(3);
     const lw_sorted sorted = lw_top_k(call->e, VALUE(0), axis_of(call), k, largest);
     RESULT(6) = sorted.indices;
     return sorted.values;
@@ -30,10 +30,10 @@ static int top_k(lw_call *call)
 
 static int search(lw_call *call)
 {
-    const lw_dtype type = call->arguments[2].integer ? LW_I32 : LW_I64;
+    const lw_dtype type = INTEGER(2) ? LW_I32 : LW_I64;
     if (!lw_accepts(call, 5, 1U << type))
         return LW_NONE;
-    return lw_search(call->e, VALUE(0), VALUE(1), VALUE(4), call->arguments[3].integer, type);
+    return lw_search(call->e, VALUE(0), VALUE(1), VALUE(4), INTEGER(3), type);
 }
 
 /* CANN makes out a tensor of one element, so only its first is written. */

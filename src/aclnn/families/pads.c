@@ -1,8 +1,6 @@
 /* Padding, and its gradients. A list of margins has a pair for each axis, from the last inwards. */
 #include "l0/pads.h"
 
-#include <inttypes.h>
-
 #include "aclnn/recipe.h"
 
 enum { MOST_EXTENDED_AXES = 3, WIDEST_BF16_MARGIN = 7 };

@@ -122,8 +122,8 @@ static int sum_of_patches(lw_call *call)
         return LW_NONE;
     if (!lw_is_within(call, 2, 0, rank - 1) || !lw_is_within(call, 3, 1, sizes[dim]))
         return LW_NONE;
-    if (step < 1)
-        return REFUSE("step is %" PRId64 "; accepted: 1 or more", step);
+    if (!lw_is_at_least(call, 4, 1))
+        return LW_NONE;
     int64_t dims[LW_USUAL_MAX_RANK];
     memcpy(dims, sizes, (size_t)rank * sizeof *dims);
     dims[dim] = (sizes[dim] - size) / step + 1;
@@ -131,7 +131,7 @@ static int sum_of_patches(lw_call *call)
     if (!lw_has_shape(call, 0, rank + 1, dims))
         return LW_NONE;
     if (!TENSOR(0)->count) /* its other lengths may be anything */
-        return lw_expand(call->e, whole(call, 0), rank, sizes);
+        return zeros_shaped(call, rank, sizes);
     return lw_sum_patches(call->e, VALUE(0), (int)dim, step, sizes[dim]);
 }
 

@@ -71,7 +71,7 @@ static int quantised_product(lw_call *call)
         return LW_NONE;
     const int64_t k = TENSOR(X)->dims[1], n = TENSOR(WEIGHT)->dims[1];
     const lw_weights weights = {VALUE(WEIGHT), TENSOR(WEIGHT), VALUE(SCALE), VALUE(OFFSET),
-                                call->arguments[GROUP_SIZE].integer};
+                                INTEGER(GROUP_SIZE)};
     if (!lw_has_shape(call, WEIGHT, 2, (int64_t[]){k, n}) ||
         !has_scales_for(call, SCALE, k, n, weights.group) ||
         (TENSOR(OFFSET) && !lw_has_shape_of(call, OFFSET, SCALE)))

@@ -169,14 +169,13 @@ static void narrow_for_rounding(const lw_call *call, lw_dtype type, int64_t *fro
 static int integers_between(lw_call *call)
 {
     const int seed = 3;
-    int64_t from = call->arguments[1].integer, to = call->arguments[2].integer;
+    int64_t from = INTEGER(1), to = INTEGER(2);
     const bool in_order = from < to;
     if (lw_is(call->type, LW_FLOATS))
         narrow_for_rounding(call, lw_part_of(call->type), &from, &to);
     if (from >= to)
-        return REFUSE("from is %" PRId64 " and to %" PRId64 "; accepted: from < to%s",
-                      call->arguments[1].integer, call->arguments[2].integer,
-                      in_order ? ", with room for the dtype's rounding" : "");
+        return REFUSE("from is %" PRId64 " and to %" PRId64 "; accepted: from < to%s", INTEGER(1),
+                      INTEGER(2), in_order ? ", with room for the dtype's rounding" : "");
     const lw_counter_layout layout = lw_layout_of_mode();
     if (layout == LW_BY_THREADS || from < 0 || to > MOST_SCALED)
         return draw_integers(call, seed, layout, from, (uint64_t)to - (uint64_t)from);
@@ -242,10 +241,8 @@ static int bernoulli_of_tensor(lw_call *call)
 /* Sorts keys of 64 bits, among which ties are too rare to matter. */
 static int permutation(lw_call *call)
 {
-    const int64_t n = call->arguments[0].integer;
-    if (n < 0)
-        return REFUSE("n is %" PRId64 "; accepted: 0 or more", n);
-    if (!lw_has_shape(call, 3, 1, &n))
+    const int64_t n = INTEGER(0);
+    if (!lw_is_at_least(call, 0, 0) || !lw_has_shape(call, 3, 1, &n))
         return LW_NONE;
     const int keys = lw_draw(call->e, LW_OP_RandomBits, LW_U64, counters_of(call, 1, LW_IN_ORDER));
     return lw_sort(call->e, keys, 0, false).indices;
@@ -275,8 +272,8 @@ static int choose_without_replacement(const lw_call *call, int axis, int64_t cou
 
 static int multinomial(lw_call *call)
 {
-    const int64_t count = call->arguments[1].integer;
-    const bool replaces = call->arguments[2].integer;
+    const int64_t count = INTEGER(1);
+    const bool replaces = INTEGER(2);
     if (!lw_has_rank(call, 0, 1, 2))
         return LW_NONE;
     const int axis = (int)TENSOR(0)->rank - 1;
@@ -299,7 +296,7 @@ static int exponential(lw_call *call)
 {
     if (!holds(call, IN_TYPE(LW_F64, Gt, VALUE(2), real(call, 0))))
         return REFUSE("lambda is %g; accepted: more than 0", number_in(call, VALUE(2)));
-    const int64_t count = call->arguments[1].integer, offset = call->arguments[4].integer;
+    const int64_t count = INTEGER(1), offset = INTEGER(4);
     const bool is_950 = call->e->watched & LW_WATCH_SOC && lw_settings.chip == LW_950;
     if (is_950 && (count != TENSOR(0)->count || offset % 4))
         return REFUSE("count is %" PRId64 " and offset %" PRId64 "; accepted on %s: %" PRId64

@@ -82,15 +82,15 @@ static int mean(lw_call *call)
 static int divergence(lw_call *call)
 {
     enum { EACH, MEAN, SUM, BATCH_MEAN };
-    const int64_t reduction = call->arguments[2].integer;
+    const int64_t reduction = INTEGER(2);
     if (reduction < EACH || reduction > BATCH_MEAN)
         return REFUSE("reduction is %" PRId64
                       "; accepted: 0 (none), 1 (mean), 2 (sum), 3 (mean over the batch)",
                       reduction);
     call->type = LW_F64;
     const int q = VALUE(0), p = VALUE(1);
-    const int terms = call->arguments[3].integer ? DO(Mul, DO(Sub, p, q), DO(Exp, p))
-                                                 : DO(MulNoNan, DO(Sub, DO(Log, p), q), p);
+    const int terms =
+        INTEGER(3) ? DO(Mul, DO(Sub, p, q), DO(Exp, p)) : DO(MulNoNan, DO(Sub, DO(Log, p), q), p);
     if (reduction == EACH || terms == LW_NONE) {
         call->shape_check = EXACT_SHAPE;
         return terms;
@@ -130,7 +130,7 @@ static int grouped_by_ends(lw_call *call) { return sum_of_groups(call, false); }
 
 static int grouped_by_type(lw_call *call)
 {
-    const int64_t type = call->arguments[2].integer;
+    const int64_t type = INTEGER(2);
     if (type != 0 && type != 1)
         return REFUSE("groupIdxType is %" PRId64 "; accepted: 0 (ends), 1 (sizes)", type);
     return sum_of_groups(call, type);
@@ -176,13 +176,13 @@ static int is_among(lw_call *call)
     if (TENSOR(1)->count < FEW_TEST_ELEMENTS && !only_element_is_real)
         call->type = own;
     const int found = lw_along_axes(call, LW_Any, DO(Eq, VALUE(1), VALUE(0)), 0, LW_BOOL);
-    return call->arguments[3].integer ? DO(LogicalNot, found) : found;
+    return INTEGER(3) ? DO(LogicalNot, found) : found;
 }
 
 /* A variance or a standard deviation. The third parameter is the correction. */
 static int spread(lw_call *call)
 {
-    const int64_t n = lw_row_length(call), correction = call->arguments[2].integer;
+    const int64_t n = lw_row_length(call), correction = INTEGER(2);
     if (n == 0 || n <= correction)
         return in_place_of_reduction(call, n <= 1 ? (double)NAN : (double)INFINITY);
     return lw_along_axes(call, call->entry->along, VALUE(0),

@@ -5,13 +5,12 @@
 static int directed_sum(lw_call *call)
 {
     aclOpExecutor *e = call->e;
-    const bool exclusive = call->arguments[2].integer, reverse = call->arguments[3].integer;
+    const bool exclusive = INTEGER(2), reverse = INTEGER(3);
     const int64_t length = lw_row_length(call);
     if (!lw_has_shape_of(call, 4, 0))
         return LW_NONE;
     if (length <= 1)
-        return exclusive ? lw_expand(e, whole(call, 0), (int)TENSOR(0)->rank, TENSOR(0)->dims)
-                         : VALUE(0);
+        return exclusive ? zeros_shaped(call, (int)TENSOR(0)->rank, TENSOR(0)->dims) : VALUE(0);
 
     const int axis = __builtin_ctz(call->axes);
     const int64_t start = reverse ? length - 1 : 0, step = reverse ? -1 : 1,

@@ -5,11 +5,6 @@
 
 #include "aclnn/recipe.h"
 
-static int axis_of(const lw_call *call)
-{
-    return lw_axis_of(call->e, VALUE(0), call->arguments[1].integer, lw_name_at(call, 1));
-}
-
 /* On the first tensor, where rank 0 counts as 1. */
 static int scatter(lw_call *call, int axis, int index, int source)
 {
@@ -26,7 +21,7 @@ static int scatter(lw_call *call, int axis, int index, int source)
 static int copy_slices(lw_call *call)
 {
     const aclTensor *self = TENSOR(0), *index = TENSOR(2), *source = TENSOR(3);
-    const int axis = axis_of(call);
+    const int axis = axis_at(call, 1);
     if (axis == LW_NONE || !lw_has_rank(call, 2, 0, 1))
         return LW_NONE;
     int64_t dims[LW_MAX_RANK];
@@ -40,7 +35,7 @@ static int copy_slices(lw_call *call)
 
 static int fill_slices(lw_call *call)
 {
-    const int axis = axis_of(call);
+    const int axis = axis_at(call, 1);
     if (axis == LW_NONE)
         return LW_NONE;
     const int64_t length = TENSOR(0)->rank ? TENSOR(0)->dims[axis] : 1;
@@ -59,12 +54,12 @@ static int fill_slices(lw_call *call)
 
 static int count_values(lw_call *call)
 {
-    const int64_t least = call->arguments[2].integer;
+    const int64_t least = INTEGER(2);
     if (!lw_has_rank(call, 0, 1, 1) || !lw_has_rank(call, 3, 1, 1) ||
         (TENSOR(1) && !(lw_has_shape_of(call, 1, 0) && lw_has_format_of(call, 1, 0))))
         return LW_NONE;
-    if (least < 0)
-        return REFUSE("minlength is %" PRId64 "; accepted: 0 or more", least);
+    if (!lw_is_at_least(call, 2, 0))
+        return LW_NONE;
     if (TENSOR(3)->count < least)
         lw_refuse(call->e, ACLNN_ERR_INNER_NULLPTR, "out has shape %s, but minlength is %" PRId64,
                   lw_shape_text_at(call, 3).text, least);
@@ -105,11 +100,11 @@ static void settle_range(lw_call *call, lw_dtype type, int *low, int *high)
 static int histogram(lw_call *call)
 {
     aclOpExecutor *e = call->e;
-    const int64_t bins = call->arguments[1].integer;
+    const int64_t bins = INTEGER(1);
     const bool of_reals = lw_is(call->type, LW_REALS);
     const lw_dtype type = of_reals ? LW_F32 : LW_F64;
-    if (bins <= 0)
-        return REFUSE("bins is %" PRId64 "; accepted: 1 or more", bins);
+    if (!lw_is_at_least(call, 1, 1))
+        return LW_NONE;
     if (!lw_has_shape(call, 4, 1, &bins) || (!of_reals && !lw_accepts(call, 4, LW_INTEGERS)))
         return LW_NONE;
     int low = LW_NONE, high = LW_NONE;

@@ -47,7 +47,7 @@ static int shuffle_channels(lw_call *call)
 
 static int flatten(lw_call *call)
 {
-    const int axis = lw_axis_of(call->e, VALUE(0), INTEGER(1), "axis");
+    const int axis = axis_at(call, 1);
     if (axis == LW_NONE)
         return LW_NONE;
     const lw_shape *shape = lw_shape_of(call->e, VALUE(0));
@@ -99,7 +99,7 @@ static int repeat_slices(lw_call *call)
 {
     if (!lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK))
         return LW_NONE;
-    const int axis = lw_axis_of(call->e, VALUE(0), INTEGER(2), "dim");
+    const int axis = axis_at(call, 2);
     int64_t counts[LW_USUAL_MAX_RANK];
     for (int i = 0; i < LW_USUAL_MAX_RANK; i++)
         counts[i] = i == axis ? INTEGER(1) : 1;
@@ -174,7 +174,7 @@ static bool is_positive(const lw_call *call, int parameter, int64_t step)
 static int slice_one_axis(lw_call *call)
 {
     lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK);
-    const int axis = lw_axis_of(call->e, VALUE(0), INTEGER(1), "dim");
+    const int axis = axis_at(call, 1);
     if (!is_positive(call, 4, INTEGER(4)))
         return LW_NONE;
     return sliced(call, VALUE(0), axis,
@@ -309,7 +309,7 @@ static int scale_and_shift(lw_call *call)
 {
     const aclTensor *x = TENSOR(0), *scale = TENSOR(1);
     lw_has_rank(call, 0, 1, LW_USUAL_MAX_RANK);
-    const int axis = lw_axis_of(call->e, VALUE(0), INTEGER(3), "axis");
+    const int axis = axis_at(call, 3);
     if (axis == LW_NONE || (TENSOR(2) && !lw_has_shape_of(call, 2, 1)))
         return LW_NONE;
     const int rest = (int)x->rank - axis;
