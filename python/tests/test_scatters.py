@@ -38,7 +38,7 @@ def test_masked_select_outlives_the_handle_of_its_output():
 
 @pytest.mark.parametrize("index", [-1, 3, (1 << 32) + 1])
 def test_an_index_out_of_range_is_named_and_writes_nothing(index):
-    indices, words = torch.tensor([0, index]), f"index {index} is out of range"
+    indices, words = torch.tensor([0, index]), f"an index is {index}; accepted: 0 to 2"
     arguments = [torch.ones(3, 4), 0, indices, torch.zeros(2, 4)]
     assert_refused("InplaceIndexCopy", arguments, words, status=RUNTIME)
     assert_refused("Bincount", [indices, None, 0, torch.ones(3)], words, status=RUNTIME)

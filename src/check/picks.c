@@ -1,6 +1,6 @@
 #include "check/picks.h"
 
-#include <string.h>
+#include "plan/elements.h"
 
 static int by_value(const void *a, const void *b)
 {
@@ -13,9 +13,7 @@ static int64_t element_of(lw_region region, int64_t number)
     const char *at = region.first;
     for (int axis = region.rank - 1; axis >= 0; number /= region.dims[axis--])
         at += number % region.dims[axis] * region.strides[axis];
-    if (region.item_size == sizeof(int32_t))
-        return *(int32_t *)memcpy(&(int32_t){0}, at, sizeof(int32_t));
-    return *(int64_t *)memcpy(&(int64_t){0}, at, sizeof(int64_t));
+    return lw_index_at(at, region.item_size == sizeof(int32_t) ? LW_I32 : LW_I64);
 }
 
 static void list_picks(lw_region region, int64_t count, int64_t length, lw_picks *picks)

@@ -95,9 +95,7 @@ aclError lw_run_attention(const lw_queue *q, const lw_plan *plan, const lw_kerne
     j.band_size = choose_band_size(j.query_count, instances);
     j.band_count = lw_ceiling_of(j.query_count, j.band_size);
     j.scratch_size = kernels->attender->scratch_size(j.band_size, plan->dims[ITEM]);
-    /* Another thread may do without, but this one must finish the job. */
-    if (!lw_scratch(j.scratch_size))
-        return lw_lack_memory(q->where, j.scratch_size);
+    LW_TRY(lw_secure_scratch(q, j.scratch_size));
     const double work = (double)plan->count * (1 + (double)COST_OF_CONVERTING / j.band_size);
     lw_share(instances * j.band_count, (int64_t)(work / ELEMENTS_IN_NANOSECOND * kernels->slowdown),
              attend_bands, &j);

@@ -205,15 +205,15 @@ static void start_band(patch *t, int64_t band)
     t->has_rows = false;
 }
 
-static char *scratch_for(const job *j)
+static size_t scratch_size(const job *j)
 {
-    return lw_scratch(sizeof(lw_fetcher) + j->row_bytes + j->column_bytes + j->total_bytes);
+    return sizeof(lw_fetcher) + j->row_bytes + j->column_bytes + j->total_bytes;
 }
 
 static void take_patches(const void *shared, lw_seat *seat)
 {
     const job *j = shared;
-    char *scratch = scratch_for(j);
+    char *scratch = lw_scratch(scratch_size(j));
     if (!scratch)
         return;
     patch t = {.j = j,
@@ -359,8 +359,7 @@ aclError lw_run_product(const lw_queue *q, const lw_plan *plan, const lw_kernels
     if (!j.totals_in_out)
         j.total_bytes = (size_t)(j.band * lw_pitch_for(j.strip * j.most_strips, j.size));
 
-    if (!scratch_for(&j)) /* another thread may do without, but this one must finish the job */
-        return LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where, "out of memory for scratch space");
+    LW_TRY(lw_secure_scratch(q, scratch_size(&j)));
     lw_share(instances * j.bands * j.strips,
              lw_at_most(each, INT64_MAX / 2 / instances) * instances, take_patches, &j);
     return ACL_SUCCESS;

@@ -1,16 +1,15 @@
 /* The solos Scatter and Pack. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cpu/pool.h"
 #include "cpu/solos.h"
+#include "plan/elements.h"
+#include "plan/indices.h"
 #include "runtime/error.h"
 
 enum { PLACE, ITEM, FIRST_OTHER };
 enum { BYTES_A_NANOSECOND = 8, LEAST_SHARED_ROW = 256, MOST_SHARES = 16 };
-
-#define LOAD(Type, from) (*(Type *)memcpy(&(Type){0}, from, sizeof(Type)))
 
 /* Gives the compiler a size that it knows. */
 #define FOR_SIZE(size, function, ...)        \
@@ -22,15 +21,10 @@ enum { BYTES_A_NANOSECOND = 8, LEAST_SHARED_ROW = 256, MOST_SHARES = 16 };
     default: function(__VA_ARGS__, 16);      \
     }
 
-static inline int64_t index_at(const char *from, lw_dtype type)
+static aclError refuse_index(const lw_queue *q, int64_t index, int64_t length)
 {
-    switch (type) {
-    case LW_U8: return LOAD(uint8_t, from);
-    case LW_I8: return LOAD(int8_t, from);
-    case LW_I16: return LOAD(int16_t, from);
-    case LW_I32: return LOAD(int32_t, from);
-    default: return LOAD(int64_t, from);
-    }
+    const lw_fault fault = {.index = index, .length = length};
+    return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, q->where, "%s", lw_fault_text(&fault).text);
 }
 
 static aclError check_indices(const lw_queue *q, const lw_plan *plan)
@@ -43,11 +37,9 @@ static aclError check_indices(const lw_queue *q, const lw_plan *plan)
     for (int64_t instance = lw_count_instances(&distinct); instance-- > 0;) {
         const char *indices = lw_instance_of(&distinct, index, instance);
         for (int64_t item = 0; item < distinct.dims[ITEM]; item++) {
-            const int64_t place = index_at(indices + item * index->strides[ITEM], index->type);
+            const int64_t place = lw_index_at(indices + item * index->strides[ITEM], index->type);
             if (place < least || place >= plan->dims[PLACE])
-                return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, q->where,
-                               "index %" PRId64 " is out of range; accepted: 0 to %" PRId64, place,
-                               plan->dims[PLACE] - 1);
+                return refuse_index(q, place, plan->dims[PLACE]);
         }
     }
     return ACL_SUCCESS;
@@ -68,17 +60,17 @@ typedef struct {
     int64_t first, end; /* places */
 } share;
 
-#define EACH_ITEM(plan, s, ...)                                                               \
-    const lw_operand index = (plan)->operands[0];                                             \
-    const int64_t items = (plan)->dims[ITEM], from_step = (plan)->operands[1].strides[ITEM],  \
-                  to_step = (plan)->operands[2].strides[PLACE];                               \
-    for (int64_t item = 0; item < items; item++) {                                            \
-        const int64_t place = index_at((s).indices + item * index.strides[ITEM], index.type); \
-        if (place >= (s).first && place < (s).end) {                                          \
-            char *to = (s).target + place * to_step;                                          \
-            const char *from = (s).source + item * from_step;                                 \
-            __VA_ARGS__;                                                                      \
-        }                                                                                     \
+#define EACH_ITEM(plan, s, ...)                                                                  \
+    const lw_operand index = (plan)->operands[0];                                                \
+    const int64_t items = (plan)->dims[ITEM], from_step = (plan)->operands[1].strides[ITEM],     \
+                  to_step = (plan)->operands[2].strides[PLACE];                                  \
+    for (int64_t item = 0; item < items; item++) {                                               \
+        const int64_t place = lw_index_at((s).indices + item * index.strides[ITEM], index.type); \
+        if (place >= (s).first && place < (s).end) {                                             \
+            char *to = (s).target + place * to_step;                                             \
+            const char *from = (s).source + item * from_step;                                    \
+            __VA_ARGS__;                                                                         \
+        }                                                                                        \
     }
 
 static inline void put_elements(const lw_plan *plan, share s, size_t size)
@@ -97,12 +89,12 @@ static void put_rows(const scattering *job, share s)
 
 static void add_reals(const lw_plan *plan, share s)
 {
-    EACH_ITEM(plan, s, memcpy(to, &(double){LOAD(double, to) + LOAD(double, from)}, 8))
+    EACH_ITEM(plan, s, memcpy(to, &(double){LW_LOAD(double, to) + LW_LOAD(double, from)}, 8))
 }
 
 static void add_integers(const lw_plan *plan, share s)
 {
-    EACH_ITEM(plan, s, memcpy(to, &(uint64_t){LOAD(uint64_t, to) + LOAD(uint64_t, from)}, 8))
+    EACH_ITEM(plan, s, memcpy(to, &(uint64_t){LW_LOAD(uint64_t, to) + LW_LOAD(uint64_t, from)}, 8))
 }
 
 static void scatter_shares(const void *given, lw_seat *seat)

@@ -5,6 +5,7 @@
 #include "cpu/keys.h"
 #include "cpu/pool.h"
 #include "cpu/solos.h"
+#include "plan/elements.h"
 #include "runtime/error.h"
 
 enum { PLACE, ITEM };
@@ -29,7 +30,7 @@ typedef struct {
 SPECIALISED const char *element_at(const sequence *s, int64_t place)
 {
     if (s->sorter)
-        memcpy(&place, s->sorter + place * s->sorter_stride, sizeof place);
+        place = LW_LOAD(int64_t, s->sorter + place * s->sorter_stride);
     return s->elements + place * s->stride;
 }
 
@@ -102,8 +103,7 @@ static aclError check_sorter(const lw_queue *q, const lw_plan *plan, const lw_op
     for (int64_t instance = 0; instance < lw_count_instances(plan); instance++) {
         const char *indices = lw_instance_of(plan, sorter, instance);
         for (int64_t place = 0; place < length; place++) {
-            int64_t index = 0;
-            memcpy(&index, indices + place * sorter->strides[PLACE], sizeof index);
+            const int64_t index = LW_LOAD(int64_t, indices + place * sorter->strides[PLACE]);
             if (index < 0 || index >= length)
                 return LW_FAIL(ACL_ERROR_RT_PARAM_INVALID, q->where,
                                "an index in sorter is %" PRId64 "; accepted: 0 to %" PRId64, index,

@@ -116,9 +116,7 @@ aclError lw_run_substitute(const lw_queue *q, const lw_plan *plan, const lw_kern
              .panel_count = lw_ceiling_of(plan->dims[COLUMN], PANEL)};
     const int64_t width = lw_at_most(plan->dims[COLUMN], PANEL);
     j.scratch_size = lw_whole_lines((size_t)((j.order + 1) * (width + 1) * j.size));
-    /* Another thread may do without, but this one must finish the job. */
-    if (!lw_scratch(j.scratch_size))
-        return lw_lack_memory(q->where, j.scratch_size);
+    LW_TRY(lw_secure_scratch(q, j.scratch_size));
     lw_share(lw_count_instances(plan) * j.panel_count, plan->count / BYTES_IN_NANOSECOND * j.size,
              solve_panels, &j);
     return ACL_SUCCESS;

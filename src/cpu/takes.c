@@ -5,6 +5,7 @@
 #include "cpu/indexer.h"
 #include "cpu/pool.h"
 #include "cpu/tiling.h"
+#include "plan/elements.h"
 
 enum {
     PORTION = 1 << 14,   /* elements; the unit in which threads share a long row */
@@ -60,9 +61,7 @@ bool lw_is_take(const lw_plan *plan)
 
 static int64_t constant_of(const take *t, const lw_step *s, int position)
 {
-    int64_t value = 0;
-    memcpy(&value, t->plan->operands[s->arguments[position]].data, sizeof value);
-    return value;
+    return LW_LOAD(int64_t, t->plan->operands[s->arguments[position]].data);
 }
 
 __attribute__((noinline)) static void take_rare_element(const take *t, char *to, const char *source,
@@ -84,9 +83,7 @@ __attribute__((noinline)) static void take_rare_element(const take *t, char *to,
 
 INLINE int64_t index_at(const char *indices, int64_t i, int64_t size)
 {
-    if (size == sizeof(int32_t))
-        return *(int32_t *)memcpy(&(int32_t){0}, indices + i * size, sizeof(int32_t));
-    return *(int64_t *)memcpy(&(int64_t){0}, indices + i * size, sizeof(int64_t));
+    return lw_index_at(indices + i * size, size == sizeof(int32_t) ? LW_I32 : LW_I64);
 }
 
 /* The inner loop calls nothing, so that all it needs stays in registers. */
