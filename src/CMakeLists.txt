@@ -34,7 +34,7 @@ set(flags_avx2 -mavx2 -mfma -mf16c)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512)
 
 set(kernels_64 draws.c folds.c functions.c interpreter.c powers.c sin_and_cos.c survey.c)
-list(APPEND kernels_64 dots.c multiplier.c panels.c sweeps.c)
+list(APPEND kernels_64 axpys.c dots.c multiplier.c panels.c)
 set(kernels_32 ${kernels_64} attending.c casts.c indices.c move.c selects.c table.c)
 list(APPEND kernels_64 philox.c keys.c network.c quicksort.c)
 foreach(isa IN LISTS isas)

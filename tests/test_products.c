@@ -111,7 +111,7 @@ TEST(floats_follow_the_order_in_any_layout)
     }
 }
 
-/* Past the lengths at which the work is cut: into blocks, bands and strips, and among threads. */
+/* Past the lengths at which the work is cut: into blocks, bands and swaths, and among threads. */
 TEST(long_sides_follow_it_too)
 {
     const int64_t sizes[][3] = {{1, 2100, 35},  {6, 1025, 19},  {34, 1060, 35},

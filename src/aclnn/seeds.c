@@ -29,7 +29,7 @@ uint64_t lw_mode_changes(void) { return mode_changes; }
 
 lw_counter_layout lw_layout_of_mode(void) { return mode_changes % 2 ? LW_BY_THREADS : LW_IN_ORDER; }
 
-static int lone_value(const lw_call *call, int parameter)
+static int only_element(const lw_call *call, int parameter)
 {
     if (TENSOR(parameter)->count != 1)
         return REFUSE("%s has shape %s; accepted: one element", lw_name_at(call, parameter),
@@ -70,11 +70,11 @@ lw_counters lw_counters_of(const lw_call *call, int seed, lw_counter_layout layo
                            const int64_t *dims)
 {
     const bool on_device = lw_role_at(call, seed) & LW_TENSOR;
-    const int key = on_device ? lone_value(call, seed) : whole(call, INTEGER(seed));
+    const int key = on_device ? only_element(call, seed) : whole(call, INTEGER(seed));
     const int offset = whole(call, INTEGER(seed + 1 + on_device));
     lw_counters c = lw_counters_in_order(call->e, rank, dims, key, offset);
     if (on_device) { /* upstream adds it to both halves */
-        c.low = lone_value(call, seed + 1);
+        c.low = only_element(call, seed + 1);
         c.high = IN_TYPE(LW_I64, Add, c.low, offset);
     }
     if (layout == LW_IN_ORDER)

@@ -46,37 +46,41 @@ static void unpack(int8_t *restrict to, const char *restrict bytes, int64_t firs
 }
 
 /* Where the lines lie, or else in the room, and then int4 as int8. */
-static inline lw_area contiguous_lines(lw_fetcher *f, const lw_matrix *m, lw_piece piece,
+static inline lw_area contiguous_lines(lw_fetcher *f, const lw_matrix *m, lw_excerpt excerpt,
                                        char *room)
 {
-    const int64_t first = m->first + piece.line * m->pitch + piece.term * m->stride;
+    const int64_t first = m->first + excerpt.line * m->pitch + excerpt.term * m->stride;
     const int halves = m->type == LW_INT4, size = lw_size_of(m->type);
     lw_area from = {m->data + (first >> halves), m->stride >> halves, m->pitch >> halves};
-    if (is_contiguous(m, piece.length))
+    if (is_contiguous(m, excerpt.length))
         return from;
     if (m->type == LW_INT4) {
-        for (int64_t t = 0; t < piece.length; t++)
-            unpack((int8_t *)f->widened + t * piece.count, m->data, first + t * m->stride, m->pitch,
-                   piece.count);
-        from = (lw_area){f->widened, piece.count, 1};
+        for (int64_t t = 0; t < excerpt.length; t++)
+            unpack((int8_t *)f->widened + t * excerpt.count, m->data, first + t * m->stride,
+                   m->pitch, excerpt.count);
+        from = (lw_area){f->widened, excerpt.count, 1};
     }
-    const lw_area to = {room, size, lw_pitch_for(piece.length, size)};
-    f->kernels->move(to, from, piece.length, piece.count, size);
+    const lw_area to = {room, size, lw_pitch_for(excerpt.length, size)};
+    f->kernels->move(to, from, excerpt.length, excerpt.count, size);
     return to;
 }
 
-lw_slab lw_fetch(lw_fetcher *f, const lw_factor *factor, lw_piece piece)
+lw_slab lw_fetch(lw_fetcher *f, const lw_factor *factor, lw_excerpt excerpt)
 {
-    const lw_area items = contiguous_lines(f, &factor->items, piece, f->gathered);
+    const lw_area items = contiguous_lines(f, &factor->items, excerpt, f->gathered);
     const bool is_unpacked = factor->items.type == LW_INT4 && items.data == f->gathered;
-    lw_slab slab = {
-        items.data,  is_unpacked ? LW_I8 : factor->items.type, piece.count,           piece.length,
-        items.pitch, .scale_type = factor->scales.type,        .group = factor->group};
+    lw_slab slab = {items.data,
+                    is_unpacked ? LW_I8 : factor->items.type,
+                    excerpt.count,
+                    excerpt.length,
+                    items.pitch,
+                    .scale_type = factor->scales.type,
+                    .group = factor->group};
     if (!factor->group)
         return slab;
-    slab.skew = piece.term % factor->group;
-    const lw_piece groups = {piece.line, piece.count, piece.term / factor->group,
-                             lw_ceiling_of(slab.skew + piece.length, factor->group)};
+    slab.skew = excerpt.term % factor->group;
+    const lw_excerpt groups = {excerpt.line, excerpt.count, excerpt.term / factor->group,
+                               lw_ceiling_of(slab.skew + excerpt.length, factor->group)};
     const lw_area scales = contiguous_lines(f, &factor->scales, groups, f->scales[0]);
     slab.scales = scales.data;
     slab.scales_pitch = scales.pitch;
@@ -88,19 +92,19 @@ lw_slab lw_fetch(lw_fetcher *f, const lw_factor *factor, lw_piece piece)
     return slab;
 }
 
-lw_slab lw_fetch_floats(lw_fetcher *f, const lw_factor *factor, lw_piece piece)
+lw_slab lw_fetch_floats(lw_fetcher *f, const lw_factor *factor, lw_excerpt excerpt)
 {
-    const lw_slab lines = lw_fetch(f, factor, piece);
+    const lw_slab lines = lw_fetch(f, factor, excerpt);
     if (!factor->group)
         return lines;
-    const int64_t pitch = lw_pitch_for(piece.length, sizeof(float));
+    const int64_t pitch = lw_pitch_for(excerpt.length, sizeof(float));
     f->multiplier->widen(f->widened, pitch, &lines);
-    return (lw_slab){f->widened, LW_F32, piece.count, piece.length, .pitch = pitch};
+    return (lw_slab){f->widened, LW_F32, excerpt.count, excerpt.length, .pitch = pitch};
 }
 
-lw_slab lw_terms_of(const lw_factor *factor, lw_piece piece)
+lw_slab lw_terms_of(const lw_factor *factor, lw_excerpt excerpt)
 {
     const lw_matrix *m = &factor->items;
-    return (lw_slab){m->data + piece.line * m->pitch + piece.term * m->stride, m->type,
-                     piece.length, piece.count, .pitch = m->stride};
+    return (lw_slab){m->data + excerpt.line * m->pitch + excerpt.term * m->stride, m->type,
+                     excerpt.length, excerpt.count, .pitch = m->stride};
 }

@@ -9,9 +9,9 @@
 
 enum {
     MOST_PIECES = 64, /* at a time */
-    SLAB_BYTES = 32 << 10,
-    STREAMED_SLAB_BYTES = 12 << 10,
-    BYTES_FOR_A_PIECE = 1024, /* with many pieces a slab is larger, so that each has enough to do */
+    COURSE_BYTES = 32 << 10,
+    STREAMED_COURSE_BYTES = 12 << 10,
+    BYTES_FOR_A_PIECE = 1024, /* a course grows with the pieces, so that each has enough to do */
     LONG_ROW_BYTES = 2048,    /* the ends of such a row cost little */
     BURST_BYTES = 256,        /* that are streamed out between requests to read ahead */
     PACE_BITS = 24
@@ -26,7 +26,7 @@ typedef struct {
 } piece;
 
 /* Past the caches, long rows go as they are. Short ones are first put together in a buffer. */
-typedef enum { CACHED, STREAMED_ROWS, STREAMED_SLABS } way_out;
+typedef enum { CACHED, STREAMED_ROWS, STREAMED_COURSES } way_out;
 
 typedef struct {
     const lw_kernels *kernels;
@@ -34,8 +34,8 @@ typedef struct {
     piece pieces[MOST_PIECES];
     char *start, *end;           /* of the output, as far as they reach */
     int64_t bytes, in_long_rows; /* of all the pieces */
-    bool revisits;               /* a range of the output, which is why slabs matter */
-    int64_t slab;
+    bool revisits;               /* a range of the output, which is why courses matter */
+    int64_t course;
     way_out way;
 } mosaic;
 
@@ -46,7 +46,7 @@ typedef struct {
     int64_t dims[LW_MAX_RANK];
 } box;
 
-/* Its axes must be in the output's order, so that a slab cuts it cleanly. A transposition is left to tiles. */
+/* Its axes must be in the output's order, so that a course cuts it cleanly. A transposition is left to tiles. */
 static bool is_piece(const lw_plan *plan, const lw_step *s)
 {
     if (s->op != LW_OP_Cast || s->type != s->result || s->type == LW_BOOL ||
@@ -132,10 +132,10 @@ static void copy_box(const box *b, int rank, char *to, char *from)
     }
 }
 
-/* Of the box that the axes up to this one span from `from` on, copies the elements that belong in the slab.
+/* Of the box that the axes up to this one span from `from` on, copies the elements that belong in the course.
  * The first of the box belongs at `place` there, and the last `reach` bytes further on. */
 // NOLINTNEXTLINE(misc-no-recursion): once for each axis
-static void copy_within(box *b, int axis, char *from, int64_t place, int64_t reach, char *slab,
+static void copy_within(box *b, int axis, char *from, int64_t place, int64_t reach, char *course,
                         int64_t length)
 {
     const int64_t dim = b->p->plan->dims[axis], stride = b->p->to->strides[axis],
@@ -146,18 +146,18 @@ static void copy_within(box *b, int axis, char *from, int64_t place, int64_t rea
     const int64_t end = place + reach < length ? dim : room > 0 ? lw_ceiling_of(room, stride) : 0;
     if (first > 0 && place + (first - 1) * stride + inner >= 0)
         copy_within(b, axis - 1, from + (first - 1) * pitch, place + (first - 1) * stride, inner,
-                    slab, length);
+                    course, length);
     if (first < end) {
         b->dims[axis] = end - first;
-        copy_box(b, axis + 1, slab + place + first * stride, from + first * pitch);
+        copy_box(b, axis + 1, course + place + first * stride, from + first * pitch);
         b->dims[axis] = dim;
     }
     if (first <= end && end < dim && place + end * stride < length)
-        copy_within(b, axis - 1, from + end * pitch, place + end * stride, inner, slab, length);
+        copy_within(b, axis - 1, from + end * pitch, place + end * stride, inner, course, length);
 }
 
-/* Writes what belongs from `start` on to the slab, which may be there or in a buffer. */
-static void fill_slab(const mosaic *m, const char *start, char *slab, int64_t length)
+/* Writes what belongs from `start` on to the course, which may be there or in a buffer. */
+static void fill_course(const mosaic *m, const char *start, char *course, int64_t length)
 {
     for (const piece *p = m->pieces; p < m->pieces + m->count; p++) {
         const int64_t place = p->to->data - start;
@@ -168,23 +168,23 @@ static void fill_slab(const mosaic *m, const char *start, char *slab, int64_t le
         b.p = p;
         for (int axis = 0; axis < p->plan->rank; axis++)
             b.dims[axis] = p->plan->dims[axis];
-        copy_within(&b, p->plan->rank - 1, p->from->data, place, p->last - p->to->data, slab,
+        copy_within(&b, p->plan->rank - 1, p->from->data, place, p->last - p->to->data, course,
                     length);
     }
 }
 
 /* Memory is at its fastest when it is read and written at once. So as `length` bytes leave the buffer, the
- * sources of the slab that starts at `next` are asked for. */
+ * sources of the course that starts at `next` are asked for. */
 static void stream_out(const mosaic *m, char *to, const char *buffer, int64_t length,
                        const char *next)
 {
     int64_t done = 0, due = -(int64_t)((uintptr_t)to % LINE);
     for (const piece *p = m->pieces; p < m->pieces + m->count; p++) {
         const int64_t place = next - p->to->data, reach = p->last - p->to->data;
-        if (!p->pace || place + m->slab < 0 || place > reach)
+        if (!p->pace || place + m->course < 0 || place > reach)
             continue;
         const int64_t first = (int64_t)((__int128_t)lw_at_least(place, 0) * p->pace >> PACE_BITS),
-                      last = (int64_t)((__int128_t)lw_at_most(place + m->slab, reach) * p->pace >>
+                      last = (int64_t)((__int128_t)lw_at_most(place + m->course, reach) * p->pace >>
                                        PACE_BITS);
         for (int64_t at = first; at <= last; at += LINE) {
             __builtin_prefetch(p->from->data + at);
@@ -198,13 +198,13 @@ static void stream_out(const mosaic *m, char *to, const char *buffer, int64_t le
     m->kernels->stream(to + done, buffer + done, (size_t)(length - done));
 }
 
-/* A line that two slabs share waits in the buffer for the second, so that it too leaves whole. */
-static void stream_slabs(const mosaic *m, char *start, const char *end, char *buffer)
+/* A line that two courses share waits in the buffer for the second, so that it too leaves whole. */
+static void stream_courses(const mosaic *m, char *start, const char *end, char *buffer)
 {
     for (int64_t waiting = 0; start < end;) {
-        const int64_t length = lw_at_most(m->slab, end - start),
+        const int64_t length = lw_at_most(m->course, end - start),
                       skew = (int64_t)((uintptr_t)start % LINE);
-        fill_slab(m, start, buffer + skew, length);
+        fill_course(m, start, buffer + skew, length);
         const int64_t held = waiting + length;
         const int64_t left = start + length < end ? (skew + length) % LINE : 0;
         stream_out(m, start - waiting, buffer + skew - waiting, held - left, start + length);
@@ -234,19 +234,19 @@ static void set_paces(mosaic *m)
     }
 }
 
-static void fill_slabs(const void *job, lw_seat *seat)
+static void fill_courses(const void *job, lw_seat *seat)
 {
     const mosaic *m = job;
     char *buffer =
-        m->way == STREAMED_SLABS ? lw_scratch((size_t)(m->slab + 2 * (int64_t)LINE)) : NULL;
+        m->way == STREAMED_COURSES ? lw_scratch((size_t)(m->course + 2 * (int64_t)LINE)) : NULL;
     for (int64_t first = 0, last = 0; lw_claim(seat, &first, &last);) {
-        char *start = m->start + first * m->slab;
-        const char *end = m->start + lw_at_most(last * m->slab, m->end - m->start);
+        char *start = m->start + first * m->course;
+        const char *end = m->start + lw_at_most(last * m->course, m->end - m->start);
         if (buffer)
-            stream_slabs(m, start, end, buffer);
+            stream_courses(m, start, end, buffer);
         for (int64_t length = 0; !buffer && start < end; start += length) {
-            length = m->revisits ? lw_at_most(m->slab, end - start) : end - start;
-            fill_slab(m, start, start, length);
+            length = m->revisits ? lw_at_most(m->course, end - start) : end - start;
+            fill_course(m, start, start, length);
         }
     }
     if (m->way != CACHED)
@@ -254,7 +254,7 @@ static void fill_slabs(const void *job, lw_seat *seat)
 }
 
 /* About so many bytes, and if it can be, whole rows or images, so that no piece is cut but along one axis. */
-static int64_t slab_near(const mosaic *m, int64_t bytes)
+static int64_t course_near(const mosaic *m, int64_t bytes)
 {
     int64_t period = m->size;
     for (const piece *p = m->pieces; p < m->pieces + m->count; p++)
@@ -281,16 +281,17 @@ static void fill(mosaic *m, bool streams)
     if (streams && m->in_long_rows > m->bytes / 8 * 7)
         m->way = STREAMED_ROWS;
     else if (streams && span == m->bytes) /* no gaps */
-        m->way = STREAMED_SLABS;
-    if (m->way == STREAMED_SLABS)
+        m->way = STREAMED_COURSES;
+    if (m->way == STREAMED_COURSES)
         set_paces(m);
-    const int64_t bytes = lw_at_least(m->way == STREAMED_SLABS ? STREAMED_SLAB_BYTES : SLAB_BYTES,
-                                      m->count * (int64_t)BYTES_FOR_A_PIECE);
+    const int64_t bytes =
+        lw_at_least(m->way == STREAMED_COURSES ? STREAMED_COURSE_BYTES : COURSE_BYTES,
+                    m->count * (int64_t)BYTES_FOR_A_PIECE);
     if (m->bytes <= bytes && m->way == CACHED) {
-        fill_slab(m, m->start, m->start, span);
+        fill_course(m, m->start, m->start, span);
     } else {
-        m->slab = slab_near(m, bytes * (span / m->bytes)); /* gaps take no time */
-        lw_share(lw_ceiling_of(span, m->slab), m->bytes / (streams ? 32 : 64), fill_slabs, m);
+        m->course = course_near(m, bytes * (span / m->bytes)); /* gaps take no time */
+        lw_share(lw_ceiling_of(span, m->course), m->bytes / (streams ? 32 : 64), fill_courses, m);
     }
     clear(m);
 }

@@ -48,8 +48,8 @@ typedef struct lw_multiplier {
      * and a length that LW_LEAST_GROUP divides. */
     void (*dots)(lw_totals totals, const lw_slab *rows, const lw_slab *columns);
     /* The same where b is contiguous across k, so that it has a line for each term, of floats. `sums`
-     * has room for lw_swept_sums reals. */
-    void (*sweep)(lw_totals totals, const lw_slab *rows, const lw_slab *terms, char *sums);
+     * has room for lw_axpy_sums reals. */
+    void (*axpy)(lw_totals totals, const lw_slab *rows, const lw_slab *terms, char *sums);
 
     /* For many rows. Both take floats: one panel's lines, or a line for each term. */
     void (*pack_along)(lw_panels to, const lw_slab *lines);
@@ -62,11 +62,11 @@ static inline int64_t lw_round_up(int64_t count, int64_t unit)
     return lw_ceiling_of(count, unit) * unit;
 }
 
-enum { LW_SWEPT_COLUMNS = 32 }; /* that a sweep takes together, at most */
+enum { LW_AXPY_COLUMNS = 32 }; /* that an axpy takes together, at most */
 
-static inline int64_t lw_swept_sums(int64_t rows, int64_t columns)
+static inline int64_t lw_axpy_sums(int64_t rows, int64_t columns)
 {
-    return LW_PRODUCT_STRANDS * (rows * lw_round_up(columns, LW_SWEPT_COLUMNS) + LW_SWEPT_COLUMNS);
+    return LW_PRODUCT_STRANDS * (rows * lw_round_up(columns, LW_AXPY_COLUMNS) + LW_AXPY_COLUMNS);
 }
 
 /* In reals. The margin keeps neighbouring panels out of one set of the cache. */

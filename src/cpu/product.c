@@ -1,5 +1,5 @@
-/* The solo Product. The result is cut into *patches*, a band of rows by a strip of columns, which threads
- * take one at a time. All three routes to a patch give the same bits. */
+/* The solo Product. The result is cut into *parcels*, a band of rows by a swath of columns, which threads
+ * take one at a time. All three routes to a parcel give the same bits. */
 #include <stdatomic.h>
 
 #include "cpu/factors.h"
@@ -9,23 +9,23 @@
 #include "runtime/error.h"
 
 typedef enum {
-    DOTS,  /* few rows, and b along k */
-    SWEEP, /* few rows, and b across k */
+    DOTS, /* few rows, and b along k */
+    AXPY, /* few rows, and b across k */
     TILES
 } route;
 
 enum {
     MOST_DOT_ROWS = 32,
-    MOST_SWEEP_ROWS = 16,
+    MOST_AXPY_ROWS = 16,
     SHALLOW = 128, /* below this depth, joining the strands soon costs more than packing */
     MOST_SHALLOW_ROWS = 7,
     MOST_WIDENED = 16 * LW_PRODUCT_BLOCK, /* terms of those few rows at a time */
-    MOST_THIN_TOTALS = 4096,              /* in a patch of them */
-    WIDEST_SWEEP = 16384, /* of one row, which waits for memory, and gains by long runs */
+    MOST_THIN_TOTALS = 4096,              /* in a parcel of them */
+    WIDEST_AXPY = 16384, /* of one row, which waits for memory, and gains by long runs */
     MOST_BAND = 1024,
-    MOST_STRIP = 1152,
-    PACKED_STRIP_BYTES = 448 << 10, /* what stays of b in the second-level cache */
-    LEAST_PATCH = 4000              /* nanoseconds */
+    MOST_SWATH = 1152,
+    PACKED_SWATH_BYTES = 448 << 10, /* what stays of b in the second-level cache */
+    LEAST_PARCEL = 4000             /* nanoseconds */
 };
 
 typedef struct {
@@ -36,8 +36,8 @@ typedef struct {
     const lw_product *product; /* the first instance, */
     bool transposed;           /* which may have the plan's factors the other way round */
     route route;
-    int64_t band, strip, bands, strips;
-    int64_t most_strips; /* that a thread takes as one patch */
+    int64_t band, swath, bands, swaths;
+    int64_t most_swaths; /* that a thread takes as one parcel */
     bool totals_in_out;
     size_t row_bytes, column_bytes, total_bytes; /* of a thread's scratch */
 } job;
@@ -49,10 +49,10 @@ typedef struct {
     lw_totals totals;
     lw_fetcher *fetcher;
     char *row_room, *column_room;
-    bool has_rows; /* row_room holds all the terms of these rows, from the last patch */
-} patch;
+    bool has_rows; /* row_room holds all the terms of these rows, from the last parcel */
+} parcel;
 
-static lw_totals totals_at(const patch *t, int64_t column, int64_t term)
+static lw_totals totals_at(const parcel *t, int64_t column, int64_t term)
 {
     return (lw_totals){t->totals.data + column * t->j->size, t->totals.pitch, !term};
 }
@@ -70,13 +70,13 @@ static bool needs_widening(const lw_product *p)
 }
 
 /* Their terms from `first` up to `end`, as reals. */
-static lw_slab widen_rows(const patch *t, int64_t first, int64_t end)
+static lw_slab widen_rows(const parcel *t, int64_t first, int64_t end)
 {
     const job *j = t->j;
     const int64_t pitch = lw_pitch_for(end - first, j->size);
     for (int64_t term = first; term < end && !t->has_rows; term += LW_PRODUCT_BLOCK) {
         const lw_slab rows = lw_fetch(t->fetcher, &t->p.rows,
-                                      (lw_piece){t->row, t->rows, term, block_from(term, end)});
+                                      (lw_excerpt){t->row, t->rows, term, block_from(term, end)});
         j->multiplier->widen(t->row_room + (term - first) * j->size, pitch, &rows);
     }
     const lw_factor *b = &t->p.columns;
@@ -86,7 +86,7 @@ static lw_slab widen_rows(const patch *t, int64_t first, int64_t end)
     return (lw_slab){t->row_room, j->multiplier->type, t->rows, end - first, .pitch = pitch};
 }
 
-static void dot_columns(const patch *t, lw_slab rows, int64_t first)
+static void dot_columns(const parcel *t, lw_slab rows, int64_t first)
 {
     const lw_factor *b = &t->p.columns;
     const bool widens = needs_widening(&t->p), at_once = !widens && lw_needs_no_copy(b, t->p.depth);
@@ -97,31 +97,31 @@ static void dot_columns(const patch *t, lw_slab rows, int64_t first)
     const char *const start = rows.data;
     for (int64_t column = 0; column < t->columns; column += count) {
         for (int64_t term = first; term < end; term += length) {
-            const lw_piece piece = {t->column + column, lw_at_most(t->columns - column, count),
-                                    term, lw_at_most(end - term, length)};
-            const lw_slab columns = (widens ? lw_fetch_floats : lw_fetch)(t->fetcher, b, piece);
+            const lw_excerpt excerpt = {t->column + column, lw_at_most(t->columns - column, count),
+                                        term, lw_at_most(end - term, length)};
+            const lw_slab columns = (widens ? lw_fetch_floats : lw_fetch)(t->fetcher, b, excerpt);
             rows.data = start + (term - first) * t->j->size;
             t->j->multiplier->dots(totals_at(t, column, term), &rows, &columns);
         }
     }
 }
 
-static void sweep_columns(const patch *t, lw_slab rows, int64_t first)
+static void axpy_columns(const parcel *t, lw_slab rows, int64_t first)
 {
     for (int64_t term = first, end = first + rows.length; term < end; term += LW_PRODUCT_BLOCK) {
         const lw_slab terms = lw_terms_of(
-            &t->p.columns, (lw_piece){t->column, t->columns, term, block_from(term, end)});
-        t->j->multiplier->sweep(totals_at(t, 0, term), &rows, &terms, t->column_room);
+            &t->p.columns, (lw_excerpt){t->column, t->columns, term, block_from(term, end)});
+        t->j->multiplier->axpy(totals_at(t, 0, term), &rows, &terms, t->column_room);
         rows.data += (ptrdiff_t)LW_PRODUCT_BLOCK * t->j->size;
     }
 }
 
-static void multiply_thin(patch *t)
+static void multiply_thin(parcel *t)
 {
     for (int64_t first = 0; first < t->p.depth; first += MOST_WIDENED) {
         const lw_slab rows = widen_rows(t, first, lw_at_most(first + MOST_WIDENED, t->p.depth));
-        if (t->j->route == SWEEP)
-            sweep_columns(t, rows, first);
+        if (t->j->route == AXPY)
+            axpy_columns(t, rows, first);
         else
             dot_columns(t, rows, first);
     }
@@ -130,17 +130,18 @@ static void multiply_thin(patch *t)
 
 /* Many rows */
 
-static void pack(const patch *t, lw_panels to, const lw_factor *factor, int64_t line, int64_t term)
+static void pack(const parcel *t, lw_panels to, const lw_factor *factor, int64_t line, int64_t term)
 {
     const lw_multiplier *m = t->j->multiplier;
     if (lw_lies_across(factor)) {
-        const lw_slab terms = lw_terms_of(factor, (lw_piece){line, to.count, term, to.depth});
+        const lw_slab terms = lw_terms_of(factor, (lw_excerpt){line, to.count, term, to.depth});
         m->pack_across(to, &terms);
         return;
     }
     for (int64_t done = 0; done < to.count; done += to.width) {
-        const lw_piece piece = {line + done, lw_at_most(to.count - done, to.width), term, to.depth};
-        const lw_slab lines = lw_fetch_floats(t->fetcher, factor, piece);
+        const lw_excerpt excerpt = {line + done, lw_at_most(to.count - done, to.width), term,
+                                    to.depth};
+        const lw_slab lines = lw_fetch_floats(t->fetcher, factor, excerpt);
         m->pack_along(to, &lines);
         to.data += lw_panel_size(to.width, to.depth) * t->j->size;
     }
@@ -150,10 +151,10 @@ static int64_t columns_packed_at_once(const job *j, int64_t depth)
 {
     const int width = j->multiplier->tile_width;
     const int64_t panel_bytes = lw_panel_size(width, block_from(0, depth)) * j->size;
-    return width * lw_at_least(PACKED_STRIP_BYTES / panel_bytes, 1);
+    return width * lw_at_least(PACKED_SWATH_BYTES / panel_bytes, 1);
 }
 
-static void multiply_in_tiles(patch *t)
+static void multiply_in_tiles(parcel *t)
 {
     const lw_multiplier *m = t->j->multiplier;
     const int64_t at_once = columns_packed_at_once(t->j, t->p.depth);
@@ -172,10 +173,10 @@ static void multiply_in_tiles(patch *t)
     t->has_rows = t->p.depth <= LW_PRODUCT_BLOCK;
 }
 
-/* Patches */
+/* Parcels */
 
 /* Rounds the totals where they are, if need be, and moves them to `out`. */
-static void deliver(const patch *t, lw_area out)
+static void deliver(const parcel *t, lw_area out)
 {
     const job *j = t->j;
     const lw_dtype type = t->p.out.type;
@@ -192,7 +193,7 @@ static void deliver(const patch *t, lw_area out)
                          size);
 }
 
-static void start_band(patch *t, int64_t band)
+static void start_band(parcel *t, int64_t band)
 {
     const job *j = t->j;
     const lw_plan *plan = j->plan;
@@ -210,29 +211,29 @@ static size_t scratch_size(const job *j)
     return sizeof(lw_fetcher) + j->row_bytes + j->column_bytes + j->total_bytes;
 }
 
-static void take_patches(const void *shared, lw_seat *seat)
+static void take_parcels(const void *shared, lw_seat *seat)
 {
     const job *j = shared;
     char *scratch = lw_scratch(scratch_size(j));
     if (!scratch)
         return;
-    patch t = {.j = j,
-               .p = *j->product,
-               .fetcher = (lw_fetcher *)scratch,
-               .row_room = scratch + sizeof(lw_fetcher)};
+    parcel t = {.j = j,
+                .p = *j->product,
+                .fetcher = (lw_fetcher *)scratch,
+                .row_room = scratch + sizeof(lw_fetcher)};
     t.fetcher->kernels = j->kernels;
     t.fetcher->multiplier = j->multiplier;
     t.column_room = t.row_room + j->row_bytes;
     for (int64_t next = 0, end = 0, last_band = -1; lw_claim(seat, &next, &end);) {
         while (next < end) {
-            const int64_t band = next / j->strips, strip = next % j->strips;
-            const int64_t strips =
-                lw_at_most(lw_at_most(end - next, j->strips - strip), j->most_strips);
+            const int64_t band = next / j->swaths, swath = next % j->swaths;
+            const int64_t swaths =
+                lw_at_most(lw_at_most(end - next, j->swaths - swath), j->most_swaths);
             if (band != last_band)
                 start_band(&t, band);
             last_band = band;
-            t.column = strip * j->strip;
-            t.columns = lw_at_most(t.p.columns.count - t.column, strips * j->strip);
+            t.column = swath * j->swath;
+            t.columns = lw_at_most(t.p.columns.count - t.column, swaths * j->swath);
             const lw_matrix *whole = &t.p.out;
             const lw_area out = {whole->data + t.row * whole->pitch + t.column * whole->stride,
                                  whole->stride, whole->pitch};
@@ -244,7 +245,7 @@ static void take_patches(const void *shared, lw_seat *seat)
                 multiply_thin(&t);
             if (!j->totals_in_out)
                 deliver(&t, out);
-            next += strips;
+            next += swaths;
         }
     }
 }
@@ -254,10 +255,10 @@ static void take_patches(const void *shared, lw_seat *seat)
 static route route_for(const lw_product *p)
 {
     const bool across = lw_lies_across(&p->columns) && !lw_lies_along(&p->columns, p->depth);
-    const int64_t most = across ? MOST_SWEEP_ROWS : MOST_DOT_ROWS;
+    const int64_t most = across ? MOST_AXPY_ROWS : MOST_DOT_ROWS;
     if (p->rows.count > (p->depth < SHALLOW ? MOST_SHALLOW_ROWS : most))
         return TILES;
-    return across ? SWEEP : DOTS;
+    return across ? AXPY : DOTS;
 }
 
 /* The factor with fewer lines gives the rows, unless both have many and the result lies the other way. */
@@ -293,33 +294,33 @@ static void cut_thin(job *j, const lw_product *p, int64_t shares)
     j->band = m;
     j->row_bytes = (size_t)(m * lw_pitch_for(lw_at_most(p->depth, MOST_WIDENED), j->size));
     if (j->route == DOTS) {
-        j->strip = LW_DOT_COLUMNS;
-        j->most_strips = widest / j->strip;
+        j->swath = LW_DOT_COLUMNS;
+        j->most_swaths = widest / j->swath;
     } else {
-        j->strip =
-            part_of(p->columns.count, shares, m == 1 ? WIDEST_SWEEP : widest, LW_SWEPT_COLUMNS);
-        j->column_bytes = (size_t)(lw_swept_sums(m, j->strip) * j->size);
+        j->swath =
+            part_of(p->columns.count, shares, m == 1 ? WIDEST_AXPY : widest, LW_AXPY_COLUMNS);
+        j->column_bytes = (size_t)(lw_axpy_sums(m, j->swath) * j->size);
     }
 }
 
-/* Each patch packs its own rows and columns, so patches are as large and as square as the threads allow. */
+/* Each parcel packs its own rows and columns, so parcels are as large and as square as the threads allow. */
 static void cut_into_tiles(job *j, const lw_product *p, int64_t shares)
 {
     const lw_multiplier *k = j->multiplier;
     const int64_t m = p->rows.count, n = p->columns.count, depth = block_from(0, p->depth);
-    int64_t bands = lw_ceiling_of(m, MOST_BAND), strips = lw_ceiling_of(n, MOST_STRIP);
-    while (bands * strips < shares || (bands * strips < 4 * shares && bands * strips % shares)) {
-        if (m / bands >= n / strips)
+    int64_t bands = lw_ceiling_of(m, MOST_BAND), swaths = lw_ceiling_of(n, MOST_SWATH);
+    while (bands * swaths < shares || (bands * swaths < 4 * shares && bands * swaths % shares)) {
+        if (m / bands >= n / swaths)
             bands++;
         else
-            strips++;
+            swaths++;
     }
     const int64_t at_once = columns_packed_at_once(j, p->depth);
-    if (p->depth <= LW_PRODUCT_BLOCK) /* a thread packs a band once, however many strips it takes */
-        strips = lw_round_up(lw_ceiling_of(n, at_once), strips);
+    if (p->depth <= LW_PRODUCT_BLOCK) /* a thread packs a band once, however many swaths it takes */
+        swaths = lw_round_up(lw_ceiling_of(n, at_once), swaths);
     j->band = part_of(m, bands, m, k->tile_height);
-    j->strip = part_of(n, strips, n, k->tile_width);
-    const int64_t packed = lw_at_most(j->strip, at_once);
+    j->swath = part_of(n, swaths, n, k->tile_width);
+    const int64_t packed = lw_at_most(j->swath, at_once);
     j->row_bytes = lw_whole_lines(
         (size_t)(j->band / k->tile_height * lw_panel_size(k->tile_height, depth) * j->size));
     j->column_bytes = lw_whole_lines(
@@ -336,7 +337,7 @@ aclError lw_run_product(const lw_queue *q, const lw_plan *plan, const lw_kernels
     }
     const bool in_f64 = plan->operands->type == LW_F64;
     job j = {plan, kernels, in_f64 ? kernels->multiplier_64 : kernels->multiplier_32,
-             in_f64 ? sizeof(double) : sizeof(float), .most_strips = 1};
+             in_f64 ? sizeof(double) : sizeof(float), .most_swaths = 1};
     lw_product p = lw_product_of(plan);
     j.product = &p;
     j.transposed = is_better_transposed(&p);
@@ -347,20 +348,20 @@ aclError lw_run_product(const lw_queue *q, const lw_plan *plan, const lw_kernels
     const int64_t instances = lw_count_instances(plan), each = nanoseconds_for(&j, &p);
     const int64_t threads = atomic_load_explicit(&lw_settings.threads, memory_order_relaxed);
     const int64_t shares =
-        lw_at_least(lw_at_most(lw_ceiling_of(threads, instances), each / LEAST_PATCH), 1);
+        lw_at_least(lw_at_most(lw_ceiling_of(threads, instances), each / LEAST_PARCEL), 1);
     if (j.route == TILES)
         cut_into_tiles(&j, &p, shares);
     else
         cut_thin(&j, &p, shares);
     j.bands = lw_ceiling_of(p.rows.count, j.band);
-    j.strips = lw_ceiling_of(p.columns.count, j.strip);
+    j.swaths = lw_ceiling_of(p.columns.count, j.swath);
     j.totals_in_out =
         p.out.type == j.multiplier->type && (p.out.stride == j.size || p.columns.count == 1);
     if (!j.totals_in_out)
-        j.total_bytes = (size_t)(j.band * lw_pitch_for(j.strip * j.most_strips, j.size));
+        j.total_bytes = (size_t)(j.band * lw_pitch_for(j.swath * j.most_swaths, j.size));
 
     LW_TRY(lw_secure_scratch(q, scratch_size(&j)));
-    lw_share(instances * j.bands * j.strips,
-             lw_at_most(each, INT64_MAX / 2 / instances) * instances, take_patches, &j);
+    lw_share(instances * j.bands * j.swaths,
+             lw_at_most(each, INT64_MAX / 2 / instances) * instances, take_parcels, &j);
     return ACL_SUCCESS;
 }

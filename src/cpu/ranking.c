@@ -275,7 +275,7 @@ static void finish(row *w, int part)
     const int64_t wanted = wanted_of(w, part, w->r->wanted);
     if (w->has_false_ties)
         break_ties(w, tags, length_of(w, part), wanted, w->tagging.dropped_bits);
-    w->sorter->keyer->strip(tags, wanted, w->tagging.index_bits);
+    w->sorter->keyer->untag(tags, wanted, w->tagging.index_bits);
 }
 
 /* A counting sort, for keys in a narrow range. It runs on one thread, and so is no match for many. */

@@ -1,4 +1,4 @@
-/* The solos Scatter and Pack. */
+/* The solos Scatter and Compress. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,26 +140,26 @@ aclError lw_run_scatter(const lw_queue *q, const lw_plan *plan, const lw_kernels
 
 /* Every element is stored and only those chosen stay, which needs no branch. So the last item must be
  * one that is chosen. */
-static inline void pack(const lw_operand *operands, int64_t items, int64_t *count, size_t size)
+static inline void compress(const lw_operand *operands, int64_t items, int64_t *count, size_t size)
 {
-    const lw_operand mask = operands[0], source = operands[1], packed = operands[2];
+    const lw_operand mask = operands[0], source = operands[1], chosen = operands[2];
     int64_t kept = 0;
     for (int64_t item = 0; item < items; item++) {
-        memcpy(packed.data + kept * packed.strides[0], source.data + item * source.strides[0],
+        memcpy(chosen.data + kept * chosen.strides[0], source.data + item * source.strides[0],
                size);
         kept += mask.data[item * mask.strides[0]] != 0;
     }
     *count = kept;
 }
 
-aclError lw_run_pack(const lw_queue *q, const lw_plan *plan, const lw_kernels *kernels)
+aclError lw_run_compress(const lw_queue *q, const lw_plan *plan, const lw_kernels *kernels)
 {
     (void)q, (void)kernels;
     const lw_operand *o = plan->operands;
     int64_t items = plan->dims[0], count = 0;
     while (items && !o->data[(items - 1) * o->strides[0]])
         items--;
-    FOR_SIZE(lw_size_of(o[2].type), pack, o, items, &count)
+    FOR_SIZE(lw_size_of(o[2].type), compress, o, items, &count)
     memcpy(o[3].data, &count, sizeof count);
     return ACL_SUCCESS;
 }

@@ -1,4 +1,4 @@
-/* The solo Search: bisection without branches, for a batch of values at once so that their loads
+/* The solo Search: bisection without branches, for a handful of values at once so that their loads
  * overlap. */
 #include <inttypes.h>
 
@@ -9,13 +9,13 @@
 #include "runtime/error.h"
 
 enum { PLACE, ITEM };
-enum { BATCH = 16 };
+enum { HANDFUL = 16 };
 
 typedef struct {
     const lw_plan *plan;
     const lw_operand *sequence, *values, *sorter, *places; /* the sorter may be NULL */
     lw_order order;
-    int64_t batches; /* in each instance */
+    int64_t handfuls; /* in each instance */
 } search;
 
 /* One instance's sequence. */
@@ -54,7 +54,7 @@ static bool is_nan(lw_order order, const char *element)
     return (bits & order.magnitude) > order.infinity;
 }
 
-static void search_batch(const search *job, int64_t instance, int64_t first)
+static void search_handful(const search *job, int64_t instance, int64_t first)
 {
     const lw_plan *plan = job->plan;
     const sequence s = {job->order, lw_instance_of(plan, job->sequence, instance),
@@ -62,11 +62,11 @@ static void search_batch(const search *job, int64_t instance, int64_t first)
                         job->sequence->strides[PLACE],
                         job->sorter ? job->sorter->strides[PLACE] : 0};
     const int64_t length = plan->dims[PLACE];
-    const int count = (int)lw_at_most(BATCH, plan->dims[ITEM] - first);
+    const int count = (int)lw_at_most(HANDFUL, plan->dims[ITEM] - first);
     const bool right = plan->solo.settings[0].whole;
     const char *values = lw_instance_of(plan, job->values, instance);
-    uint64_t keys[BATCH];
-    int64_t places[BATCH] = {0};
+    uint64_t keys[HANDFUL];
+    int64_t places[HANDFUL] = {0};
     for (int i = 0; i < count; i++)
         keys[i] =
             lw_key_at(s.order, values + (first + i) * job->values->strides[ITEM], s.order.size);
@@ -89,12 +89,12 @@ static void search_batch(const search *job, int64_t instance, int64_t first)
     }
 }
 
-static void search_batches(const void *context, lw_seat *seat)
+static void search_handfuls(const void *context, lw_seat *seat)
 {
     const search *job = context;
-    for (int64_t batch = 0, end = 0; lw_claim(seat, &batch, &end);)
-        for (; batch < end; batch++)
-            search_batch(job, batch / job->batches, batch % job->batches * BATCH);
+    for (int64_t handful = 0, end = 0; lw_claim(seat, &handful, &end);)
+        for (; handful < end; handful++)
+            search_handful(job, handful / job->handfuls, handful % job->handfuls * HANDFUL);
 }
 
 static aclError check_sorter(const lw_queue *q, const lw_plan *plan, const lw_operand *sorter)
@@ -123,11 +123,12 @@ aclError lw_run_search(const lw_queue *q, const lw_plan *plan, const lw_kernels 
                         .sorter = plan->input_count > 2 ? &operands[2] : NULL,
                         .places = lw_result_of_solo(plan, 0),
                         .order = lw_order_of(operands[0].type, false),
-                        .batches = lw_ceiling_of(plan->dims[ITEM], BATCH)};
+                        .handfuls = lw_ceiling_of(plan->dims[ITEM], HANDFUL)};
     if (job.sorter)
         LW_TRY(check_sorter(q, plan, job.sorter));
     const int64_t instances = lw_count_instances(plan);
     const int probes = 64 - __builtin_clzll((uint64_t)plan->dims[PLACE]); /* of about 1 ns each */
-    lw_share(instances * job.batches, instances * plan->dims[ITEM] * probes, search_batches, &job);
+    lw_share(instances * job.handfuls, instances * plan->dims[ITEM] * probes, search_handfuls,
+             &job);
     return ACL_SUCCESS;
 }

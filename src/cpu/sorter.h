@@ -59,7 +59,7 @@ typedef struct {
     /* Puts the keys in the places of the indices. */
     lw_key_facts (*find_keys)(const lw_ranking *r, int64_t first, int64_t end);
     void (*tag)(const lw_tagging *tagging, uint64_t *keys, int64_t first, int64_t end);
-    void (*strip)(uint64_t *tags, int64_t count, int index_bits); /* leaves their indices */
+    void (*untag)(uint64_t *tags, int64_t count, int index_bits); /* leaves their indices */
     void (*number)(uint64_t *indices, int64_t count, int64_t first, int64_t step); /* 1 or -1 */
     /* The least key in each of these blocks, as an unsigned element. A block's length is a multiple of
      * LW_LEAST_BLOCK. */

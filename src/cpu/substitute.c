@@ -1,4 +1,4 @@
-/* The solo Substitute: forward or back substitution, a panel of right-hand sides at a time.
+/* The solo Substitute: forward or back substitution, a swath of right-hand sides at a time.
  * Order  Each unknown starts as its right-hand side. One MulAdd takes off each unknown that was solved
  *        before it, in the order that they were solved, and one Div by the diagonal ends it. */
 #include "cpu/pool.h"
@@ -8,14 +8,14 @@
 
 enum { ROW, UNKNOWN, COLUMN };
 enum { IS_UPPER, HAS_UNIT_DIAGONAL };
-enum { PANEL = 128, LARGEST_ITEM = 16 };
+enum { SWATH = 128, LARGEST_ITEM = 16 };
 
 typedef struct {
     const lw_plan *plan;
     const lw_kernels *kernels;
     lw_dtype type;
     int size; /* of an element */
-    int64_t order, panel_count;
+    int64_t order, swath_count;
     size_t scratch_size;
 } job;
 
@@ -68,14 +68,14 @@ static void eliminate(const job *j, lw_area rest, const char *factors, const cha
     }
 }
 
-static void solve_panel(const job *j, int64_t instance, int64_t first, char *scratch)
+static void solve_swath(const job *j, int64_t instance, int64_t first, char *scratch)
 {
     const int size = j->size;
-    const int64_t order = j->order, width = lw_at_most(j->plan->dims[COLUMN] - first, PANEL);
+    const int64_t order = j->order, width = lw_at_most(j->plan->dims[COLUMN] - first, SWATH);
     const lw_area matrix = area_of(j, 0, instance, UNKNOWN),
                   given = from_element(area_of(j, 1, instance, COLUMN), 0, first),
                   result = from_element(area_of(j, 2, instance, COLUMN), 0, first);
-    const bool by_rows = width == PANEL || 2 * width > order;
+    const bool by_rows = width == SWATH || 2 * width > order;
     const lw_area work = {scratch, by_rows ? size : order * size, by_rows ? width * size : size};
     const lw_area solved = {work.data + order * width * size, size, 0},
                   factors = {solved.data + width * size, 0, size};
@@ -96,13 +96,13 @@ static void solve_panel(const job *j, int64_t instance, int64_t first, char *scr
     }
 }
 
-static void solve_panels(const void *context, lw_seat *seat)
+static void solve_swaths(const void *context, lw_seat *seat)
 {
     const job *j = context;
     char *scratch = lw_scratch(j->scratch_size);
     for (int64_t next = 0, end = 0; scratch && lw_claim(seat, &next, &end);)
         for (; next < end; next++)
-            solve_panel(j, next / j->panel_count, next % j->panel_count * PANEL, scratch);
+            solve_swath(j, next / j->swath_count, next % j->swath_count * SWATH, scratch);
 }
 
 aclError lw_run_substitute(const lw_queue *q, const lw_plan *plan, const lw_kernels *kernels)
@@ -113,11 +113,11 @@ aclError lw_run_substitute(const lw_queue *q, const lw_plan *plan, const lw_kern
              .type = plan->operands->type,
              .size = lw_size_of(plan->operands->type),
              .order = plan->dims[ROW],
-             .panel_count = lw_ceiling_of(plan->dims[COLUMN], PANEL)};
-    const int64_t width = lw_at_most(plan->dims[COLUMN], PANEL);
+             .swath_count = lw_ceiling_of(plan->dims[COLUMN], SWATH)};
+    const int64_t width = lw_at_most(plan->dims[COLUMN], SWATH);
     j.scratch_size = lw_whole_lines((size_t)((j.order + 1) * (width + 1) * j.size));
     LW_TRY(lw_secure_scratch(q, j.scratch_size));
-    lw_share(lw_count_instances(plan) * j.panel_count, plan->count / BYTES_IN_NANOSECOND * j.size,
-             solve_panels, &j);
+    lw_share(lw_count_instances(plan) * j.swath_count, plan->count / BYTES_IN_NANOSECOND * j.size,
+             solve_swaths, &j);
     return ACL_SUCCESS;
 }

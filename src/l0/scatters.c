@@ -69,7 +69,7 @@ void lw_write_selected(aclOpExecutor *e, int x, int mask, const aclTensor *out, 
     int results[] = {x, LW_NONE};
     if (!e->status && out->count)
         lw_record_solo(e,
-                       &(lw_solo_call){.kind = LW_SOLO_Pack,
+                       &(lw_solo_call){.kind = LW_SOLO_Compress,
                                        .shape = e->nodes.at[x].shape,
                                        .own_rank = 1,
                                        .arity = 2,

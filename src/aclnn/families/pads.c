@@ -46,7 +46,7 @@ static int pad_with_value(lw_call *call)
 }
 
 /* What is wrong with the margins of an axis, if anything. */
-static const char *fault_of(lw_margins m, int64_t length, lw_edge edge, bool must_be_short)
+static const char *flaw_of(lw_margins m, int64_t length, lw_edge edge, bool must_be_short)
 {
     const int64_t widest = m.before > m.after ? m.before : m.after;
     if (crops_too_much(m, length))
@@ -75,9 +75,9 @@ static bool read_margins(const lw_call *call, int self, int axes, lw_edge edge, 
     const bool must_be_short = edge == LW_REFLECT || (edge == LW_WRAP && is_backward && axes == 3);
     for (int i = 0; i < axes; i++) {
         margins[i] = pair_in(values, i);
-        const char *fault = fault_of(margins[i], x->dims[rank - 1 - i], edge, must_be_short);
-        if (fault)
-            refuse_margins(call, self + 1, self, fault);
+        const char *flaw = flaw_of(margins[i], x->dims[rank - 1 - i], edge, must_be_short);
+        if (flaw)
+            refuse_margins(call, self + 1, self, flaw);
     }
     return !call->e->status;
 }

@@ -27,8 +27,8 @@ static int copy_slices(lw_call *call)
     int64_t dims[LW_MAX_RANK];
     memcpy(dims, self->dims, self->rank * sizeof *dims);
     dims[axis] = index->count;
-    const bool is_lone = self->rank <= 1 && !source->rank && index->count == 1;
-    if (!is_lone && !lw_has_shape(call, 3, self->rank ? (int)self->rank : 1, dims))
+    const bool is_single = self->rank <= 1 && !source->rank && index->count == 1;
+    if (!is_single && !lw_has_shape(call, 3, self->rank ? (int)self->rank : 1, dims))
         return LW_NONE;
     return scatter(call, axis, VALUE(2), VALUE(3));
 }
@@ -91,9 +91,9 @@ static void settle_range(lw_call *call, lw_dtype type, int *low, int *high)
     const lw_axes all = lw_all_axes(e, VALUE(0));
     const int least = lw_along(e, LW_Min, VALUE(0), all, 0, type),
               most = lw_along(e, LW_Max, VALUE(0), all, 0, type);
-    const int margin = lw_cast(e, IN_TYPE(type, Eq, least, most), type);
-    *low = IN_TYPE(type, Sub, least, margin);
-    *high = IN_TYPE(type, Add, most, margin);
+    const int widening = lw_cast(e, IN_TYPE(type, Eq, least, most), type);
+    *low = IN_TYPE(type, Sub, least, widening);
+    *high = IN_TYPE(type, Add, most, widening);
 }
 
 /* A bin is found with PyTorch's arithmetic, so that a value on an edge falls as it does there. */

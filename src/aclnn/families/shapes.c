@@ -313,13 +313,14 @@ static int scale_and_shift(lw_call *call)
     if (axis == LW_NONE || (TENSOR(2) && !lw_has_shape_of(call, 2, 1)))
         return LW_NONE;
     const int rest = (int)x->rank - axis;
-    const bool from_blob = INTEGER(5), is_lone = scale->rank <= 1 && scale->count == 1;
+    const bool from_blob = INTEGER(5), is_single = scale->rank <= 1 && scale->count == 1;
     if (INTEGER(4) < -1 || (from_blob && INTEGER(4) > rest))
         return REFUSE("numAxes is %" PRId64 "; accepted: -1 to %d", INTEGER(4), rest);
-    int count = is_lone ? 0 : (int)scale->rank;
+    int count = is_single ? 0 : (int)scale->rank;
     if (from_blob)
         count = INTEGER(4) < 0 ? rest : (int)INTEGER(4);
-    if ((count || !is_lone) && !lw_has_shape(call, 1, count < rest ? count : rest, x->dims + axis))
+    if ((count || !is_single) &&
+        !lw_has_shape(call, 1, count < rest ? count : rest, x->dims + axis))
         return LW_NONE;
     const lw_axes trailing = ((1U << (rest - count)) - 1) << count;
     const int factor = count ? lw_add_axes(call->e, VALUE(1), trailing) : VALUE(1);

@@ -1,6 +1,6 @@
 /* A kernel for each row of draws.def. Compiled once for results of 32 bits, and once for those of 64.
  *
- * A kernel takes a *batch* of elements at a time. Usually their positions are consecutive, and the other
+ * A kernel takes a *handful* of elements at a time. Usually their positions are consecutive, and the other
  * arguments are one value each. Then every word of a counter is used, and both results of each pair.
  * Otherwise each element has its pair computed, and keeps its own half. */
 #include "math/draws.h"
@@ -8,12 +8,12 @@
 #include "cpu/kernels/philox.h"
 
 enum {
-    BATCH = 512,
+    HANDFUL = 512,
     PER_COUNTER = COUNTER_BYTES / sizeof(word),
     TWO_VECTORS = 2 * LANES,
     ONE_STREAM = 1 << LOW | 1 << HIGH | 1 << KEY /* as a mode */
 };
-_Static_assert(BATCH % (PHILOX_BLOCK * PER_COUNTER) == 0, "a batch is whole blocks");
+_Static_assert(HANDFUL % (PHILOX_BLOCK * PER_COUNTER) == 0, "a handful is whole blocks");
 
 typedef BY_PRECISION(item_U32, item_U64) item;
 
@@ -22,7 +22,7 @@ typedef void converter(char *to, const char *words, size_t count);
 
 static void draw_consecutive(converter *convert, char *out, const void *const *in, size_t count)
 {
-    _Alignas(LINE) char words[BATCH * sizeof(word)];
+    _Alignas(LINE) char words[HANDFUL * sizeof(word)];
     const uint64_t first = *(const item_U64 *)in[POSITION];
     const size_t skipped = first % PER_COUNTER, whole = skipped + count;
     const size_t converted = (whole + TWO_VECTORS - 1) / TWO_VECTORS * TWO_VECTORS;
@@ -41,7 +41,7 @@ static void draw_consecutive(converter *convert, char *out, const void *const *i
 static void draw_each(converter *convert, char *out, const void *const *in, size_t count,
                       lw_mode mode)
 {
-    _Alignas(LINE) word pairs[2 * BATCH];
+    _Alignas(LINE) word pairs[2 * HANDFUL];
     IN_THIS_ISA(lw_philox_each)((char *)pairs, in, count, mode, sizeof(word));
     convert((char *)pairs, (char *)pairs, 2 * count);
     for (size_t done = 0; done < count; done += BLOCK) {
@@ -62,8 +62,8 @@ static void draw(converter *convert, char *out, const void *const *given, size_t
         const void *in[LW_MAX_ARITY];
         for (int a = 0; a < LW_MAX_ARITY; a++)
             in[a] = (const item_U64 *)given[a] + (done & lw_index_mask(mode, a));
-        /* So that the next batch starts with a counter's first word. */
-        some = lw_fewer(count - done, BATCH - *(const item_U64 *)in[POSITION] % PER_COUNTER);
+        /* So that the next handful starts with a counter's first word. */
+        some = lw_fewer(count - done, HANDFUL - *(const item_U64 *)in[POSITION] % PER_COUNTER);
         if (may_be_consecutive && IN_THIS_ISA(lw_are_consecutive)(in[POSITION], some))
             draw_consecutive(convert, out + done * sizeof(word), in, some);
         else

@@ -116,7 +116,7 @@ static void tag(const lw_tagging *tagging, uint64_t *keys, int64_t first, int64_
         keys[i] = first_lane(tags_of(t, splat_word(keys[i]), i));
 }
 
-static void strip(uint64_t *tags, int64_t count, int index_bits)
+static void untag(uint64_t *tags, int64_t count, int index_bits)
 {
     for (int64_t i = 0; i < count; i++)
         tags[i] &= ((uint64_t)1 << index_bits) - 1;
@@ -270,5 +270,5 @@ static void pick_elements(const lw_ranking *r, int64_t first, int64_t end, lw_ar
     BY_SIZE(pick_each, *r, first, end, to);
 }
 
-const lw_keyer IN_THIS_ISA(lw_keyer) = {LARGEST_NETWORK, rank_short_rows, find_keys,    tag, strip,
+const lw_keyer IN_THIS_ISA(lw_keyer) = {LARGEST_NETWORK, rank_short_rows, find_keys,    tag, untag,
                                         number,          least_of_blocks, pick_elements};

@@ -66,7 +66,7 @@ const lw_multiplier IN_THIS_UNIT(lw_multiplier) = {.type = LANE_TYPE,
                                                    .widen = widen,
                                                    .order_as_nibbles = order_as_nibbles,
                                                    .dots = IN_THIS_UNIT(lw_dots),
-                                                   .sweep = IN_THIS_UNIT(lw_sweep),
+                                                   .axpy = IN_THIS_UNIT(lw_axpy),
                                                    .pack_along = IN_THIS_UNIT(lw_pack_along),
                                                    .pack_across = IN_THIS_UNIT(lw_pack_across),
                                                    .tiles = IN_THIS_UNIT(lw_tiles)};

@@ -28,8 +28,7 @@ enum {
 
 #define IN_THIS_UNIT(name) LW_JOIN(BY_PRECISION(name##_32_, name##_64_), ISA)
 void IN_THIS_UNIT(lw_dots)(lw_totals totals, const lw_slab *rows, const lw_slab *columns);
-void IN_THIS_UNIT(lw_sweep)(lw_totals totals, const lw_slab *rows, const lw_slab *terms,
-                            char *room);
+void IN_THIS_UNIT(lw_axpy)(lw_totals totals, const lw_slab *rows, const lw_slab *terms, char *room);
 void IN_THIS_UNIT(lw_pack_along)(lw_panels to, const lw_slab *lines);
 void IN_THIS_UNIT(lw_pack_across)(lw_panels to, const lw_slab *terms);
 void IN_THIS_UNIT(lw_tiles)(lw_totals totals, lw_panels rows, lw_panels columns);

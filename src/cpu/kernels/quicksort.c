@@ -1,7 +1,7 @@
 /* Sorting tags: a quicksort in place, which partitions a vector at a time and ends in networks. */
 #include "cpu/kernels/tags.h"
 
-enum { BATCH_VECTORS = 8, BATCH = BATCH_VECTORS * LANES, SAMPLES = 16 };
+enum { HANDFUL_VECTORS = 8, HANDFUL = HANDFUL_VECTORS * LANES, SAMPLES = 16 };
 
 /* The free places of a partition: those from `low` up, and those below `high`. */
 typedef struct {
@@ -32,34 +32,34 @@ INLINE void fill_gap(gap *g, const uint64_t *tags, uint64_t pivot)
         place_vector(g, load_tags(tags + i), splat_word(pivot));
 }
 
-/* A batch from each end is held aside, which makes room to write there. Each further batch is read from
+/* A handful from each end is held aside, which makes room to write there. Each further handful is read from
  * the end that has less room, after which both have enough for all of it. */
 static int64_t partition(uint64_t *tags, int64_t count, uint64_t pivot)
 {
-    uint64_t held[3 * BATCH];
+    uint64_t held[3 * HANDFUL];
     gap g = {tags, tags + count};
-    if (count < 2 * (int64_t)BATCH) {
+    if (count < 2 * (int64_t)HANDFUL) {
         memcpy(held, tags, (size_t)count * sizeof *tags);
         fill_gap(&g, held, pivot);
         return g.low - tags;
     }
-    const uint64_t *unread = tags + BATCH, *end = tags + count - BATCH;
-    memcpy(held, tags, BATCH * sizeof *tags);
-    memcpy(held + BATCH, end, BATCH * sizeof *tags);
-    while (end - unread >= BATCH) {
-        const bool from_low = unread - g.low <= BATCH;
-        const uint64_t *from = from_low ? unread : end - BATCH;
-        unread += from_low ? BATCH : 0;
-        end -= from_low ? 0 : BATCH;
-        vu batch[BATCH_VECTORS];
+    const uint64_t *unread = tags + HANDFUL, *end = tags + count - HANDFUL;
+    memcpy(held, tags, HANDFUL * sizeof *tags);
+    memcpy(held + HANDFUL, end, HANDFUL * sizeof *tags);
+    while (end - unread >= HANDFUL) {
+        const bool from_low = unread - g.low <= HANDFUL;
+        const uint64_t *from = from_low ? unread : end - HANDFUL;
+        unread += from_low ? HANDFUL : 0;
+        end -= from_low ? 0 : HANDFUL;
+        vu handful[HANDFUL_VECTORS];
         UNROLLED
-        for (int64_t i = 0; i < BATCH_VECTORS; i++)
-            batch[i] = load_tags(from + i * LANES);
+        for (int64_t i = 0; i < HANDFUL_VECTORS; i++)
+            handful[i] = load_tags(from + i * LANES);
         UNROLLED
-        for (int64_t i = 0; i < BATCH_VECTORS; i++)
-            place_vector(&g, batch[i], splat_word(pivot));
+        for (int64_t i = 0; i < HANDFUL_VECTORS; i++)
+            place_vector(&g, handful[i], splat_word(pivot));
     }
-    memcpy(held + 2 * (ptrdiff_t)BATCH, unread, BATCH * sizeof *tags);
+    memcpy(held + 2 * (ptrdiff_t)HANDFUL, unread, HANDFUL * sizeof *tags);
     fill_gap(&g, held, pivot);
     return g.low - tags;
 }

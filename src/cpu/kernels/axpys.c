@@ -11,8 +11,8 @@ enum {
 typedef vf pair_of_sums[2];
 
 /* Adds `count` terms of one strand, from term t on, to its sums: for each pair of vectors, one a row. */
-INLINE void sweep_terms(lw_dtype type, int count, pair_of_sums *sums, const lw_slab *x,
-                        const lw_slab *w, int64_t t)
+INLINE void axpy_terms(lw_dtype type, int count, pair_of_sums *sums, const lw_slab *x,
+                       const lw_slab *w, int64_t t)
 {
     const int64_t pitch = STRANDS * w->pitch, length = w->length, rows = x->count,
                   x_pitch = x->pitch / (int64_t)sizeof(real), size = bytes_of(type, length);
@@ -55,22 +55,22 @@ INLINE void sweep_terms(lw_dtype type, int count, pair_of_sums *sums, const lw_s
     }
 }
 
-INLINE void sweep_strand(lw_dtype type, pair_of_sums *sums, const lw_slab *x, const lw_slab *w,
-                         int64_t t)
+INLINE void axpy_strand(lw_dtype type, pair_of_sums *sums, const lw_slab *x, const lw_slab *w,
+                        int64_t t)
 {
     for (int64_t left = lw_ceiling_of(w->count - t, STRANDS), taken = 0; left;
          left -= taken, t += taken * STRANDS) {
         taken = !LANES_ARE_VECTORS ? 1 : left >= MOST_TERMS ? MOST_TERMS : left >= 2 ? 2 : 1;
         if (taken == MOST_TERMS)
-            sweep_terms(type, MOST_TERMS, sums, x, w, t);
+            axpy_terms(type, MOST_TERMS, sums, x, w, t);
         else if (taken == 2)
-            sweep_terms(type, 2, sums, x, w, t);
+            axpy_terms(type, 2, sums, x, w, t);
         else
-            sweep_terms(type, 1, sums, x, w, t);
+            axpy_terms(type, 1, sums, x, w, t);
     }
 }
 
-void IN_THIS_UNIT(lw_sweep)(lw_totals totals, const lw_slab *rows, const lw_slab *terms, char *room)
+void IN_THIS_UNIT(lw_axpy)(lw_totals totals, const lw_slab *rows, const lw_slab *terms, char *room)
 {
     pair_of_sums *sums = (pair_of_sums *)room;
     const int64_t each = rows->count * lw_ceiling_of(terms->length, PAIR) +
@@ -78,7 +78,7 @@ void IN_THIS_UNIT(lw_sweep)(lw_totals totals, const lw_slab *rows, const lw_slab
 
         strands = lw_at_most(terms->count, STRANDS);
     for (int64_t s = 0; s < strands; s++)
-        FOR_FLOATS(terms->type, sweep_strand, sums + s * each, rows, terms, s);
+        FOR_FLOATS(terms->type, axpy_strand, sums + s * each, rows, terms, s);
     for (int64_t column = 0; column < terms->length; column += LANES) {
         for (int64_t r = 0; r < rows->count; r++) {
             pair_of_sums *own = sums + column / PAIR * rows->count + r;
