@@ -34,8 +34,8 @@ bool shape_of_sort(const instruction *step, lw_axes axes, lw_shape *shape)
 static int put_along(aclOpExecutor *e, int values, int indices, int model, int axis)
 {
     const lw_shape shape = *lw_shape_of(e, model);
-    const int zero = lw_constant(e, (char[16]){0}, e->nodes.at[values].type);
-    return lw_scatter(e, lw_expand(e, zero, shape.rank, shape.dims), axis, indices, values);
+    const int zeros = lw_zeros(e, e->nodes.at[values].type, shape.rank, shape.dims);
+    return lw_scatter(e, zeros, axis, indices, values);
 }
 
 int record_order(aclOpExecutor *e, const instruction *step, const int *arguments, lw_axes axes)

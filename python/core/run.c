@@ -119,7 +119,7 @@ static int read_input(const program *p, layout *l, const operand *o, int i)
     const terminal *t = &p->terminals[i];
     fill_slot(e, &l->slots[i], o, t->name);
     if (is_measured(p, i))
-        return lw_expand(e, lw_constant(e, (char[16]){0}, t->type), o->rank, o->dims);
+        return lw_zeros(e, t->type, o->rank, o->dims);
     return o->constant ? lw_read_value(e, o->value, o->type, t->name)
                        : lw_read(e, &l->slots[i].tensor, t->name);
 }

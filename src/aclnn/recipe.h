@@ -19,10 +19,7 @@
 #define MEMBERS(list) call->members[list].count
 #define REFUSE(...) LW_REFUSE(call->e, __VA_ARGS__)
 
-static inline int whole(const lw_call *call, int64_t value)
-{
-    return lw_constant(call->e, &value, LW_I64);
-}
+static inline int whole(const lw_call *call, int64_t value) { return lw_whole(call->e, value); }
 
 static inline int real(const lw_call *call, double value)
 {

@@ -1,4 +1,4 @@
-/* A row's keys become tags, those are sorted, and they are stripped to indices, all in one array. Each phase
+/* A row's keys become tags, those are sorted, and only their indices are kept, all in one array. Each phase
  * goes over the row's *parts*, of which there is one unless threads share the row. Rows that are short, in
  * order or of few keys take short cuts, and so does a ranking of few of many. */
 #include "cpu/ranking.h"

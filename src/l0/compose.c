@@ -36,7 +36,7 @@ lwValue lwFloat(aclOpExecutor *executor, double value)
 lwValue lwInt(aclOpExecutor *executor, int64_t value)
 {
     aclOpExecutor *e = enter(executor, __func__);
-    return (lwValue){executor, e ? lw_constant(e, &value, LW_I64) : LW_NONE};
+    return (lwValue){executor, e ? lw_whole(e, value) : LW_NONE};
 }
 
 lwValue lwCast(lwValue x, aclDataType dataType)

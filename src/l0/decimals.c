@@ -7,21 +7,19 @@
 
 #define DO(Name, ...) lw_apply(e, LW_OP_##Name, type, type, (int[]){__VA_ARGS__})
 
-static int whole(aclOpExecutor *e, int64_t value) { return lw_constant(e, &value, LW_I64); }
-
 static int round_integer(aclOpExecutor *e, int x, lw_dtype type, int64_t decimals)
 {
     if (decimals >= 0)
         return x;
     if (decimals < (type == LW_I32 ? -9 : -18))
-        return DO(Mul, x, whole(e, 0));
+        return DO(Mul, x, lw_whole(e, 0));
     int64_t power = 1;
     for (; decimals < 0; decimals++)
         power *= 10;
-    int unit = whole(e, power), q = DO(DivFloor, x, unit);
+    int unit = lw_whole(e, power), q = DO(DivFloor, x, unit);
     /* An odd quotient tips a tie upwards. */
-    int rest = DO(Add, DO(Remainder, x, unit), DO(BitwiseAnd, q, whole(e, 1)));
-    return DO(Mul, DO(Add, q, DO(Gt, rest, whole(e, power / 2))), unit);
+    int rest = DO(Add, DO(Remainder, x, unit), DO(BitwiseAnd, q, lw_whole(e, 1)));
+    return DO(Mul, DO(Add, q, DO(Gt, rest, lw_whole(e, power / 2))), unit);
 }
 
 static int power_of_ten(aclOpExecutor *e, int64_t exponent)

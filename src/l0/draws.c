@@ -7,8 +7,7 @@
 lw_counters lw_counters_in_order(aclOpExecutor *e, int rank, const int64_t *dims, int seed,
                                  int offset)
 {
-    return (lw_counters){lw_index(e, rank, dims), lw_constant(e, &(int64_t){0}, LW_I64), offset,
-                         seed};
+    return (lw_counters){lw_index(e, rank, dims), lw_whole(e, 0), offset, seed};
 }
 
 int lw_draw(aclOpExecutor *e, lw_op op, lw_dtype type, lw_counters counters)

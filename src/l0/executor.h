@@ -293,6 +293,10 @@ void lw_skip_tensor(aclOpExecutor *e, const aclTensor *tensor, const char *name)
 int lw_read_scalar(aclOpExecutor *e, const aclScalar *scalar, const char *name);
 int lw_read_value(aclOpExecutor *e, const void *value, lw_dtype type, const char *name);
 int lw_constant(aclOpExecutor *e, const void *value, lw_dtype type);
+static inline int lw_whole(aclOpExecutor *e, int64_t value)
+{
+    return lw_constant(e, &value, LW_I64);
+}
 /* The one i64 node of this shape whose port is a counter, or the fault. */
 int lw_read_special(aclOpExecutor *e, lw_port_kind kind, int shape);
 /* A value of i64 and rank 1, which the executor holds. The caller fills it in through *items, at once. */

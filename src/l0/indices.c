@@ -2,8 +2,6 @@
 
 #include "l0/rows.h"
 
-static int whole(aclOpExecutor *e, int64_t value) { return lw_constant(e, &value, LW_I64); }
-
 int lw_index(aclOpExecutor *e, int rank, const int64_t *dims)
 {
     const int shape = lw_shape_from(e, rank, dims);
@@ -32,7 +30,7 @@ static int widened(aclOpExecutor *e, int indices)
         return LW_REFUSE(e, "the indices have dtype %s; accepted: %s", lw_dtype_name(type),
                          lw_dtypes_text(LW_INTEGERS).text);
     if (type == LW_U64)
-        indices = lw_step_in(e, LW_OP_Minimum, LW_U64, (int[]){indices, whole(e, INT64_MAX)});
+        indices = lw_step_in(e, LW_OP_Minimum, LW_U64, (int[]){indices, lw_whole(e, INT64_MAX)});
     return lw_cast(e, indices, LW_I64);
 }
 
@@ -41,7 +39,7 @@ int lw_check_indices(aclOpExecutor *e, int indices, int64_t length, lw_index_rul
     indices = widened(e, indices);
     if (!e->status && e->nodes.at[indices].weak) /* so that the step is not evaluated at once */
         indices = lw_reshape(e, lw_expand(e, indices, 1, &(int64_t){1}), 0, NULL);
-    const int bound = whole(e, length), accepted = whole(e, rule);
+    const int bound = lw_whole(e, length), accepted = lw_whole(e, rule);
     const int fault = lw_read_special(e, LW_FAULT, lw_shape_number(e, NULL, 0));
     return lw_record(e, LW_OP_Check, LW_I64, 4, (int[]){indices, bound, accepted, fault});
 }
@@ -57,11 +55,11 @@ static int add_gather(aclOpExecutor *e, int source, int axis, int width, int ind
     const int64_t length = shape.dims[axis];
     if (!shape.count) { /* nothing is read, but there must be addresses */
         shape.dims[axis] = 1;
-        source = lw_expand(e, lw_constant(e, (char[16]){0}, type), shape.rank, shape.dims);
+        source = lw_zeros(e, type, shape.rank, shape.dims);
     }
     int64_t pitch = 0;
     const int addresses = lw_locate(e, source, axis, width, &pitch);
-    const int distance = whole(e, pitch), bound = whole(e, length);
+    const int distance = lw_whole(e, pitch), bound = lw_whole(e, length);
     return lw_record_as_given(e, LW_OP_Gather, type, 4,
                               (int[]){addresses, indices, distance, bound});
 }

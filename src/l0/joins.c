@@ -1,5 +1,34 @@
 #include "l0/joins.h"
 
+static bool differ_only_along(const lw_shape *a, const lw_shape *b, int axis)
+{
+    bool alike = a->rank == b->rank && axis < a->rank;
+    for (int i = 0; alike && i < a->rank; i++)
+        alike = i == axis || a->dims[i] == b->dims[i];
+    return alike;
+}
+
+int lw_join(aclOpExecutor *e, int first, int second, int axis)
+{
+    if (e->status)
+        return LW_NONE;
+    lw_shape joint = *lw_shape_of(e, first);
+    const lw_shape *other = lw_shape_of(e, second);
+    if (!differ_only_along(&joint, other, axis) ||
+        __builtin_add_overflow(joint.dims[axis], other->dims[axis], &joint.dims[axis]))
+        return LW_REFUSE(e, "shapes %s and %s cannot be joined along axis %d",
+                         lw_text_of_shape(e, e->nodes.at[first].shape).text,
+                         lw_text_of_shape(e, e->nodes.at[second].shape).text, axis);
+    if (!other->dims[axis] || other->dims[axis] == joint.dims[axis])
+        return other->dims[axis] ? second : first;
+    e->uses_axes = true;
+    const int shape = lw_shape_number(e, joint.dims, joint.rank);
+    lw_node *node = lw_start_node(e, LW_OP_Cast, e->nodes.at[first].type, shape, shape);
+    if (node)
+        node->seam = axis;
+    return lw_add_node(e, node, 2, (int[]){first, second});
+}
+
 void lw_append(aclOpExecutor *e, lw_joiner *joiner, int node)
 {
     int bit = 0;

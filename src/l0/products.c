@@ -37,9 +37,9 @@ static int record_product(aclOpExecutor *e, const lw_solo_call *call)
         return product;
     }
     const int shape = lw_collapse(e, call->shape, call->results[0].lacks);
-    const int zero = lw_constant(e, &(double){0}, call->results[0].type);
     return e->status ? LW_NONE
-                     : lw_expand(e, zero, e->shapes.at[shape].rank, e->shapes.at[shape].dims);
+                     : lw_zeros(e, call->results[0].type, e->shapes.at[shape].rank,
+                                e->shapes.at[shape].dims);
 }
 
 /* The kernels convert f16 and bf16 as they load them, so a cast of those to f32 is undone. */

@@ -58,8 +58,8 @@ int lw_tally(aclOpExecutor *e, int64_t bins, int index, int weights, bool skips)
 {
     if (e->status)
         return LW_NONE;
-    const int zero = lw_constant(e, &(int64_t){0}, e->nodes.at[weights].type);
-    return record(e, lw_expand(e, zero, 1, &bins), 0, flattened(e, index), weights, true, skips);
+    const int zeros = lw_zeros(e, e->nodes.at[weights].type, 1, &bins);
+    return record(e, zeros, 0, flattened(e, index), weights, true, skips);
 }
 
 void lw_write_selected(aclOpExecutor *e, int x, int mask, const aclTensor *out, const char *name)

@@ -1,47 +1,15 @@
 /* View nodes, and the two rules that keep them from costing a pass.
  *
  * A view of an input is a window on its port. A view of steps is *pushed down*: it becomes the steps on
- * views of their arguments. So is a view of a join. A fold cannot be seen through, so a reshape of what follows one is *pulled
- * up*: steps on it become a reshape of steps, until an output takes it as a window. Any view that is
- * left reads its source from a temporary. */
+ * views of their arguments. So is a view of a join. A fold cannot be seen through, so a reshape of what
+ * follows one is *pulled up*: steps on it become a reshape of steps, until an output takes it as a window.
+ * Any view that is left reads its source from a temporary. */
 #include "l0/views.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* Views that overlap each compute the steps again, so one that *repeats* them passes through few. */
 enum { MOST_REPEATED_STEPS = 64 };
-
-int lw_axis_of(aclOpExecutor *e, int node, int64_t axis, const char *name)
-{
-    if (e->status)
-        return LW_NONE;
-    const int rank = lw_shape_of(e, node)->rank ? lw_shape_of(e, node)->rank : 1;
-    if (axis < -rank || axis >= rank)
-        return LW_REFUSE(e, "%s names axis %" PRId64 " of shape %s; accepted: %d to %d", name, axis,
-                         lw_text_of_shape(e, e->nodes.at[node].shape).text, -rank, rank - 1);
-    return (int)(axis < 0 ? axis + rank : axis);
-}
-
-lw_axes lw_all_axes(const aclOpExecutor *e, int node)
-{
-    return e->status ? 0 : (1U << lw_shape_of(e, node)->rank) - 1;
-}
-
-lw_axes lw_axes_of(aclOpExecutor *e, int node, const int64_t *axes, uint64_t count,
-                   const char *name)
-{
-    lw_axes set = 0;
-    for (uint64_t i = 0; i < count; i++) {
-        const int axis = lw_axis_of(e, node, axes[i], name);
-        if (axis == LW_NONE)
-            break;
-        if (set >> axis & 1)
-            lw_refuse(e, ACLNN_ERR_PARAM_INVALID, "%s names axis %d twice", name, axis);
-        set |= 1U << axis;
-    }
-    return set & lw_all_axes(e, node);
-}
 
 static bool are_equal(const lw_view *a, const lw_view *b)
 {
@@ -190,8 +158,6 @@ static lw_view narrowed(aclOpExecutor *e, lw_view view, int axis, int64_t start,
 }
 
 // NOLINTBEGIN(misc-no-recursion): LW_LONGEST_PUSHED_CHAIN bounds it
-static int view_of(aclOpExecutor *e, int source, const lw_view *view, bool repeats);
-
 /* For a view of a join that lies within one of its arguments. */
 static int view_of_side(aclOpExecutor *e, const lw_node *join, int side, const lw_view *view,
                         bool repeats)
@@ -202,7 +168,7 @@ static int view_of_side(aclOpExecutor *e, const lw_node *join, int side, const l
     lw_view laid;
     lw_lay_view_over(e, view, join->shape, own.strides, &laid);
     laid.offset -= side * lw_seam_of(e, join) * own.strides[join->seam];
-    return view_of(e, join->arguments[side], &laid, repeats);
+    return lw_view_of(e, join->arguments[side], &laid, repeats);
 }
 
 static int push_through_join(aclOpExecutor *e, const lw_node *join, const lw_view *view,
@@ -229,7 +195,8 @@ static int push_through_step(aclOpExecutor *e, const lw_node *node, const lw_vie
         lw_view laid;
         lay_over_argument(e, node, a, view, &laid);
         const int argument = node->arguments[a];
-        arguments[a] = e->nodes.at[argument].weak ? argument : view_of(e, argument, &laid, repeats);
+        arguments[a] =
+            e->nodes.at[argument].weak ? argument : lw_view_of(e, argument, &laid, repeats);
     }
     return lw_record_as_given(e, node->op, node->type, node->arity, arguments);
 }
@@ -247,7 +214,7 @@ static int push_down(aclOpExecutor *e, int source, const lw_view *view, bool rep
     return e->nodes.at[source].as_viewed = result;
 }
 
-static int view_of(aclOpExecutor *e, int source, const lw_view *view, bool repeats)
+int lw_view_of(aclOpExecutor *e, int source, const lw_view *view, bool repeats)
 {
     if (e->status)
         return LW_NONE;
@@ -279,15 +246,15 @@ static int view_of(aclOpExecutor *e, int source, const lw_view *view, bool repea
 }
 // NOLINTEND(misc-no-recursion)
 
-static int with_shape(aclOpExecutor *e, int node, int shape)
+int lw_with_shape(aclOpExecutor *e, int node, int shape)
 {
     if (e->status)
         return LW_NONE;
     const lw_view view = lw_row_major_view(e, shape);
-    return view_of(e, node, &view, false);
+    return lw_view_of(e, node, &view, false);
 }
 
-static int spread_to(aclOpExecutor *e, int node, int shape)
+int lw_spread_to(aclOpExecutor *e, int node, int shape)
 {
     e->uses_axes = true;
     if (e->nodes.at[node].shape == shape)
@@ -295,7 +262,7 @@ static int spread_to(aclOpExecutor *e, int node, int shape)
     if (e->nodes.at[node].after_fold)
         return lw_add_copy(e, node, shape, e->nodes.at[node].core);
     const lw_view view = broadcasting_view(e, e->nodes.at[node].shape, shape);
-    return view_of(e, node, &view, true);
+    return lw_view_of(e, node, &view, true);
 }
 
 int lw_locate(aclOpExecutor *e, int source, int axis, int width, int64_t *pitch)
@@ -366,134 +333,10 @@ int lw_record(aclOpExecutor *e, lw_op op, lw_dtype result, int arity, const int 
     for (int a = 0; a < arity && !e->status; a++) {
         const bool is_scalar =
             !lw_shape_of(e, arguments[a])->rank && !e->nodes.at[arguments[a]].after_fold;
-        under[a] =
-            is_scalar ? arguments[a] : with_shape(e, spread_to(e, arguments[a], outer), inner);
+        under[a] = is_scalar ? arguments[a]
+                             : lw_with_shape(e, lw_spread_to(e, arguments[a], outer), inner);
     }
-    return with_shape(e, lw_record_as_given(e, op, result, arity, under), outer);
-}
-
-int lw_shape_from(aclOpExecutor *e, int rank, const int64_t *dims)
-{
-    if (e->status)
-        return LW_NONE;
-    if (rank < 0 || rank > LW_MAX_RANK)
-        return LW_REFUSE(e, "the new shape has rank %d; accepted: 0 to %d", rank, LW_MAX_RANK);
-    for (int axis = 0; axis < rank; axis++)
-        if (dims[axis] < 0)
-            return LW_REFUSE(e, "the new shape is %s; accepted: dimensions of 0 or more",
-                             lw_shape_text(dims, (uint64_t)rank).text);
-    return lw_shape_number(e, dims, rank);
-}
-
-/* Whether the views from node `first` on need copies of more than so many elements in all. */
-static bool copies_more_than(const aclOpExecutor *e, int first, int64_t count)
-{
-    for (int n = first; n < e->nodes.count && count >= 0; n++) {
-        const lw_node *node = &e->nodes.at[n];
-        if (node->view != LW_NONE && node->arguments[0] >= first &&
-            e->nodes.at[node->arguments[0]].arity)
-            count -= lw_shape_of(e, node->arguments[0])->count;
-    }
-    return count < 0;
-}
-
-/* Pushed down, a reshape may find many operands that strides cannot express it for, as in the differences of all
- * pairs. To store the result once is then cheaper, and what was pushed down is never computed. */
-int lw_reshape(aclOpExecutor *e, int node, int rank, const int64_t *dims)
-{
-    const int shape = lw_shape_from(e, rank, dims);
-    if (!e->status && e->shapes.at[shape].count != lw_shape_of(e, node)->count)
-        return LW_REFUSE(e, "shape %s cannot be reshaped to %s",
-                         lw_text_of_shape(e, e->nodes.at[node].shape).text,
-                         lw_text_of_shape(e, shape).text);
-    const int first = e->nodes.count, reshaped = with_shape(e, node, shape);
-    if (e->status || !copies_more_than(e, first, e->shapes.at[shape].count))
-        return reshaped;
-    return with_shape(e, lw_store(e, node), shape);
-}
-
-int lw_drop_axes(aclOpExecutor *e, int node, lw_axes axes)
-{
-    if (e->status)
-        return LW_NONE;
-    const lw_shape *shape = lw_shape_of(e, node);
-    int64_t dims[LW_MAX_RANK];
-    int rank = 0;
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (!(axes >> axis & 1))
-            dims[rank++] = shape->dims[axis];
-    return lw_reshape(e, node, rank, dims);
-}
-
-int lw_add_axes(aclOpExecutor *e, int node, lw_axes axes)
-{
-    if (e->status)
-        return LW_NONE;
-    const lw_shape *shape = lw_shape_of(e, node);
-    const int rank = shape->rank + __builtin_popcount(axes);
-    int64_t dims[LW_MAX_RANK];
-    for (int axis = 0, own = 0; axis < rank && rank <= LW_MAX_RANK; axis++)
-        dims[axis] = axes >> axis & 1 ? 1 : shape->dims[own++];
-    return lw_reshape(e, node, rank, dims);
-}
-
-int lw_expand(aclOpExecutor *e, int node, int rank, const int64_t *dims)
-{
-    const int shape = lw_shape_from(e, rank, dims);
-    if (!e->status && lw_broadcast(e, shape, e->nodes.at[node].shape) != shape)
-        return LW_REFUSE(e, "shape %s does not broadcast to %s",
-                         lw_text_of_shape(e, e->nodes.at[node].shape).text,
-                         lw_text_of_shape(e, shape).text);
-    return e->status ? LW_NONE : spread_to(e, node, shape);
-}
-
-int lw_permute(aclOpExecutor *e, int node, const int *axes)
-{
-    if (e->status)
-        return LW_NONE;
-    const lw_shape *shape = lw_shape_of(e, node);
-    const lw_view own = lw_row_major_view(e, e->nodes.at[node].shape);
-    lw_view view = {0};
-    int64_t dims[LW_MAX_RANK];
-    lw_axes seen = 0;
-    for (int axis = 0; axis < shape->rank; axis++) {
-        if (axes[axis] < 0 || axes[axis] >= shape->rank || seen >> axes[axis] & 1)
-            return LW_REFUSE(e,
-                             "the permutation has %d in place %d; accepted: each of 0 to %d once",
-                             axes[axis], axis, shape->rank - 1);
-        seen |= 1U << axes[axis];
-        dims[axis] = shape->dims[axes[axis]];
-        view.strides[axis] = own.strides[axes[axis]];
-    }
-    view.shape = lw_shape_number(e, dims, shape->rank);
-    return view_of(e, node, &view, true);
-}
-
-int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count, int64_t step)
-{
-    lw_view view;
-    if (e->status || !lw_slice_view(e, e->nodes.at[node].shape, axis, start, count, step, &view))
-        return LW_NONE;
-    return view_of(e, node, &view, true);
-}
-
-int lw_diagonal(aclOpExecutor *e, int matrix)
-{
-    if (e->status)
-        return LW_NONE;
-    const int64_t *dims = lw_shape_of(e, matrix)->dims;
-    const int64_t count = dims[0] < dims[1] ? dims[0] : dims[1];
-    lw_view view = {.strides = {count > 1 ? dims[1] + 1 : 0}};
-    view.shape = lw_shape_number(e, &count, 1);
-    return view_of(e, matrix, &view, true);
-}
-
-int lw_unfold(aclOpExecutor *e, int node, int first, int count, const lw_patch *patches)
-{
-    lw_view view;
-    if (e->status || !lw_unfolding_view(e, e->nodes.at[node].shape, first, count, patches, &view))
-        return LW_NONE;
-    return view_of(e, node, &view, true);
+    return lw_with_shape(e, lw_record_as_given(e, op, result, arity, under), outer);
 }
 
 int lw_store(aclOpExecutor *e, int node)
@@ -504,41 +347,4 @@ int lw_store(aclOpExecutor *e, int node)
     const int shape = e->nodes.at[node].shape;
     const lw_view view = lw_row_major_view(e, shape);
     return add_view_node(e, lw_add_copy(e, node, shape, shape), &view, false);
-}
-
-int lw_cut(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count)
-{
-    lw_view view;
-    if (e->status || !lw_slice_view(e, e->nodes.at[node].shape, axis, start, count, 1, &view))
-        return LW_NONE;
-    return view_of(e, node, &view, false);
-}
-
-static bool differ_only_along(const lw_shape *a, const lw_shape *b, int axis)
-{
-    bool alike = a->rank == b->rank && axis < a->rank;
-    for (int i = 0; alike && i < a->rank; i++)
-        alike = i == axis || a->dims[i] == b->dims[i];
-    return alike;
-}
-
-int lw_join(aclOpExecutor *e, int first, int second, int axis)
-{
-    if (e->status)
-        return LW_NONE;
-    lw_shape joint = *lw_shape_of(e, first);
-    const lw_shape *other = lw_shape_of(e, second);
-    if (!differ_only_along(&joint, other, axis) ||
-        __builtin_add_overflow(joint.dims[axis], other->dims[axis], &joint.dims[axis]))
-        return LW_REFUSE(e, "shapes %s and %s cannot be joined along axis %d",
-                         lw_text_of_shape(e, e->nodes.at[first].shape).text,
-                         lw_text_of_shape(e, e->nodes.at[second].shape).text, axis);
-    if (!other->dims[axis] || other->dims[axis] == joint.dims[axis])
-        return other->dims[axis] ? second : first;
-    e->uses_axes = true;
-    const int shape = lw_shape_number(e, joint.dims, joint.rank);
-    lw_node *node = lw_start_node(e, LW_OP_Cast, e->nodes.at[first].type, shape, shape);
-    if (node)
-        node->seam = axis;
-    return lw_add_node(e, node, 2, (int[]){first, second});
 }

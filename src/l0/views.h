@@ -20,7 +20,8 @@ int lw_reshape(aclOpExecutor *e, int node, int rank, const int64_t *dims);
 int lw_drop_axes(aclOpExecutor *e, int node, lw_axes axes); /* which have length 1 */
 int lw_add_axes(aclOpExecutor *e, int node,
                 lw_axes axes); /* of length 1, as the result numbers them */
-int lw_expand(aclOpExecutor *e, int node, int rank, const int64_t *dims); /* broadcasts */
+int lw_expand(aclOpExecutor *e, int node, int rank, const int64_t *dims);     /* broadcasts */
+int lw_zeros(aclOpExecutor *e, lw_dtype type, int rank, const int64_t *dims); /* one, broadcast */
 int lw_permute(aclOpExecutor *e, int node, const int *axes); /* axis i is the node's axes[i] */
 /* Indices start, start + step, ..., `count` of them. The step may be negative. */
 int lw_slice(aclOpExecutor *e, int node, int axis, int64_t start, int64_t count, int64_t step);
@@ -68,6 +69,12 @@ static inline lw_port_kind lw_port_under(const aclOpExecutor *e, const lw_node *
     const lw_node *source = node->view == LW_NONE ? node : &e->nodes.at[node->arguments[0]];
     return source->arity ? LW_TEMPORARY : e->ports.at[source->port].kind;
 }
+
+/* Any view of the source. One that `repeats` may overlap another, and so is pushed through few steps. */
+int lw_view_of(aclOpExecutor *e, int source, const lw_view *view, bool repeats);
+/* A reshape and a broadcast, to a shape that is known to suit. */
+int lw_with_shape(aclOpExecutor *e, int node, int shape);
+int lw_spread_to(aclOpExecutor *e, int node, int shape);
 
 /* LW_NONE, and a refusal, unless the dims are those of some shape. */
 int lw_shape_from(aclOpExecutor *e, int rank, const int64_t *dims);
