@@ -1,5 +1,5 @@
 # These two need no test library and no CUDA to build, so that they can run wherever there is a GPU.
-add_executable(agree agree.c)
+add_executable(agree agree.c agree_maps.c agree_others.c agree_rows.c agree_trials.c)
 target_link_libraries(agree support lanewise)
 add_executable(runtime runtime.c)
 target_link_libraries(runtime lanewise)
