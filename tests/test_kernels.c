@@ -1,6 +1,7 @@
 /* The short cuts of the CPU's kernels: lone steps, tails that go back, and tables. Linked with the
  * library's objects. */
 #include "cpu/cpu.h"
+#include "cpu/scratch.h"
 #include "cpu/tables.h"
 #include "support/operations.h"
 #include "support/testing.h"
@@ -88,5 +89,17 @@ TEST(a_table_is_filled_once_it_would_have_paid)
         assert_int_equal(results[i], scrambled(5));
 }
 
+/* A mosaic asks for whole rows of any length. ASan stops an aligned_alloc of a part of a line. */
+TEST(scratch_may_have_any_size)
+{
+    enum { SIZE = (1 << 20) + 12 };
+    char *scratch = lw_scratch(SIZE);
+    assert_non_null(scratch);
+    assert_int_equal((uintptr_t)scratch % LINE, 0);
+    scratch[SIZE - 1] = 7;
+    assert_ptr_equal(lw_scratch(SIZE), scratch);
+    assert_int_equal(scratch[SIZE - 1], 7);
+}
+
 MAIN_ACROSS_ISAS(RUN(a_lone_step_serves_each_broadcast),
-                 RUN(a_table_is_filled_once_it_would_have_paid))
+                 RUN(a_table_is_filled_once_it_would_have_paid), RUN(scratch_may_have_any_size))

@@ -16,7 +16,7 @@ char *lw_scratch(size_t size)
 {
     size_t *kept = have_scratch_key ? pthread_getspecific(scratch_key) : NULL;
     if (!kept || *kept < size) {
-        size_t *larger = have_scratch_key ? aligned_alloc(LINE, size + LINE) : NULL;
+        size_t *larger = have_scratch_key ? aligned_alloc(LINE, lw_whole_lines(size) + LINE) : NULL;
         if (!larger || pthread_setspecific(scratch_key, larger)) {
             free(larger);
             return NULL;
