@@ -176,14 +176,14 @@ def ordered(draft: Draft, op: int, x: Any, axis: Any, descending: bool, k: Any =
         x = draft.cast(x, draft.ask(draft.library.promote, [x]))
     if x.type.is_complex:
         raise TypeError(f"{draft.name}: x has dtype {x.dtype}; accepted: any but a complex one")
-    is_lone = x.level != ARRAY
+    is_scalar = x.level != ARRAY
     axes = (0,) if axis is None else one_axis(draft, axis)
-    if axis is None or is_lone:
+    if axis is None or is_scalar:
         x = rearranged(_core.FLATTEN, x)
     constant = sorting_constant(None if k is None else count_of(draft, "k", k), descending)
     dtype = x.type if op == _core.SORT else I64
     y = draft.record(Step(op, x.type, dtype, (x.index,), constant, axes), dtype, ARRAY)
-    return rearranged(_core.DROP, y, axes) if is_lone and not draft.library.follows_numpy else y
+    return rearranged(_core.DROP, y, axes) if is_scalar and not draft.library.follows_numpy else y
 
 
 def normalise(draft: Draft, name: str, x: Any, axes: Axes, weight: Any, bias: Any, eps: Any) -> Any:
