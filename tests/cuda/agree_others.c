@@ -21,7 +21,7 @@ static view factor(generator *g, int type, shape s, bool transposed)
     view v = dense_view(type, s);
     for (size_t i = 0; i < (size_t)v.count; i++)
         put(type, v.data, i,
-            (number){type == T_I8 ? random_below(g, 256) : random_unit(g) - 0.5, 0});
+            (number){type == T_I8 ? (double)random_below(g, 256) : random_unit(g) - 0.5, 0});
     if (transposed) {
         v.strides[s.rank - 2] = 1;
         v.strides[s.rank - 1] = s.dims[s.rank - 2];
