@@ -80,10 +80,11 @@ static model model_of(const view *x)
     return m;
 }
 
-static void assert_gives(generator *g, model *m, int type, bool is_dense, uint64_t seed)
+/* Drops the output. */
+static void assert_gives(generator *g, model *m, view out, bool is_dense, uint64_t seed)
 {
+    const int type = out.type;
     const size_t size = (size_t)FORMATS[type].size;
-    view out = is_dense ? dense_view(type, m->shape) : random_view(g, type, m->shape, false);
     view expected = dense_view(type, m->shape);
     for (int64_t i = 0; i < out.count; i++)
         // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the model has them all
@@ -110,7 +111,10 @@ TEST(random_joins_move_each_element)
         model m = model_of(&x);
         for (int64_t changes = 1 + random_below(&g, 3); s.rank && changes; changes--)
             change(&g, &m, (int)random_below(&g, CHANGES), (int)random_below(&g, s.rank));
-        assert_gives(&g, &m, type, random_below(&g, 2), seed);
+        const bool is_dense = random_below(&g, 2);
+        assert_gives(&g, &m,
+                     is_dense ? dense_view(type, m.shape) : random_view(&g, type, m.shape, false),
+                     is_dense, seed);
         drop(&x);
     }
 }
@@ -127,8 +131,37 @@ TEST(large_joins_do_too)
         model m = model_of(&x);
         change(&g, &m, PAD, 2);
         change(&g, &m, ROLL, 1);
-        assert_gives(&g, &m, T_C128, true, seed);
+        assert_gives(&g, &m, dense_view(T_C128, m.shape), true, seed);
         drop(&x);
+    }
+}
+
+/* Rows of two parts that change places, or repeated rows. The longest that are whole lines stream. */
+TEST(stripes_do_too)
+{
+    const shape shapes[] = {SHAPE(301, 1, 9), SHAPE(70, 1, 41), SHAPE(45001, 1, 24)};
+    for (uint64_t seed = 0; seed < 2 * COUNT(shapes); seed++) {
+        generator g = {seed << 32};
+        const shape s = shapes[seed / 2];
+        view x = dense_view(T_C128, s);
+        for (int64_t i = 0; i < 2 * x.count; i++)
+            memcpy(x.data + i * (int64_t)sizeof(double), &(double){(double)i}, sizeof(double));
+        model m = model_of(&x);
+        int64_t sources[41] = {0};
+        if (seed % 2) {
+            m.value = lwExpand(m.value, (int64_t[]){s.dims[0], 2, s.dims[2]}, 3);
+            pick(&m, 1, 2, sources);
+        } else {
+            for (int64_t i = 0; i < s.dims[2]; i++)
+                sources[i] = (i + 4) % s.dims[2];
+            m.value = lwRoll(m.value, 2, -4);
+            pick(&m, 2, s.dims[2], sources);
+        }
+        view room = dense_view(T_C128, SHAPE(count_of(m.shape) + 4));
+        const int64_t strides[] = {m.shape.dims[1] * s.dims[2], s.dims[2], 1},
+                      to_a_line = (int64_t)(-(uintptr_t)room.data % 64 / 16);
+        assert_gives(&g, &m, view_into(&room, m.shape, strides, to_a_line), true, seed);
+        DROP(&x, &room);
     }
 }
 
@@ -271,7 +304,7 @@ TEST(a_list_of_nothing_writes_nothing)
     DROP(&nothing, &out);
 }
 
-MAIN_ACROSS_ISAS(RUN(random_joins_move_each_element), RUN(large_joins_do_too),
+MAIN_ACROSS_ISAS(RUN(random_joins_move_each_element), RUN(large_joins_do_too), RUN(stripes_do_too),
                  RUN(patches_slide_over_a_padded_value), RUN(concatenation_promotes_and_fuses),
                  RUN(each_refusal_explains_itself), RUN(lists_may_be_long),
                  RUN(a_long_list_is_recalled_with_its_own_members),

@@ -1,4 +1,4 @@
-/* One instruction set's loops for counted operands. */
+/* One instruction set's loops for counted operands, and for rows that come from here and there. */
 #ifndef LW_CPU_INDEXER_H
 #define LW_CPU_INDEXER_H
 
@@ -14,6 +14,12 @@ typedef struct {
     int64_t readable; /* rows whose indices may be looked at, to read ahead */
 } lw_slices;
 
+/* What one source gives to each row of an output: at least a line, from `place` on. */
+typedef struct {
+    const char *source;
+    int64_t pitch, place, bytes;
+} lw_stripe;
+
 struct lw_indexer {
     /* Writes first + column * stride + line * pitch, as i64. */
     void (*count)(lw_area to, int64_t first, int64_t stride, int64_t pitch, int64_t width,
@@ -21,6 +27,9 @@ struct lw_indexer {
     /* The mode is LW_NEAR, LW_STREAMING or 0. */
     void (*copy_slices)(char *to, int64_t to_pitch, const lw_slices *from, int64_t rows,
                         lw_mode mode);
+    /* Writes the rows from `first` up to `end` in their order. To stream, stripes must be whole lines. */
+    void (*join_stripes)(char *to, int64_t to_pitch, const lw_stripe *stripes, int count,
+                         int64_t first, int64_t end, bool streams);
 };
 
 /* Brings lines of an input into a buffer. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/indexer.h"
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
 #include "cpu/tiling.h"
@@ -10,10 +11,12 @@
 enum {
     MOST_PIECES = 64, /* at a time */
     COURSE_BYTES = 32 << 10,
+    /* Memory idles while a streamed course is filled, so with few pieces it is smaller than this. */
     STREAMED_COURSE_BYTES = 12 << 10,
+    STREAMED_BYTES_FOR_A_PIECE = 2304,
     BYTES_FOR_A_PIECE = 1024, /* a course grows with the pieces, so that each has enough to do */
     LONG_ROW_BYTES = 2048,    /* the ends of such a row cost little */
-    BURST_BYTES = 256,        /* that are streamed out between requests to read ahead */
+    BURST_BYTES = 512,        /* that are streamed out between requests to read ahead */
     PACE_BITS = 24
 };
 
@@ -44,6 +47,7 @@ typedef struct {
     const mosaic *m;
     const piece *p;
     int64_t dims[LW_MAX_RANK];
+    int along, across; /* the axes that one move takes; the second is 0 if there is only one */
 } box;
 
 /* Its axes must be in the output's order, so that a course cuts it cleanly. A transposition is left to tiles. */
@@ -75,21 +79,46 @@ static bool has_dense_rows(const piece *p, int size)
     return p->from->strides[0] == size && p->to->strides[0] == size;
 }
 
-static void copy_plane(const box *b, lw_area to, lw_area from, int64_t width, int64_t height)
+/* Compilers pass an area on with a load of 16 bytes. If two stores had made those, the load would wait
+ * until all of the last move had reached the cache. */
+static inline lw_area area_of(const char *data, int64_t stride, int64_t pitch)
+{
+    typedef int64_t pair __attribute__((vector_size(16)));
+    lw_area area = {.pitch = pitch};
+    memcpy(&area, &(pair){(intptr_t)data, stride}, sizeof(pair));
+    return area;
+}
+
+static void copy_plane(const box *b, char *to, const char *from)
 {
     const mosaic *m = b->m;
-    const int64_t bytes = width * m->size;
-    if (bytes < LONG_ROW_BYTES || to.stride != m->size || from.stride != m->size) {
-        m->kernels->move(to, from, width, height, m->size);
+    const int64_t *out = b->p->to->strides, *in = b->p->from->strides;
+    const int64_t width = b->dims[b->along], height = b->across ? b->dims[b->across] : 1,
+                  bytes = width * m->size;
+    if (bytes < LONG_ROW_BYTES || out[b->along] != m->size || in[b->along] != m->size) {
+        m->kernels->move(area_of(to, out[b->along], out[b->across]),
+                         area_of(from, in[b->along], in[b->across]), width, height, m->size);
         return;
     }
-    for (int64_t row = 0; row < height; row++) {
+    for (int64_t row = 0; row < height; row++, to += out[b->across], from += in[b->across]) {
         if (m->way == STREAMED_ROWS)
-            m->kernels->stream(to.data + row * to.pitch, from.data + row * from.pitch,
-                               (size_t)bytes);
+            m->kernels->stream(to, from, (size_t)bytes);
         else
-            memcpy(to.data + row * to.pitch, from.data + row * from.pitch, (size_t)bytes);
+            memcpy(to, from, (size_t)bytes);
     }
+}
+
+/* Counts through the axes up to this one, but for those of the plane. */
+// NOLINTNEXTLINE(misc-no-recursion): once for each axis
+static void copy_planes(const box *b, int axis, char *to, const char *from)
+{
+    while (axis >= 0 && (axis == b->along || axis == b->across))
+        axis--;
+    if (axis < 0)
+        copy_plane(b, to, from);
+    for (int64_t i = 0; axis >= 0 && i < b->dims[axis]; i++)
+        copy_planes(b, axis - 1, to + i * b->p->to->strides[axis],
+                    from + i * b->p->from->strides[axis]);
 }
 
 /* The longest of the axes from 1 up to `rank` but for one, or 0 if there is none. */
@@ -102,34 +131,19 @@ static int longest_axis(const box *b, int rank, int but)
     return longest;
 }
 
-/* A move takes two axes, which should hold many elements. The others are counted through. */
-static void copy_box(const box *b, int rank, char *to, char *from)
+/* A move takes two axes, which should hold many elements. */
+static void copy_box(box *b, int rank, char *to, const char *from)
 {
-    const int64_t *out = b->p->to->strides, *in = b->p->from->strides;
-    int along = 0, across = longest_axis(b, rank, 0);
+    b->along = 0;
+    b->across = longest_axis(b, rank, 0);
     if (rank > 2 && !has_dense_rows(b->p, b->m->size)) {
-        const int second = longest_axis(b, rank, across);
-        along = b->dims[second] > b->dims[0] ? second : 0;
+        const int second = longest_axis(b, rank, b->across);
+        b->along = b->dims[second] > b->dims[0] ? second : 0;
     }
-    int64_t index[LW_MAX_RANK];
-    for (int axis = 0; axis < rank; axis++)
-        index[axis] = 0;
-    for (int axis = 0; axis < rank;) {
-        copy_plane(b, (lw_area){to, out[along], out[across]},
-                   (lw_area){from, in[along], in[across]}, b->dims[along],
-                   across ? b->dims[across] : 1);
-        for (axis = 0; axis < rank; axis++) {
-            if (axis == along || axis == across)
-                continue;
-            const bool wraps = index[axis] == b->dims[axis] - 1;
-            const int64_t change = wraps ? -index[axis] : 1;
-            index[axis] += change;
-            to += change * out[axis];
-            from += change * in[axis];
-            if (!wraps)
-                break;
-        }
-    }
+    if (rank > 2)
+        copy_planes(b, rank - 1, to, from);
+    else
+        copy_plane(b, to, from);
 }
 
 /* Of the box that the axes up to this one span from `from` on, copies the elements that belong in the course.
@@ -207,7 +221,8 @@ static void stream_courses(const mosaic *m, char *start, const char *end, char *
         fill_course(m, start, buffer + skew, length);
         const int64_t held = waiting + length;
         const int64_t left = start + length < end ? (skew + length) % LINE : 0;
-        stream_out(m, start - waiting, buffer + skew - waiting, held - left, start + length);
+        stream_out(m, start - waiting, buffer + skew - waiting, held - left,
+                   start + lw_at_least(length, STREAMED_COURSE_BYTES));
         memmove(buffer, buffer + skew + length - left, LINE);
         waiting = left;
         start += length;
@@ -253,6 +268,14 @@ static void fill_courses(const void *job, lw_seat *seat)
         m->kernels->end_streaming();
 }
 
+static int64_t best_course_bytes(const mosaic *m)
+{
+    const int64_t count = m->count;
+    const int64_t streamed = lw_at_most(STREAMED_COURSE_BYTES, count * STREAMED_BYTES_FOR_A_PIECE);
+    return lw_at_least(m->way == STREAMED_COURSES ? streamed : COURSE_BYTES,
+                       count * BYTES_FOR_A_PIECE);
+}
+
 /* About so many bytes, and if it can be, whole rows or images, so that no piece is cut but along one axis. */
 static int64_t course_near(const mosaic *m, int64_t bytes)
 {
@@ -262,6 +285,64 @@ static int64_t course_near(const mosaic *m, int64_t bytes)
              stride++)
             period = *stride > period && *stride <= bytes + bytes / 4 ? *stride : period;
     return lw_at_least(bytes / period, 1) * period;
+}
+
+/* Pieces that share the same rows of the output. */
+typedef struct {
+    const mosaic *m;
+    lw_stripe stripes[MOST_PIECES];
+    int count;
+    int64_t rows, pitch;
+    bool streams;
+} striped;
+
+/* A piece of rank 3 makes a stripe for each index along its middle axis. */
+static bool add_stripes(striped *s, const piece *p)
+{
+    const int outer = p->plan->rank - 1, size = s->m->size;
+    const int64_t *dims = p->plan->dims, bytes = dims[0] * size, count = outer == 2 ? dims[1] : 1;
+    if (outer < 1 || outer > 2 || !has_dense_rows(p, size) || bytes < LINE ||
+        dims[outer] != s->rows || p->to->strides[outer] != s->pitch ||
+        count > MOST_PIECES - s->count)
+        return false;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t place = p->to->data - s->m->start + i * p->to->strides[1];
+        const bool is_lines = ((intptr_t)s->m->start | place | bytes | s->pitch) % LINE == 0;
+        if (place + bytes > s->pitch || (s->streams && !is_lines))
+            return false;
+        s->stripes[s->count++] = (lw_stripe){p->from->data + i * p->from->strides[1],
+                                             p->from->strides[outer], place, bytes};
+    }
+    return true;
+}
+
+static void join_rows(const void *job, lw_seat *seat)
+{
+    const striped *s = job;
+    const lw_kernels *kernels = s->m->kernels;
+    for (int64_t first = 0, end = 0; lw_claim(seat, &first, &end);)
+        kernels->indexer->join_stripes(s->m->start, s->pitch, s->stripes, s->count, first, end,
+                                       s->streams);
+    if (s->streams)
+        kernels->end_streaming();
+}
+
+/* Stripes need no courses: they are written in the output's own order. False if the pieces are not such. */
+static bool fill_with_stripes(const mosaic *m, bool streams, int64_t nanoseconds)
+{
+    const int outer = m->pieces->plan->rank - 1;
+    striped s;
+    s.m = m;
+    s.count = 0;
+    s.rows = m->pieces->plan->dims[outer];
+    s.pitch = m->pieces->to->strides[outer];
+    s.streams = streams;
+    bool suits = m->revisits && s.pitch <= COURSE_BYTES;
+    for (const piece *p = m->pieces; suits && p < m->pieces + m->count; p++)
+        suits = add_stripes(&s, p);
+    if (suits)
+        lw_share(s.rows, nanoseconds, join_rows, &s);
+    return suits;
 }
 
 static void clear(mosaic *m)
@@ -276,7 +357,7 @@ static void fill(mosaic *m, bool streams)
 {
     if (m->bytes <= 0)
         return;
-    const int64_t span = m->end - m->start;
+    const int64_t span = m->end - m->start, nanoseconds = m->bytes / (streams ? 32 : 64);
     m->way = CACHED;
     if (streams && m->in_long_rows > m->bytes / 8 * 7)
         m->way = STREAMED_ROWS;
@@ -284,14 +365,12 @@ static void fill(mosaic *m, bool streams)
         m->way = STREAMED_COURSES;
     if (m->way == STREAMED_COURSES)
         set_paces(m);
-    const int64_t bytes =
-        lw_at_least(m->way == STREAMED_COURSES ? STREAMED_COURSE_BYTES : COURSE_BYTES,
-                    m->count * (int64_t)BYTES_FOR_A_PIECE);
+    const int64_t bytes = best_course_bytes(m);
     if (m->bytes <= bytes && m->way == CACHED) {
         fill_course(m, m->start, m->start, span);
-    } else {
+    } else if (!fill_with_stripes(m, streams, nanoseconds)) {
         m->course = course_near(m, bytes * (span / m->bytes)); /* gaps take no time */
-        lw_share(lw_ceiling_of(span, m->course), m->bytes / (streams ? 32 : 64), fill_courses, m);
+        lw_share(lw_ceiling_of(span, m->course), nanoseconds, fill_courses, m);
     }
     clear(m);
 }

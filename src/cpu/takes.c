@@ -203,6 +203,14 @@ static void take_portions(const void *job, lw_seat *seat)
         t->kernels->end_streaming();
 }
 
+/* Many short rows are under way at once, without being asked for. */
+static lw_mode mode_for_rows(const take *t)
+{
+    if (lw_should_stream(t->plan))
+        return LW_STREAMING;
+    return t->plan->dims[0] * t->size < LINE || lw_is_near(t->plan) ? LW_NEAR : 0;
+}
+
 void lw_run_take(const lw_plan *plan, const lw_kernels *kernels, bool is_part)
 {
     enum { BYTES_A_NANOSECOND = 32, ELEMENTS_A_NANOSECOND = 3 };
@@ -216,7 +224,7 @@ void lw_run_take(const lw_plan *plan, const lw_kernels *kernels, bool is_part)
     t.wrap = t.check && constant_of(&t, t.check, 2) == LW_FROM_THE_END ? t.usual : 0;
     t.portions = lw_ceiling_of(plan->dims[0], PORTION);
     if (t.copies_rows && !is_part)
-        t.mode = lw_should_stream(plan) ? LW_STREAMING : lw_is_near(plan) ? LW_NEAR : 0;
+        t.mode = mode_for_rows(&t);
     const int64_t rows = plan->count / plan->dims[0];
     const int64_t nanoseconds = t.copies_rows ? rows + plan->count * t.size / BYTES_A_NANOSECOND
                                               : plan->count / ELEMENTS_A_NANOSECOND;

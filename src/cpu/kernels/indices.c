@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "cpu/kernels/copying.h"
+
 /* Several vectors at a time, so that no addition waits for the one before it. */
 INLINE void count_densely(item_I64 *to, int64_t first, int64_t stride, int64_t width)
 {
@@ -66,13 +68,14 @@ void IN_THIS_ISA(lw_check_indices)(void *out, const void *const *in, size_t coun
     }
 }
 
-/* NULL if the index is out of range. */
-INLINE const char *find_slice(const lw_slices *s, int64_t row)
+/* False if the index is out of range. */
+INLINE bool find_slice(const lw_slices *s, int64_t row, const char **slice)
 {
     const int64_t index = *(const item_I64 *)(s->indices + row * s->indices_pitch);
-    return (uint64_t)index < (uint64_t)s->length
-               ? s->source + row * s->source_pitch + index * s->pitch
-               : NULL;
+    if (__builtin_expect((uint64_t)index >= (uint64_t)s->length, 0))
+        return false;
+    *slice = s->source + row * s->source_pitch + index * s->pitch;
+    return true;
 }
 
 /* The size is from `unit` to twice that. */
@@ -88,8 +91,7 @@ INLINE size_t copy_lines(char *to, const char *from, size_t done, size_t end, ui
                          lw_mode mode)
 {
     for (; done + LINE <= end; done += LINE) {
-        if (!(mode & LW_NEAR))
-            __builtin_prefetch(pointer_to(ahead + done));
+        __builtin_prefetch(pointer_to(ahead + done));
         UNROLLED
         for (size_t i = done; i < done + LINE; i += sizeof(vf)) {
             if (mode & LW_STREAMING)
@@ -112,28 +114,45 @@ INLINE void copy_long_slice(char *to, const char *from, size_t size, const char 
         memcpy(to, from, done);
     done = copy_lines(to, from, done, turn, (uintptr_t)from + SLICES_AHEAD, mode);
     done = copy_lines(to, from, done, size, (uintptr_t)next - turn, mode);
-    if (!(mode & LW_NEAR)) {
-        __builtin_prefetch(pointer_to((uintptr_t)next - turn + lw_fewer(done, size - 1)));
-        __builtin_prefetch(pointer_to((uintptr_t)next - turn + size - 1));
-    }
+    __builtin_prefetch(pointer_to((uintptr_t)next - turn + lw_fewer(done, size - 1)));
+    __builtin_prefetch(pointer_to((uintptr_t)next - turn + size - 1));
     if (done < size && mode & LW_STREAMING)
         memcpy(to + done, from + done, size - done);
     else if (done < size)
         memcpy(to + size - LINE, from + size - LINE, LINE);
 }
 
-INLINE void copy_each_slice(char *to, int64_t to_pitch, lw_slices from, int64_t rows, size_t unit,
+INLINE void copy_near_slices(char *to, int64_t to_pitch, lw_slices from, int64_t rows, size_t size,
+                             size_t unit)
+{
+    for (int64_t row = 0; row < rows; row++, to += to_pitch) {
+        _Pragma("GCC unroll 4") for (; row < rows; row++, to += to_pitch)
+        {
+            const char *slice = NULL;
+            if (!find_slice(&from, row, &slice))
+                break;
+            if (unit <= LINE)
+                copy_ends(to, slice, size, unit);
+            else
+                copy_row(to, slice, (int64_t)size);
+        }
+        if (row < rows)
+            memset(to, 0, size);
+    }
+}
+
+INLINE void copy_far_slices(char *to, int64_t to_pitch, lw_slices from, int64_t rows, size_t unit,
                             lw_mode mode)
 {
     const size_t size = from.row_bytes;
     const int64_t lead = lw_ceiling_of(SLICES_AHEAD, lw_at_least((int64_t)size, LINE));
     for (int64_t row = 0; row < rows; row++, to += to_pitch) {
-        const bool looks_ahead = !(mode & LW_NEAR) && row + lead < from.readable;
-        const char *slice = find_slice(&from, row),
-                   *next = looks_ahead ? find_slice(&from, row + lead) : slice;
-        if (unit < LINE && !(mode & LW_NEAR))
+        const char *slice = NULL, *next = from.source;
+        if (row + lead < from.readable)
+            find_slice(&from, row + lead, &next);
+        if (unit < LINE)
             __builtin_prefetch(next);
-        if (__builtin_expect(!slice, 0))
+        if (!find_slice(&from, row, &slice))
             memset(to, 0, size);
         else if (unit < LINE)
             copy_ends(to, slice, size, unit);
@@ -146,12 +165,14 @@ INLINE void copy_each_slice(char *to, int64_t to_pitch, lw_slices from, int64_t 
     static void copy_slices_of_##unit(char *to, int64_t to_pitch, const lw_slices *from, \
                                       int64_t rows, lw_mode mode)                        \
     {                                                                                    \
-        if (mode == LW_NEAR)                                                             \
-            copy_each_slice(to, to_pitch, *from, rows, unit, LW_NEAR);                   \
-        else if (mode == LW_STREAMING && (unit) == LINE)                                 \
-            copy_each_slice(to, to_pitch, *from, rows, unit, LW_STREAMING);              \
+        if (mode == LW_NEAR && from->row_bytes == (unit))                                \
+            copy_near_slices(to, to_pitch, *from, rows, unit, unit);                     \
+        else if (mode == LW_NEAR)                                                        \
+            copy_near_slices(to, to_pitch, *from, rows, from->row_bytes, unit);          \
+        else if (mode == LW_STREAMING && (unit) >= LINE)                                 \
+            copy_far_slices(to, to_pitch, *from, rows, unit, LW_STREAMING);              \
         else                                                                             \
-            copy_each_slice(to, to_pitch, *from, rows, unit, 0);                         \
+            copy_far_slices(to, to_pitch, *from, rows, unit, 0);                         \
     }
 COPY_SLICES(1)
 COPY_SLICES(2)
@@ -160,18 +181,35 @@ COPY_SLICES(8)
 COPY_SLICES(16)
 COPY_SLICES(32)
 COPY_SLICES(64)
+COPY_SLICES(128)
 
 static void copy_slices(char *to, int64_t to_pitch, const lw_slices *from, int64_t rows,
                         lw_mode mode)
 {
     static __typeof__(copy_slices) *const BY_LOGARITHM[] = {
-        copy_slices_of_1,  copy_slices_of_2,  copy_slices_of_4, copy_slices_of_8,
-        copy_slices_of_16, copy_slices_of_32, copy_slices_of_64};
-    BY_LOGARITHM[63 - __builtin_clzll(lw_fewer(from->row_bytes, LINE))](to, to_pitch, from, rows,
-                                                                        mode);
+        copy_slices_of_1,  copy_slices_of_2,  copy_slices_of_4,  copy_slices_of_8,
+        copy_slices_of_16, copy_slices_of_32, copy_slices_of_64, copy_slices_of_128};
+    BY_LOGARITHM[63 - __builtin_clzll(lw_fewer(from->row_bytes, 128))](to, to_pitch, from, rows,
+                                                                       mode);
 }
 
-const struct lw_indexer IN_THIS_ISA(lw_indexer) = {count_lines, copy_slices};
+static void join_stripes(char *to, int64_t to_pitch, const lw_stripe *stripes, int count,
+                         int64_t first, int64_t end, bool streams)
+{
+    for (int64_t row = first; row < end; row++) {
+        for (const lw_stripe *s = stripes; s < stripes + count; s++) {
+            char *place = to + row * to_pitch + s->place;
+            const char *from = s->source + row * s->pitch;
+            if (streams)
+                copy_lines(place, from, 0, (size_t)s->bytes, (uintptr_t)from + LW_AHEAD,
+                           LW_STREAMING);
+            else
+                copy_row(place, from, s->bytes);
+        }
+    }
+}
+
+const struct lw_indexer IN_THIS_ISA(lw_indexer) = {count_lines, copy_slices, join_stripes};
 
 /* A Gather's arguments, from some element on. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Copies between the caller's layouts and dense tiles. */
-#include "cpu/kernels/unit.h"
+#include "cpu/kernels/copying.h"
 
 /* With a constant size and constant strides, compilers turn this into shuffles of whole vectors. */
 #define MOVE_AS(item)                                                                         \
@@ -37,15 +37,6 @@ INLINE lw_area from_item(lw_area rows, int64_t column, int64_t row)
 }
 
 INLINE lw_area turned(lw_area rows) { return (lw_area){rows.data, rows.pitch, rows.stride}; }
-
-/* At least one vector long: the last store overlaps the one before it. */
-INLINE void copy_row(char *to, const char *from, int64_t size)
-{
-    const int64_t last = size - (int64_t)sizeof(vf);
-    for (int64_t i = 0; i < last; i += sizeof(vf))
-        store(to + i, load(from + i));
-    store(to + last, load(from + last));
-}
 
 INLINE void fill_row(char *to, const char *from, int64_t count, int size)
 {
@@ -269,10 +260,12 @@ INLINE void copy_in_parts(lw_area to, lw_area from, int64_t bytes, int64_t heigh
                                      memcpy(t + bytes - part, f + bytes - part, (size_t)part))
 }
 
-/* Contiguous rows of 2 to 128 bytes. */
-static void copy_short_rows(lw_area to, lw_area from, int64_t bytes, int64_t height)
+/* Contiguous rows of 2 bytes or more. */
+INLINE void copy_rows(lw_area to, lw_area from, int64_t bytes, int64_t height)
 {
-    if (bytes >= 64)
+    if (bytes > 128)
+        EACH_ROW(copy_row(t, f, bytes))
+    else if (bytes >= 64)
         copy_in_parts(to, from, bytes, height, 64);
     else if (bytes >= 32)
         copy_in_parts(to, from, bytes, height, 32);
@@ -286,6 +279,11 @@ static void copy_short_rows(lw_area to, lw_area from, int64_t bytes, int64_t hei
         copy_in_parts(to, from, bytes, height, 2);
 }
 
+INLINE bool repeats_one_row(lw_area to, lw_area from, int64_t width, int64_t height, int size)
+{
+    return from.pitch == 0 && height > 2 && to.stride == size && to.pitch == width * size;
+}
+
 INLINE void move_rows(lw_area to, lw_area from, int64_t width, int64_t height, int size)
 {
     if (height > 1 && turns(turned(to), turned(from), width, size)) {
@@ -297,22 +295,17 @@ INLINE void move_rows(lw_area to, lw_area from, int64_t width, int64_t height, i
     }
     if (repeat_items(to, from, width, height, size))
         return;
-    if (from.pitch == 0 && height > 2 && to.stride == size && to.pitch == width * size) {
-        /* One row over and over: what is there already doubles. */
+    if (repeats_one_row(to, from, width, height, size)) {
+        /* What is there already doubles. */
         move_each(to, from, width, 1, size);
         for (int64_t done = to.pitch, all = height * to.pitch; done < all; done *= 2)
             memcpy(to.data + done, to.data, (size_t)(done < all - done ? done : all - done));
     } else if (turns(to, from, height, size)) {
         move_turning(to, from, width, height, size);
-    } else if (to.stride == size && from.stride == size && width > 1 &&
-               width * size <= 2 * (int64_t)LINE) {
-        copy_short_rows(to, from, width * size, height);
     } else if (width < 8 && height > width && width * size < (int64_t)sizeof(vf)) {
         move_each(turned(to), turned(from), height, width, size);
     } else if (to.stride != size) {
         move_each(to, from, width, height, size);
-    } else if (from.stride == size && width * size >= (int64_t)sizeof(vf)) {
-        EACH_ROW(copy_row(t, f, width * size))
     } else if (from.stride == 0) {
         EACH_ROW(fill_row(t, f, width, size))
     } else if (from.stride == 2 * (int64_t)size) {
@@ -328,15 +321,27 @@ INLINE void move_rows(lw_area to, lw_area from, int64_t width, int64_t height, i
     }
 }
 
-void IN_THIS_ISA(lw_move)(lw_area to, lw_area from, int64_t width, int64_t height, int item_size)
+/* Apart, so that plain rows do not pay for the registers that it saves. */
+__attribute__((noinline)) static void rearrange(const lw_area *to, const lw_area *from,
+                                                int64_t width, int64_t height, int item_size)
 {
     switch (item_size) {
-    case 1: move_rows(to, from, width, height, 1); break;
-    case 2: move_rows(to, from, width, height, 2); break;
-    case 4: move_rows(to, from, width, height, 4); break;
-    case 8: move_rows(to, from, width, height, 8); break;
-    default: move_rows(to, from, width, height, 16); break;
+    case 1: move_rows(*to, *from, width, height, 1); break;
+    case 2: move_rows(*to, *from, width, height, 2); break;
+    case 4: move_rows(*to, *from, width, height, 4); break;
+    case 8: move_rows(*to, *from, width, height, 8); break;
+    default: move_rows(*to, *from, width, height, 16); break;
     }
+}
+
+void IN_THIS_ISA(lw_move)(lw_area to, lw_area from, int64_t width, int64_t height, int item_size)
+{
+    const int64_t bytes = width * item_size;
+    if (to.stride == item_size && from.stride == item_size && width > 1 &&
+        (bytes >= LINE || !repeats_one_row(to, from, width, height, item_size)))
+        copy_rows(to, from, bytes, height);
+    else
+        rearrange(&to, &from, width, height, item_size);
 }
 
 void IN_THIS_ISA(lw_stream)(char *to, const char *from, size_t size)
