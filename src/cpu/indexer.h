@@ -2,6 +2,8 @@
 #ifndef LW_CPU_INDEXER_H
 #define LW_CPU_INDEXER_H
 
+#include <string.h>
+
 #include "cpu/kernels.h"
 #include "plan/indices.h"
 
@@ -32,6 +34,22 @@ struct lw_indexer {
                          int64_t first, int64_t end, bool streams);
 };
 
+static inline lw_area lw_in_one_store(lw_area given)
+{
+    typedef int64_t pair __attribute__((vector_size(16)));
+    lw_area area = {.pitch = given.pitch};
+    memcpy(&area, &(pair){(intptr_t)given.data, given.stride}, sizeof(pair));
+    return area;
+}
+
+/* A move, for loops of short ones. Compilers pass an area on with a load of 16 bytes. If two stores had made
+ * those, the load would wait until all of the last move had reached the cache. */
+static inline void lw_move_now(const lw_kernels *k, lw_area to, lw_area from, int64_t width,
+                               int64_t height, int item_size)
+{
+    k->move(lw_in_one_store(to), lw_in_one_store(from), width, height, item_size);
+}
+
 /* Brings lines of an input into a buffer. */
 static inline void lw_load(const lw_kernels *k, const lw_operand *input, lw_area to, lw_area from,
                            int64_t width, int64_t height)
@@ -40,7 +58,7 @@ static inline void lw_load(const lw_kernels *k, const lw_operand *input, lw_area
         k->indexer->count(to, lw_counted_at(input, from.data), from.stride, from.pitch, width,
                           height);
     else
-        k->move(to, from, width, height, lw_size_of(input->type));
+        lw_move_now(k, to, from, width, height, lw_size_of(input->type));
 }
 
 #endif

@@ -79,25 +79,15 @@ static bool has_dense_rows(const piece *p, int size)
     return p->from->strides[0] == size && p->to->strides[0] == size;
 }
 
-/* Compilers pass an area on with a load of 16 bytes. If two stores had made those, the load would wait
- * until all of the last move had reached the cache. */
-static inline lw_area area_of(const char *data, int64_t stride, int64_t pitch)
-{
-    typedef int64_t pair __attribute__((vector_size(16)));
-    lw_area area = {.pitch = pitch};
-    memcpy(&area, &(pair){(intptr_t)data, stride}, sizeof(pair));
-    return area;
-}
-
-static void copy_plane(const box *b, char *to, const char *from)
+static void copy_plane(const box *b, char *to, char *from)
 {
     const mosaic *m = b->m;
     const int64_t *out = b->p->to->strides, *in = b->p->from->strides;
     const int64_t width = b->dims[b->along], height = b->across ? b->dims[b->across] : 1,
                   bytes = width * m->size;
     if (bytes < LONG_ROW_BYTES || out[b->along] != m->size || in[b->along] != m->size) {
-        m->kernels->move(area_of(to, out[b->along], out[b->across]),
-                         area_of(from, in[b->along], in[b->across]), width, height, m->size);
+        lw_move_now(m->kernels, (lw_area){to, out[b->along], out[b->across]},
+                    (lw_area){from, in[b->along], in[b->across]}, width, height, m->size);
         return;
     }
     for (int64_t row = 0; row < height; row++, to += out[b->across], from += in[b->across]) {
@@ -110,7 +100,7 @@ static void copy_plane(const box *b, char *to, const char *from)
 
 /* Counts through the axes up to this one, but for those of the plane. */
 // NOLINTNEXTLINE(misc-no-recursion): once for each axis
-static void copy_planes(const box *b, int axis, char *to, const char *from)
+static void copy_planes(const box *b, int axis, char *to, char *from)
 {
     while (axis >= 0 && (axis == b->along || axis == b->across))
         axis--;
@@ -132,7 +122,7 @@ static int longest_axis(const box *b, int rank, int but)
 }
 
 /* A move takes two axes, which should hold many elements. */
-static void copy_box(box *b, int rank, char *to, const char *from)
+static void copy_box(box *b, int rank, char *to, char *from)
 {
     b->along = 0;
     b->across = longest_axis(b, rank, 0);

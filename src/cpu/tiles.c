@@ -89,7 +89,7 @@ static void move_plane(const lw_tiling *t, const lw_operand *o, lw_area far, lw_
     if (inwards)
         lw_load(t->kernels, o, near, far, width, height);
     else if (!streams)
-        t->kernels->move(far, near, width, height, size);
+        lw_move_now(t->kernels, far, near, width, height, size);
     else
         for (int64_t row = 0; row < height; row++)
             t->kernels->stream(far.data + row * far.pitch, near.data + row * near.pitch,
@@ -189,8 +189,11 @@ static int channels_from(const lw_tiling *t, int output)
     const lw_plan *plan = t->plan;
     const lw_operand *first = &plan->operands[output];
     const int64_t size = lw_size_of(first->type), channels = first->strides[0] / size;
-    if (t->box_rank > 2 || channels < 2 || channels > lw_operands_in(plan) - output)
+    if (channels < 2 || channels > lw_operands_in(plan) - output)
         return 1;
+    for (int axis = 2; axis < t->box_rank; axis++) /* all rows must lie at one pitch */
+        if (first->strides[axis] != first->strides[axis - 1] * plan->dims[axis - 1])
+            return 1;
     for (int c = 1; c < channels; c++)
         if (first[c].type != first->type || first[c].data != first->data + c * size ||
             memcmp(first[c].strides, first->strides, (size_t)plan->rank * sizeof(int64_t)) != 0)
@@ -203,7 +206,9 @@ static void deliver_channels(const lw_tiling *t, const worker *w, int output, in
 {
     const int size = lw_size_of(t->plan->operands[output].type);
     const window *v = &w->windows[output];
-    const int64_t width = w->box.extents[0];
+    const lw_area rows = row_in_window(t, w, output, 0);
+    const int64_t width =
+        rows.pitch == rows.stride * w->box.extents[0] ? w->box.count : w->box.extents[0];
     for (int64_t row = 0; row * width < w->box.count; row++) {
         const lw_area first = row_in_window(t, w, output, row);
         t->kernels->move((lw_area){first.data, first.stride, size},

@@ -104,7 +104,7 @@ INLINE size_t copy_lines(char *to, const char *from, size_t done, size_t end, ui
 }
 
 /* No prefetcher can guess the next row, so it is asked for this many bytes of work earlier. */
-enum { SLICES_AHEAD = 4096 };
+enum { SLICES_AHEAD = 8192 };
 
 INLINE void copy_long_slice(char *to, const char *from, size_t size, const char *next, lw_mode mode)
 {
