@@ -269,11 +269,12 @@ static int64_t best_course_bytes(const mosaic *m)
 /* About so many bytes, and if it can be, whole rows or images, so that no piece is cut but along one axis. */
 static int64_t course_near(const mosaic *m, int64_t bytes)
 {
+    const int64_t longest = lw_at_least(bytes, STREAMED_COURSE_BYTES) / 4 * 5;
     int64_t period = m->size;
     for (const piece *p = m->pieces; p < m->pieces + m->count; p++)
         for (const int64_t *stride = p->to->strides; stride < p->to->strides + p->plan->rank;
              stride++)
-            period = *stride > period && *stride <= bytes + bytes / 4 ? *stride : period;
+            period = *stride > period && *stride <= longest ? *stride : period;
     return lw_at_least(bytes / period, 1) * period;
 }
 

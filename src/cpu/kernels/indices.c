@@ -122,8 +122,8 @@ INLINE void copy_long_slice(char *to, const char *from, size_t size, const char 
         memcpy(to + size - LINE, from + size - LINE, LINE);
 }
 
-INLINE void copy_near_slices(char *to, int64_t to_pitch, lw_slices from, int64_t rows, size_t size,
-                             size_t unit)
+INLINE void copy_short_slices(char *to, int64_t to_pitch, lw_slices from, int64_t rows, size_t size,
+                              size_t unit)
 {
     for (int64_t row = 0; row < rows; row++, to += to_pitch) {
         _Pragma("GCC unroll 4") for (; row < rows; row++, to += to_pitch)
@@ -131,13 +131,21 @@ INLINE void copy_near_slices(char *to, int64_t to_pitch, lw_slices from, int64_t
             const char *slice = NULL;
             if (!find_slice(&from, row, &slice))
                 break;
-            if (unit <= LINE)
-                copy_ends(to, slice, size, unit);
-            else
-                copy_row(to, slice, (int64_t)size);
+            copy_ends(to, slice, size, unit);
         }
         if (row < rows)
             memset(to, 0, size);
+    }
+}
+
+INLINE void copy_near_slices(char *to, int64_t to_pitch, lw_slices from, int64_t rows)
+{
+    for (int64_t row = 0; row < rows; row++, to += to_pitch) {
+        const char *slice = NULL;
+        if (find_slice(&from, row, &slice))
+            copy_row(to, slice, (int64_t)from.row_bytes);
+        else
+            memset(to, 0, from.row_bytes);
     }
 }
 
@@ -165,10 +173,12 @@ INLINE void copy_far_slices(char *to, int64_t to_pitch, lw_slices from, int64_t 
     static void copy_slices_of_##unit(char *to, int64_t to_pitch, const lw_slices *from, \
                                       int64_t rows, lw_mode mode)                        \
     {                                                                                    \
-        if (mode == LW_NEAR && from->row_bytes == (unit))                                \
-            copy_near_slices(to, to_pitch, *from, rows, unit, unit);                     \
+        if (mode == LW_NEAR && (unit) > LINE)                                            \
+            copy_near_slices(to, to_pitch, *from, rows);                                 \
+        else if (mode == LW_NEAR && from->row_bytes == (unit))                           \
+            copy_short_slices(to, to_pitch, *from, rows, unit, unit);                    \
         else if (mode == LW_NEAR)                                                        \
-            copy_near_slices(to, to_pitch, *from, rows, from->row_bytes, unit);          \
+            copy_short_slices(to, to_pitch, *from, rows, from->row_bytes, unit);         \
         else if (mode == LW_STREAMING && (unit) >= LINE)                                 \
             copy_far_slices(to, to_pitch, *from, rows, unit, LW_STREAMING);              \
         else                                                                             \
