@@ -173,7 +173,7 @@ INLINE void copy_far_slices(char *to, int64_t to_pitch, lw_slices from, int64_t 
     static void copy_slices_of_##unit(char *to, int64_t to_pitch, const lw_slices *from, \
                                       int64_t rows, lw_mode mode)                        \
     {                                                                                    \
-        if (mode == LW_NEAR && (unit) > LINE)                                            \
+        if (mode == LW_NEAR && (unit) > 128)                                             \
             copy_near_slices(to, to_pitch, *from, rows);                                 \
         else if (mode == LW_NEAR && from->row_bytes == (unit))                           \
             copy_short_slices(to, to_pitch, *from, rows, unit, unit);                    \
@@ -192,14 +192,16 @@ COPY_SLICES(16)
 COPY_SLICES(32)
 COPY_SLICES(64)
 COPY_SLICES(128)
+COPY_SLICES(256)
 
 static void copy_slices(char *to, int64_t to_pitch, const lw_slices *from, int64_t rows,
                         lw_mode mode)
 {
     static __typeof__(copy_slices) *const BY_LOGARITHM[] = {
-        copy_slices_of_1,  copy_slices_of_2,  copy_slices_of_4,  copy_slices_of_8,
-        copy_slices_of_16, copy_slices_of_32, copy_slices_of_64, copy_slices_of_128};
-    BY_LOGARITHM[63 - __builtin_clzll(lw_fewer(from->row_bytes, 128))](to, to_pitch, from, rows,
+        copy_slices_of_1,  copy_slices_of_2,   copy_slices_of_4,
+        copy_slices_of_8,  copy_slices_of_16,  copy_slices_of_32,
+        copy_slices_of_64, copy_slices_of_128, copy_slices_of_256};
+    BY_LOGARITHM[63 - __builtin_clzll(lw_fewer(from->row_bytes, 256))](to, to_pitch, from, rows,
                                                                        mode);
 }
 
