@@ -67,6 +67,7 @@ def refused_convolution(*words, **changes):
 X, SQUARE = torch.ones(1, 4, 5), torch.ones(4, 3, 3)
 # fmt: off
 REFUSALS = [
+    refused_convolution("input", "once padded", padding=[1 << 30], stride=[1 << 30]),
     refused_convolution("input has rank 2", x=X[0]),
     refused_convolution("weight has rank 2", weight=X[0]),
     refused_convolution("weight has shape [6, 2, 3]", "4 channels", groups=1),

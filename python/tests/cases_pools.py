@@ -74,6 +74,7 @@ def _(d):
 
 X, IMAGE, ONE, ZERO = torch.ones(2, 3), torch.ones(1, 2, 4, 4), [1, 1], [0, 0]
 REFUSALS = [
+    ("Im2col", [IMAGE, ONE, ONE, [9999, 9999], [9999, 9999], X], "self", "once padded"),
     ("Im2col", [X, ONE, ONE, ZERO, ONE, X], "self has rank 2"),
     ("Im2col", [IMAGE, [1], ONE, ZERO, ONE, X], "kernelSize has 1 values"),
     ("Im2col", [IMAGE, ONE, [0, 1], ZERO, ONE, X], "dilation is [0, 1]"),

@@ -168,6 +168,8 @@ bool lw_is_within(const lw_call *call, int parameter, int64_t least, int64_t mos
 bool lw_is_at_least(const lw_call *call, int parameter, int64_t least);
 /* From this axis on, no length is 0, nor so large that only an empty tensor could have it. */
 bool lw_has_lengths(const lw_call *call, int parameter, int first);
+/* For a padded input, which is stored: whether the node is in proportion to the call's tensors. */
+bool lw_is_padded_within_reason(const lw_call *call, int padded);
 bool lw_has_format_of(const lw_call *call, int parameter, int model);
 /* The values of an array and their count, or NULL and a refusal. An absent array counts as empty. */
 const int64_t *lw_values_at(const lw_call *call, int parameter, int least, int most, int *count);

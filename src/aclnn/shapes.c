@@ -88,6 +88,24 @@ bool lw_has_lengths(const lw_call *call, int parameter, int first)
     return !call->e->status;
 }
 
+bool lw_is_padded_within_reason(const lw_call *call, int padded)
+{
+    enum { ALWAYS_ACCEPTED = 1 << 22, MOST_RATIO = 1024 };
+    if (padded == LW_NONE)
+        return false;
+    int64_t given = 0;
+    for (int i = 0; i < call->entry->count; i++)
+        if (lw_role_at(call, i) & LW_TENSOR && call->arguments[i].tensor)
+            given += call->arguments[i].tensor->count;
+    const int64_t count = lw_shape_of(call->e, padded)->count;
+    if (count > ALWAYS_ACCEPTED && count / MOST_RATIO > given)
+        lw_refuse(call->e, ACLNN_ERR_PARAM_INVALID,
+                  "%s would have %" PRId64 " elements once padded; accepted: %d, or %d times as "
+                  "many as the call's tensors",
+                  lw_name_at(call, call->first), count, ALWAYS_ACCEPTED, MOST_RATIO);
+    return !call->e->status;
+}
+
 bool lw_has_format_of(const lw_call *call, int parameter, int model)
 {
     const aclFormat format = call->arguments[parameter].tensor->format,

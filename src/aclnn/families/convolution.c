@@ -168,6 +168,8 @@ static int correlate(const lw_call *call, const geometry *g, int x, int weights,
         x = lw_pad(e, x, PLACE + i, (lw_margins){a[i].before, a[i].after}, whole(call, 0));
         patches[i] = (lw_patch){a[i].taps, a[i].stride, a[i].dilation};
     }
+    if (!lw_is_padded_within_reason(call, x))
+        return LW_NONE;
     x = lw_unfold(e, x, PLACE, SPACES, patches);
     weights = lw_reshape(
         e, weights, RANK - 1,

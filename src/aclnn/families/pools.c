@@ -76,7 +76,8 @@ static int patches_of(const lw_call *call, int x, const sliding *s, int filler)
         if (after < 0 && !call->e->status)
             x = lw_cut(call->e, x, first + i, 0, s->margins[i].before + side_of(call, i) + after);
     }
-    return lw_unfold(call->e, x, first, 2, s->patches);
+    return lw_is_padded_within_reason(call, x) ? lw_unfold(call->e, x, first, 2, s->patches)
+                                               : LW_NONE;
 }
 
 static int fold_patches(lw_call *call, lw_along_op op, const sliding *s, int filler, lw_dtype type)
