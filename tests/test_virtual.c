@@ -142,6 +142,32 @@ TEST(misuse_is_refused)
     run_well(misuse, "1");
 }
 
+/* Handle `one` shows at two addresses. */
+static void negate_in_child(void)
+{
+    assert_ok(negate(base, N, 1) || aclrtSynchronizeStream(stream));
+    assert_ok(download(base + 4 * unit, BYTES));
+    assert_true(host[3] == -3);
+}
+
+static void fork_with_mappings(void)
+{
+    set_up();
+    assert_ok(aclrtMapMem(base + 4 * unit, unit, 0, one, 0) || upload(base));
+    const outcome o = run_apart(negate_in_child);
+    assert_exited_well(&o);
+    assert_ok(download(base, BYTES));
+    assert_true(host[3] == 3);
+}
+
+TEST(a_forked_child_has_memory_of_its_own)
+{
+    if (getenv("ASCEND_RT_VISIBLE_DEVICES")) /* CUDA does not survive a fork */
+        skip();
+    run_well(fork_with_mappings, "0");
+    run_well(fork_with_mappings, "1");
+}
+
 static void make_mistakes(void)
 {
     set_up();
@@ -189,4 +215,5 @@ TEST(memory_calls_outlive_a_reset)
 }
 
 MAIN(RUN(tensors_and_copies_span_mappings), RUN(mappings_outlive_aclFinalize),
-     RUN(misuse_is_refused), RUN(check_mode_names_mistakes), RUN(memory_calls_outlive_a_reset))
+     RUN(a_forked_child_has_memory_of_its_own), RUN(misuse_is_refused),
+     RUN(check_mode_names_mistakes), RUN(memory_calls_outlive_a_reset))
