@@ -6,8 +6,9 @@ static bool are_alike(const lw_solo_call *a, const lw_solo_call *b)
 {
     bool alike = a->kind == b->kind && a->shape == b->shape && a->own_rank == b->own_rank &&
                  a->result_count == b->result_count && a->updates == b->updates &&
-                 !memcmp(a->own_axes, b->own_axes, sizeof a->own_axes) &&
-                 !memcmp(a->settings, b->settings, sizeof a->settings);
+                 !memcmp(a->own_axes, b->own_axes, sizeof a->own_axes);
+    for (int s = 0; s < LW_SOLO_SETTINGS; s++)
+        alike &= a->settings[s].whole == b->settings[s].whole; /* or the bits of a real */
     for (int r = 0; alike && r < a->result_count; r++)
         alike =
             a->results[r].type == b->results[r].type && a->results[r].lacks == b->results[r].lacks;
