@@ -93,7 +93,7 @@ clients: all
 	@tools/need python clients
 	cmake --install $(BUILD) --prefix $(abspath $(CLIENTS))/toolkit >/dev/null
 	clients/install.sh $(CLIENTS)
-	LD_LIBRARY_PATH=$(abspath $(CLIENTS))/toolkit/lib64 PYTHONPATH=bench $(CLIENTS)/venv/bin/python -u clients/run.py $(ARGS)
+	LD_LIBRARY_PATH=$(abspath $(CLIENTS))/toolkit/lib64 PYTHONPATH=bench $(CLIENTS)/venv/bin/python -u clients/llama.py $(ARGS)
 
 docs: $(VENV)/complete
 	@$(call configure_for,$(abspath $(VENV))/bin/python)
