@@ -51,6 +51,14 @@ def test_of_equal_indices_the_later_wins_on_any_number_of_threads():
     assert torch.equal(cache.read()[index[-50:]], source[-50:])
 
 
+def test_no_indices_in_place_touch_no_memory():
+    nowhere = describe([5, 2], torch.float32, [2, 1], 0, 10, None)
+    index, source = View(torch.zeros(0, dtype=torch.int64)), View(torch.ones(0, 2))
+    call("InplaceIndexCopy", nowhere, 0, index, source)  # the address would be refused if used
+    call("InplaceIndexFillTensor", nowhere, 0, [], Scalar(1.0))
+    lib.aclDestroyTensor(nowhere)
+
+
 def test_a_source_may_lie_in_its_target():
     x = View(torch.arange(4.0))
     call("InplaceIndexCopy", x, 0, View(torch.tensor([1, 2, 3, 0])), x)

@@ -102,6 +102,8 @@ static bool is_picked_from(const aclOpExecutor *e, const lw_port *port)
 static aclError visit_picks(const aclOpExecutor *e, const lw_port *port, lw_access a,
                             const lw_picks *picks, lw_timeline *timeline, const uint64_t *tick)
 {
+    if (!picks->count)
+        return ACL_SUCCESS;
     const int axis = e->picks.axis;
     lw_shape shape = e->shapes.at[port->shape];
     int64_t strides[LW_MAX_RANK];

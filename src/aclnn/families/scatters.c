@@ -12,7 +12,12 @@ static int scatter(lw_call *call, int axis, int index, int source)
     const aclTensor *self = TENSOR(0);
     if (!lw_has_shape_of(call, call->written, 0))
         return LW_NONE;
-    if (self == TENSOR(call->written) && self->rank)
+    const bool in_place = self == TENSOR(call->written);
+    if (in_place && !e->status && !lw_shape_of(e, index)->count) { /* nothing is touched */
+        lw_open_output(e, self, lw_name_at(call, call->written));
+        return LW_NONE;
+    }
+    if (in_place && self->rank)
         lw_note_picks(e, self, axis, index);
     const int result = lw_scatter(e, lw_add_axes(e, VALUE(0), !self->rank), axis, index, source);
     return lw_drop_axes(e, result, !self->rank);
