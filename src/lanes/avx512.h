@@ -40,6 +40,11 @@ INLINE vf field_to_real(vu x) { return small_to_real(x); }
 
 #define HAS_SCALING
 INLINE vf times_two_to_floor(vf x, vf k) { return OP(scalef)(x, k); }
+INLINE vf floor_of_log2(vf x) { return OP(getexp)(x); }
+INLINE vf mantissa_of_positive(vf x)
+{
+    return OP(getmant)(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan);
+}
 
 INLINE vm lt(vf a, vf b) { return COMPARE(a, b, _CMP_LT_OQ); }
 INLINE vm le(vf a, vf b) { return COMPARE(a, b, _CMP_LE_OQ); }
