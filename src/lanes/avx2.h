@@ -102,7 +102,24 @@ INLINE vf lookup(const void *table, vu i)
                            _mm256_blend_pd(entry_of(table, i[2]), entry_of(table, i[3]), 8), 12);
 }
 
-INLINE vf lookup_odd(const real *table, vu i) { return lookup(table, i); }
+/* The low or the high halves of eight reals. Those of a constant table are sorted by the compiler. */
+INLINE __m256 halves_of_8(const real *table, int which)
+{
+    uint32_t halves[8];
+    UNROLLED
+    for (int i = 0; i < 8; i++)
+        halves[i] = (uint32_t)(bits_of(splat(table[i]))[0] >> 32 * which);
+    return (__m256)_mm256_loadu_si256((const void *)halves);
+}
+
+INLINE vf lookup_odd(const real *table, vu i)
+{
+    const __m256i twice = _mm256_shuffle_epi32((__m256i)i, 0xa0);
+    const __m256 entry =
+        _mm256_blend_ps(_mm256_permutevar8x32_ps(halves_of_8(table, 0), twice),
+                        _mm256_permutevar8x32_ps(halves_of_8(table, 1), twice), 0xaa);
+    return from_bits((vu)entry ^ (i << 60 & SIGN_BIT));
+}
 
 #endif
 

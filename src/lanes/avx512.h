@@ -58,7 +58,11 @@ INLINE vm word_ge(vu a, vu b)
 
 INLINE vm no_lanes(void) { return 0; }
 INLINE vm both(vm a, vm b) { return a & b; }
-INLINE vm either(vm a, vm b) { return BY_PRECISION(_kor_mask16, _kor_mask8)(a, b); }
+/* With a plain |, GCC takes masks through the integer registers. */
+INLINE vm either(vm a, vm b)
+{
+    return __builtin_constant_p(a) && !a ? b : BY_PRECISION(_kor_mask16, _kor_mask8)(a, b);
+}
 INLINE bool any(vm m) { return m != 0; }
 INLINE vf pick(vm m, vf a, vf b) { return OP(mask_mov)(b, m, a); }
 
@@ -72,7 +76,16 @@ INLINE vf lookup(const void *table, vu i)
 #endif
 }
 
-INLINE vf lookup_odd(const real *table, vu i) { return lookup(table, i); }
+/* In f64, a permute of one register and a sign cost less than a permute of two. */
+INLINE vf lookup_odd(const real *table, vu i)
+{
+#if LANE_BITS == 32
+    return lookup(table, i);
+#else
+    const vf entry = _mm512_permutexvar_pd((__m512i)i, _mm512_loadu_pd(table));
+    return from_bits(bits_of(entry) ^ (i << 60 & SIGN_BIT));
+#endif
+}
 
 INLINE vf lookup_in_4(const real *table, vu i)
 {
