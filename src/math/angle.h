@@ -1,6 +1,7 @@
 /* Range reduction for the circular functions, and the sine of a reduced angle.
  * Method  x = k pi/8 + r with |r| <= pi/16 and r kept as two reals. Then
  *         sin x = S + (C r + small), with S and C the sine and cosine of k pi/8 from a table.
+ *         S comes times a factor that makes every entry nearly exact, and a polynomial divides by it.
  * Domain  Three pieces of pi/8 serve below ANGLE_LIMIT. Past it, the Payne-Hanek method. */
 #ifndef LW_MATH_ANGLE_H
 #define LW_MATH_ANGLE_H
@@ -29,52 +30,35 @@ INLINE angle reduce_ordinary(vf x, vf rounded, vf k, const real *notch)
     return (angle){bits_of(rounded), r, mad(k, splat(notch[2]), excess)};
 }
 
-/* For a real with this exponent field, m 2^e with a whole m: the bits after the point of 2^e times
- * the turns in a unit, such as TURN_BITS for a radian. Those before it would only add whole turns. */
-INLINE void turn_bits(const word *turns, vu exponent, vu *words, int count)
+/* The turns in a unit of angle. A column serves a span of exponents, and its rows are four pieces. */
+typedef const real turn_table[][TURN_COLUMNS];
+
+INLINE vf turn_piece(const real *row, vu column)
 {
-    vu position = exponent - (EXPONENT_BIAS + FRACTION_BITS - TURN_BITS_PADDING);
-    vu row = position / LANE_BITS, shift = position % LANE_BITS;
-    vu current = bits_of(lookup(turns, row));
-    UNROLLED
-    for (int i = 0; i < count; i++) {
-        vu next = bits_of(lookup(turns + i + 1, row));
-        words[i] = current << shift | next >> 1 >> (shift ^ (LANE_BITS - 1));
-        current = next;
-    }
+    if (TURN_COLUMNS == 16)
+        return lookup(row, column);
+    return pick(word_ge(column << (LANE_BITS - 5), splat_word(SIGN_BIT)),
+                lookup(row + TURN_COLUMNS - 16, column), lookup(row, column));
 }
 
-/* Pieces of a bit string have one bit fewer than a fraction field. */
-enum { PIECE_SPARE_BITS = LANE_BITS - FRACTION_BITS + 1 };
-
-INLINE vf turn_piece(vu leading_bits, int index)
+/* The high bits of the exponent choose a column, and m is x without them. For |x| >= 2. */
+INLINE angle reduce_huge(vf x, turn_table turns)
 {
-    vf base = splat(TURN_PIECE_BASE[index]);
-    return from_bits(leading_bits >> PIECE_SPARE_BITS | bits_of(base)) - base;
-}
+    const int place = BY_PRECISION(26, 57);
+    vu column = bits_of(x) >> place;
+    vf m = from_bits(bits_of(x) & ~((word)(TURN_COLUMNS - 1) << place));
+    vf c0 = turn_piece(turns[0], column), c1 = turn_piece(turns[1], column);
+    vf c2 = turn_piece(turns[2], column), c3 = turn_piece(turns[3], column);
 
-INLINE angle reduce_huge(vf x, const word *turns)
-{
-    vu w[3];
-    turn_bits(turns, biased_exponent(x), w, 3);
-    const int spare = PIECE_SPARE_BITS;
-    vf c0 = turn_piece(w[0], 0);
-    vf c1 = turn_piece(w[0] << (LANE_BITS - spare) | w[1] >> spare, 1);
-    vf c2 = turn_piece(w[1] << (LANE_BITS - 2 * spare) | w[2] >> 2 * spare, 2);
-    vf c3 = turn_piece(w[2] << (LANE_BITS - 3 * spare), 3);
-    word exponent_field = (word)(2 * EXPONENT_BIAS + 1) << FRACTION_BITS;
-    vf m = from_bits((bits_of(x) & ~exponent_field) | bits_of(splat(TURN_WHOLE_MANTISSA)));
-
-    /* m (c0 + c1 + c2 + c3) turns, without error until the terms are far below the result. */
-    vf first = mad(m, c0, -nearest(m * c0));
-    vf second = mad(m, c1, splat(24)) - splat(24);
-    vf second_rest = mad(m, c1, -second);
-    vf rounded = mad(first + second, splat(16), splat(ROUNDER));
-    vf coarse = mad(rounded - splat(ROUNDER), splat(-0.0625F), second) + first;
-    vf sum = coarse + second_rest;
-    vf third = m * c2;
-    vf hi = sum + third;
-    vf lo = ((coarse - sum) + second_rest) + mad(m, c3, mad(m, c2, sum - hi));
+    /* m (c0 + c1 + c2 + c3) turns, without error until the terms are far below the result. The first
+     * product's rounded part is whole turns. */
+    vf first = exact_product(m, c0).lo;
+    pair second = exact_product(m, c1);
+    vf rounded = (first + second.hi) + splat(NOTCH_ROUNDER);
+    vf coarse = (first - (rounded - splat(NOTCH_ROUNDER))) + second.hi;
+    pair sum = ordered_sum(coarse, second.lo);
+    vf hi = sum.hi + m * c2;
+    vf lo = sum.lo + mad(m, c3, mad(m, c2, sum.hi - hi));
 
     vf r = hi * splat(16 * NOTCH[0]);
     vf excess = mad(hi, splat(-16 * NOTCH[1]), mad(hi, splat(-16 * NOTCH[0]), r));
@@ -92,7 +76,7 @@ INLINE bool meets_huge(guard *g, vf x, vf k, vm *huge)
 }
 
 /* The ordinary reduction of x by k notches, or where those are too many, the Payne-Hanek one. */
-INLINE angle unless_huge(angle a, vf x, vf k, const word *turns, guard *g)
+INLINE angle unless_huge(angle a, vf x, vf k, turn_table turns, guard *g)
 {
     vm huge;
     return meets_huge(g, x, k, &huge) ? pick_angle(huge, reduce_huge(x, turns), a) : a;
@@ -101,7 +85,7 @@ INLINE angle unless_huge(angle a, vf x, vf k, const word *turns, guard *g)
 INLINE angle reduce_angle(vf x, guard *g)
 {
     vf rounded = mad(x, splat(NOTCHES_PER_RADIAN), splat(ROUNDER)), k = rounded - splat(ROUNDER);
-    return unless_huge(reduce_ordinary(x, rounded, k, NOTCH), x, k, TURN_BITS, g);
+    return unless_huge(reduce_ordinary(x, rounded, k, NOTCH), x, k, TURNS_PER_RADIAN, g);
 }
 
 /* pi (x + extra), where extra is 0 or what rounding took from x. */
@@ -116,34 +100,49 @@ INLINE angle angle_of_half_turns(vf x, vf extra)
                    mad(rest, splat(-8 * NOTCH[1]), mad(rest, splat(-8 * NOTCH[0]), r))};
 }
 
+/* Of r - excess = t: 1 - cos t over the table's factor, and r - sin t. */
+typedef struct {
+    vf even, odd;
+} shortfalls;
+
+INLINE shortfalls shortfalls_of(angle a)
+{
+    vf z = a.r * a.r;
+#if LANE_BITS == 32
+    vf even = POLYNOMIAL(z, ANGLE_EVEN), odd = POLYNOMIAL(z, ANGLE_ODD);
+#else
+    /* Two cubics that share a quadratic factor, which turns some multiplications into additions. */
+    vf factor = mad(z, z, splat(ANGLE_ODD[1]));
+    vf odd = mad(horner(z, ANGLE_ODD + 2, 2), factor, splat(ANGLE_ODD[0]));
+    vf even =
+        mad(horner(z, ANGLE_EVEN + 4, 2), factor + splat(ANGLE_EVEN[3]), splat(ANGLE_EVEN[2]));
+    even = mad(mad(even, z, splat(ANGLE_EVEN[1])), z, splat(ANGLE_EVEN[0]));
+#endif
+    return (shortfalls){even, mad(a.r * z, odd, a.excess)};
+}
+
 /* The small terms are gathered with their sign reversed, which lets sin(-0) come out as -0. */
-INLINE vf small_terms(angle a, vf sine, vf cosine, vf table_excess)
+INLINE vf sine_further_on(angle a, int notches)
 {
-    vf square = a.r * a.r;
-    vf curve =
-        mad(cosine * a.r, POLYNOMIAL(square, ANGLE_ODD), sine * POLYNOMIAL(square, ANGLE_EVEN));
-    return mad(square, curve, mad(cosine, a.excess, table_excess));
+    shortfalls s = shortfalls_of(a);
+    vf sine = lookup_odd(NOTCH_SINE + notches, a.notch);
+    vf cosine = lookup_odd(NOTCH_COSINE + notches, a.notch);
+    return sine + mad(cosine, a.r, -mad(sine, s.even, cosine * s.odd));
 }
 
-INLINE vf sine_of(angle a)
-{
-    vf sine = lookup_odd(NOTCH_SINE, a.notch), cosine = lookup_odd(NOTCH_COSINE, a.notch);
-    return sine +
-           mad(cosine, a.r, -small_terms(a, sine, cosine, lookup_odd(NOTCH_SINE_EXCESS, a.notch)));
-}
-
+INLINE vf sine_of(angle a) { return sine_further_on(a, 0); }
+INLINE vf cosine_of(angle a) { return sine_further_on(a, 4); }
 INLINE angle quarter_turn_on(angle a) { return (angle){a.notch + 4, a.r, a.excess}; }
-
-INLINE vf cosine_of(angle a) { return sine_of(quarter_turn_on(a)); }
 
 /* Good to about a fifth of an ULP. lo may be a few hundredths of hi. */
 INLINE pair sine_pair_of(angle a)
 {
-    vu next = a.notch + 4;
-    vf sine = lookup_odd(NOTCH_SINE, a.notch), cosine = lookup_odd(NOTCH_SINE, next);
-    vf excess = mad(lookup_odd(NOTCH_SINE_ERROR, next), a.r, lookup_odd(NOTCH_SINE_ERROR, a.notch));
-    vf head = mad(cosine, a.r, sine);
-    return (pair){head, mad(cosine, a.r, sine - head) - small_terms(a, sine, cosine, excess)};
+    shortfalls s = shortfalls_of(a);
+    vf sine = lookup_odd(NOTCH_SINE, a.notch), cosine = lookup_odd(NOTCH_COSINE, a.notch);
+    vf excess =
+        mad(lookup_odd(NOTCH_COSINE_ERROR, a.notch), a.r, lookup_odd(NOTCH_SINE_ERROR, a.notch));
+    vf head = mad(cosine, a.r, sine), small = mad(sine, s.even, mad(cosine, s.odd, excess));
+    return (pair){head, mad(cosine, a.r, sine - head) - small};
 }
 
 #endif

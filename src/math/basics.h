@@ -125,6 +125,8 @@ INLINE vf tiny_product(vf a, vf b)
 
 /* Adding this to a small real rounds it to an integer, and leaves that in the low bits. */
 #define ROUNDER BY_PRECISION(0x1.8p23F, 0x1.8p52)
+/* The same for sixteenths. */
+#define NOTCH_ROUNDER (ROUNDER / 16)
 
 /* 2^k, from the low bits of a word that holds k + EXPONENT_BIAS. */
 INLINE vf power_of_two(vu biased) { return from_bits(biased << FRACTION_BITS); }

@@ -33,9 +33,9 @@ typedef struct {
     pair start, change;
 } from_notch;
 
-INLINE pair sine_at(vu notch)
+INLINE pair cosine_at(vu notch)
 {
-    return (pair){lookup_odd(NOTCH_SINE, notch), -lookup_odd(NOTCH_SINE_ERROR, notch)};
+    return (pair){lookup_odd(NOTCH_COSINE, notch), -lookup_odd(NOTCH_COSINE_ERROR, notch)};
 }
 
 INLINE from_notch precise_cosine(angle a)
@@ -43,7 +43,7 @@ INLINE from_notch precise_cosine(angle a)
     pair r = exact_sum(a.r, -a.excess), w = pair_negated(pair_mul(r, r));
     pair even = pair_mul(w, factorial_series(w, 2, 2, 5, 10)); /* cos r - 1 */
     pair odd = pair_mul(r, factorial_series(w, 1, 2, 6, 10));  /* sin r */
-    pair cosine = sine_at(a.notch + 4), minus_sine = sine_at(a.notch + 8);
+    pair cosine = cosine_at(a.notch), minus_sine = cosine_at(a.notch + 4);
     return (from_notch){cosine, pair_add(pair_mul(cosine, even), pair_mul(minus_sine, odd))};
 }
 

@@ -8,8 +8,6 @@
 #include "math/exp_core.h"
 #include "math/fit/exp.h"
 
-/* Rounds like ROUNDER, but to sixteenths. */
-#define NOTCH_ROUNDER (ROUNDER / 16)
 #define DOUBLINGS_PER_NAT (EXP_NOTCHES_PER_UNIT / 16)
 
 /* The argument is k doublings + r, and k is a multiple of 1/16 that the low bits of notch count too. */

@@ -33,7 +33,7 @@ INLINE angle reduce_binary_angle(vf y, guard *g)
     vf rounded = mad(y, splat(EXP2_NOTCHES_PER_UNIT), splat(ROUNDER)), k = rounded - splat(ROUNDER);
     angle a = reduce_ordinary(y, rounded, k, EXP2_NOTCH);
     pair rest = pair_mul((pair){a.r, -a.excess}, constant_pair(LN_2));
-    return unless_huge((angle){a.notch, rest.hi, -rest.lo}, y, k, EXP2_TURN_BITS, g);
+    return unless_huge((angle){a.notch, rest.hi, -rest.lo}, y, k, TURNS_PER_DOUBLING, g);
 }
 
 INLINE vcomplex exp2_complex(vcomplex z, guard *g)

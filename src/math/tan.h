@@ -30,7 +30,7 @@ INLINE angle reduce_to_eighths(vf x, guard *g)
     vm huge;
     if (!meets_huge(g, x, k, &huge))
         return a;
-    angle half = reduce_huge(x * splat(0.5F), TURN_BITS);
+    angle half = reduce_huge(x * splat(0.5F), TURNS_PER_RADIAN);
     return pick_angle(huge, (angle){half.notch, half.r + half.r, half.excess + half.excess}, a);
 }
 

@@ -7,72 +7,227 @@
 static const real ANGLE_LIMIT = 0x1p18F;
 static const real NOTCHES_PER_RADIAN = 0x1.45f306p1F;
 static const real NOTCH[] = {0x1.921fb4p-2F, 0x1.4442d2p-26F, -0x1.ee59dap-52F};
-static const real NOTCH_SINE[] = {-(real)0,    0x1.87de2ap-2F,  0x1.6a09e6p-1F,  0x1.d906bcp-1F,
-                                  0x1p0F,      0x1.d906bcp-1F,  0x1.6a09e6p-1F,  0x1.87de2ap-2F,
-                                  -(-(real)0), -0x1.87de2ap-2F, -0x1.6a09e6p-1F, -0x1.d906bcp-1F,
-                                  -0x1p0F,     -0x1.d906bcp-1F, -0x1.6a09e6p-1F, -0x1.87de2ap-2F};
-static const real NOTCH_COSINE[] = {1,        0x1.d906bcp-1F,  0x1.6a09e6p-1F,  0x1.87de2ap-2F,
-                                    0,        -0x1.87de2ap-2F, -0x1.6a09e6p-1F, -0x1.d906bcp-1F,
-                                    -(1),     -0x1.d906bcp-1F, -0x1.6a09e6p-1F, -0x1.87de2ap-2F,
-                                    -(real)0, 0x1.87de2ap-2F,  0x1.6a09e6p-1F,  0x1.d906bcp-1F};
+static const real NOTCH_SINE[] = {
+    (-(real)0),        (0x1.88153p-2F),   (0x1.6a3cbcp-1F), (0x1.d94928p-1F),  (0x1.0023f2p0F),
+    (0x1.d94928p-1F),  (0x1.6a3cbcp-1F),  (0x1.88153p-2F),  -(-(real)0),       -(0x1.88153p-2F),
+    -(0x1.6a3cbcp-1F), -(0x1.d94928p-1F), -(0x1.0023f2p0F), -(0x1.d94928p-1F), -(0x1.6a3cbcp-1F),
+    -(0x1.88153p-2F),  (-(real)0),        (0x1.88153p-2F),  (0x1.6a3cbcp-1F),  (0x1.d94928p-1F)};
+static const real NOTCH_COSINE[] = {
+    (1),        (0x1.d906bcp-1F),   (0x1.6a09e6p-1F),   (0x1.87de2ap-2F),
+    ((real)0),  (-0x1.87de2ap-2F),  (-0x1.6a09e6p-1F),  (-0x1.d906bcp-1F),
+    -(1),       -(0x1.d906bcp-1F),  -(0x1.6a09e6p-1F),  -(0x1.87de2ap-2F),
+    -((real)0), -(-0x1.87de2ap-2F), -(-0x1.6a09e6p-1F), -(-0x1.d906bcp-1F),
+    (1),        (0x1.d906bcp-1F),   (0x1.6a09e6p-1F),   (0x1.87de2ap-2F)};
 static const real NOTCH_SINE_ERROR[] = {
-    (real)0,    -0x1.abaa58p-28F, -0x1.9fcef4p-27F, -0x1.e651a8p-26F,
-    0,          -0x1.e651a8p-26F, -0x1.9fcef4p-27F, -0x1.abaa58p-28F,
-    -((real)0), 0x1.abaa58p-28F,  0x1.9fcef4p-27F,  0x1.e651a8p-26F,
-    -(real)0,   0x1.e651a8p-26F,  0x1.9fcef4p-27F,  0x1.abaa58p-28F};
-static const real NOTCH_SINE_EXCESS[] = {
-    (real)0,    -0x1.710308p-29F, -0x1.9fcef4p-27F, -0x1.e651a8p-26F,
-    0,          -0x1.e651a8p-26F, -0x1.9fcef4p-27F, -0x1.710308p-29F,
-    -((real)0), 0x1.710308p-29F,  0x1.9fcef4p-27F,  0x1.e651a8p-26F,
-    -(real)0,   0x1.e651a8p-26F,  0x1.9fcef4p-27F,  0x1.710308p-29F};
+    ((real)0),  (-0x1.d5da6ap-29F),  (0x1.81f4fep-36F),  (-0x1.d72c36p-31F),
+    ((real)0),  (-0x1.d72c36p-31F),  (0x1.81f4fep-36F),  (-0x1.d5da6ap-29F),
+    -((real)0), -(-0x1.d5da6ap-29F), -(0x1.81f4fep-36F), -(-0x1.d72c36p-31F),
+    -((real)0), -(-0x1.d72c36p-31F), -(0x1.81f4fep-36F), -(-0x1.d5da6ap-29F),
+    ((real)0),  (-0x1.d5da6ap-29F),  (0x1.81f4fep-36F),  (-0x1.d72c36p-31F)};
+static const real NOTCH_COSINE_ERROR[] = {
+    ((real)0),  (-0x1.e651a8p-26F),  (-0x1.9fcef4p-27F),  (-0x1.abaa58p-28F),
+    ((real)0),  (0x1.abaa58p-28F),   (0x1.9fcef4p-27F),   (0x1.e651a8p-26F),
+    -((real)0), -(-0x1.e651a8p-26F), -(-0x1.9fcef4p-27F), -(-0x1.abaa58p-28F),
+    -((real)0), -(0x1.abaa58p-28F),  -(0x1.9fcef4p-27F),  -(0x1.e651a8p-26F),
+    ((real)0),  (-0x1.e651a8p-26F),  (-0x1.9fcef4p-27F),  (-0x1.abaa58p-28F)};
 /* Weighted error: 2^-28. */
-static const real ANGLE_EVEN[] = {0x1.ffffb6p-2F, -0x1.54a73cp-5F};
 /* Weighted error: 2^-31. */
+static const real ANGLE_EVEN[] = {0x1.1f67a6p-11F, 0x1.ffb7dcp-2F, -0x1.54775cp-5F};
 static const real ANGLE_ODD[] = {0x1.55554p-3F, -0x1.10ad28p-7F};
-enum { TURN_BITS_PADDING = 16 };
-static const word TURN_BITS[] = {10430U,      1625002897U, 88768265U,   3589569869U, 930100952U,
-                                 2774945552U, 3826286484U, 1491793838U, 4049104329U, 462327955U,
-                                 1958216082U, 1270514292U, 1686585223U, 2059873354U, 1775221280U,
-                                 2373798830U, 3508615783U, 470396183U,  3750776420U};
-static const real TURN_PIECE_BASE[] = {0x1p1F, 0x1p-21F, 0x1p-43F, 0x1p-65F};
-static const real TURN_WHOLE_MANTISSA = 0x1p23F;
+enum { TURN_COLUMNS = 16 };
+static const real TURNS_PER_RADIAN[][TURN_COLUMNS] = {
+    {0x1p22F, 0x1.0000a2p22F, 0x1.00a2fap22F, 0x1.a2f984p22F, 0x1.f9836ep22F, 0x1.836e4ep22F,
+     0x1.6e4e44p22F, 0x1.4e4416p22F, 0x1.220a94p23F, 0x1.1529fcp22F, 0x1.29fc28p22F, 0x1.fc2758p22F,
+     0x1.13abe8p23F, 0x1.57d1f6p22F, 0x1.d1f534p22F, 0x1.f534dep22F},
+    {0x1.45f306p-3F, 0x1.f306dcp-3F, -0x1.f246c6p-4F, -0x1.236378p-3F, 0x1.391054p-4F,
+     0x1.1054a8p-4F, 0x1.529fc2p-6F, -0x1.ac07b2p-3F, 0x1.fc2758p-2F, 0x1.3abe9p-5F,
+     -0x1.505c16p-3F, -0x1.70565ap-5F, 0x1.f534dep-2F, -0x1.96447ep-3F, 0x1.bb81b6p-3F,
+     -0x1.f924ecp-5F},
+    {0x1.b9391p-28F, 0x1.391054p-28F, -0x1.df56bp-29F, 0x1.529fc2p-30F, 0x1.4fe13ap-29F,
+     -0x1.ec5418p-33F, 0x1.d5f47ep-32F, 0x1.5f47d4p-28F, -0x1.70565ap-29F, -0x1.596448p-31F,
+     0x1.a6ee06p-29F, 0x1.dc0db6p-30F, -0x1.f924ecp-29F, -0x1.24eb54p-29F, 0x1.8a5664p-28F,
+     0x1.5993c4p-30F},
+    {0x1.529fc2p-54F, 0x1.4fe13ap-53F, -0x1.ec5418p-57F, 0x1.d5f47ep-56F, 0x1.7d1f54p-54F,
+     0x1.f534dep-58F, -0x1.65912p-57F, 0x1.a6ee06p-53F, 0x1.dc0db6p-54F, 0x1.b6c52cp-59F,
+     0x1.b6295ap-54F, 0x1.4acc9ep-57F, 0x1.5993c4p-54F, 0x1.93c43ap-54F, 0x1.e21c82p-53F,
+     0x1.c821p-57F},
+};
 #else
 static const real ANGLE_LIMIT = 0x1p40;
 static const real NOTCHES_PER_RADIAN = 0x1.45f306dc9c883p1;
 static const real NOTCH[] = {0x1.921fb54442d18p-2, 0x1.1a62633145c07p-56, -0x1.f1976b7ed8fbcp-112};
-static const real NOTCH_SINE[] = {
-    -(real)0,    0x1.87de2a6aea963p-2,  0x1.6a09e667f3bcdp-1,  0x1.d906bcf328d46p-1,
-    0x1p0,       0x1.d906bcf328d46p-1,  0x1.6a09e667f3bcdp-1,  0x1.87de2a6aea963p-2,
-    -(-(real)0), -0x1.87de2a6aea963p-2, -0x1.6a09e667f3bcdp-1, -0x1.d906bcf328d46p-1,
-    -0x1p0,      -0x1.d906bcf328d46p-1, -0x1.6a09e667f3bcdp-1, -0x1.87de2a6aea963p-2};
+static const real NOTCH_SINE[] = {(-(real)0),
+                                  (0x1.87de2a6aed375p-2),
+                                  (0x1.6a09e667f62abp-1),
+                                  (0x1.d906bcf32c00fp-1),
+                                  (0x1.0000000001b7cp0),
+                                  (0x1.d906bcf32c00fp-1),
+                                  (0x1.6a09e667f62abp-1),
+                                  (0x1.87de2a6aed375p-2),
+                                  -(-(real)0),
+                                  -(0x1.87de2a6aed375p-2),
+                                  -(0x1.6a09e667f62abp-1),
+                                  -(0x1.d906bcf32c00fp-1),
+                                  -(0x1.0000000001b7cp0),
+                                  -(0x1.d906bcf32c00fp-1),
+                                  -(0x1.6a09e667f62abp-1),
+                                  -(0x1.87de2a6aed375p-2),
+                                  (-(real)0),
+                                  (0x1.87de2a6aed375p-2),
+                                  (0x1.6a09e667f62abp-1),
+                                  (0x1.d906bcf32c00fp-1)};
 static const real NOTCH_COSINE[] = {
-    1,        0x1.d906bcf328d46p-1,  0x1.6a09e667f3bcdp-1,  0x1.87de2a6aea963p-2,
-    0,        -0x1.87de2a6aea963p-2, -0x1.6a09e667f3bcdp-1, -0x1.d906bcf328d46p-1,
-    -(1),     -0x1.d906bcf328d46p-1, -0x1.6a09e667f3bcdp-1, -0x1.87de2a6aea963p-2,
-    -(real)0, 0x1.87de2a6aea963p-2,  0x1.6a09e667f3bcdp-1,  0x1.d906bcf328d46p-1};
+    (1),        (0x1.d906bcf328d46p-1),   (0x1.6a09e667f3bcdp-1),   (0x1.87de2a6aea963p-2),
+    ((real)0),  (-0x1.87de2a6aea963p-2),  (-0x1.6a09e667f3bcdp-1),  (-0x1.d906bcf328d46p-1),
+    -(1),       -(0x1.d906bcf328d46p-1),  -(0x1.6a09e667f3bcdp-1),  -(0x1.87de2a6aea963p-2),
+    -((real)0), -(-0x1.87de2a6aea963p-2), -(-0x1.6a09e667f3bcdp-1), -(-0x1.d906bcf328d46p-1),
+    (1),        (0x1.d906bcf328d46p-1),   (0x1.6a09e667f3bcdp-1),   (0x1.87de2a6aea963p-2)};
 static const real NOTCH_SINE_ERROR[] = {
-    (real)0,    0x1.72cedd3d5a61p-57,   0x1.bdd3413b26456p-55,  -0x1.457e610231ac2p-56,
-    0,          -0x1.457e610231ac2p-56, 0x1.bdd3413b26456p-55,  0x1.72cedd3d5a61p-57,
-    -((real)0), -0x1.72cedd3d5a61p-57,  -0x1.bdd3413b26456p-55, 0x1.457e610231ac2p-56,
-    -(real)0,   0x1.457e610231ac2p-56,  -0x1.bdd3413b26456p-55, -0x1.72cedd3d5a61p-57};
-static const real NOTCH_SINE_EXCESS[] = {
-    (real)0,    0x1.c42e757de6cc1p-57,  0x1.bdd3413b26456p-55,  -0x1.457e610231ac2p-56,
-    0,          -0x1.457e610231ac2p-56, 0x1.bdd3413b26456p-55,  0x1.c42e757de6cc1p-57,
-    -((real)0), -0x1.c42e757de6cc1p-57, -0x1.bdd3413b26456p-55, 0x1.457e610231ac2p-56,
-    -(real)0,   0x1.457e610231ac2p-56,  -0x1.bdd3413b26456p-55, -0x1.c42e757de6cc1p-57};
+    ((real)0),  (-0x1.f77edbf986702p-59),  (0x1.d70fcff43b02ep-59),  (0x1.0f8464c6430c3p-60),
+    ((real)0),  (0x1.0f8464c6430c3p-60),   (0x1.d70fcff43b02ep-59),  (-0x1.f77edbf986702p-59),
+    -((real)0), -(-0x1.f77edbf986702p-59), -(0x1.d70fcff43b02ep-59), -(0x1.0f8464c6430c3p-60),
+    -((real)0), -(0x1.0f8464c6430c3p-60),  -(0x1.d70fcff43b02ep-59), -(-0x1.f77edbf986702p-59),
+    ((real)0),  (-0x1.f77edbf986702p-59),  (0x1.d70fcff43b02ep-59),  (0x1.0f8464c6430c3p-60)};
+static const real NOTCH_COSINE_ERROR[] = {
+    ((real)0),  (-0x1.457e610231ac2p-56),  (0x1.bdd3413b26456p-55),   (0x1.72cedd3d5a61p-57),
+    ((real)0),  (-0x1.72cedd3d5a61p-57),   (-0x1.bdd3413b26456p-55),  (0x1.457e610231ac2p-56),
+    -((real)0), -(-0x1.457e610231ac2p-56), -(0x1.bdd3413b26456p-55),  -(0x1.72cedd3d5a61p-57),
+    -((real)0), -(-0x1.72cedd3d5a61p-57),  -(-0x1.bdd3413b26456p-55), -(0x1.457e610231ac2p-56),
+    ((real)0),  (-0x1.457e610231ac2p-56),  (0x1.bdd3413b26456p-55),   (0x1.72cedd3d5a61p-57)};
 /* Weighted error: 2^-67. */
-static const real ANGLE_EVEN[] = {0x1p-1, -0x1.55555555554f4p-5, 0x1.6c16c16b883ffp-10,
-                                  -0x1.a019f8abdbb85p-16, 0x1.27a8fc50e6af2p-22};
 /* Weighted error: 2^-58. */
-static const real ANGLE_ODD[] = {0x1.55555555554cap-3, -0x1.1111111087e41p-7, 0x1.a019f722c377ep-13,
+static const real ANGLE_EVEN[] = {0x1.b7bffffffd0cap-40,  0x1.fffffffffc908p-2,
+                                  0x1.55bd5204ccfa4p-4,   0x1.f85a7b8c64584p10,
+                                  -0x1.a019f8a58eb41p-16, 0x1.27a8e8af4a008p-22};
+static const real ANGLE_ODD[] = {-0x1.bc4232bca1b98p-2, 0x1.7a52c3c0960dap11, 0x1.a019f722c377ep-13,
                                  -0x1.718d501b99477p-19};
-enum { TURN_BITS_PADDING = 16 };
-static const word TURN_BITS[] = {
-    44798133900177U,       381256798687231309U,   3994753173593411344U,  16433775315398621102U,
-    17390770671609352339U, 8410474031961768564U,  7243828376761740362U,  7624517343137057710U,
-    15069390042684828951U, 16109462060480225492U, 14879091766990139262U, 5336422502853769089U,
-    7350995869390526082U,  11189152925663611378U, 14010086912834512791U, 18053626103363402489U,
-    8961828190058046100U,  11869970187223320547U, 6287611672686346014U};
-static const real TURN_PIECE_BASE[] = {0x1p1, 0x1p-50, 0x1p-101, 0x1p-152};
-static const real TURN_WHOLE_MANTISSA = 0x1p52;
+enum { TURN_COLUMNS = 32 };
+static const real TURNS_PER_RADIAN[][TURN_COLUMNS] = {
+    {0x1p51,
+     0x1.00000517cc1b7p51,
+     0x1.660db9391054ap52,
+     0x1.1054a7f09d5f4p52,
+     0x1.3abe8fa9a6eep51,
+     0x1.a6ee06db14acdp51,
+     0x1.0a5664f10e41p52,
+     0x1.1c820ff28b1d6p51,
+     0x1.8b1d5ef5de2b1p51,
+     0x1.de2b0db92371dp51,
+     0x1.011b8e909374cp56,
+     0x1.374b801924bbbp52,
+     0x1.4977504e8c90ep51,
+     0x1.8c90e7f0ef58ep51,
+     0x1.ef58e5894d39fp51,
+     0x1.4d39f74411afbp51,
+     0x1.11afa975da242p51,
+     0x1.da24274ce3813p51,
+     0x1.e38135a2fbf21p51,
+     0x1.fbf209cc8eb1dp51,
+     0x1.8eb1cc1a99cfap51,
+     0x1.99cfa4e422fc6p51,
+     0x1.22fc5defc941ep51,
+     0x1.c941d8ffc4cp51,
+     0x1.c4bffef02cc08p51,
+     0x1.2cc07f79788c6p51,
+     0x1.788c5ad05369p51,
+     0x1.5368fb69b3f68p51,
+     0x1.b3f6793e584dcp51,
+     0x1.584dba7a31fb3p51,
+     0x1.31fb34f2ff517p51,
+     0x1.ff516ba93dd64p51},
+    {0x1.45f306dc9c883p-3,  0x1.391054a7f09d6p-4,  0x1.fc2757d1f534ep-2,  0x1.f534ddc0db629p-2,
+     0x1.b6c52b3278872p-3,  -0x1.8778df7c035d4p-3, 0x1.fe5163abdebbcp-2,  -0x1.0a21d4f246dc9p-5,
+     -0x1.236e4716f6c8bp-4, 0x1.09374b801924cp-4,  -0x1.ff9b6d115f62ep2,  -0x1.f62e6de301e21p-2,
+     0x1.fc3bd63962535p-3,  0x1.62534e7dd1047p-3,  0x1.d1046bea5d769p-3,  -0x1.a28976f62cc72p-3,
+     0x1.d338e04d68bfp-3,   0x1.68befc827323bp-3,  -0x1.8cdc538cf9599p-3, -0x1.f2b3182d8dee8p-4,
+     0x1.3908bf177bf25p-3,  -0x1.081b5f13801dap-4, -0x1.c00ed00043f4dp-3, -0x1.0fd33f8086877p-5,
+     -0x1.0d0ee74a5f593p-6, -0x1.4beb25c12593p-3,  -0x1.25930261b069fp-3, -0x1.b069ec9161738p-3,
+     -0x1.61738132c3403p-3, 0x1.3cbfd45aea4f7p-3,  -0x1.15b08a7028342p-3, -0x1.41a0e84c2f8c6p-6},
+    {-0x1.6b01ec5417056p-57, -0x1.70565911f924fp-61, -0x1.1f924eb53361ep-57,
+     0x1.664f10e4107f9p-56,  0x1.07f9458eaf7afp-60,  0x1.d5ef5de2b0db9p-57,
+     0x1.586dc91b8e909p-56,  0x1.d2126e9700325p-61,  -0x1.1ff9b6d115f63p-58,
+     -0x1.15f62e6de301ep-58, -0x1.b78c0788538d4p-52, -0x1.38d3b5963045ep-56,
+     -0x1.822efb9415a29p-59, -0x1.0568a25dbd8b3p-57, -0x1.bd8b31c7eca5dp-57,
+     0x1.35a2fbf209cc9p-61,  -0x1.bec66e29c67cbp-58, -0x1.c67cacc60b638p-58,
+     0x1.f49c845f8bbep-58,   -0x1.d1081b5f13802p-60, 0x1.d8ffc4bffef03p-61,
+     -0x1.0fd33f8086877p-69, 0x1.fde5e2316b415p-63,  -0x1.d297d64b824b2p-60,
+     0x1.f6d367ecf27cbp-62,  -0x1.30d834f648b0cp-58, 0x1.b74f463f669e6p-58,
+     -0x1.32c3402ba515bp-59, 0x1.16ba93dd63f5fp-57,  0x1.63f5f2f8bd9e8p-57,
+     0x1.7b3d0739f78a5p-58,  -0x1.0eb5ada2b2809p-63},
+    {-0x1.6447e493ad4cep-111, 0x1.2b3278872084p-115,   0x1.c820ff28b1d5fp-113,
+     0x1.163abdebbc562p-110,  -0x1.d4f246dc8e2dfp-117, 0x1.1b8e909374b8p-112,
+     0x1.ba5c00c925dd4p-111,  -0x1.a22bec5cdbc6p-115,  0x1.921cfe1deb1cbp-114,
+     -0x1.0a71a76b2c609p-113, 0x1.29a73ee88235fp-106,  0x1.1afa975da2427p-113,
+     0x1.a24274ce38136p-113,  -0x1.c7eca5d040df6p-113, -0x1.037d8cdc538dp-115,
+     -0x1.4e33e566305b2p-117, 0x1.9cfa4e422fc5ep-113,  0x1.17e2ef7e4a0ecp-112,
+     -0x1.b5f13801da001p-112, 0x1.2fffbc0b301fep-115,  -0x1.9fc04343b9d29p-116,
+     -0x1.d297d64b824b2p-124, -0x1.2e092c98130d8p-118, -0x1.8130d834f648bp-114,
+     0x1.36e9e8c7ecd3dp-119,  0x1.8fd9a797fa8b6p-112,  -0x1.5d28ad8453814p-118,
+     -0x1.14e050683a131p-116, 0x1.7c5ecf41ce7dep-112,  0x1.ce7de294a4baap-112,
+     0x1.497535fdafd89p-113,  -0x1.0277039517bd5p-117},
+};
+static const real TURNS_PER_DOUBLING[][TURN_COLUMNS] = {
+    {0x1p51,
+     0x1.000001c3dc98fp52,
+     0x1.b931efd2d3776p51,
+     0x1.d37765b042c17p51,
+     0x1.42c172aff79efp51,
+     0x1.f79eec709df67p51,
+     0x1.9df668ea4ae1bp51,
+     0x1.4ae1b0eb9009dp51,
+     0x1.9009d754fc7e5p51,
+     0x1.fc7e53b74337ep51,
+     0x1.4337e4da45f24p51,
+     0x1.45f240afae5b8p51,
+     0x1.ae5b7ec5f7109p51,
+     0x1.f710881ca6d98p51,
+     0x1.a6d98106b75a9p51,
+     0x1.b75a9187fd4d7p51,
+     0x1.fd4d74865e39bp51,
+     0x1.5e39aa89ac677p51,
+     0x1.ac676b3e06d9ep51,
+     0x1.06d9e24868adfp51,
+     0x1.68adeec8d14fbp51,
+     0x1.d14fab4120158p51,
+     0x1.20157af47ce12p51,
+     0x1.7ce11dff8ae5ep51,
+     0x1.4572f1c7c17fbp52,
+     0x1.82ff6ff05d831p51,
+     0x1.5d831154647b4p51,
+     0x1.647b3b984e22dp51,
+     0x1.4e22d3a811415p51,
+     0x1.1141575686122p51,
+     0x1.86121ae2a93dep51,
+     0x1.a93ddbacf9a2fp51},
+    {0x1.c3dc98f7e969cp-4,  0x1.fa5a6eecb6086p-2,  0x1.6c10b05cabfdep-3,  0x1.57fbcf76384fp-4,
+     -0x1.c7b104cb8ada9p-4, -0x1.c56d4793c51cp-3,  0x1.d72013aea9f9p-6,   0x1.d53f1f94edd0dp-3,
+     0x1.dba19bf26d23p-4,   0x1.36917c902beb9p-3,  0x1.5f5cb6fd8bee2p-6,  -0x1.3a08ef77e3592p-5,
+     -0x1.f8d6499fbe523p-3, 0x1.06b75a9187fd5p-5,  0x1.87fd4d74865e4p-5,  0x1.21978e6aa26b2p-3,
+     -0x1.5d94e625307e5p-3, -0x1.307e49876de5dp-3, 0x1.243456f76468ap-4,  -0x1.372eb054bedffp-5,
+     -0x1.2fb7faa142e0cp-3, -0x1.42e0c7b8801d4p-3, -0x1.003a8d0e383e8p-4, 0x1.c7c17fb7f82ecp-4,
+     0x1.fe0bb0622a8c9p-2,  0x1.54647b3b984e2p-5,  -0x1.19ec774b15fbbp-3, 0x1.d408a0abab431p-4,
+     0x1.d5a18486b8aa5p-3,  -0x1.4755b08914c19p-3, -0x1.14c19743a5f3bp-3, 0x1.683147458d2b2p-5},
+    {-0x1.1349f7a7d1aap-58,  -0x1.f46a8043089c8p-56, 0x1.eec709df668eap-57,
+     -0x1.32e2b6a3c9e29p-58, 0x1.b0eb9009d755p-61,   0x1.3aea9f8fca76fp-58,
+     -0x1.ac48bcc81b25cp-61, -0x1.0364b741b7ea1p-58, -0x1.b7ea0a3490274p-58,
+     0x1.b7ec5f710881dp-57,  0x1.10394db3020d7p-62,  -0x1.9fbe52295b9ep-59,
+     0x1.a9187fd4d7486p-57,  -0x1.45bcd0e32abb3p-60, -0x1.955d94e625308p-59,
+     -0x1.894c1f9261db8p-57, 0x1.9e24868adeec9p-57,  -0x1.211372eb054bfp-57,
+     0x1.f5682402af5e9p-58,  0x1.5ebd1f38477fep-59,  -0x1.ee200751a1c7p-57,
+     -0x1.a1c707d00901p-57,  -0x1.201f44f9dd573p-62, 0x1.88aa323d9dcc2p-60,
+     -0x1.3119ec774b16p-59,  0x1.69d408a0abab4p-60,  0x1.575686121ae2bp-61,
+     -0x1.bca3aad8448a6p-58, -0x1.1229832e874bep-60, -0x1.d0e97ceb8ba73p-57,
+     0x1.d1634ac744a7dp-59,  -0x1.76b0675b9c568p-60},
+    {-0x1.0c2271ec4132ep-114, 0x1.3becd1d495c36p-110,  0x1.2b86c3ae40276p-111,
+     0x1.009d754fc7e54p-113,  -0x1.c0d6245e640d9p-116, -0x1.e640d92dd06ep-112,
+     0x1.7c902beb96dfbp-115,  0x1.72dbf62fb8844p-112,  -0x1.1deefc6b24cfep-114,
+     -0x1.6499fbe52295cp-111, -0x1.4adcf0056516fp-118, -0x1.5945bcd0e32acp-116,
+     0x1.78e6aa26b19dbp-111,  0x1.8ced67c0db3c5p-114,  0x1.b678921a2b7bbp-115,
+     0x1.a2b7bb23453ebp-111,  -0x1.7582a5f6ff543p-112, 0x1.00abd7a3e708fp-112,
+     -0x1.8f71003a8d0e4p-116, 0x1.5cbc71f05feep-114,   -0x1.f402403e89f3cp-111,
+     0x1.760c455191ecfp-111,  -0x1.c26233d8ee963p-116, 0x1.c45a7502282afp-114,
+     0x1.141575686121bp-113,  0x1.8486b8aa4f76fp-115,  -0x1.b08914c19743ap-115,
+     -0x1.9743a5f3ae2eap-115, -0x1.d7174e5a9c5dbp-114, 0x1.58e894f98a464p-112,
+     -0x1.d6e715a002541p-114, -0x1.2a0a9f95c3181p-121},
+};
 #endif

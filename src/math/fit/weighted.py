@@ -107,11 +107,6 @@ def exp_bases(p: Printer) -> None:
     scalar(p, "EXP2_NOTCHES_PER_UNIT", 1 / step)
     first = p.rounded(step)
     p.array("EXP2_NOTCH", [first, step - first, step - first - p.rounded(step - first)])
-    # ln 2 / (2 pi) as a string of words, after as many zeros as TURN_BITS has.
-    with mp.workprec(1400):
-        bits = int(mp.ldexp(mp.log(2) / (2 * mp.pi), 19 * 64 - 16))
-    words = (f"{bits >> 64 * i & 2**64 - 1}U" for i in reversed(range(19)))
-    print(f"static const word EXP2_TURN_BITS[] = {{{', '.join(words)}}};")
 
 
 def half_turns(p: Printer) -> None:
