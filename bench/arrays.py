@@ -23,6 +23,8 @@ DTYPES = {
     "u8": Dtype(4, "uint8"),
     "i8": Dtype(2, "int8"),
     "i16": Dtype(6, "int16"),
+    "u32": Dtype(8, "uint32"),
+    "u64": Dtype(10, "uint64"),
     "i32": Dtype(3, "int32"),
     "i64": Dtype(9, "int64"),
     "f16": Dtype(1, "float16"),

@@ -1,6 +1,6 @@
 """The exact operators under each kind of broadcast: in cache, on one thread, into an array."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ from arrays import Array, empty, filled, rng
 from library import Scalar, aclnn
 from python_peers import PEERS, python_field, use_threads
 from report import TIE, Comparison, Leads, Report, print_header, print_row, ratio, summary
-from stopwatch import Field, chosen, lead, race
+from stopwatch import Contender, Field, chosen, lead, race
 
 SHORT = ("f32", "f16", "bf16")
 REALS = ("f32", "f64", "f16", "bf16")
@@ -16,7 +16,8 @@ INTEGERS = ("i32", "i64", "i8")
 WIDE = (*REALS, "i32", "i64")
 BOTH = REALS + INTEGERS
 LAYOUTS = ("dense", "by row", "by column", "by scalar", "row of 3", "column by 3")
-SHAPE, TINY = (61, 509), (2, 3)
+SHAPE = (61, 509)
+FOOTPRINTS = (128 << 10, 512 << 10)  # bytes; both are past the first-level cache, and in the second
 NEAR_FLOOR = 1.25  # times a negation's time; a case within that waits on the cache
 VALUES = rng.uniform(1, 100, 10007) * rng.choice([-1, 1], 10007)
 
@@ -136,13 +137,13 @@ def operands(op: Operator, dtype: str, layout: str, shape: tuple[int, int]) -> d
     return dict(zip("xyz", inputs, strict=False)) | {"out": out}
 
 
-def in_c(op: Operator, dtype: str, values: dict[str, Any]) -> Field:
+def in_c(op: Operator, dtype: str, values: dict[str, Any]) -> Contender | None:
     *inputs, out = values.values()
     entry = op.entry
     if not isinstance(inputs[-1], Array):
         entry, inputs[-1] = op.with_scalar, Scalar(inputs[-1], dtype if dtype in INTEGERS else None)
     arguments = (out, *inputs) if entry == "InplaceCopy" else (*inputs, *op.extra, out)
-    return {"C": aclnn(entry, *arguments) if entry else None}
+    return aclnn(entry, *arguments) if entry else None
 
 
 def in_python(op: Operator, layout: str, values: dict[str, Any]) -> Field:
@@ -155,33 +156,50 @@ def in_python(op: Operator, layout: str, values: dict[str, Any]) -> Field:
     return python_field(lines | {"PyTorch": call("torch", IN_TORCH)}, **values)
 
 
+def times_of(field: Field) -> dict[str, float]:
+    return race(field, 1, rounds=7, turn=0.0002)
+
+
+def loop_times(
+    op: Operator, dtype: str, layout: str, field_on: Callable[[tuple[int, int]], Field]
+) -> dict[str, float]:
+    """What each contender takes for further rows, which leaves out the cost of a call. The time for
+    a tiny call would not do for that cost: it may go another way, and has no loop to overlap."""
+    arrays = (x for x in operands(op, dtype, layout, SHAPE).values() if isinstance(x, Array))
+    row_bytes = sum(x.data.nbytes for x in arrays) / SHAPE[0]
+    small, large = (field_on((round(size / row_bytes), SHAPE[1])) for size in FOOTPRINTS)
+    times = times_of(large | {f"{who}, small": contender for who, contender in small.items()})
+    return {who: times[who] - times[f"{who}, small"] for who in large if who in times}
+
+
 def leads_of(op: Operator, dtype: str, layout: str) -> tuple[float | None, float | None]:
-    """From Python, and from C. The peers can only be called from Python, so for the second each
-    contender's time for a tiny call is taken off its own."""
-    field: Field = {}
-    for suffix, shape in {"": SHAPE, ", tiny": TINY}.items():
+    """From Python, and from C. The peers can only be called from Python, so the second compares
+    loops."""
+
+    def field_on(shape: tuple[int, int]) -> Field:
         values = operands(op, dtype, layout, shape)
-        contenders = in_python(op, layout, values) | in_c(op, dtype, values)
-        field |= {who + suffix: contender for who, contender in contenders.items()}
-    times = race(field, 1, rounds=7, turn=0.0002)
-    loops = {who: times[who] - times[f"{who}, tiny"] for who in ("C", *PEERS) if who in times}
-    if min(loops.values(), default=0) <= 0 or "C" not in loops:
-        return lead(times, PEERS), None
-    return lead(times, PEERS), lead(loops | {"Lanewise": loops["C"]}, PEERS)
+        return in_python(op, layout, values) | {"Lanewise": in_c(op, dtype, values)}
+
+    from_python = lead(times_of(in_python(op, layout, operands(op, dtype, layout, SHAPE))), PEERS)
+    loops = loop_times(op, dtype, layout, field_on) if op.entry else {}
+    return from_python, lead(loops, PEERS) if min(loops.values(), default=0) > 0 else None
 
 
 def is_near_floor(op: Operator, dtype: str, layout: str, is_from_c: bool) -> bool:
-    """Whether the call takes little longer than a negation of its first input, called alike."""
+    """Whether the call takes little longer than a negation of its first input, timed alike."""
     is_bool = dtype == "bool"
     negation = logical("Not", 1) if is_bool else Operator("Neg", "negative", (dtype,), 1)
-    field: Field = {}
-    for name, (its_op, its_layout) in {"own": (op, layout), "floor": (negation, "dense")}.items():
-        values = operands(its_op, dtype, its_layout, SHAPE)
+
+    def call(its_op: Operator, its_layout: str, shape: tuple[int, int]) -> Contender | None:
+        values = operands(its_op, dtype, its_layout, shape)
         if is_from_c:
-            field[name] = in_c(its_op, dtype, values)["C"]
-        else:
-            field[name] = in_python(its_op, its_layout, values)["Lanewise"]
-    times = race(field, 1, rounds=7, turn=0.0002)
+            return in_c(its_op, dtype, values)
+        return in_python(its_op, its_layout, values)["Lanewise"]
+
+    def field_on(shape: tuple[int, int]) -> Field:
+        return {"own": call(op, layout, shape), "floor": call(negation, "dense", shape)}
+
+    times = loop_times(op, dtype, layout, field_on) if is_from_c else times_of(field_on(SHAPE))
     return times["own"] <= NEAR_FLOOR * times["floor"]
 
 
