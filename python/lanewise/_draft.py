@@ -236,6 +236,10 @@ class Draft:
             values[tested:] = [self.cast(x, dtype) if x.is_weak else x for x in values[tested:]]
         if op.key == "Reciprocal" and not dtype.is_float:
             return self.emit("DivTrunc", dtype, self.lift(1), *values)
+        if op.key == "Sign" and self.library.follows_numpy and dtype.is_real:  # of NaN is NaN
+            # In this order the steps can keep the value in registers.
+            is_nan = self.emit("IsNan", dtype, *values)
+            return self.emit("Where", dtype, is_nan, *values, self.emit("Sign", dtype, *values))
         result = self.emit(op.key, dtype, *values, wanted=wanted)
         if self.library.follows_numpy and dtype.is_real:
             return self.as_in_numpy(op, dtype, values, result)
@@ -244,8 +248,6 @@ class Draft:
     def as_in_numpy(
         self, op: Operation, dtype: DType, values: Sequence[Drafted], result: Drafted
     ) -> Drafted:
-        if op.key == "Sign":  # of NaN is NaN
-            return self.emit("Where", dtype, self.emit("IsNan", dtype, *values), *values, result)
         if op.key == "Remainder":  # of zero has the divisor's sign
             zero = self.cast(self.lift(0), dtype)
             signed = self.emit("Mul", dtype, self.emit("Sign", dtype, values[1]), zero)
