@@ -1,4 +1,4 @@
-/* The short cuts of the CPU's kernels: lone steps, tails that go back, and tables. Linked with the
+/* The short cuts of the CPU's kernels: lone steps, bites that overlap, and tables. Linked with the
  * library's objects. */
 #include "cpu/cpu.h"
 #include "cpu/scratch.h"
@@ -54,6 +54,54 @@ TEST(a_lone_step_serves_each_broadcast)
     }
 }
 
+/* Every length around a few bites, at each distance of the output from a line, apart and in place. */
+static void compare_bites(generator *g, const lw_step *step, lw_mode mode)
+{
+    enum { MOST = 460, ROOM = MOST * 16 + 2 * LINE };
+    _Alignas(LINE) char a[ROOM], b[ROOM], out[ROOM], expected[ROOM];
+    const lw_kernels *k = lw_chosen_kernels();
+    const size_t size = (size_t)lw_size_of(step->type), result = (size_t)lw_size_of(step->result);
+    const size_t count = 1 + (size_t)random_below(g, MOST);
+    const size_t shift = (size_t)random_below(g, LINE) & (random_below(g, 2) ? ~0U : ~3U);
+    const bool in_place = size == result && random_below(g, 3) == 0;
+    for (size_t i = 0; i < ROOM; i++) {
+        a[i] = (char)(random_below(g, 256) & 0xbf); /* finite, if it is a float */
+        b[i] = (char)(random_below(g, 256) & 0xbf);
+    }
+    if (lw_is_one_value(mode, 1))
+        k->spread(b, a, (int)size);
+    memcpy(out, a, ROOM);
+    memcpy(expected, a, ROOM);
+    for (size_t i = 0; i < count; i++)
+        lw_cpu_evaluate(step, expected + shift + i * result,
+                        (const void *[LW_MAX_ARITY]){a + shift + i * size,
+                                                     b + i * size * !lw_is_one_value(mode, 1)});
+    lw_run_step(k, step, out + shift, (const void *[LW_MAX_ARITY]){(in_place ? out : a) + shift, b},
+                count, mode);
+    if (memcmp(out, expected, ROOM) != 0)
+        fail_msg("%s of %zu elements of %zu bytes, %zu past a line, in mode %u",
+                 LW_OP_INFO[step->op].name, count, size, shift, mode);
+}
+
+TEST(bites_cover_a_row_and_no_more)
+{
+    static const lw_op OPS[] = {LW_OP_Sub, LW_OP_Maximum, LW_OP_Lt, LW_OP_LeftShift,
+                                LW_OP_DivFloor};
+    generator g = {3};
+    for (size_t i = 0; i < 80 * COUNT(OPS); i++) {
+        const lw_op op = OPS[i % COUNT(OPS)];
+        use_any_isa(&g);
+        for (lw_dtype type = LW_U8; type < LW_DTYPES; type++) {
+            const lw_step step = {
+                .op = op, .type = type, .result = lw_result_of(LW_OP_INFO[op].rule, type)};
+            if (lw_is(type, LW_OP_INFO[op].kernels) &&
+                (op != LW_OP_DivFloor || !lw_is(type, LW_FLOATS)))
+                compare_bites(&g, &step,
+                              (random_below(&g, 4) ? LW_NEAR : 0) | (random_below(&g, 2) ? 2 : 0));
+        }
+    }
+}
+
 static size_t computed;
 
 static uint16_t scrambled(uint16_t key) { return (uint16_t)(key * 40503U + 1); }
@@ -101,5 +149,5 @@ TEST(scratch_may_have_any_size)
     assert_int_equal(scratch[SIZE - 1], 7);
 }
 
-MAIN_ACROSS_ISAS(RUN(a_lone_step_serves_each_broadcast),
+MAIN_ACROSS_ISAS(RUN(a_lone_step_serves_each_broadcast), RUN(bites_cover_a_row_and_no_more),
                  RUN(a_table_is_filled_once_it_would_have_paid), RUN(scratch_may_have_any_size))

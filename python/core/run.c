@@ -203,7 +203,9 @@ static bool is_lengthy(const program *p, const layout *l)
     int64_t count = 0;
     for (int i = 0; i < e->plans.count; i++)
         count = e->plans.at[i].count > count ? e->plans.at[i].count : count;
-    return l->gpu != LW_ON_HOST || e->watched || count >= LENGTHY || count * p->cost >= LENGTHY;
+    if (l->gpu != LW_ON_HOST || e->watched)
+        return true;
+    return (count >= LENGTHY || count * p->cost >= LENGTHY) && !lw_is_brief_on_host(e);
 }
 
 /* A thread that has let go of the GIL. */

@@ -61,7 +61,7 @@ static inline lw_area contiguous_lines(lw_fetcher *f, const lw_matrix *m, lw_exc
         from = (lw_area){f->widened, excerpt.count, 1};
     }
     const lw_area to = {room, size, lw_pitch_for(excerpt.length, size)};
-    f->kernels->move(to, from, excerpt.length, excerpt.count, size);
+    f->kernels->move(&to, &from, excerpt.length, excerpt.count, size);
     return to;
 }
 

@@ -141,7 +141,7 @@ static int run_block(const job *j, int64_t first, int64_t count, int known)
             j->kernels->spread(buffers[a], given.data, size);
             mode |= 1U << a;
         } else {
-            j->kernels->move((lw_area){buffers[a], size, 0}, given, count, 1, size);
+            j->kernels->move(&(lw_area){buffers[a], size, 0}, &given, count, 1, size);
         }
     }
     const int64_t stride = count == 1 ? result_size : call->strides[j->arity];
@@ -149,7 +149,7 @@ static int run_block(const job *j, int64_t first, int64_t count, int known)
     if (j->overlap == APART && stride == result_size)
         return run_and_survey(j, out.data, in, (size_t)count, mode, known);
     known = run_and_survey(j, buffers[j->arity], in, (size_t)count, mode, known);
-    j->kernels->move(out, (lw_area){buffers[j->arity], result_size, 0}, count, 1, result_size);
+    j->kernels->move(&out, &(lw_area){buffers[j->arity], result_size, 0}, count, 1, result_size);
     return known;
 }
 

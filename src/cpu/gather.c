@@ -135,9 +135,9 @@ static void exchange_box(const lw_banding *b, const lw_operand *o, box_axis *axe
         const lw_area there = {far, axes[0].far, axes[1].far},
                       here = {near, axes[0].near, axes[1].near};
         if (inwards)
-            lw_load(b->kernels, o, here, there, axes[0].extent, axes[1].extent);
+            lw_load(b->kernels, o, &here, &there, axes[0].extent, axes[1].extent);
         else
-            b->kernels->move(there, here, axes[0].extent, axes[1].extent, size);
+            b->kernels->move(&there, &here, axes[0].extent, axes[1].extent, size);
         int axis = 2;
         for (; axis < count && ++index[axis] == axes[axis].extent; index[axis++] = 0) {
             far -= (axes[axis].extent - 1) * axes[axis].far;

@@ -2,8 +2,6 @@
 #ifndef LW_CPU_INDEXER_H
 #define LW_CPU_INDEXER_H
 
-#include <string.h>
-
 #include "cpu/kernels.h"
 #include "plan/indices.h"
 
@@ -24,7 +22,7 @@ typedef struct {
 
 struct lw_indexer {
     /* Writes first + column * stride + line * pitch, as i64. */
-    void (*count)(lw_area to, int64_t first, int64_t stride, int64_t pitch, int64_t width,
+    void (*count)(const lw_area *to, int64_t first, int64_t stride, int64_t pitch, int64_t width,
                   int64_t height);
     /* The mode is LW_NEAR, LW_STREAMING or 0. */
     void (*copy_slices)(char *to, int64_t to_pitch, const lw_slices *from, int64_t rows,
@@ -34,31 +32,15 @@ struct lw_indexer {
                          int64_t first, int64_t end, bool streams);
 };
 
-static inline lw_area lw_in_one_store(lw_area given)
-{
-    typedef int64_t pair __attribute__((vector_size(16)));
-    lw_area area = {.pitch = given.pitch};
-    memcpy(&area, &(pair){(intptr_t)given.data, given.stride}, sizeof(pair));
-    return area;
-}
-
-/* A move, for loops of short ones. Compilers pass an area on with a load of 16 bytes. If two stores had made
- * those, the load would wait until all of the last move had reached the cache. */
-static inline void lw_move_now(const lw_kernels *k, lw_area to, lw_area from, int64_t width,
-                               int64_t height, int item_size)
-{
-    k->move(lw_in_one_store(to), lw_in_one_store(from), width, height, item_size);
-}
-
 /* Brings lines of an input into a buffer. */
-static inline void lw_load(const lw_kernels *k, const lw_operand *input, lw_area to, lw_area from,
-                           int64_t width, int64_t height)
+static inline void lw_load(const lw_kernels *k, const lw_operand *input, const lw_area *to,
+                           const lw_area *from, int64_t width, int64_t height)
 {
     if (input->counted)
-        k->indexer->count(to, lw_counted_at(input, from.data), from.stride, from.pitch, width,
+        k->indexer->count(to, lw_counted_at(input, from->data), from->stride, from->pitch, width,
                           height);
     else
-        lw_move_now(k, to, from, width, height, lw_size_of(input->type));
+        k->move(to, from, width, height, lw_size_of(input->type));
 }
 
 #endif

@@ -29,16 +29,17 @@ enum { LW_AS_LANES, LW_AS_F16, LW_AS_BF16, LW_FORMATS, LW_AS_F32 = LW_AS_F16 };
 /* A format is added to the codes that have room for one. */
 enum {
     LW_END,
-    LW_SPLAT,                              /* the uniform a into the accumulator */
-    LW_LOAD,                               /* a into the accumulator */
-    LW_STORE = LW_LOAD + LW_FORMATS,       /* the accumulator into a */
-    LW_STREAM = LW_STORE + LW_FORMATS,     /* the same, past the caches if the mode says so */
-    LW_ROUND = LW_STREAM + LW_FORMATS,     /* the accumulator, to a narrower format's precision */
-    LW_WIDEN = LW_ROUND + LW_FORMATS,      /* the uniform a into the slot b */
-    LW_LOAD_TRUTH = LW_WIDEN + LW_FORMATS, /* from the bools at a */
-    LW_STORE_TRUTH,                        /* to the bools at a */
-    LW_TRUTH_AS_REAL,                      /* 1 or 0 into the accumulator */
-    LW_BOTH,                               /* of the slots a and b */
+    LW_SPLAT,                            /* the uniform a into the accumulator */
+    LW_LOAD,                             /* a into the accumulator */
+    LW_STORE = LW_LOAD + LW_FORMATS,     /* the accumulator into a */
+    LW_STREAM = LW_STORE + LW_FORMATS,   /* the same, past the caches if the mode says so */
+    LW_ROUND = LW_STREAM + LW_FORMATS,   /* the accumulator, to a narrower format's precision */
+    LW_WIDEN = LW_ROUND + LW_FORMATS,    /* the uniform a into the slot b */
+    LW_LOAD_I32 = LW_WIDEN + LW_FORMATS, /* a into the accumulator, converted */
+    LW_LOAD_TRUTH,                       /* from the bools at a */
+    LW_STORE_TRUTH,                      /* to the bools at a */
+    LW_TRUTH_AS_REAL,                    /* 1 or 0 into the accumulator */
+    LW_BOTH,                             /* of the slots a and b */
     LW_EITHER,
     LW_FIRST_OPERATION /* from here on the codes are an interpreter's own */
 };

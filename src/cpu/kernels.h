@@ -52,9 +52,10 @@ enum { LW_AHEAD = 3072 }; /* how many bytes ahead a kernel asks for its inputs *
 static inline int64_t lw_at_most(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t lw_at_least(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline size_t lw_fewer(size_t a, size_t b) { return a < b ? a : b; }
-static inline int64_t lw_ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
-/* Lines of elements. In bytes: the stride along a line, and the pitch from one to the next. */
+/* Lines of elements. In bytes: the stride along a line, and the pitch from one to the next. Pass it
+ * by address to what is not inlined: compilers would copy it with a load of 16 bytes, which must wait
+ * for the stores that made it to reach the cache. */
 typedef struct {
     char *data;
     int64_t stride, pitch;
@@ -94,8 +95,10 @@ typedef struct {
      * a few places before it; count if there is none. */
     size_t (*find_tie)(const float *values, size_t count, lw_dtype half);
 
+    /* Makes a pattern, in whole lines. */
     void (*spread)(void *pattern, const void *item, int item_size);
-    void (*move)(lw_area to, lw_area from, int64_t width, int64_t height, int item_size);
+    void (*move)(const lw_area *to, const lw_area *from, int64_t width, int64_t height,
+                 int item_size);
     /* A copy that bypasses the caches. Call end_streaming after the last. */
     void (*stream)(char *to, const char *from, size_t size);
     void (*end_streaming)(void);
@@ -131,10 +134,15 @@ static inline const lw_folder *lw_folder_for(const lw_kernels *k, const lw_step 
     return folder->size ? folder : &k->widened_folders[step->fold];
 }
 
+static inline bool lw_rounds_once(const lw_step *step)
+{
+    return lw_is(step->result, LW_HALVES) && step->type == LW_F32 && step->op != LW_OP_Cast;
+}
+
 static inline void lw_run_step(const lw_kernels *k, const lw_step *step, void *out,
                                const void *const *in, size_t count, lw_mode mode)
 {
-    if (lw_is(step->result, LW_HALVES) && step->type == LW_F32 && step->op != LW_OP_Cast)
+    if (lw_rounds_once(step))
         lw_run_rounding_once(k, step, out, in, count, mode);
     else
         lw_kernel_for(k, step)(out, in, count, mode);

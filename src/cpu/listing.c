@@ -261,6 +261,9 @@ static void add_cheap_steps(builder *b, const lw_step *steps)
     if (s->op == LW_OP_Cast && s->type == LW_BOOL) {
         save_held(b, b->step);
         emit(b, LW_TRUTH_AS_REAL, NOWHERE, NOWHERE, truth_of(b, s->arguments[0]));
+    } else if (s->op == LW_OP_Cast && s->type == LW_I32) {
+        save_held(b, b->step);
+        emit_move(b, LW_LOAD_I32, address_to_read(b, s->arguments[0], LW_I32));
     } else if (s->op == LW_OP_Cast) {
         hold(b, s->arguments[0], s->type);
         save_held(b, b->step + 1);

@@ -86,8 +86,8 @@ static void copy_plane(const box *b, char *to, char *from)
     const int64_t width = b->dims[b->along], height = b->across ? b->dims[b->across] : 1,
                   bytes = width * m->size;
     if (bytes < LONG_ROW_BYTES || out[b->along] != m->size || in[b->along] != m->size) {
-        lw_move_now(m->kernels, (lw_area){to, out[b->along], out[b->across]},
-                    (lw_area){from, in[b->along], in[b->across]}, width, height, m->size);
+        m->kernels->move(&(lw_area){to, out[b->along], out[b->across]},
+                         &(lw_area){from, in[b->along], in[b->across]}, width, height, m->size);
         return;
     }
     for (int64_t row = 0; row < height; row++, to += out[b->across], from += in[b->across]) {

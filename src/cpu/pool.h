@@ -13,6 +13,8 @@ typedef struct lw_seat lw_seat;
 /* The next run of items for this thread; false when all have been taken. */
 bool lw_claim(lw_seat *seat, int64_t *first, int64_t *end);
 
+enum { LW_LEAST_SHARED = 2500 }; /* nanoseconds; a shorter job stays on its caller's thread */
+
 /* Calls work on this thread and on as many others as a job of this many nanoseconds is worth. Each
  * call claims items until none is left; any but the caller's may return without claiming. */
 void lw_share(int64_t items, int64_t nanoseconds, void (*work)(const void *job, lw_seat *seat),

@@ -189,8 +189,8 @@ static void deliver(const parcel *t, lw_area out)
                                         LW_NEAR);
     }
     if (!straight)
-        j->kernels->move(out, (lw_area){t->totals.data, size, t->totals.pitch}, t->columns, t->rows,
-                         size);
+        j->kernels->move(&out, &(lw_area){t->totals.data, size, t->totals.pitch}, t->columns,
+                         t->rows, size);
 }
 
 static void start_band(parcel *t, int64_t band)

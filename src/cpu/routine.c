@@ -41,7 +41,7 @@ static bool is_or(lw_op op) { return op == LW_OP_LogicalOr || op == LW_OP_Bitwis
 static const lw_interpreter *interpreter_for_cast(const lw_kernels *k, const lw_step *s)
 {
     const lw_dtypes types = 1U << s->type | 1U << s->result;
-    if (!lw_is(s->type, LW_REALS | LW_SET(BOOL)) || !lw_is(s->result, LW_REALS))
+    if (!lw_is(s->type, LW_REALS | LW_SET(BOOL) | LW_SET(I32)) || !lw_is(s->result, LW_REALS))
         return NULL;
     if (types & LW_SET(F64))
         return k->interpreter_64;
@@ -52,7 +52,7 @@ static const lw_interpreter *interpreter_for_cast(const lw_kernels *k, const lw_
 static const lw_interpreter *interpreter_for(const lw_kernels *k, const lw_step *s,
                                              const lw_role *roles, const lw_interpreter *before)
 {
-    if (type_of_argument(s, 0) == LW_BOOL && roles[s->arguments[0]] & LW_UNIFORM)
+    if (!lw_is(type_of_argument(s, 0), LW_REALS) && roles[s->arguments[0]] & LW_UNIFORM)
         return NULL;
     if (s->op == LW_OP_Cast)
         return interpreter_for_cast(k, s);

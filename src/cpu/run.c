@@ -3,12 +3,12 @@
 
 #include "cpu/bands.h"
 #include "cpu/cpu.h"
-#include "cpu/lone.h"
 #include "cpu/lots.h"
 #include "cpu/packing.h"
 #include "cpu/pool.h"
 #include "cpu/scratch.h"
 #include "cpu/solos.h"
+#include "cpu/stepwise.h"
 #include "cpu/takes.h"
 #include "cpu/tiling.h"
 #include "plan/indices.h"
@@ -22,18 +22,18 @@ enum {
     SHORT_PASSES = 6000,  /* elements times steps, if there are several */
     SHORT_CALLS = 32,     /* rows times steps, if there are several rows */
     SHORT_VALUES = 20,
-    SHORT_BYTES = 16 << 10,  /* on the stack, for its registers and uniform operands */
+    SHORT_BYTES = 16 << 10,  /* on the stack, for its registers */
     ROUTINE_BYTES = 12 << 10 /* on the stack; a larger routine is allocated */
 };
 
 static int64_t portions_in_row(const lw_plan *plan)
 {
-    return (plan->dims[0] + PORTION - 1) / PORTION;
+    return lw_ceiling_of(plan->dims[0], PORTION);
 }
 
 static size_t scratch_for_steps(const lw_tiling *t)
 {
-    return t->lone ? LW_LONE_SCRATCH : lw_routine_scratch(t->routine);
+    return t->lone ? 0 : lw_routine_scratch(t->routine);
 }
 
 /* The steps' own scratch, and then an address and a pitch for each operand. */
@@ -75,7 +75,7 @@ static void run_portions(const void *job, lw_seat *seat)
             find_element(plan, row, column, data);
             const size_t count = (size_t)lw_at_most(taken * PORTION, plan->dims[0] - column);
             if (t->lone)
-                lw_run_lone(t, data, pitches, count, rows, scratch);
+                lw_run_stepwise(plan, t->kernels, data, count, rows, t->mode);
             else
                 lw_run_routine(t->routine, data, pitches, count, rows, t->mode, scratch);
             next += taken * rows;
@@ -95,14 +95,11 @@ static bool run_straight(const lw_tiling *t)
     return true;
 }
 
-/* The room that each of a short plan's registers and uniform operands gets. */
+static int64_t rows_in(const lw_plan *plan) { return plan->rank > 1 ? plan->dims[1] : 1; }
+
 static size_t short_room(const lw_plan *plan)
 {
-    int size = 1;
-    for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
-        size = (int)lw_at_least(size, lw_at_least(lw_size_of(s->type), lw_size_of(s->result)));
-    const int64_t length = plan->register_count ? plan->dims[0] : 0;
-    return lw_whole_lines((size_t)(size * lw_at_least(length, LW_PATTERN)));
+    return plan->register_count ? lw_register_pitch(plan) * (size_t)rows_in(plan) : 0;
 }
 
 static bool is_short(const lw_plan *plan)
@@ -115,57 +112,40 @@ static bool is_short(const lw_plan *plan)
         (plan->rank == 2 && plan->dims[1] * plan->step_count > SHORT_CALLS) ||
         plan->count * lw_cost_of_step(plan->steps) > SHORT_WORK)
         return false;
-    size_t rooms = (size_t)plan->register_count;
-    for (const lw_operand *o = plan->operands; o < plan->operands + operands; o++) {
+    for (const lw_operand *o = plan->operands; o < plan->operands + operands; o++)
         if (o->counted || (o->strides[0] && o->strides[0] != lw_size_of(o->type)))
             return false;
-        rooms += !o->strides[0];
-    }
-    return rooms * short_room(plan) <= SHORT_BYTES && !lw_overwrites_inputs(plan);
+    return (size_t)plan->register_count * short_room(plan) <= SHORT_BYTES &&
+           !lw_overwrites_inputs(plan);
 }
 
-/* Row by row and step by step, through the kernels. */
+/* Step by step, on this thread. */
+static void run_here(const lw_plan *plan, const lw_kernels *kernels, char *registers)
+{
+    char *data[SHORT_VALUES];
+    const int operands = lw_operands_in(plan);
+    const size_t room = short_room(plan);
+    for (int i = 0; i < operands; i++)
+        data[i] = plan->operands[i].data;
+    for (int i = 0; i < plan->register_count; i++)
+        data[operands + i] = registers + (size_t)i * room;
+    lw_run_stepwise(plan, kernels, data, (size_t)plan->dims[0], rows_in(plan), LW_NEAR);
+}
+
 __attribute__((noinline)) static void run_short(const lw_plan *plan, const lw_kernels *kernels)
 {
-    _Alignas(LINE) char memory[SHORT_BYTES];
-    char *data[SHORT_VALUES], *next = memory;
-    unsigned uniform = 0;
-    const int operands = lw_operands_in(plan);
-    const int64_t rows = plan->rank > 1 ? plan->dims[1] : 1;
-    const size_t room = short_room(plan);
-    for (int i = 0; i < operands; i++) {
-        data[i] = next;
-        next += plan->operands[i].strides[0] ? 0 : room;
-    }
-    for (int i = 0; i < plan->register_count; i++)
-        data[operands + i] = next + (size_t)i * room;
-    for (int64_t row = 0; row < rows; row++) {
-        for (int i = 0; i < operands; i++) {
-            const lw_operand *o = &plan->operands[i];
-            const int64_t pitch = row ? o->strides[1] : 0;
-            if (o->strides[0]) {
-                data[i] = o->data + row * pitch;
-            } else if (!row || pitch) {
-                kernels->spread(data[i], o->data + row * pitch, lw_size_of(o->type));
-                uniform |= 1U << i;
-            }
-        }
-        for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
-            const void *in[LW_MAX_ARITY];
-            lw_mode mode = LW_NEAR;
-            for (int a = 0; a < LW_MAX_ARITY; a++) {
-                in[a] = data[s->arguments[a]];
-                mode |= (uniform >> s->arguments[a] & 1) << a;
-            }
-            lw_run_step(kernels, s, data[s->target], in, (size_t)plan->dims[0], mode);
-        }
-    }
+    _Alignas(LINE) char registers[SHORT_BYTES];
+    run_here(plan, kernels, registers);
 }
 
 __attribute__((noinline)) static bool run_at_length(const lw_plan *plan, const lw_kernels *kernels)
 {
     lw_tiling t;
     lw_choose_tiling(&t, plan, kernels);
+    if (t.lone && plan->rank <= 2 && lw_cpu_is_brief(plan)) {
+        run_here(plan, kernels, NULL);
+        return true;
+    }
     if (t.lone)
         return run_straight(&t);
     const int value_count = lw_operands_in(plan) + plan->register_count;
@@ -179,7 +159,7 @@ __attribute__((noinline)) static bool run_at_length(const lw_plan *plan, const l
     lw_role *roles = (lw_role *)(memory + size);
     for (int value = 0; value < value_count; value++)
         roles[value] = lw_role_of(&t, value);
-    const int64_t rows = t.straight && plan->rank > 1 ? plan->dims[1] : 1;
+    const int64_t rows = t.straight ? rows_in(plan) : 1;
     t.routine = lw_prepare_routine(memory, kernels, plan->steps, plan->step_count, roles,
                                    value_count, (size_t)t.capacity, rows);
     const bool done = t.straight ? run_straight(&t) : lw_run_tiled(&t);
@@ -244,6 +224,12 @@ aclError lw_cpu_run(const lw_queue *q, const lw_plan *plan)
     return done ? ACL_SUCCESS
                 : LW_FAIL(ACL_ERROR_RT_MEMORY_ALLOCATION, q->where,
                           "out of memory for scratch space");
+}
+
+bool lw_cpu_is_brief(const lw_plan *plan)
+{
+    return plan->kind == LW_MAP &&
+           lw_estimate_nanoseconds(plan, lw_chosen_kernels()) < LW_LEAST_SHARED;
 }
 
 lw_text lw_cpu_describe(const lw_plan *plan)

@@ -82,8 +82,8 @@ static void put_rows(const scattering *job, share s)
 {
     const lw_operand *source = &job->plan->operands[1], *target = source + 1;
     EACH_ITEM(job->plan, s,
-              job->kernels->move((lw_area){to, target->strides[FIRST_OTHER], 0},
-                                 (lw_area){(char *)from, source->strides[FIRST_OTHER], 0},
+              job->kernels->move(&(lw_area){to, target->strides[FIRST_OTHER], 0},
+                                 &(lw_area){(char *)from, source->strides[FIRST_OTHER], 0},
                                  job->width, 1, lw_size_of(target->type)))
 }
 

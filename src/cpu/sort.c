@@ -56,8 +56,8 @@ static void make_dense(const band *b, int64_t first, int64_t end)
 {
     const lw_ranking *r = &b->ranking;
     const lw_area dense = {(char *)r->elements, r->order.size, r->pitch};
-    b->j->kernels->move(from_column(dense, first), from_column(b->x, first), end - first, r->rows,
-                        r->order.size);
+    const lw_area to = from_column(dense, first), from = from_column(b->x, first);
+    b->j->kernels->move(&to, &from, end - first, r->rows, r->order.size);
 }
 
 static void deliver(const band *b, int64_t first, int64_t end)
@@ -68,9 +68,10 @@ static void deliver(const band *b, int64_t first, int64_t end)
     const lw_area ranked = {(char *)r->indices, size, r->indices_pitch * size};
     if (j->values)
         j->kernels->sorter->keyer->pick(r, first, end, b->values);
-    if (j->indices && j->ranking_room)
-        j->kernels->move(from_column(b->indices, first), from_column(ranked, first), end - first,
-                         r->rows, size);
+    if (j->indices && j->ranking_room) {
+        const lw_area to = from_column(b->indices, first), from = from_column(ranked, first);
+        j->kernels->move(&to, &from, end - first, r->rows, size);
+    }
 }
 
 typedef struct {

@@ -2,17 +2,18 @@
 
 #include <string.h>
 
-#define STRIDED(name, type, operator)                                  \
-    static void name(lw_area out, lw_area a, lw_area b, int64_t count) \
-    {                                                                  \
-        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++)    \
-        {                                                              \
-            type x, y;                                                 \
-            memcpy(&x, a.data + i * a.stride, sizeof x);               \
-            memcpy(&y, b.data + i * b.stride, sizeof y);               \
-            x = x operator y;                                          \
-            memcpy(out.data + i * out.stride, &x, sizeof x);           \
-        }                                                              \
+#define STRIDED(name, type, operator)                               \
+    static void name(const lw_area areas[3], int64_t count)         \
+    {                                                               \
+        const lw_area out = areas[0], a = areas[1], b = areas[2];   \
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) \
+        {                                                           \
+            type x, y;                                              \
+            memcpy(&x, a.data + i * a.stride, sizeof x);            \
+            memcpy(&y, b.data + i * b.stride, sizeof y);            \
+            x = x operator y;                                       \
+            memcpy(out.data + i * out.stride, &x, sizeof x);        \
+        }                                                           \
     }
 
 /* Integers wrap, so their sign makes no difference. */

@@ -5,8 +5,8 @@
 
 #include "cpu/kernels.h"
 
-/* Takes one row of each. */
-typedef void (*lw_strided_kernel)(lw_area out, lw_area a, lw_area b, int64_t count);
+/* Takes one row of each: the output, and the two inputs. */
+typedef void (*lw_strided_kernel)(const lw_area areas[3], int64_t count);
 
 /* NULL if the step has none. */
 lw_strided_kernel lw_strided_kernel_for(const lw_step *step);

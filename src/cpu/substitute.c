@@ -80,17 +80,20 @@ static void solve_swath(const job *j, int64_t instance, int64_t first, char *scr
     const lw_area solved = {work.data + order * width * size, size, 0},
                   factors = {solved.data + width * size, 0, size};
 
-    j->kernels->move(work, given, width, order, size);
+    j->kernels->move(&work, &given, width, order, size);
     for (int64_t row = 0; row < order; row++) {
-        j->kernels->move(solved, from_element(work, row, 0), width, 1, size);
+        const lw_area unsolved = from_element(work, row, 0),
+                      delivered = from_element(result, row, 0);
+        j->kernels->move(&solved, &unsolved, width, 1, size);
         if (!j->plan->solo.settings[HAS_UNIT_DIAGONAL].whole)
             APPLY(Div, solved.data, 1, width, solved.data, from_element(matrix, row, row).data);
-        j->kernels->move(from_element(result, row, 0), solved, width, 1, size);
+        j->kernels->move(&delivered, &solved, width, 1, size);
         const int64_t below = order - row - 1;
         if (!below)
             break;
         APPLY(Neg, solved.data, -1, width, solved.data);
-        j->kernels->move(factors, from_element(matrix, row + 1, row), 1, below, size);
+        const lw_area column = from_element(matrix, row + 1, row);
+        j->kernels->move(&factors, &column, 1, below, size);
         eliminate(j, from_element(work, row + 1, 0), factors.data, solved.data, width, below,
                   by_rows);
     }

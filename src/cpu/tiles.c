@@ -76,23 +76,23 @@ static int axis_to_move_along(const lw_tiling *t, const box *b, const lw_operand
     return b->extents[longest] > plane ? longest : 0;
 }
 
-static void move_plane(const lw_tiling *t, const lw_operand *o, lw_area far, lw_area near,
-                       int64_t width, int64_t height, bool inwards)
+static void move_plane(const lw_tiling *t, const lw_operand *o, const lw_area *far,
+                       const lw_area *near, int64_t width, int64_t height, bool inwards)
 {
     const int size = lw_size_of(o->type);
-    if (far.pitch == far.stride * width && near.pitch == near.stride * width) {
+    if (far->pitch == far->stride * width && near->pitch == near->stride * width) {
         width *= height;
         height = 1;
     }
-    const bool streams = t->mode == LW_STREAMING && far.stride == size && near.stride == size &&
+    const bool streams = t->mode == LW_STREAMING && far->stride == size && near->stride == size &&
                          width * size >= (int64_t)2 * LINE;
     if (inwards)
         lw_load(t->kernels, o, near, far, width, height);
     else if (!streams)
-        lw_move_now(t->kernels, far, near, width, height, size);
+        t->kernels->move(far, near, width, height, size);
     else
         for (int64_t row = 0; row < height; row++)
-            t->kernels->stream(far.data + row * far.pitch, near.data + row * near.pitch,
+            t->kernels->stream(far->data + row * far->pitch, near->data + row * near->pitch,
                                (size_t)(width * size));
 }
 
@@ -111,7 +111,8 @@ static void exchange(const lw_tiling *t, const box *b, const lw_operand *o, cons
     lw_area far = {v->origin, o->strides[along], rank > 1 ? o->strides[across] : 0};
     lw_area near = {v->buffer, dense[along], dense[across]};
     for (int axis = 0; axis < rank;) {
-        move_plane(t, o, far, near, b->extents[along], rank > 1 ? b->extents[across] : 1, inwards);
+        move_plane(t, o, &far, &near, b->extents[along], rank > 1 ? b->extents[across] : 1,
+                   inwards);
         /* Count on through the other axes, as an odometer does. */
         for (axis = 0; axis < rank; axis++) {
             if (axis == along || axis == across)
@@ -211,8 +212,8 @@ static void deliver_channels(const lw_tiling *t, const worker *w, int output, in
         rows.pitch == rows.stride * w->box.extents[0] ? w->box.count : w->box.extents[0];
     for (int64_t row = 0; row * width < w->box.count; row++) {
         const lw_area first = row_in_window(t, w, output, row);
-        t->kernels->move((lw_area){first.data, first.stride, size},
-                         (lw_area){v->buffer + row * width * size, size, v[1].buffer - v->buffer},
+        t->kernels->move(&(lw_area){first.data, first.stride, size},
+                         &(lw_area){v->buffer + row * width * size, size, v[1].buffer - v->buffer},
                          width, channels, size);
     }
 }
@@ -241,16 +242,17 @@ static void run_tile(const lw_tiling *t, worker *w, const int64_t *tile)
     open_windows(t, w);
     const int64_t width = b->extents[0], height = t->box_rank > 1 ? b->extents[1] : 1;
     if (t->bare_copy) {
-        t->kernels->move(row_in_window(t, w, 1, 0), row_in_window(t, w, 0, 0), width, height,
-                         lw_size_of(plan->operands->type));
+        const lw_area to = row_in_window(t, w, 1, 0), from = row_in_window(t, w, 0, 0);
+        t->kernels->move(&to, &from, width, height, lw_size_of(plan->operands->type));
         return;
     }
     if (t->bare_step) {
         const lw_step *s = plan->steps;
         for (int64_t row = 0; row < height; row++)
-            t->bare_step(row_in_window(t, w, s->target, row),
-                         row_in_window(t, w, s->arguments[0], row),
-                         row_in_window(t, w, s->arguments[1], row), width);
+            t->bare_step((lw_area[]){row_in_window(t, w, s->target, row),
+                                     row_in_window(t, w, s->arguments[0], row),
+                                     row_in_window(t, w, s->arguments[1], row)},
+                         width);
         return;
     }
     if (!t->only_moves)

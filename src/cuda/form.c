@@ -145,12 +145,12 @@ static int64_t leg_length_of(const lw_plan *plan, const lw_form *form)
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++)
         if (s->op == LW_OP_Reduce && lw_is_ordered(s))
             return LW_BLOCK;
-    return LW_BLOCK * lw_divide_up(plan->length, (int64_t)LW_BLOCK * MOST_LEGS);
+    return LW_BLOCK * lw_ceiling_of(plan->length, (int64_t)LW_BLOCK * MOST_LEGS);
 }
 
 static int64_t legs_of(const lw_plan *plan, const lw_form *form)
 {
-    return lw_divide_up(plan->length, leg_length_of(plan, form));
+    return lw_ceiling_of(plan->length, leg_length_of(plan, form));
 }
 
 /* The least crew has a thread for each strand, and a whole group in its stretch. A larger one passes an
@@ -188,7 +188,7 @@ static lw_form form_of_rows(const lw_plan *plan)
     }
     while (form.crew * form.chunks < (int)plan->length)
         form.crew *= 2;
-    form.chunks = (int)lw_divide_up(plan->length, form.crew);
+    form.chunks = (int)lw_ceiling_of(plan->length, form.crew);
     return form;
 }
 
@@ -202,7 +202,7 @@ size_t lw_scratch_bytes(const lw_plan *plan, const lw_form *form)
     int64_t partials = 0;
     for (const lw_step *s = plan->steps; s < plan->steps + plan->step_count; s++) {
         if (s->op == LW_OP_Scan && lw_is_ordered(s))
-            partials += lw_divide_up(plan->length, LW_GROUP);
+            partials += lw_ceiling_of(plan->length, LW_GROUP);
         else if (lw_is_fold(s))
             partials += legs_of(plan, form);
     }
@@ -239,7 +239,7 @@ static int64_t pack_map(const lw_plan *plan, const lw_form *form, uint64_t *word
     int64_t pieces = 1; /* whole chunks, or tiles */
     for (int axis = 0; axis < plan->rank; axis++) {
         const int64_t dim = plan->dims[axis];
-        const int64_t count = form->tile && axis < 2 ? lw_divide_up(dim, form->tile)
+        const int64_t count = form->tile && axis < 2 ? lw_ceiling_of(dim, form->tile)
                               : axis                 ? dim
                                                      : dim >> __builtin_ctz((unsigned)form->width);
         pieces *= count;
@@ -249,8 +249,9 @@ static int64_t pack_map(const lw_plan *plan, const lw_form *form, uint64_t *word
     words[1] = (uint64_t)plan->dims[0];
     words[2] = (uint64_t)(plan->rank > 1 ? plan->dims[1] : 1);
     pack_operands(plan, at);
-    return form->tile ? pieces
-                      : lw_divide_up(pieces ? pieces : 1, (int64_t)LW_BLOCK_THREADS * form->chunks);
+    return form->tile
+               ? pieces
+               : lw_ceiling_of(pieces ? pieces : 1, (int64_t)LW_BLOCK_THREADS * form->chunks);
 }
 
 static int64_t pack_rows(const lw_plan *plan, const lw_form *form, lw_turn turn, uint64_t *at)
@@ -260,13 +261,13 @@ static int64_t pack_rows(const lw_plan *plan, const lw_form *form, lw_turn turn,
     *at++ = (uint64_t)plan->length;
     *at++ = (uint64_t)leg_length_of(plan, form);
     *at++ = (uint64_t)legs;
-    *at++ = (uint64_t)lw_divide_up(plan->length, LW_GROUP);
+    *at++ = (uint64_t)lw_ceiling_of(plan->length, LW_GROUP);
     *at++ = (uint64_t)turn.number;
     *at++ = (uintptr_t)turn.scratch;
     for (int axis = 0; axis < plan->rank; axis++)
         at = pack_axis(at, plan->dims[axis], form->wide ? 64 : 32);
     pack_operands(plan, at);
-    return turn.number % 2 ? rows : lw_divide_up(rows * legs, LW_BLOCK_THREADS / form->crew);
+    return turn.number % 2 ? rows : lw_ceiling_of(rows * legs, LW_BLOCK_THREADS / form->crew);
 }
 
 int64_t lw_pack_arguments(const lw_plan *plan, const lw_form *form, lw_turn turn, uint64_t *words)

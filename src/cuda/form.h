@@ -7,8 +7,6 @@
 
 #include "runtime/backend.h"
 
-static inline int64_t lw_divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 /* How a thread gets at an operand. kernel.cuh goes by these names. */
 #define LW_ACCESSES(X)                                      \
     X(CONSTANT) /* in the arguments */                      \

@@ -81,10 +81,10 @@ void lw_plan_product_launch(const lw_plan *given, lw_product_launch *launch)
     *a = (lw_product_arguments){.rows = p.rows.count,
                                 .depth = p.depth,
                                 .columns = p.columns.count,
-                                .row_tiles = lw_divide_up(p.rows.count, (int64_t)t.rows * t.down),
+                                .row_tiles = lw_ceiling_of(p.rows.count, (int64_t)t.rows * t.down),
                                 .column_tiles =
-                                    lw_divide_up(p.columns.count, t.columns * CREWS / t.down),
-                                .group = lw_divide_up(weights.group, LW_LEAST_GROUP),
+                                    lw_ceiling_of(p.columns.count, t.columns * CREWS / t.down),
+                                .group = lw_ceiling_of(weights.group, LW_LEAST_GROUP),
                                 .a = on_gpu(p.rows.items),
                                 .b = on_gpu(p.columns.items),
                                 .scales = on_gpu(weights.scales),

@@ -1,5 +1,7 @@
 #include "l0/binding.h"
 
+#include "cpu/cpu.h"
+
 lw_dtype lw_result_type(const char *where, lw_op op, lw_dtype type)
 {
     aclOpExecutor scratch = {0};
@@ -23,6 +25,11 @@ aclnnStatus lw_launch_on(aclOpExecutor *e, int gpu, void *stream, const lw_manne
     const aclnnStatus status = lw_launch(e->where, NULL, 0, lw_handle_of(e), &on);
     lw_swap_manners(before);
     return status;
+}
+
+bool lw_is_brief_on_host(const aclOpExecutor *e)
+{
+    return e->plans.count == 1 && lw_cpu_is_brief(e->plans.at);
 }
 
 int lw_count_gpus(const char **why_none) { return lw_gpus->count(why_none); }

@@ -19,4 +19,7 @@ const char *lw_gpu_name(const char *where,
                         int gpu); /* NULL, and a message, if it cannot be opened */
 aclError lw_await_gpu(const char *where, int gpu, void *stream);
 
+/* Whether a finished executor is over in a microsecond or two, on the calling thread alone. */
+bool lw_is_brief_on_host(const aclOpExecutor *e);
+
 #endif

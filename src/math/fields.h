@@ -23,17 +23,20 @@ INLINE vf times_power_once(vf x, vf k)
 #endif
 }
 
-INLINE vf ldexp_real(vf x, vf n, guard *g __attribute__((unused)))
+#ifdef HAS_SCALING
+INLINE vf ldexp_real(vf x, vf n, NO_GUARD)
+{
+    return times_power_once(x, greater(splat(-0x1p20F), lesser(splat(0x1p20F), rounded_in(n))));
+}
+#else
+INLINE vf ldexp_real(vf x, vf n, guard *g)
 {
     vf k = rounded_in(n);
-#ifdef HAS_SCALING
-    return times_power_once(x, greater(splat(-0x1p20F), lesser(splat(0x1p20F), k)));
-#else
     if (!meets(g, not_lt(magnitude(k), splat(EXPONENT_BIAS))))
         return x * two_to(k);
     return pick(is_nan(k), k, times_power_once(x, k));
-#endif
 }
+#endif
 
 /* A zero must leave on the side of its goal. */
 INLINE vf facing(vf x, vf goal) { return pick(is_zero(x), with_sign(x, goal), x); }

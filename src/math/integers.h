@@ -46,7 +46,11 @@ INLINE integer mul_add_integer(integer a, integer b, integer c)
 }
 INLINE integer neg_integer(integer x) { return sub_integer(0, x); }
 INLINE integer abs_integer(integer x) { return is_negative(x) ? neg_integer(x) : x; }
-INLINE integer sign_integer(integer x) { return (integer)(is_negative(x) ? -1 : x != 0); }
+INLINE integer sign_integer(integer x)
+{
+    const integer capped = x < 1 ? x : 1;
+    return IS_SIGNED && capped < (integer)-1 ? (integer)-1 : capped;
+}
 INLINE integer relu_integer(integer x) { return is_negative(x) ? 0 : x; }
 INLINE integer square_integer(integer x) { return mul_integer(x, x); }
 
@@ -169,16 +173,33 @@ INLINE integer bit_or_integer(integer a, integer b) { return a | b; }
 INLINE integer bit_xor_integer(integer a, integer b) { return a ^ b; }
 INLINE integer bit_not_integer(integer x) { return (integer)(IS_BOOL ? x ^ 1 : ~x); }
 
+/* Compilers would widen bytes to shift them by a variable, so those take a fixed shift for each bit of
+ * the count. */
+INLINE uint8_t shifted_byte(uint8_t x, uint8_t places, bool leftwards)
+{
+    const uint8_t by_1 = (uint8_t)(leftwards ? x << 1 : x >> 1);
+    x = places & 1 ? by_1 : x;
+    const uint8_t by_2 = (uint8_t)(leftwards ? x << 2 : x >> 2);
+    x = places & 2 ? by_2 : x;
+    const uint8_t by_4 = (uint8_t)(leftwards ? x << 4 : x >> 4);
+    x = places & 4 ? by_4 : x;
+    return x & (uint8_t) - (places < 8);
+}
+
 /* A negative or oversized count shifts every bit out. */
 INLINE integer shift_left_integer(integer x, integer places)
 {
+    if (BITS == 8)
+        return (integer)shifted_byte((uint8_t)x, (uint8_t)places, true);
     return (natural)places < BITS ? (integer)((wrapping)x << (places & (BITS - 1))) : 0;
 }
 
 INLINE integer shift_right_integer(integer x, integer places)
 {
-    return (natural)places < BITS ? (integer)(x >> (places & (BITS - 1)))
-                                  : (integer)-is_negative(x);
+    const integer sign = (integer)-is_negative(x);
+    if (BITS == 8)
+        return (integer)(shifted_byte((uint8_t)(x ^ sign), (uint8_t)places, false) ^ (uint8_t)sign);
+    return (natural)places < BITS ? (integer)(x >> (places & (BITS - 1))) : sign;
 }
 
 INLINE integer maximum_integer(integer a, integer b) { return a > b ? a : b; }

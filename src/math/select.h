@@ -10,7 +10,11 @@ INLINE vf minimum_real(vf a, vf b, NO_GUARD)
     return from_bits(bits_of(lesser(a, b)) | bits_of(lesser(b, a)));
 }
 
-INLINE vf maximum_real(vf a, vf b, const guard *g) { return -minimum_real(-a, -b, g); }
+INLINE vf maximum_real(vf a, vf b, NO_GUARD)
+{
+    const vu one = bits_of(greater(a, b)), other = bits_of(greater(b, a));
+    return from_bits((one & other) | ((one | other) & ~SIGN_BIT));
+}
 
 INLINE vf clamp_real(vf x, vf low, vf high, const guard *g)
 {

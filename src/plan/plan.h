@@ -9,6 +9,8 @@
 
 enum { LW_MAX_RANK = 16 };
 
+static inline int64_t lw_ceiling_of(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
 /* The dtype of an operation's result, given that of its arguments. */
 static inline lw_dtype lw_result_of(lw_op_rule rule, lw_dtype type)
 {

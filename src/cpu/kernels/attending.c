@@ -76,7 +76,7 @@ static void widen(const lw_queries *q, const workspace *w, float *to, int64_t pi
 {
     if (from.stride != HALF_SIZE) {
         const lw_area dense = {w->halves, HALF_SIZE, width * HALF_SIZE};
-        IN_THIS_ISA(lw_move)(dense, from, width, height, HALF_SIZE);
+        IN_THIS_ISA(lw_move)(&dense, &from, width, height, HALF_SIZE);
         from = dense;
     }
     const lw_slab rows = {from.data, q->type, height, width, .pitch = from.pitch};
@@ -353,7 +353,7 @@ static void finish(const lw_queries *q, const workspace *w, int row)
             store_some(LW_BF16, to + i * HALF_SIZE, as_real(with_short_nan(mean)), some);
     }
     if (to != result.data)
-        IN_THIS_ISA(lw_move)(result, (lw_area){to, HALF_SIZE, 0}, q->length, 1, HALF_SIZE);
+        IN_THIS_ISA(lw_move)(&result, &(lw_area){to, HALF_SIZE, 0}, q->length, 1, HALF_SIZE);
 }
 
 __attribute__((nonnull)) static void attend(const lw_queries *q, char *scratch)

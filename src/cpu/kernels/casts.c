@@ -27,9 +27,9 @@ FIT_INT32(F64, item_U64, 0x41e0000000000000)
     } else {                                                   \
         EACH_OF(count, to[i] = (item_##TO)FLOAT_TO_##TO(a[i])) \
     }
-#define TRUNCATE(FROM, TO)                                                                        \
-    LOOP_KERNEL_WITH(EACH_BY_RANGE, FROM##_to_##TO, 1, item_##TO, item_##FROM, item_##FROM, FROM, \
-                     TO)
+#define TRUNCATE(FROM, TO)                                                                         \
+    LOOP_KERNEL_WITH(EACH_BY_RANGE, BLOCK, FROM##_to_##TO, 1, item_##TO, item_##FROM, item_##FROM, \
+                     FROM, TO)
 
 /* clang-format off */
 /* An integer target's sign makes no difference to the bits. */

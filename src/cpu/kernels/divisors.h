@@ -11,15 +11,16 @@
 typedef LW_CHOOSE(LW_JOIN(FACTOR_, INTEGER), natural) factor;
 enum { FACTOR_BITS = 8 * sizeof(factor) };
 
-/* A factor has a bit to spare for a byte, or for the magnitude of a signed integer. Without it, the
- * reciprocal needs one bit more than a factor has, and its leading 1 is left out.
- * Signed 16-bit integers go without, since compilers would widen the shorter form. */
-enum { HAS_SPARE_BIT = BITS == 8 || (IS_SIGNED && BITS > 16) };
+/* A factor has a bit to spare for a byte, or for the magnitude of a signed integer, and then a reciprocal
+ * that is rounded up is close enough. Where it is not, one that is rounded down is, for a dividend that
+ * is greater by one. The greatest dividend can do without that, since no such divisor divides it. */
+enum { HAS_SPARE_BIT = BITS == 8 || IS_SIGNED };
 
 typedef struct {
     integer value;
     natural sign;      /* all ones if it is negative */
-    factor reciprocal; /* of its magnitude, scaled and rounded up */
+    factor reciprocal; /* of its magnitude, scaled and rounded */
+    factor increment;  /* 1 if that was down, else 0 */
     int shift;
     factor shifter, unshifted; /* see shifted_down */
 } divisor;
@@ -37,10 +38,13 @@ INLINE divisor divisor_of(integer b)
     const natural size = (natural)abs_integer(b);
     const int shift = BITS == 8 ? 0 : 63 - __builtin_clzll((uint64_t)size - 1);
     const unsigned __int128 scale = (unsigned __int128)1 << (FACTOR_BITS + shift);
-    const unsigned __int128 top = HAS_SPARE_BIT ? scale - 1 : scale + (scale - 1);
+    const factor above = (factor)((scale - 1) / size + 1);
+    const bool is_far = !HAS_SPARE_BIT && (unsigned __int128)above * size - scale > (uint64_t)1
+                                                                                        << shift;
     return (divisor){b,
                      sign_mask(b),
-                     (factor)(top / size + 1),
+                     (factor)(above - is_far),
+                     is_far,
                      shift,
                      (factor)(0x10000 >> shift % 16),
                      shift ? 0 : (factor)-1};
@@ -69,11 +73,20 @@ INLINE factor shifted_down(factor x, divisor d)
 
 INLINE natural over_magnitude(natural a, divisor d)
 {
+    const natural limit = (natural)~d.increment;
+    if (!HAS_SPARE_BIT)
+        a = (natural)((a < limit ? a : limit) + d.increment);
     const factor high = high_half_of_product(a, d.reciprocal);
-    if (BITS == 8)
-        return (natural)high;
-    const factor half_sum = (factor)(high + (factor)((factor)(a - high) >> 1));
-    return (natural)shifted_down(HAS_SPARE_BIT ? high : half_sum, d);
+    return (natural)(BITS == 8 ? high : shifted_down(high, d));
+}
+
+/* The same for two naturals of 32 bits in one word, which vectors need not widen and narrow. */
+INLINE uint64_t both_over_magnitude(uint64_t pair, divisor d)
+{
+    const uint64_t low = UINT32_MAX, addend = (uint64_t)d.increment * d.reciprocal;
+    const uint64_t first = (pair & low) * d.reciprocal + addend,
+                   second = (pair >> 32) * d.reciprocal + addend;
+    return first >> (32 + d.shift) | (second >> d.shift & ~low);
 }
 
 INLINE integer div_trunc_by(integer a, divisor d)

@@ -60,10 +60,11 @@ enum {
 #define BY_TABLE(Name, type)                                                                      \
     ((LW_##type == LW_F16 || LW_##type == LW_BF16) && HAS_TABLE_##Name ? Name##_##type##_by_table \
                                                                        : Name##_##type)
-#define DEFINE_BY_PARTS(Name, type, part)                                                   \
-    static void Name##_##type(void *out, const void *const *in, size_t count, lw_mode mode) \
-    {                                                                                       \
-        Name##_##part(out, in, 2 * count, mode);                                            \
+#define DEFINE_BY_PARTS(Name, type, part)                                                     \
+    static void Name##_##type(void *out, const void *const *in, size_t count, lw_mode mode)   \
+    {                                                                                         \
+        const bool is_whole = (uintptr_t)out % sizeof(item_##type) == 0; /* see map_nearby */ \
+        Name##_##part(out, in, 2 * count, is_whole ? mode : mode & ~(lw_mode)LW_NEAR);        \
     }
 #define LW_OP(Name, name, parameters, rule, real, complex, ...) \
     VARIANTS(DEFINE, DEFINE_BY_PARTS, Name, name, LW_LENGTH parameters, rule, real, complex)

@@ -16,9 +16,10 @@ INLINE void count_densely(item_I64 *to, int64_t first, int64_t stride, int64_t w
         to[done] = first;
 }
 
-static void count_lines(lw_area to, int64_t first, int64_t stride, int64_t pitch, int64_t width,
-                        int64_t height)
+static void count_lines(const lw_area *lines, int64_t first, int64_t stride, int64_t pitch,
+                        int64_t width, int64_t height)
 {
+    const lw_area to = *lines;
     for (int64_t line = 0; line < height; line++) {
         char *start = to.data + line * to.pitch;
         int64_t value = first + line * pitch;

@@ -34,11 +34,16 @@ INLINE bool are_small(const item *a, const item *b, size_t count)
         EACH_OF(count, __VA_ARGS__) \
     }
 
-#define EACH_BY_DIVISOR(count, ...) \
-    {                               \
-        const divisor one = *b;     \
-        EACH_OF(count, __VA_ARGS__) \
-    }
+INLINE void each_by_divisor(integer (*f)(integer, divisor), item *to, const item *a, divisor d,
+                            size_t count)
+{
+    const bool in_pairs = BITS == 32 && !IS_SIGNED && (f == div_trunc_by || f == div_floor_by);
+    const size_t paired = in_pairs ? count / 2 * 2 : 0;
+    EACH_OF(paired / 2, ((item_U64 *)to)[i] = both_over_magnitude(((const item_U64 *)a)[i], d))
+    EACH_OF(count - paired, to[paired + i] = f(a[paired + i], d))
+}
+
+#define EACH_BY_DIVISOR(count, f) each_by_divisor(f, to, a, *b, count);
 
 INLINE void divide(lw_kernel by_each, lw_kernel by_one, void *out, const void *const *in,
                    size_t count, lw_mode mode)
@@ -48,8 +53,8 @@ INLINE void divide(lw_kernel by_each, lw_kernel by_one, void *out, const void *c
         by_each(out, in, count, mode);
         return;
     }
-    const divisor pattern[] = {divisor_of(b), divisor_of(b)}; /* see lw_index_mask */
-    by_one(out, (const void *[]){in[0], pattern}, count, mode);
+    const divisor one = divisor_of(b);
+    by_one(out, (const void *[]){in[0], &one}, count, mode);
 }
 
 INLINE void loop_until_zero(looping (*start)(integer, integer), looping (*turn)(looping, bool),
@@ -82,17 +87,16 @@ INLINE void loop_until_zero(looping (*start)(integer, integer), looping (*turn)(
 #define DEFINE_ALL(Name, name, arity, rule)             \
     LOOP_KERNEL(Name, arity, RESULT_##rule, item, item, \
                 to[i] = (RESULT_##rule)tidy(name##_integer(LW_JOIN(ARGUMENTS_, arity))))
-#define DEFINE_DIVIDING(Name, name, arity, rule)                                   \
-    LOOP_KERNEL_WITH(EACH_BY_SIZE, Name##_by_each, arity, item, item, item,        \
-                     to[i] = tidy(name##_integer(ARGUMENTS_2, small)))             \
-    LOOP_KERNEL_WITH(EACH_BY_DIVISOR, Name##_by_one, arity, item, item, divisor,   \
-                     to[i] = name##_by(a[i], one))                                 \
-    static void Name(void *out, const void *const *in, size_t count, lw_mode mode) \
-    {                                                                              \
-        divide(Name##_by_each, Name##_by_one, out, in, count, mode);               \
+#define DEFINE_DIVIDING(Name, name, arity, rule)                                                   \
+    LOOP_KERNEL_WITH(EACH_BY_SIZE, BLOCK, Name##_by_each, arity, item, item, item,                 \
+                     to[i] = tidy(name##_integer(ARGUMENTS_2, small)))                             \
+    LOOP_KERNEL_WITH(EACH_BY_DIVISOR, BLOCK, Name##_by_one, arity, item, item, divisor, name##_by) \
+    static void Name(void *out, const void *const *in, size_t count, lw_mode mode)                 \
+    {                                                                                              \
+        divide(Name##_by_each, Name##_by_one, out, in, count, mode);                               \
     }
 #define DEFINE_LOOPED(Name, name, arity, rule) \
-    LOOP_KERNEL_WITH(ALL_AT_ONCE, Name, arity, item, item, item, name)
+    LOOP_KERNEL_WITH(ALL_AT_ONCE, BLOCK, Name, arity, item, item, item, name)
 #define LIST_DIVIDING LIST_ALL
 #define LIST_NO(Name)
 #define LIST_ALL(Name) [LW_OP_##Name] = (Name),

@@ -118,6 +118,27 @@ INLINE void load_all(trip t, vf *held, lw_address from, lw_dtype type)
         held[v] = load_some(type, vector_in(t, s, v), t.lanes).re;
 }
 
+INLINE vf converted(const void *integers)
+{
+#if LANES_ARE_VECTORS
+    typedef int32_t LOOSE __attribute__((vector_size(LANES * sizeof(int32_t)))) items;
+    return __builtin_convertvector(*(const items *)integers, vf);
+#else
+    return (real)(*(const item_I32 *)integers);
+#endif
+}
+
+INLINE void load_integers(trip t, vf *held, lw_address from)
+{
+    const stretch s = stretch_of(t, from, LW_I32);
+    EACH_VECTOR (t) {
+        vf some = splat(0);
+        if (t.lanes < LANES)
+            copy_to_vector(&some, vector_in(t, s, v), t.lanes * sizeof(int32_t));
+        held[v] = converted(t.lanes < LANES ? (char *)&some : vector_in(t, s, v));
+    }
+}
+
 INLINE void store_all(trip t, const vf *held, lw_address to, lw_dtype type)
 {
     const stretch s = stretch_of(t, to, type);
@@ -260,6 +281,7 @@ INLINE void make_trip(trip t, const lw_instruction *i, vf *held, lw_mode mode)
             EACH_VECTOR (t)
                 held[v] = uniform_at(t, i->a);
             break;
+        case LW_LOAD_I32: load_integers(t, held, i->a); break;
         case LW_LOAD_TRUTH: load_truths(t, t.at[i->c.place], i->a); break;
         case LW_STORE_TRUTH: store_truths(t, t.at[i->c.place], i->a); break;
         case LW_TRUTH_AS_REAL:

@@ -207,7 +207,7 @@ INLINE void store_block(lw_dtype type, char *to, const outcome *y, size_t vector
 /* Runs the hurried copy, on blocks of several vectors, up to the first rare lane or the tail. While
  * a staged function's last results drain, its first stage reads the last block again. */
 INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t start, size_t count,
-                            lw_mode mode, bool reads_ahead)
+                            lw_mode mode)
 {
     const size_t vectors = vectors_in_block(m), block = vectors * LANES;
     const size_t end = count - (count - start) % block, in_size = (size_t)lw_size_of(m.in);
@@ -228,7 +228,7 @@ INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t 
             UNROLLED
             for (int a = 0; a < m.arity; a++) {
                 const size_t offset = ((reading & lw_index_mask(mode, a)) + v * LANES) * in_size;
-                if (v * LANES * in_size % LINE == 0 && reads_ahead)
+                if (v * LANES * in_size % LINE == 0)
                     read_ahead((a || m.cost <= 3 ? from[a] : ahead) + offset);
                 x[a] = load_as(m.in, from[a] + offset);
             }
@@ -250,39 +250,67 @@ INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t 
     }
 }
 
-/* The same for a short function of inputs in the cache, and for the tail too if it can. */
-INLINE size_t map_nearby(mapping m, char *out, const void *const *in, size_t i, size_t count,
-                         lw_mode mode)
+/* Compilers may exchange two stores, which confuses the prefetchers. */
+INLINE void store_in_order(lw_dtype type, char *to, const outcome *y, size_t vectors)
 {
-    const size_t block = vectors_in_block(m) * LANES;
-    const size_t widest = (size_t)lw_at_least(lw_size_of(m.in), lw_size_of(m.out));
-    for (;; i = count - block) {
-        i = map_hurriedly(m, out, in, i, count, mode, false);
-        const bool is_tail = i < count && count - i < block && count > block;
-        if (!is_tail || !spares_inputs(out, in, m.arity, count * widest))
-            return i;
+    const size_t together = type == LW_BOOL ? vectors : 1;
+    UNROLLED
+    for (size_t v = 0; v < vectors; v += together) {
+        store_block(type, to + v * LANES * (size_t)lw_size_of(type), y + v, together, false);
+        __asm__ volatile("" ::: "memory");
     }
 }
 
-INLINE void map(mapping m, lw_partial_kernel carefully, char *out, const void *const *in,
+/* The same as map_hurriedly for a short function of inputs in the cache, and for the tail too if it can. Such a function
+ * is bound by its loads, and a prefetch counts as one. It reads a pattern from the start, so both parts
+ * of a complex number must fall in the same bite. */
+INLINE size_t map_nearby(mapping m, char *out, const void *const *in, size_t count, lw_mode mode)
+{
+    const size_t in_size = (size_t)lw_size_of(m.in), out_size = (size_t)lw_size_of(m.out);
+    const size_t vectors =
+        lw_fewer(vectors_in_block(m), (size_t)2 * LINE / LANES / lw_fewer(in_size, out_size));
+    if (LANES == 1 || m.cost > 3 || count < vectors * LANES ||
+        (mode & (LW_NEAR | LW_STREAMING)) != LW_NEAR)
+        return 0;
+    const char *from[LW_MAX_ARITY];
+    UNROLLED
+    for (int a = 0; a < m.arity; a++)
+        from[a] = in[a];
+    bites walk = first_bite(vectors * LANES, count, out, out_size, in, m.arity,
+                            in_size > out_size ? in_size : out_size);
+    do {
+        guard g = new_guard(false, digits_in(m.in));
+        outcome y[MOST_VECTORS];
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++) {
+            vcomplex x[LW_MAX_ARITY];
+            UNROLLED
+            for (int a = 0; a < m.arity; a++)
+                x[a] = load_as(m.in, from[a] + (place_in(mode, a, walk.at) + v * LANES) * in_size);
+            y[v] = apply(m, x, &g);
+        }
+        if (__builtin_expect(saw_rare(&g), 0))
+            break;
+        store_in_order(m.out, out + walk.at * out_size, y, vectors);
+    } while (next_bite(&walk));
+    return walk.at;
+}
+
+INLINE void map(mapping m, lw_partial_kernel carefully, char *out, const void *const *in, size_t i,
                 size_t count, lw_mode mode)
 {
     /* A long run starts its blocks on the output's cache lines, unless the elements straddle them.
      */
-    const size_t size = (size_t)lw_size_of(m.out), gap = -(uintptr_t)out % LINE;
+    const size_t size = (size_t)lw_size_of(m.out), gap = -(uintptr_t)(out + i * size) % LINE;
     bool aligning =
-        count >= (mode & LW_STREAMING ? 4U : 64U) * (size_t)LINE / size && gap % size == 0;
-    size_t i = 0, head = aligning ? gap / size : 0;
+        count - i >= (mode & LW_STREAMING ? 4U : 64U) * (size_t)LINE / size && gap % size == 0;
+    const size_t head = i + (aligning ? gap / size : 0);
     while (i < head)
         i = carefully(out, in, i, head, mode);
     i = head;
     mode &= aligning ? ~0U : ~(lw_mode)LW_STREAMING;
-    /* A short function is bound by its loads, and a prefetch counts as one. It gets a loop without
-     * them, since a test inside the one loop would cost more than it saved. */
-    if (m.cost <= 3 && (mode & (LW_NEAR | LW_STREAMING)) == LW_NEAR)
-        i = map_nearby(m, out, in, i, count, mode & ~(lw_mode)LW_STREAMING);
     while (i < count) {
-        i = map_hurriedly(m, out, in, i, count, mode, true);
+        i = map_hurriedly(m, out, in, i, count, mode);
         if (i < count)
             i = carefully(out, in, i, count, mode);
     }
@@ -295,16 +323,19 @@ INLINE void map(mapping m, lw_partial_kernel carefully, char *out, const void *c
         return map_carefully((mapping){__VA_ARGS__}, out, in, i, count, mode);                     \
     }                                                                                              \
     __attribute__((noinline)) static void name##_at_length(void *out, const void *const *in,       \
-                                                           size_t count, lw_mode mode)             \
+                                                           size_t i, size_t count, lw_mode mode)   \
     {                                                                                              \
-        map((mapping){__VA_ARGS__}, name##_carefully, out, in, count, mode);                       \
+        map((mapping){__VA_ARGS__}, name##_carefully, out, in, i, count, mode);                    \
     }                                                                                              \
     static void name(void *out, const void *const *in, size_t count, lw_mode mode)                 \
     {                                                                                              \
-        if (count <= (size_t)2 * INTERLEAVE * LANES)                                               \
-            name##_carefully(out, in, 0, count, mode);                                             \
+        const size_t done = map_nearby((mapping){__VA_ARGS__}, out, in, count, mode);              \
+        if (done && done == count)                                                                 \
+            return;                                                                                \
+        if (count - done <= (size_t)2 * INTERLEAVE * LANES)                                        \
+            name##_carefully(out, in, done, count, mode);                                          \
         else                                                                                       \
-            name##_at_length(out, in, count, mode);                                                \
+            name##_at_length(out, in, done, count, mode);                                          \
     }
 
 #endif

@@ -334,14 +334,15 @@ __attribute__((noinline)) static void rearrange(const lw_area *to, const lw_area
     }
 }
 
-void IN_THIS_ISA(lw_move)(lw_area to, lw_area from, int64_t width, int64_t height, int item_size)
+void IN_THIS_ISA(lw_move)(const lw_area *to, const lw_area *from, int64_t width, int64_t height,
+                          int item_size)
 {
     const int64_t bytes = width * item_size;
-    if (to.stride == item_size && from.stride == item_size && width > 1 &&
-        (bytes >= LINE || !repeats_one_row(to, from, width, height, item_size)))
-        copy_rows(to, from, bytes, height);
+    if (to->stride == item_size && from->stride == item_size && width > 1 &&
+        (bytes >= LINE || !repeats_one_row(*to, *from, width, height, item_size)))
+        copy_rows(*to, *from, bytes, height);
     else
-        rearrange(&to, &from, width, height, item_size);
+        rearrange(to, from, width, height, item_size);
 }
 
 void IN_THIS_ISA(lw_stream)(char *to, const char *from, size_t size)
@@ -368,19 +369,25 @@ void IN_THIS_ISA(lw_stream_through)(lw_kernel kernel, char *out, const void *con
         const void *from[LW_MAX_ARITY];
         some = some < count - done ? some : count - done;
         for (int a = 0; a < sizes.arity; a++)
-            from[a] = (const char *)in[a] + (done & lw_index_mask(mode, a)) * sizes.in[a];
+            from[a] = (const char *)in[a] + place_in(mode, a, done) * sizes.in[a];
         kernel(buffer, from, some, mode & ~(lw_mode)LW_STREAMING);
         IN_THIS_ISA(lw_stream)(out + done * sizes.out, buffer, some * sizes.out);
     }
 }
 
+/* In whole lines: a load that met two overlapping stores would wait for both to reach the cache. */
+INLINE void spread_as(void *pattern, const void *item, int size)
+{
+    fill_row(pattern, item, lw_ceiling_of((int64_t)LW_PATTERN * size, LINE) * LINE / size, size);
+}
+
 void IN_THIS_ISA(lw_spread)(void *pattern, const void *item, int item_size)
 {
     switch (item_size) {
-    case 1: fill_row(pattern, item, LW_PATTERN, 1); break;
-    case 2: fill_row(pattern, item, LW_PATTERN, 2); break;
-    case 4: fill_row(pattern, item, LW_PATTERN, 4); break;
-    case 8: fill_row(pattern, item, LW_PATTERN, 8); break;
-    default: fill_row(pattern, item, LW_PATTERN, 16); break;
+    case 1: spread_as(pattern, item, 1); break;
+    case 2: spread_as(pattern, item, 2); break;
+    case 4: spread_as(pattern, item, 4); break;
+    case 8: spread_as(pattern, item, 8); break;
+    default: spread_as(pattern, item, 16); break;
     }
 }

@@ -84,10 +84,10 @@ INLINE void scan_along(folding f, char *out, int64_t pitch, lw_partials carries,
                 from = memcpy(padded, from, bytes);
             }
             IN_THIS_ISA(lw_move)
-            (turned, (lw_area){from, LW_GROUP * size, size}, GROUPS, LW_GROUP, (int)size);
+            (&turned, &(lw_area){from, LW_GROUP * size, size}, GROUPS, LW_GROUP, (int)size);
             carry = scan_sheet(f, sheet, carry);
             IN_THIS_ISA(lw_move)
-            ((lw_area){bytes < whole ? padded : to, LW_GROUP * size, size}, turned, GROUPS,
+            (&(lw_area){bytes < whole ? padded : to, LW_GROUP * size, size}, &turned, GROUPS,
              LW_GROUP, (int)size);
             if (bytes < whole)
                 memcpy(to, padded, bytes);

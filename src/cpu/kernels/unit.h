@@ -39,7 +39,8 @@ DECLARE_POWER(F64)
 lw_sin_and_cos IN_THIS_ISA(lw_sin_and_cos_32), IN_THIS_ISA(lw_sin_and_cos_64);
 size_t IN_THIS_ISA(lw_find_tie)(const float *values, size_t count, lw_dtype half);
 void IN_THIS_ISA(lw_spread)(void *pattern, const void *item, int item_size);
-void IN_THIS_ISA(lw_move)(lw_area to, lw_area from, int64_t width, int64_t height, int item_size);
+void IN_THIS_ISA(lw_move)(const lw_area *to, const lw_area *from, int64_t width, int64_t height,
+                          int item_size);
 void IN_THIS_ISA(lw_stream)(char *to, const char *from, size_t size);
 
 /* Runs a kernel that cannot stream by itself, a little at a time, and streams what it makes. */
@@ -84,26 +85,54 @@ typedef struct LOOSE {
 
 enum { BLOCK = 64 };
 
-/* Whether the inputs are still what they were, after the output has been written. A tail is then
- * fastest as a whole block that goes back over earlier elements. */
-INLINE bool spares_inputs(const void *out, const void *const *in, int arity, size_t bytes)
+/* A short function is bound by its loads and stores. It takes its arrays in bites of a line or two. If
+ * the output spares the inputs, bites may overlap: the second starts on one of the output's lines, and
+ * the last ends with the arrays. */
+typedef struct {
+    size_t at, step, size, last; /* in elements */
+} bites;
+
+/* The count is at least the size. The widest operand has `widest` bytes to an element. */
+INLINE bites first_bite(size_t size, size_t count, const void *out, size_t out_size,
+                        const void *const *in, int arity, size_t widest)
 {
     bool apart = true;
     UNROLLED
     for (int a = 0; a < arity; a++)
-        apart &= (uintptr_t)out - (uintptr_t)in[a] + bytes >= 2 * bytes;
-    return apart;
+        apart &= (uintptr_t)out - (uintptr_t)in[a] + count * widest >= 2 * count * widest;
+    const size_t head = -(uintptr_t)out % lw_fewer(LINE, size * out_size) / out_size;
+    if (!apart)
+        return (bites){0, size, size, count / size * size - size};
+    return (bites){0, head && count >= 6 * size ? head : size, size, count - size};
 }
 
-INLINE void read_block_ahead(const void *block, size_t item_size)
+/* False if there is none, and then `at` is where the bites have ended. */
+INLINE bool next_bite(bites *b)
+{
+    b->at += b->step;
+    b->step = b->size;
+    if (__builtin_expect(b->at <= b->last, 1))
+        return true;
+    if (b->at - b->size == b->last)
+        return false;
+    b->at = b->last;
+    return true;
+}
+
+INLINE void read_bytes_ahead(const void *from, size_t bytes)
 {
     UNROLLED
-    for (size_t line = 0; line < BLOCK * item_size; line += LINE)
-        read_ahead((const char *)block + line);
+    for (size_t line = 0; line < bytes; line += LINE)
+        read_ahead((const char *)from + line);
 }
 
-#define INPUT_AT(Type, input, index) \
-    ((const Type *)in[input] + ((index)&lw_index_mask(mode, input)))
+/* One value is read from the start of its pattern, where loads do not straddle lines. */
+INLINE size_t place_in(lw_mode mode, int input, size_t index)
+{
+    return index & ((size_t)lw_is_one_value(mode, input) - 1);
+}
+
+#define INPUT_AT(Type, input, index) ((const Type *)in[input] + place_in(mode, input, index))
 
 #define EACH_OF(count, ...)                \
     INDEPENDENT                            \
@@ -111,11 +140,29 @@ INLINE void read_block_ahead(const void *block, size_t item_size)
         __VA_ARGS__;                       \
     }
 
+#define OPERANDS_AT(index, Out, First, Rest)                          \
+    Out *to = (Out *)out + (index);                                   \
+    const First *a = INPUT_AT(First, 0, index);                       \
+    __attribute__((unused)) const Rest *b = INPUT_AT(Rest, 1, index), \
+                                       *c = INPUT_AT(Rest, 2, index), \
+                                       *d = INPUT_AT(Rest, 3, index)
+
 /* A kernel that the compiler vectorises. `each` is EACH_OF or the like, and its statement sets to[i]
- * from a[i], b[i], c[i] and d[i]. */
-#define LOOP_KERNEL_WITH(each, name, arity, Out, First, Rest, ...)                                 \
+ * from a[i], b[i], c[i] and d[i]. It takes `bite` elements at a time, which is at most a BLOCK. */
+#define LOOP_KERNEL_WITH(each, bite, name, arity, Out, First, Rest, ...)                           \
+    __attribute__((noinline)) static void name##_rest(void *out, const void *const *given,         \
+                                                      size_t count, lw_mode mode, size_t done)     \
+    {                                                                                              \
+        const void *in[] = {given[0], given[1 % (arity)], given[2 % (arity)], given[3 % (arity)]}; \
+        OPERANDS_AT(done, Out, First, Rest);                                                       \
+        each((count - done) % (bite), __VA_ARGS__)                                                 \
+    }                                                                                              \
     static void name(void *out, const void *const *given, size_t count, lw_mode mode)              \
     {                                                                                              \
+        if (count < (bite)) {                                                                      \
+            name##_rest(out, given, count, mode, 0);                                               \
+            return;                                                                                \
+        }                                                                                          \
         if (mode & LW_STREAMING) {                                                                 \
             lw_sizes sizes = {                                                                     \
                 sizeof(Out), arity, {sizeof(First), sizeof(Rest), sizeof(Rest), sizeof(Rest)}};    \
@@ -123,28 +170,24 @@ INLINE void read_block_ahead(const void *block, size_t item_size)
             return;                                                                                \
         }                                                                                          \
         const void *in[] = {given[0], given[1 % (arity)], given[2 % (arity)], given[3 % (arity)]}; \
-        const size_t widest = sizeof(Out) > sizeof(First) ? sizeof(Out) : sizeof(First);           \
-        for (size_t done = 0; done < count; done += BLOCK) {                                       \
-            if (__builtin_expect(count - done < BLOCK, 0) && done &&                               \
-                spares_inputs(out, in, arity, count * widest))                                     \
-                done = count - BLOCK;                                                              \
-            Out *to = (Out *)out + done;                                                           \
-            const First *a = INPUT_AT(First, 0, done);                                             \
-            __attribute__((unused)) const Rest *b = INPUT_AT(Rest, 1, done),                       \
-                                               *c = INPUT_AT(Rest, 2, done),                       \
-                                               *d = INPUT_AT(Rest, 3, done);                       \
-            if (__builtin_expect(count - done < BLOCK, 0)) {                                       \
-                each(count % BLOCK, __VA_ARGS__) break;                                            \
-            }                                                                                      \
+        bites walk = first_bite(bite, count, out, sizeof(Out), in, arity,                          \
+                                sizeof(Out) > sizeof(First) ? sizeof(Out) : sizeof(First));        \
+        do {                                                                                       \
+            OPERANDS_AT(walk.at, Out, First, Rest);                                                \
             if (!(mode & LW_NEAR)) {                                                               \
-                read_block_ahead(a, sizeof *a);                                                    \
+                read_bytes_ahead(a, (bite) * sizeof *a);                                           \
                 for (int i = 1; i < (arity); i++)                                                  \
-                    if (!lw_is_one_value(mode, i))                                                 \
-                        read_block_ahead(i == 1 ? b : i == 2 ? c : d, sizeof *b);                  \
+                    read_bytes_ahead(i == 1 ? b : i == 2 ? c : d, (bite) * sizeof *b);             \
             }                                                                                      \
-            each(BLOCK, __VA_ARGS__)                                                               \
-        }                                                                                          \
+            each(bite, __VA_ARGS__)                                                                \
+        } while (next_bite(&walk));                                                                \
+        if (walk.at < count)                                                                       \
+            name##_rest(out, given, count, mode, walk.at);                                         \
     }
-#define LOOP_KERNEL(...) LOOP_KERNEL_WITH(EACH_OF, __VA_ARGS__)
+
+/* Compilers would unroll a bite of 16 elements before they could vectorise it. */
+#define LOOP_KERNEL(name, arity, Out, First, ...)                                               \
+    LOOP_KERNEL_WITH(EACH_OF, (sizeof(Out) < 4 || sizeof(First) < 4 ? BLOCK : BLOCK / 2), name, \
+                     arity, Out, First, __VA_ARGS__)
 
 #endif
