@@ -44,20 +44,4 @@ INLINE vf cbrt_real(vf x, guard *g)
     return pick(both(lt(splat(0), a), lt(a, splat(INFINITY))), with_sign(y, x), x);
 }
 
-#if LANE_BITS == 32
-
-/* An f16 is never near the ends of the range, and needs no exact product. With the nudge in e, which was
- * found by trial, every one rounds correctly; the tests check that. The degree is even, so infinities pass. */
-INLINE vf cbrt_half(vf x, guard *g)
-{
-    if (!is_f16(g))
-        return cbrt_real(x, g);
-    vf y = guess_inverse_cbrt(magnitude(x)), near = x * (y * y);
-    vf e = mad(-magnitude(near), y, splat(1 + 0x1p-22F));
-    NEXT_STAGE(near, e);
-    return near * mad(e, POLYNOMIAL(e, CBRT_SLOPE), splat(1));
-}
-
-#endif
-
 #endif

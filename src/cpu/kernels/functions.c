@@ -30,36 +30,44 @@ INLINE vf redone_in_f64(wide_op op, vf x)
 
 #include "math/variants.h"
 
-/* What a row's variants for f16 and bf16 add to its cost. That of tanh is for its method in f64. */
-#define EXTRA_HALF ~, -2
-#define EXTRA_TAILS ~, 4
-#define EXTRA_Tanh ~, -5
-#define EXTRA(Name, real) LW_CHOOSE(EXTRA_##Name, LW_CHOOSE(EXTRA_##real, 0))
+/* The cost of a row's variants for f16 and bf16. A short form's does not follow from the row's. */
+#define NARROW_COST_HALF(cost) ~, 5
+#define NARROW_COST_TAILS(cost) ~, (cost) + 4
+#define NARROW_COST_Exp ~, 4
+#define NARROW_COST_Exp2 ~, 4
+#define NARROW_COST_Log ~, 4
+#define NARROW_COST_Log2 ~, 4
+#define NARROW_COST_Log10 ~, 4
+#define NARROW_COST_Sqrt ~, 4
+#define NARROW_COST_Nextafter ~, 3
+#define NARROW_COST(Name, real, cost) \
+    LW_CHOOSE(NARROW_COST_##Name, LW_CHOOSE(NARROW_COST_##real(cost), cost))
 
 /* A table serves those of one argument that cost more than a lookup. Their hurried copies go unused,
  * and are not compiled. */
 enum { COST_OF_LOOKUP = 8 };
 enum {
-#define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, doc)     \
-    COST_OF_##Name = (cost),                                                       \
-    HAS_TABLE_##Name = LW_LENGTH parameters == 1 && LW_BY_##rule == LW_BY_FLOAT && \
-                       ((cost) + EXTRA(Name, real)) * (16 / LANES) > COST_OF_LOOKUP,
+#define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, doc)      \
+    COST_OF_##Name = (cost), NARROW_COST_OF_##Name = NARROW_COST(Name, real, cost), \
+    HAS_TABLE_##Name = LW_LENGTH parameters == 1 && LW_BY_##rule == LW_BY_FLOAT &&  \
+                       NARROW_COST_OF_##Name * (16 / LANES) > COST_OF_LOOKUP,
 #include "math/ops.def"
 #undef LW_OP
 };
 
+#define IS_NARROW(type) (LW_##type == LW_F16 || LW_##type == LW_BF16)
 #define DEFINE(Name, type, f, on, arity, rule)                                           \
     MAP_KERNEL(Name##_##type, Name##_##type##_lanes, arity, LW_##type,                   \
-               lw_result_of(LW_BY_##rule, LW_##type), COST_OF_##Name)                    \
+               lw_result_of(LW_BY_##rule, LW_##type),                                    \
+               IS_NARROW(type) ? NARROW_COST_OF_##Name : COST_OF_##Name)                 \
     static void Name##_##type##_by_table(void *out, const void *const *in, size_t count, \
                                          lw_mode mode)                                   \
     {                                                                                    \
         static lw_table table;                                                           \
         lw_look_up(out, in, count, mode, &table, Name##_##type##_carefully);             \
     }
-#define BY_TABLE(Name, type)                                                                      \
-    ((LW_##type == LW_F16 || LW_##type == LW_BF16) && HAS_TABLE_##Name ? Name##_##type##_by_table \
-                                                                       : Name##_##type)
+#define BY_TABLE(Name, type) \
+    (IS_NARROW(type) && HAS_TABLE_##Name ? Name##_##type##_by_table : Name##_##type)
 #define DEFINE_BY_PARTS(Name, type, part)                                                     \
     static void Name##_##type(void *out, const void *const *in, size_t count, lw_mode mode)   \
     {                                                                                         \
