@@ -1,14 +1,14 @@
 /* log |Gamma(x)| and its derivatives, digamma and trigamma.
- * Method  Large x: Stirling's formula in pairs, with a correction in 1/x. Small x: a polynomial with
- *         the roots divided out, at x or x + 1. Both polynomials are pieces of one table. Negative x
- *         reflects to 1 - x, and is rare to the loop. Its terms cancel at the negative roots, where
- *         the error is therefore absolute. */
+ * Method  Large x: Stirling's formula, with a correction in 1/x. Small x: a polynomial with the roots
+ *         divided out, at x or x + 1. Both polynomials are pieces of one table. Negative x is reflected,
+ *         and is rare to the loop. Its terms cancel at the negative roots, where the error is
+ *         therefore absolute. */
 #ifndef LW_MATH_GAMMA_H
 #define LW_MATH_GAMMA_H
 
-#include "math/angle.h"
+#include "math/factorial.h"
 #include "math/fit/gamma.h"
-#include "math/log_core.h"
+#include "math/log_series.h"
 #include "math/piecewise.h"
 
 /* x, or 1 - x where x is negative. */
@@ -19,43 +19,30 @@ INLINE pair reflected(vf x, vm negative)
 
 INLINE vf lgamma_real(vf x, guard *g)
 {
+    /* Negative lanes are rare to the logarithm, which tells the hurried copy. */
     vm negative = lt(x, splat(0));
-    bool reflecting = meets(g, negative);
-    pair z = reflecting ? reflected(x, negative) : pair_of(x);
-    vm small = lt(magnitude(x), splat(2.5F)), lifted = lt(x, splat(0.5F));
-    if (reflecting)
-        small = both(small, le(splat(0), x));
-    vf v = reciprocal_of_any(z.hi, g), q = pick(lifted, x, x - splat(1));
-    vf at = pick(small, q, v);
-    vu piece = pick_word(small, piece_by_value(mad(q, splat(4), splat(2)), 8) + 8,
-                         piece_by_value(v * splat(8), 8));
-    vf fitted = PIECEWISE(at, piece, LGAMMA);
-
-    /* (z - 1/2)(log z - 1) + the fit, which holds the constants */
-    pair logarithm = pair_tidied(log_pair(split_any(z.hi, g), NOTHING)),
-         less_one = exact_sum(logarithm.hi, splat(-1));
-    less_one.lo += logarithm.lo;
-    pair shifted_z = ordered_sum(z.hi, splat(-0.5F)), product = pair_mul(less_one, shifted_z);
-    pair large = exact_sum(product.hi, fitted);
-    large.lo += product.lo;
-    vf y = pick(small, mad(mad(q, q, -q), fitted, pick(lifted, -logarithm.hi, splat(0))),
-                pair_round(large));
-
-    if (reflecting) {
-        vf sine = magnitude(sine_of(angle_of_half_turns(x, NOTHING)));
-        vm tiny = lt(-x, splat(0x1p-60F)); /* where pi x might be subnormal */
-        pair log_sine = pair_tidied(log_pair(split_any(pick(tiny, -x, sine), g), NOTHING));
-        large.lo += z.lo * mad(v, splat(-0.55F), logarithm.hi); /* times the slope at z */
-        pair sum = pair_add(pick_pair(tiny, pair_of(splat(0)),
-                                      pair_add(constant_pair(LOG_PI), pair_negated(large))),
-                            pair_negated(log_sine));
-        y = pick(negative, pick(eq(nearest(x), x), splat(INFINITY), pair_round(sum)), y);
+    const bool reflecting = g->careful && meets(g, negative);
+    vf near = greater(splat(NEGATIVE_ROUNDER), x), d = magnitude(near - nearest(near));
+    log_terms t = reduce_for_log(reflecting ? pick(negative, mirror_sine(d, tiny_product(-d, d)), x) : x, g);
+    if (reflecting) { /* -log(a! sin(pi a) / pi), where the terms that cancel are exact */
+        vf a = greater(splat(LEAST_FACTORIAL), -near);
+        factorial_terms f = log2_factorial(a);
+        vf k = mad(a, f.slope, mad(t.k, splat(1 / DOUBLING), f.whole)) + f.small;
+        t.k = pick(negative, k * splat(DOUBLING), t.k);
+        if (!any(not_lt(x, splat(0))))
+            return -natural_log(t);
     }
-    vm lost = is_nan(y);
-    if (meets(g, lost) || g->careful) /* overflow, and the pole at 0 */
-        y = pick(is_nan(x), x,
-                 pick(either(lost, either(is_zero(x), is_infinite(x))), splat(INFINITY), y));
-    return y;
+
+    vf at = pick(lt(x, splat(0.5F)), x, x - splat(1));
+    vu piece = piece_by_bits(lesser(at + splat(1), splat(7)), 2);
+    vm small = lt(x, splat(4));
+    vf roots = pick(small, mad(at, at, -at), splat(1));
+    vf weight = pick(small, pick(lt(x, splat(0.5F)), splat(-1), splat(0)), x - splat(0.5F));
+    at = pick(small, at, splat(1) / (g->careful ? lesser(greater(x, splat(1)), splat(0x1p70F)) : x));
+    NEXT_STAGE(t.k, t.f, t.s, at, piece, roots, weight);
+    vf logarithm = natural_log(t), fitted = tiny_product(roots, PIECEWISE(at, piece, LGAMMA));
+    vf y = mad(weight, pick(lt(splat(0), weight), logarithm - splat(1), logarithm), fitted);
+    return reflecting ? pick(negative, -logarithm, y) : y;
 }
 
 INLINE vf digamma_real(vf x, guard *g)

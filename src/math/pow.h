@@ -1,12 +1,13 @@
 /* x^y, and its derivative in x.
- * Method  exp(y log x), with the logarithm and the product as pairs: the exponential magnifies
- *         their error by up to the exponent range. Special values follow C17 F.10.4.4.
+ * Method  2^(y log2 x), with the logarithm as a pair: the exponential magnifies its error by up to
+ *         the exponent range. Special values follow C17 F.10.4.4.
  *         Small whole and half exponents have a method of their own, in small_powers.h. */
 #ifndef LW_MATH_POW_H
 #define LW_MATH_POW_H
 
 #include "math/exp.h"
 #include "math/log.h"
+#include "math/log2_core.h"
 #include "math/small_powers.h"
 
 INLINE vm is_complex_power(vf x, vf y)
@@ -32,29 +33,91 @@ INLINE vm is_special_power(vf x, vf y)
     return either(is_abnormal(x), not_lt(magnitude(y), splat(INFINITY)));
 }
 
-INLINE vf power_by_logarithm(vf x, vf y, guard *g)
+/* The plain method serves while neither x nor the power is more doublings than this from 1. */
+enum { MOST_PLAIN_DOUBLINGS = EXPONENT_BIAS - 7 };
+#define MOST_PLAIN_BASE BY_PRECISION(0x1p120F, 0x1p1016)
+
+/* This exponent takes every base but 1 out of range. */
+#define VAST_EXPONENT BY_PRECISION(0x1p40F, 0x1p70)
+
+/* The power is factor (2^doublings x)^y. */
+typedef struct {
+    vf x, y, doublings, factor;
+} power_terms;
+
+/* Gives any power a plain x and a finite y. */
+INLINE power_terms plain_terms(vf x, vf y)
 {
-    bool special = meets(g, is_special_power(x, y));
-    log_split u = special ? split_any(magnitude(x), g) : split_for_log(x);
-    vf inverse = splat(1) / (u.r + splat(2));
-    NEXT_STAGE(y, u.notch, u.r, inverse);
-    pair product = pair_times(precise_log(u, inverse), y);
-    NEXT_STAGE(product.hi, product.lo);
-    exp_split s = split_for_exp(product, g);
-    vf power = exp_unscale(exp_of(s), s);
-    return special ? with_pow_specials(power, x, y) : power;
+    vf size = magnitude(x), half = tiny_product(y, splat(0.5F));
+    vm broken = ne(nearest(y), y), matters = ne(y, splat(0));
+    vf factor = pick(ne(nearest(half), half), with_sign(splat(1), x), splat(1));
+    vm lost = either(both(is_nan(x), matters), both(is_nan(y), ne(x, splat(1))));
+    vm undefined = either(lost, both(broken, both(lt(x, splat(0)), lt(splat(-INFINITY), x))));
+    factor = pick(undefined, splat(NAN), pick(broken, splat(1), factor));
+
+    vm extreme = both(matters, eq(size + size, size));
+    y = pick(extreme, with_sign(splat(VAST_EXPONENT), y),
+             lesser(greater(y, splat(-VAST_EXPONENT)), splat(VAST_EXPONENT)));
+    const vf least = splat(1 / (2 * MOST_PLAIN_BASE)), most = splat(2 * MOST_PLAIN_BASE);
+    vm tiny = lt(size, least), huge = lt(most, size);
+    size = tiny_product(size, pick(tiny, splat(0x1p60F), pick(huge, splat(0x1p-60F), splat(1))));
+    return (power_terms){lesser(greater(size, least), most), y,
+                         pick(tiny, splat(-60), pick(huge, splat(60), splat(0))), factor};
 }
 
-/* For one lane. The CPU's kernels put the same parts together in loops of their own. */
+INLINE vm is_unplain_power(vf x, vf y)
+{
+    return either(is_outside(x, 1 / MOST_PLAIN_BASE, MOST_PLAIN_BASE),
+                  not_lt(magnitude(y), splat(VAST_EXPONENT)));
+}
+
+/* With `thorough`, every lane is served without a branch, and none is rare. */
+INLINE vf power_by_logarithm(vf x, vf y, bool thorough, guard *g)
+{
+    bool special = thorough || (g->careful && meets(g, is_unplain_power(x, y)));
+    power_terms t = special ? plain_terms(x, y) : (power_terms){x, y, NOTHING, splat(1)};
+    pivot p = pivot_near(t.x);
+    vf gap = t.x - p.c, twice = p.c + p.c, inverse = splat(1) / (t.x + p.c);
+    pair base = log2_of_pivot(p.notch);
+    base.hi += t.doublings;
+    vm far;
+    if (!thorough && !g->careful) /* the hurried copy has a cheaper test of x */
+        meets_beyond(g, base.hi, MOST_PLAIN_DOUBLINGS, &far);
+    NEXT_STAGE(t.y, t.factor, gap, twice, inverse, base.hi, base.lo);
+
+    /* The division's error moves the cubic term too, which only f64's range of exponents shows. */
+    vf s = gap * inverse, square = s * s, slope = splat(PIVOT_SLOPE);
+    vf excess = mad(s, gap, mad(s, twice, -gap)), hi = mad(s, slope, base.hi);
+    vf lo = mad(s, POLYNOMIAL(square, PIVOT_REST), mad(s, slope, base.hi - hi) + base.lo);
+    lo = mad(-excess, inverse * BY_PRECISION(slope, mad(square, slope, slope)), lo);
+    NEXT_STAGE(t.y, t.factor, hi, lo);
+
+    /* If x is 1 and y is not finite, the product is NaN. lesser() makes that lane far. */
+    const vf rounder = splat(NOTCH_ROUNDER), most = splat(MOST_DOUBLINGS);
+    vf rounded = lesser(mad(t.y, hi + lo, rounder), rounder + most);
+    bool scaling = thorough || meets_beyond(g, rounded - rounder, MOST_PLAIN_DOUBLINGS, &far);
+    if (scaling)
+        rounded = greater(rounded, rounder - most);
+    vf k = rounded - rounder, r = mad(t.y, lo, mad(t.y, hi, -k));
+    doublings d = {bits_of(rounded), k, scaling ? within(r, 0.0625F) : r};
+    vf power = power_of(d, POLYNOMIAL(d.r, EXP2_RISE), scaling || needs_scaling(d, MOST_PLAIN_DOUBLINGS, g));
+    return special ? tiny_product(power, t.factor) : power;
+}
+
+/* The CPU's kernels put the same parts together in loops of their own. */
 INLINE vf pow_real(vf x, vf y, guard *g)
 {
-    if (any(is_small_exponent(y))) {
-        vm others;
-        vf power = small_power(x, y, &others);
+    without_stages(g);
+    vm others = no_lanes();
+    vf small = y;
+    const bool has_small = any(is_small_exponent(y));
+    if (has_small) {
+        small = small_power(x, y, &others);
         if (!any(others))
-            return power;
+            return small;
     }
-    return power_by_logarithm(x, y, g);
+    vf power = power_by_logarithm(x, y, false, g);
+    return has_small ? pick(others, power, small) : power;
 }
 
 /* y - 1 may be rounded, so whether it is whole or odd is read from y. */

@@ -1,83 +1,88 @@
 /* Gamma(x) and its derivative.
- * Method  With a = |x|, Stirling's series gives the logarithm of Gamma(a + 2) as a pair. Its exponential
- *         is divided by a (a + 1), in pairs too, so that every factorial that the dtype holds is exact.
- *         A negative x reflects, and is rare to the loop. */
+ * Method  The exponential of log2 |x|!, or of minus that, over x or a sine, as factorial.h explains.
+ *         It is so nearly exact that every factorial that the dtype holds comes out exactly. */
 #ifndef LW_MATH_STIRLING_H
 #define LW_MATH_STIRLING_H
 
-#include "math/exp_core.h"
-#include "math/fields.h"
-#include "math/fit/stirling.h"
+#include "math/exp.h"
+#include "math/factorial.h"
 #include "math/gamma.h"
 #include "math/half_turns.h"
-#include "math/log_core.h"
 
-/* log Gamma(a + 2), from the logarithm of that sum as it rounds, and its reciprocal v. */
-INLINE pair stirling_sum(vf a, pair logarithm, vf v)
+INLINE vf factorial_argument(vf x)
 {
-    vf z = a + splat(2), lost = a - (z - splat(2));
-    vf series = POLYNOMIAL(v * v, STIRLING_SERIES), constant = splat(STIRLING_CONSTANT[0]);
-    vf offset = mad(v, series, constant);
-    vf small = mad(v, series, constant - offset) + splat(STIRLING_CONSTANT[1]);
-    small = mad(lost, mad(v, splat(-0.55F), logarithm.hi), small); /* times the slope at z */
-    pair product = pair_times((pair){logarithm.hi - splat(1), logarithm.lo}, z - splat(0.5F));
-    return pair_add(product, (pair){offset, small});
+    return greater(splat(LEAST_FACTORIAL), lesser(splat(MOST_FACTORIAL), magnitude(x)));
 }
 
-/* Below this Gamma(x) is 1/x. */
-#define GAMMA_TINY BY_PRECISION(0x1p-30F, 0x1p-60)
-
-/* Gamma(x) is 2^doublings times the value, if x is neither tiny nor a pole. */
-typedef struct {
-    pair value;
-    vf doublings;
-} gamma_split;
-
-INLINE gamma_split split_gamma(vf x, guard *g)
+/* log2 a!, with the sign of x. */
+INLINE doublings signed_doublings(factorial_terms f, vf x)
 {
-    const real out_of_range = BY_PRECISION(60, 200);
-    bool met = meets(g, lt(x, splat(GAMMA_TINY)));
-    vf a = lesser(splat(out_of_range), met ? magnitude(x) : x);
-    log_split u = split_for_log(a + splat(2));
-    vf inverse = splat(1) / (u.r + splat(2)), v = splat(1) / (a + splat(2));
-    NEXT_STAGE(a, u.notch, u.r, inverse, v);
-    pair exponent = stirling_sum(a, precise_log(u, inverse), v);
-    NEXT_STAGE(a, exponent.hi, exponent.lo);
-    exp_split s = split_for_exp(met ? pair_times_sign(exponent, x) : exponent, g);
-    pair next = {a + splat(1), a - ((a + splat(1)) - splat(1))};
-    pair top = exp_pair_of(s), bottom = pair_times(next, a);
-    vm negative = lt(x, splat(0));
-    if (met) { /* pi (a + 1) / (sin(pi x) Gamma(a + 2)) */
-        pair pi = pair_scaled(constant_pair(SINPI_LEAD), splat(4));
-        top = pick_pair(negative, pair_mul(top, pair_mul(pi, next)), top);
-        bottom = pick_pair(negative, pair_of(sinpi_real(x, g)), bottom);
-    }
-    return (gamma_split){pair_div(top, bottom), s.doublings};
+    vf whole = times_sign(f.whole, x), small = times_sign(f.small, x);
+    vf rounded = (mad(x, f.slope, whole) + small) + splat(NOTCH_ROUNDER);
+    vf k = rounded - splat(NOTCH_ROUNDER);
+    return (doublings){bits_of(rounded), k, mad(x, f.slope, whole - k) + small};
 }
 
-INLINE vf finish_gamma(vf y, gamma_split s, vf x, vf near_zero, const guard *g)
+/* x 2^floor(k) rounded once, where x 2^(k/2) does not underflow. */
+INLINE vf times_far_power(vf x, vf k)
 {
-    if (!g->careful)
-        return y;
-    vm pole = both(lt(x, splat(0)), eq(nearest(x), x));
-    y = pick(pole, splat(NAN), times_power_once(y, s.doublings));
-    return pick(lt(magnitude(x), splat(GAMMA_TINY)), near_zero, y);
+#ifdef HAS_SCALING
+    return times_two_to_floor(x, k);
+#else
+    vf half = nearest(k * splat(0.5F));
+    return tiny_product(x * two_to(half), two_to(rounded_down(k) - half));
+#endif
 }
 
 INLINE vf gamma_real(vf x, guard *g)
 {
-    gamma_split s = split_gamma(x, g);
-    return finish_gamma(pair_round(s.value), s, x, reciprocal_of_any(x, g), g);
+    const real lift = 32; /* in doublings, to keep the divisor clear of the subnormals */
+    vf near = lesser(splat(MOST_FACTORIAL), greater(splat(NEGATIVE_ROUNDER), x));
+    vf rounded = lesser(near, splat(0)) + splat(NEGATIVE_ROUNDER);
+    vf t = near - (rounded - splat(NEGATIVE_ROUNDER));
+    vm negative = lt(x, splat(0));
+    vf factor = tiny_product(t, from_bits(bits_of(rounded) << (LANE_BITS - 1) | bits_of(two_to(splat(lift)))));
+    factor = pick(both(negative, is_zero(t)), splat(NAN), factor);
+    vf divisor = mirror_sine(factor, pick(negative, tiny_product(-t, t), splat(0)));
+
+    vf a = factorial_argument(x);
+    factorial_terms f = log2_factorial(a);
+    a = with_sign(a, x);
+    NEXT_STAGE(a, divisor, f.slope, f.whole, f.small);
+    doublings d = signed_doublings(f, a);
+    NEXT_STAGE(divisor, d.notch, d.k, d.r);
+    vf base = lookup(EXP_POWERS, d.notch);
+    return times_far_power(mad(base, POLYNOMIAL(d.r, EXP2_RISE), base) / divisor, d.k + splat(lift));
 }
 
-/* Gamma(x) digamma(x), which may be normal where Gamma(x) is not. */
+#if LANE_BITS == 64
+
+/* Gamma(x) digamma(x), which may be normal where Gamma(x) is not. Digamma leaves little of the bound,
+ * so Gamma is a pair here. */
 INLINE vf gamma_slope_real(vf x, guard *g)
 {
     without_stages(g);
-    gamma_split s = split_gamma(x, g);
+    vf a = factorial_argument(x);
+    doublings d = signed_doublings(log2_factorial(a), with_sign(a, x));
+    vf base = lookup(EXP_POWERS, d.notch), rise = POLYNOMIAL(d.r, EXP2_RISE);
+    pair top = {mad(base, rise, base), mad(base, rise, base - mad(base, rise, base))};
+    vf bottom = a;
+    vm negative = lt(x, splat(0));
+    if (meets(g, negative)) {
+        top = pick_pair(negative, pair_mul(top, pair_scaled(constant_pair(SINPI_LEAD), splat(4))), top);
+        bottom = pick(negative, sinpi_real(x, g), bottom);
+    }
+    pair gamma = pair_div(top, pair_of(bottom));
     vf factor = digamma_real(x, g);
-    vf y = mad(s.value.hi, factor, pick(is_finite(factor), s.value.lo * factor, factor));
-    return finish_gamma(y, s, x, splat(-1) / x / x, g);
+    vf y = mad(gamma.hi, factor, pick(is_finite(factor), gamma.lo * factor, factor));
+    y = times_far_power(y, d.k);
+    vm tiny = lt(magnitude(x), splat(LEAST_FACTORIAL));
+    meets(g, tiny);
+    if (!g->careful)
+        return y;
+    return pick(tiny, splat(-1) / x / x, pick(both(negative, eq(nearest(x), x)), splat(NAN), y));
 }
+
+#endif
 
 #endif

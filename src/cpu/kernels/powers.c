@@ -19,7 +19,32 @@ enum {
 
 INLINE outcome by_logarithm(const vcomplex *x, guard *g)
 {
-    return as_real(power_by_logarithm(x[0].re, x[1].re, g));
+    return as_real(power_by_logarithm(x[0].re, x[1].re, false, g));
+}
+
+INLINE outcome thoroughly(const vcomplex *x, guard *g)
+{
+    return as_real(power_by_logarithm(x[0].re, x[1].re, true, g));
+}
+
+INLINE outcome by_either_method(const vcomplex *x, guard *g)
+{
+    return as_real(pow_real(x[0].re, x[1].re, g));
+}
+
+#define MAPPING(function, type) ((mapping){function, 2, type, type, COST})
+
+/* The careful copy has no stages, and is slow. Where rare lanes keep coming, a loop that has them
+ * takes over for a while. */
+INLINE size_t pass_rare_lanes(lw_dtype type, lw_partial_kernel carefully, char *out,
+                              const void *const *in, size_t i, size_t count, lw_mode mode)
+{
+    const size_t trial = lw_fewer(count, i + 3 * AT_ONCE);
+    i = carefully(out, in, i, trial, mode);
+    if (i < trial || i >= count)
+        return i;
+    return map_hurriedly(MAPPING(thoroughly, type), out, in, i, lw_fewer(count, i + 64 * AT_ONCE),
+                         mode, true);
 }
 
 /* A small exponent has so few digits that its low bits are 0, which is sooner tested. */
@@ -197,17 +222,35 @@ INLINE void raise_to_any(lw_dtype type, power_kernels k, char *out, const void *
     }
 }
 
-#define POWER_KERNEL(type)                                                                        \
-    MAP_KERNEL(logarithms_##type, by_logarithm, 2, LW_##type, LW_##type, COST)                    \
-    __attribute__((noinline)) static void to_each_##type(void *out, const void *const *in,        \
-                                                         size_t count, lw_mode mode)              \
-    {                                                                                             \
-        raise_to_each(LW_##type, logarithms_##type, out, in, count, mode);                        \
-    }                                                                                             \
+#define APART __attribute__((noinline)) static
+#define POWER_KERNEL(type) \
+    APART size_t carefully_##type(char *out, const void *const *in, size_t i, size_t count, lw_mode mode) \
+    { \
+        return map_carefully(MAPPING(by_either_method, LW_##type), out, in, i, count, mode); \
+    } \
+    APART size_t rare_##type(char *out, const void *const *in, size_t i, size_t count, lw_mode mode) \
+    { \
+        return pass_rare_lanes(LW_##type, carefully_##type, out, in, i, count, mode); \
+    } \
+    APART void logarithms_##type(void *out, const void *const *in, size_t count, lw_mode mode) \
+    { \
+        map(MAPPING(by_logarithm, LW_##type), rare_##type, out, in, count, mode); \
+    } \
+    APART void to_each_##type(void *out, const void *const *in, size_t count, lw_mode mode) \
+    { \
+        raise_to_each(LW_##type, logarithms_##type, out, in, count, mode); \
+    } \
+    APART void at_length_##type(void *out, const void *const *in, size_t count, lw_mode mode) \
+    { \
+        const power_kernels k = {at_length_##type, logarithms_##type, to_each_##type}; \
+        raise_to_any(LW_##type, k, out, in, count, mode); \
+    } \
     void IN_THIS_ISA(lw_pow_##type)(void *out, const void *const *in, size_t count, lw_mode mode) \
-    {                                                                                             \
-        const power_kernels k = {IN_THIS_ISA(lw_pow_##type), logarithms_##type, to_each_##type};  \
-        raise_to_any(LW_##type, k, out, in, count, mode);                                         \
+    { \
+        if (count <= 2 * LANES) \
+            carefully_##type(out, in, 0, count, mode); \
+        else \
+            at_length_##type(out, in, count, mode); \
     }
 
 #if LANE_BITS == 32

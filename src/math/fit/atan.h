@@ -4,51 +4,47 @@
 #include "math/basics.h"
 
 #if LANE_BITS == 32
-static const real ATAN_P[] = {0x1p+0F, 0x1p+0F, 0x1p+0F, 0x1p+0F, 0x1p+0F, -0x1.777a5cp-25F,
-                              0x1p+0F, 0x1p+0F, 0x1p+0F, 0x1p+0F, 0x1p+0F, 0x1p+0F,
-                              0x1p+0F, 0x1p+0F, 0x1p+0F, 0x1p+0F};
-static const real ATAN_Q[] = {0x1.31ecccp+1F, 0x1.b307p+1F,   0x1.338d34p+2F, 0x1.b6bd4cp+2F,
-                              0x1.3596p+3F,   0x1p+0F,        0x0p+0F,        0x1.afa4p-4F,
-                              0x1.3512p-3F,   0x1.b4e81ap-3F, 0x1.3344p-2F,   0x1.b466e6p-2F,
-                              0x1.3492ccp-1F, 0x1.b6618p-1F,  0x1.328b34p+0F, 0x1.b279e6p+0F};
-static const real ATAN_BASE[] = {0x1.2cadc4p+0F, 0x1.48dep+0F,   0x1.5d99ep+0F,  0x1.6d0ac4p+0F,
-                                 0x1.77c1ap+0F,  0x1.921fb6p+0F, 0x0p+0F,        0x1.ae0daap-4F,
-                                 0x1.32c16ap-3F, 0x1.ae7434p-3F, 0x1.2a831p-2F,  0x1.9c887ep-2F,
-                                 0x1.15b416p-1F, 0x1.6a8abep-1F, 0x1.c000cep-1F, 0x1.09d0f2p+0F};
+static const real ATAN_PI[] = {0x1.921fb6p+1F, -0x1.777a5cp-24F};
+static const real ATAN_TURN[] = {0x1.3325ep+1F,  0x1.b307p+1F,     0x1.333f2ap+2F, 0x1.b394cep+2F,
+                                 0x1.331ce2p+3F, -0x1.5d1494p+24F, 0x0p+0F,        0x1.b3291p-4F,
+                                 0x1.2a5924p-3F, 0x1.b36f6ep-3F,   0x1.2a62fp-2F,  0x1.b34e9ap-2F,
+                                 0x1.332d7ap-1F, 0x1.b339eap-1F,   0x1.333c04p+0F, 0x1.b32fecp+0F};
+static const real ATAN_BASE[] = {0x1.2d0abcp+0F, 0x1.48dep+0F,   0x1.5d8ce8p+0F, 0x1.6cc6e8p+0F,
+                                 0x1.778ba8p+0F, 0x1.921fb6p+0F, 0x0p+0F,        0x1.b188cp-4F,
+                                 0x1.2843ap-3F,  0x1.ad0bep-3F,  0x1.2258dp-2F,  0x1.9b9b3p-2F,
+                                 0x1.14ada8p-1F, 0x1.68b758p-1F, 0x1.c091e8p-1F, 0x1.09ffccp+0F};
 #else
-static const real ATAN_P[] = {0x1p+0, 0x1p+0, 0x1p+0, 0x1p+0, 0x1p+0, 0x1.1a62633145c07p-54,
-                              0x1p+0, 0x1p+0, 0x1p+0, 0x1p+0, 0x1p+0, 0x1p+0,
-                              0x1p+0, 0x1p+0, 0x1p+0, 0x1p+0};
-static const real ATAN_Q[] = {0x1.32b5333333333p+1,
-                              0x1.af6d99999999ap+1,
-                              0x1.34e3333333333p+2,
-                              0x1.b641333333333p+2,
-                              0x1.3471333333333p+3,
-                              0x1p+0,
-                              0x0p+0,
-                              0x1.af6be66666666p-4,
-                              0x1.32d4666666666p-3,
-                              0x1.b29f4cccccccdp-3,
-                              0x1.33c599999999ap-2,
-                              0x1.af49e66666666p-2,
-                              0x1.3280666666666p-1,
-                              0x1.b31b666666666p-1,
-                              0x1.332999999999ap+0,
-                              0x1.b1668p+0};
-static const real ATAN_BASE[] = {0x1.2ce95922f067ep+0,
-                                 0x1.484a0bf6c7262p+0,
-                                 0x1.5dd26b694460ap+0,
-                                 0x1.6d0069775cc2p+0,
-                                 0x1.77a8c5b5af904p+0,
+static const real ATAN_PI[] = {0x1.921fb54442d18p+1, 0x1.1a62633145c07p-53};
+static const real ATAN_TURN[] = {0x1.33333333332e4p+1,
+                                 0x1.b3333333332e3p+1,
+                                 0x1.33333333332ecp+2,
+                                 0x1.b3333333331a7p+2,
+                                 0x1.3333333332ecfp+3,
+                                 0x1.d02967c31cdb5p+53,
+                                 0x0p+0,
+                                 0x1.b3333333327b4p-4,
+                                 0x1.2a3d70a3d6109p-3,
+                                 0x1.b333333333d17p-3,
+                                 0x1.2a3d70a3d6efdp-2,
+                                 0x1.b333333333251p-2,
+                                 0x1.3333333333358p-1,
+                                 0x1.b33333333320bp-1,
+                                 0x1.33333333332fbp+0,
+                                 0x1.b333333332159p+0};
+static const real ATAN_BASE[] = {0x1.2d0ead606637ep+0,
+                                 0x1.48e50a711c89p+0,
+                                 0x1.5d8aea74f116ep+0,
+                                 0x1.6cbea614936fep+0,
+                                 0x1.778d92c06c30ep+0,
                                  0x1.921fb54442d18p+0,
                                  0x0p+0,
-                                 0x1.add62e0ea2bdfp-4,
-                                 0x1.30907f17d6099p-3,
-                                 0x1.ac44bb18b3f8cp-3,
-                                 0x1.2af9f0f2ccffep-2,
-                                 0x1.9832b44086a4fp-2,
-                                 0x1.142e50a583378p-1,
-                                 0x1.68a5a0abf6b77p-1,
-                                 0x1.c082cfb72a574p-1,
-                                 0x1.0989d7c815ffbp+0};
+                                 0x1.b192c63bae14p-4,
+                                 0x1.28287ff413fep-3,
+                                 0x1.acd23fb7f71dp-3,
+                                 0x1.22363f96fddc8p-2,
+                                 0x1.9b83fa9fea8fp-2,
+                                 0x1.14b1dd5f90cfcp-1,
+                                 0x1.68b3722c4af08p-1,
+                                 0x1.c08aae496ef78p-1,
+                                 0x1.0a00a3bce3208p+0};
 #endif

@@ -120,17 +120,21 @@ def tanh(p: Printer) -> None:
 
 
 def atan(p: Printer) -> None:
-    """atan x = atan(q/p) + atan((p x - q) / (q x + p)). Each q/p is near the middle of its piece,
-    at a place where the arctangent is almost a real."""
+    """atan x = atan q + atan((x - q) / (1 + q x)). Each q is near the middle of its piece,
+    at a place where the arctangent is almost a multiple of pi's last place."""
+    grid = mp.mpf(2) ** (2 - p.bits)
     turns = {}
     for j, low, high in p.binades(1 / 16, 12, 1):
         # Towards the lower end, where the result's last place may be half as large.
-        turns[j % 16] = (1, p.tidy_centre(mp.atan, low, low + 0.8 * (high - low), 2**-16))
+        aim = low + (0.33 if low in (1 / 8, 1 / 4) else 0.4) * (high - low)
+        middle = mp.nint(mp.atan(aim) / grid)
+        near = {p.rounded(mp.tan(n * grid)): n * grid for n in mp.arange(middle - 600, middle + 600)}
+        turns[j % 16] = min((abs(mp.atan(q) - base), q) for q, base in near.items())[1]
     first = next(iter(turns))
-    turns[first], turns[(first - 1) % 16] = (1, 0), (mp.cot(p.rounded(mp.pi / 2)), 1)
-    p.array("ATAN_P", [turns[j][0] for j in range(16)])
-    p.array("ATAN_Q", [turns[j][1] for j in range(16)])
-    p.array("ATAN_BASE", [mp.atan2(turns[j][1], turns[j][0]) for j in range(16)])
+    turns[first], turns[(first - 1) % 16] = 0, mp.tan(p.rounded(mp.pi / 2))
+    p.pair("ATAN_PI", +mp.pi)
+    p.array("ATAN_TURN", [turns[j] for j in range(16)])
+    p.array("ATAN_BASE", [mp.atan(turns[j]) % mp.pi for j in range(16)])
 
 
 def erf(p: Printer) -> None:
@@ -160,7 +164,7 @@ def ndtri(p: Printer) -> None:
 
 
 def gamma(p: Printer) -> None:
-    """In each table, eight pieces correct Stirling's formula, in 1/x; eight have the roots out."""
+    """In each table, some pieces correct Stirling's formula, in 1/x; others have the roots out."""
     root = mp.findroot(mp.digamma, 1.46)
 
     def stirling(v: Real) -> Real:
@@ -171,9 +175,11 @@ def gamma(p: Printer) -> None:
         q += mp.mpf(1e-40)
         return mp.loggamma(1 + q) / (q * (q - 1))
 
-    pieces = evenly(stirling, 0, 1, 8) | evenly(rootless, -0.5, 1.5, 8, 8)
-    p.table("LGAMMA", pieces, p.pick(8, 17))
-    p.pair("LOG_PI", mp.log(mp.pi))
+    pieces = {j: Piece(rootless, a - 1, b - 1, (a + b) / 2 - 1) for j, a, b in p.binades(0.5, 4, 2)}
+    for j, a, b in p.binades(4, 8, 2):
+        low = 1 / b if b < 8 else 0
+        pieces[j] = Piece(stirling, low, 1 / a, p.rounded((low + 1 / a) / 2))
+    p.table("LGAMMA", pieces, p.pick(6, 13))
 
     pieces = evenly(lambda v: -(mp.log(v) + mp.digamma(1 / v)) / v if v > 1e-20 else 0.5, 0, 1, 8)
     pieces |= evenly(lambda q: mp.digamma(1 + q) / (1 + q - root), 0, 1, 8, 8)

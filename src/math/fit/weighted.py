@@ -178,15 +178,23 @@ def erfc(p: Printer) -> None:
 
 
 def stirling(p: Printer) -> None:
-    """log Gamma(z) = (z - 1/2)(log z - 1) + CONSTANT + v SERIES(v^2), with v = 1/z and z >= 2."""
-    constant = (mp.log(2 * mp.pi) - 1) / 2
+    """log2 Gamma(z) = (z - 1/2) log2 z - z SLOPE + CONSTANT + REST(z - 1). The first parts of the two
+    constants are short, so that they add to a pivot's logarithm without error."""
+    slope, constant = 1 / mp.log(2), mp.log(2 * mp.pi, 2) / 2
+    grid = p.pick(2**12, 2**38)
+    for name, x in ("STIRLING_SLOPE", slope), ("STIRLING_CONSTANT", constant):
+        p.array(name, [mp.nint(x * grid) / grid, x - mp.nint(x * grid) / grid])
 
-    def series(square: Real) -> Real:
-        z = 1 / mp.sqrt(square)
-        return z * (mp.loggamma(z) - (z - 0.5) * (mp.log(z) - 1) - constant)
+    def rest(a: Real) -> Real:
+        return (mp.loggamma(a + 1) - (a + 0.5) * mp.log(a + 1) + a + 1) * slope - constant
 
-    p.pair("STIRLING_CONSTANT", constant)
-    polynomial(p, "STIRLING_SERIES", series, mp.sqrt, (0, 0.25), p.pick(4, 15))
+    ratio(p, "STIRLING_REST", rest, lambda _: 1, p.pick(3, 8))
+
+    def sine(z: Real) -> Real:
+        """sin(pi t) / pi = t + t z SINE(z), with z = -t^2."""
+        return (mp.sincpi(mp.sqrt(-z)) - 1) / z
+
+    polynomial(p, "MIRROR_SINE", sine, lambda z: z / (1 + z * sine(z)), (-1 / 4, 0), p.pick(4, 8))
 
 
 def main() -> None:
