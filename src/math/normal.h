@@ -6,25 +6,15 @@
 #ifndef LW_MATH_NORMAL_H
 #define LW_MATH_NORMAL_H
 
-#include "math/exp_core.h"
+#include "math/exp.h"
+#include "math/fit/erfc.h"
 #include "math/fit/normal.h"
 #include "math/log_core.h"
+#include "math/ratio.h"
 
 /* Past the first the excess is lost beside a, and past the second ndtr(-a) has underflowed. */
 #define NORMAL_FLAT BY_PRECISION(0x1p24F, 0x1p60)
 #define NORMAL_VANISHED BY_PRECISION(14.5F, 39)
-
-/* top(a) / (a^count + bottom(a)) */
-INLINE vf ratio_at(vf a, const real *top, const real *bottom, int count)
-{
-    vf divisor = a + splat(bottom[count - 1]);
-    UNROLLED
-    for (int i = count - 2; i >= 0; i--)
-        divisor = mad(divisor, a, splat(bottom[i]));
-    return horner(a, top, count) / divisor;
-}
-
-#define RATIO(a, name) ratio_at(a, name##_TOP, name##_BOTTOM, COUNT_OF(name##_TOP))
 
 INLINE vf normal_excess(vf a) { return mad(-a, RATIO(a, NORMAL_FALL), splat(2)); }
 INLINE vf normal_divisor(vf a) { return mad(a, splat(ROOT_OF_2_PI), normal_excess(a)); }
@@ -33,19 +23,6 @@ INLINE vf normal_divisor(vf a) { return mad(a, splat(ROOT_OF_2_PI), normal_exces
 INLINE exp_split split_for_bell(vf a, guard *g)
 {
     return split_for_exp(exact_product(a, a * splat(-0.5F)), g);
-}
-
-INLINE vf ndtr_real(vf x, guard *g)
-{
-    /* Above 9 the result is 1; stopping there spares it the far lanes' care. */
-    vf a = magnitude(lesser(splat(9), x));
-    if (g->careful)
-        a = lesser(splat(NORMAL_VANISHED), a);
-    exp_split bell = split_for_bell(a, g);
-    vf divisor = normal_divisor(a);
-    NEXT_STAGE(x, divisor, bell.notch, bell.r);
-    vf tail = exp_unscale(exp_of(bell) / divisor, bell);
-    return pick(lt(x, splat(0)), tail, splat(1) - tail);
 }
 
 INLINE vf short_of_flat(vf a) { return lesser(splat(NORMAL_FLAT), a); }

@@ -71,9 +71,13 @@ class Printer:
         fits = {j % 16: self.fit(piece, terms) for j, piece in pieces.items()}
         centres = {j % 16: piece.centre for j, piece in pieces.items()}
         assert len(fits) == len(pieces)
+        self.array(name + "_CENTRES", [centres.get(j, 0) for j in range(16)])
+        self.rows(name, fits, terms)
+
+    def rows(self, name: str, fits: dict[int, tuple[list[Real], Real]], terms: int) -> None:
+        """Each piece has its coefficients and its error."""
         rows = [[fits[j][0][i] if j in fits else 0 for j in range(16)] for i in range(terms)]
         worst = max(error for _, error in fits.values())
-        self.array(name + "_CENTRES", [centres.get(j, 0) for j in range(16)])
         print(f"/* Relative error: 2^{float(mp.log(worst, 2)):.1f}. */")
         print(f"static const real {name}[][16] = {{{', '.join(map(self.literals, rows))}}};")
         if self.bits > 24:
@@ -137,29 +141,25 @@ def atan(p: Printer) -> None:
     p.array("ATAN_BASE", [mp.atan(turns[j]) % mp.pi for j in range(16)])
 
 
-def erf(p: Printer) -> None:
-    if p.bits == 24:
-        p.table("ERF", {j: Piece(mp.erf, j / 4, (j + 1) / 4, j / 4, j == 0) for j in range(16)}, 7)
+def inverse_erfc(w: Real) -> Real:
+    """Of e^-w."""
+    return mp.findroot(lambda y: mp.log(mp.erfc(y)) + w, mp.sqrt(w))
+
+
+def quantile_ratio(w: Real) -> Real:
+    """ndtri(p) / (2p - 1), where w = -log(4 p (1 - p))."""
+    w = max(w, mp.mpf(1e-40))
+    distance = mp.sqrt(-mp.expm1(-w))
+    return inverse_erfc(w + mp.log(1 + distance)) * mp.sqrt(2) / distance
 
 
 def ndtri(p: Printer) -> None:
-    def ratio(w: Real) -> Real:
-        """ndtri(p) / (2p - 1), where w = -log(4 p (1 - p))."""
-        w = max(w, mp.mpf(1e-40))
-        distance = mp.sqrt(-mp.expm1(-w))
-        tail = -w - mp.log(1 + distance)  # the logarithm of erfc(y / sqrt 2)
-        root = mp.findroot(lambda y: mp.log(mp.erfc(y)) - tail, mp.sqrt(w))
-        return root * mp.sqrt(2) / distance
-
-    spans = p.binades(4, p.pick(128, 768), 1)
-    pieces = {j: Piece(ratio, a - 4, b - 4, (a + b) / 2 - 4) for j, a, b in spans}
-    p.table("NDTRI", pieces, p.pick(8, 19))
-
     def slope(w: Real) -> Real:
         """ndtri's derivative, times 4 p (1 - p)."""
-        return mp.exp(-w) / mp.npdf(ratio(w) * mp.sqrt(-mp.expm1(-w)))
+        return mp.exp(-w) / mp.npdf(quantile_ratio(w) * mp.sqrt(-mp.expm1(-w)))
 
-    pieces = {j: replace(piece, f=slope) for j, piece in pieces.items()}
+    spans = p.binades(4, p.pick(128, 768), 1)
+    pieces = {j: Piece(slope, a - 4, b - 4, (a + b) / 2 - 4) for j, a, b in spans}
     p.table("NDTRI_SLOPE", pieces, p.pick(9, 18))
 
 
@@ -299,7 +299,7 @@ def print_header(source: str, script: Callable[[Printer], None]) -> None:
 
 
 def main() -> None:
-    scripts = tanh, atan, erf, ndtri, gamma, sinc, fresnel, sigmoid, gelu, softplus
+    scripts = tanh, atan, ndtri, gamma, sinc, fresnel, sigmoid, gelu, softplus
     print_header("piecewise.py", {f.__name__: f for f in scripts}[sys.argv[1]])
 
 

@@ -9,6 +9,8 @@ import sys
 import mpmath as mp
 from piecewise import Function, Printer, Real, print_header
 
+Point = tuple[Real, Real, Real]  # x, the value there, and the weight of its error
+
 
 def chebyshev_nodes(low: Real, high: Real, count: int) -> list[Real]:
     return [low + (high - low) * mp.cospi(mp.mpf(i + 0.5) / (2 * count)) ** 2 for i in range(count)]
@@ -39,24 +41,32 @@ def polynomial(
     p.array(name, coefficients)
 
 
-def ratio(
-    p: Printer, name: str, f: Function, weight: Function, terms: int, end: Real = mp.inf
-) -> None:
-    """TOP(x) / (x^terms + BOTTOM(x)) from 0 to the end. The error times the divisor is linear in
-    the coefficients, and each round takes the divisor of the last one out of it again."""
-    nodes = [3 * q / (1 - q) for q in chebyshev_nodes(0, 1 - 3 / mp.mpf(end + 3), 8 * terms)]
-    points = [(x, f(x), weight(x)) for x in nodes]
-    divisors = [(x + 3) ** terms for x in nodes]
+def crowded_nodes(end: Real, count: int) -> list[Real]:
+    """From 0 to an end that may be infinite, for a function whose singularities lie near 0."""
+    return [3 * q / (1 - q) for q in chebyshev_nodes(0, 1 - 3 / mp.mpf(end + 3), count)]
+
+
+def fit_ratio(points: list[Point], top_terms: int, terms: int) -> tuple[list[Real], list[Real]]:
+    """top(x) / (x^terms + bottom(x)). The error times the divisor is linear in the coefficients,
+    and each round takes the divisor of the last one out of it again."""
+    divisors = [(x + 3) ** terms for x, _, _ in points]
     for _ in range(5):
         scaled = [(x, y, w / d) for (x, y, w), d in zip(points, divisors, strict=True)]
-        columns = [[w * x**i for x, _, w in scaled] for i in range(terms)]
+        columns = [[w * x**i for x, _, w in scaled] for i in range(top_terms)]
         columns += [[-w * y * x**i for x, y, w in scaled] for i in range(terms)]
         found = least_squares(columns, [w * y * x**terms for x, y, w in scaled])
-        top, bottom = found[:terms], found[terms:]
-        divisors = [mp.polyval([1, *bottom[::-1]], x) for x in nodes]
-    assert min(found) > 0, "terms would cancel"
-    top, bottom = ([p.rounded(c) for c in part] for part in (top, bottom))
-    fitted = [mp.polyval(top[::-1], x) / mp.polyval([1, *bottom[::-1]], x) for x in nodes]
+        top, bottom = found[:top_terms], found[top_terms:]
+        divisors = [mp.polyval([1, *bottom[::-1]], x) for x, _, _ in points]
+    return top, bottom
+
+
+def ratio(p: Printer, name: str, f: Function, weight: Function, terms: int) -> None:
+    """TOP(x) / BOTTOM(x), from 0 to infinity."""
+    points = [(x, f(x), weight(x)) for x in crowded_nodes(mp.inf, 8 * terms)]
+    top, bottom = fit_ratio(points, terms, terms)
+    assert min(top + bottom) > 0, "terms would cancel"
+    top, bottom = ([p.rounded(c) for c in part] for part in (top, [*bottom, 1]))
+    fitted = [mp.polyval(top[::-1], x) / mp.polyval(bottom[::-1], x) for x, _, _ in points]
     print_error([w * (y - got) for (_, y, w), got in zip(points, fitted, strict=True)])
     p.array(name + "_TOP", top)
     p.array(name + "_BOTTOM", bottom)
@@ -156,27 +166,6 @@ def normal(p: Printer) -> None:
     ratio(p, "ERFCX_RISE", rise, lambda x: x * slope(x), p.pick(5, 11))
 
 
-def erfc(p: Printer) -> None:
-    def divisor(a: Real) -> Real:
-        """e^(-a^2) / erfc a = 1 + a (sqrt(pi) - FALL(a))."""
-        return mp.exp(-a * a) / mp.erfc(a)
-
-    def fall(a: Real) -> Real:
-        return mp.sqrt(mp.pi) - (divisor(a) - 1) / a
-
-    ratio(p, "ERFC_FALL", fall, lambda a: a / divisor(a), p.pick(4, 10), p.pick(10.5, 27.5))
-    if p.bits == 24:
-        return
-    slope = 2 / mp.sqrt(mp.pi)
-
-    def bend(a: Real) -> Real:
-        """-log(erfc a) = slope a + a^2 (1 - BEND(a))."""
-        return 1 + (mp.log(mp.erfc(a)) + slope * a) / a**2
-
-    scalar(p, "ERF_SLOPE_LESS_1", slope - 1)
-    ratio(p, "ERF_BEND", bend, lambda a: a * a * mp.erfc(a) / mp.erf(a), 7, 6)
-
-
 def stirling(p: Printer) -> None:
     """log2 Gamma(z) = (z - 1/2) log2 z - z SLOPE + CONSTANT + REST(z - 1). The first parts of the two
     constants are short, so that they add to a pivot's logarithm without error."""
@@ -198,7 +187,7 @@ def stirling(p: Printer) -> None:
 
 
 def main() -> None:
-    scripts = cbrt, complex_expm1, draws, erfc, exp_bases, half_turns, normal, stirling
+    scripts = cbrt, complex_expm1, draws, exp_bases, half_turns, normal, stirling
     print_header("weighted.py", {f.__name__: f for f in scripts}[sys.argv[1]])
 
 
