@@ -4,6 +4,7 @@
 #include "lanewise/lanewise.h"
 #include "runtime/error.h"
 
+bool lw_has_slow_divider;
 static const lw_kernels *widest_up_to[LW_ISAS];
 
 const lw_kernels *lw_chosen_kernels(void)
@@ -32,6 +33,7 @@ __attribute__((constructor)) static void find_instruction_sets(void)
         if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
             __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
             offer(&lw_kernels_avx512);
+            lw_has_slow_divider = __builtin_cpu_is("intel");
             lw_map_constants();
         }
     }

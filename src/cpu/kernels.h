@@ -46,7 +46,11 @@ typedef lw_findings (*lw_survey)(const void *out, const void *const *in, size_t 
                                  lw_mode mode);
 typedef enum { LW_UNARY, LW_BINARY, LW_MODULUS, LW_SURVEY_FORMS } lw_survey_form;
 
-enum { LINE = 64 };       /* bytes in a cache line */
+enum { LINE = 64 }; /* bytes in a cache line */
+/* Whether a root of 64 bytes takes as long as twenty multiplications or more, as on Intel's
+ * processors. It changes no result. */
+extern bool lw_has_slow_divider;
+
 enum { LW_AHEAD = 3072 }; /* how many bytes ahead a kernel asks for its inputs */
 
 static inline int64_t lw_at_most(int64_t a, int64_t b) { return a < b ? a : b; }

@@ -17,7 +17,12 @@ INLINE vu bits_of(vf x) { return (vu)x; }
 INLINE vf from_bits(vu x) { return (vf)x; }
 
 INLINE vf mad(vf a, vf b, vf c) { return OP(fmadd)(a, b, c); }
+#if LANE_BITS == 32
+#define ESTIMATE_BITS 11
+INLINE vf estimated_rsqrt(vf x) { return _mm256_rsqrt_ps(x); }
+#else
 #define HAS_SLOW_ROOT
+#endif
 INLINE vf root(vf x) { return OP(sqrt)(x); }
 INLINE vf nearest(vf x) { return OP(round)(x, _MM_FROUND_NO_EXC); }
 INLINE vf rounded_down(vf x) { return OP(round)(x, _MM_FROUND_NO_EXC | _MM_FROUND_TO_NEG_INF); }

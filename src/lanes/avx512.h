@@ -18,9 +18,8 @@ INLINE vu bits_of(vf x) { return (vu)x; }
 INLINE vf from_bits(vu x) { return (vf)x; }
 
 INLINE vf mad(vf a, vf b, vf c) { return OP(fmadd)(a, b, c); }
-#define HAS_SLOW_ROOT
 INLINE vf root(vf x) { return OP(sqrt)(x); }
-#define HAS_RSQRT_ESTIMATE
+#define ESTIMATE_BITS 14
 INLINE vf estimated_rsqrt(vf x) { return OP(rsqrt14)(x); }
 INLINE vf nearest(vf x) { return OP(roundscale)(x, _MM_FROUND_NO_EXC); }
 INLINE vf rounded_down(vf x)

@@ -27,12 +27,12 @@
  * and the loads, stores and byte moves that the CPU loops are made of. Every operation is exactly
  * specified, which is why all instruction sets give the same bits.
  *
- * A set that defines HAS_SCALING also has times_two_to_floor, x 2^floor(k) rounded once; for the
- * others math/scaling.h spells it out. It has floor_of_log2 too, of a magnitude, and
- * mantissa_of_positive, which is from 1 to 2: NaN below 0, and 1 for infinity; a zero gives +-1.
- * One that defines HAS_SLOW_ROOT takes as long over an f64 root as its multipliers would.
- * HAS_RSQRT_ESTIMATE adds estimated_rsqrt, which is only known to be within 2^-14, and so serves only
- * a result that is then rounded correctly. */
+ * A set that defines HAS_SCALING also has times_two_to_floor, x 2^floor(k) rounded once; floor_of_log2,
+ * of a magnitude; and mantissa_of_positive, which is from 1 to 2: NaN below 0, and 1 for infinity; a
+ * zero gives +-1.
+ * One that defines ESTIMATE_BITS has estimated_rsqrt, of which only so many bits are known to be right. It
+ * serves only roots that math/divider.h then rounds correctly. HAS_SLOW_ROOT says that this pays even
+ * without an estimate. */
 #ifndef LW_LANES_H
 #define LW_LANES_H
 

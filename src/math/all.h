@@ -29,6 +29,7 @@
 #include "math/logaddexp.h"
 #include "math/normal.h"
 #include "math/pow.h"
+#include "math/quantile.h"
 #include "math/rectifiers.h"
 #include "math/select.h"
 #include "math/sigmoid.h"

@@ -5,6 +5,7 @@
 #define LW_MATH_ASIN_H
 
 #include "math/argument.h"
+#include "math/divider.h"
 #include "math/elliptic.h"
 #include "math/fit/asin.h"
 
@@ -15,10 +16,11 @@ typedef struct {
 
 INLINE vm is_upper(vf x) { return not_lt(magnitude(x), splat(ASIN_SWITCH)); }
 
-INLINE arc reduce_arc(vf x)
+INLINE arc reduce_arc(vf x, const guard *g)
 {
     vf a = magnitude(x), versine = mad(a, splat(-0.5F), splat(0.5F));
-    return (arc){x, pick(is_upper(x), root(versine), a), pick(is_upper(x), versine, a * a)};
+    return (arc){x, pick(is_upper(x), shared_root(versine, (share){0, IF_F64(1)}, g), a),
+                 pick(is_upper(x), versine, a * a)};
 }
 
 INLINE vf unfold_arc(arc c, vf asin_s)
@@ -34,7 +36,7 @@ INLINE vf asin_curve(vf z)
 
 INLINE vf asin_real(vf x, guard *g)
 {
-    arc c = reduce_arc(x);
+    arc c = reduce_arc(x, g);
     NEXT_STAGE(c.x, c.s, c.z);
     /* The root's rounding error is its residual over 2s. That shows only where 2s is near 1. */
     vf missing = pick(is_upper(c.x), mad(-c.s, c.s, c.z) - splat(QUARTER_PI[1]), splat(0));
@@ -46,7 +48,7 @@ INLINE vf asin_real(vf x, guard *g)
  * shows at any s. */
 INLINE vf acos_real(vf x, guard *g)
 {
-    arc c = reduce_arc(x);
+    arc c = reduce_arc(x, g);
     NEXT_STAGE(c.x, c.s, c.z);
     vm upper = is_upper(c.x);
     vm left = lt(c.x, splat(0));
@@ -64,7 +66,7 @@ INLINE vf acos_real(vf x, guard *g)
 /* For f16 and bf16: the same, with nothing compensated. */
 INLINE vf asin_half(vf x, guard *g)
 {
-    arc c = reduce_arc(x);
+    arc c = reduce_arc(x, g);
     NEXT_STAGE(c.x, c.s, c.z);
     return unfold_arc(c, c.s * POLYNOMIAL(c.z, ASIN_HALF));
 }

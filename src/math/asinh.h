@@ -1,6 +1,6 @@
 /* asinh x and atanh x.
- * Method  asinh is log u with u = x + sqrt(x^2 + 1), and the roundings in u recovered from residuals;
- *         near 0, two terms of the series. atanh is reduced to the series of log_series.h. */
+ * Method  asinh is log u with u = x + sqrt(x^2 + 1). The true u has u (2x - u) = -1, so one residual
+ *         recovers every rounding in u. atanh is reduced to the series of log_series.h. */
 #ifndef LW_MATH_ASINH_H
 #define LW_MATH_ASINH_H
 
@@ -10,17 +10,19 @@
 
 INLINE vf asinh_real(vf x, guard *g)
 {
+    vf a = peak_of(x, splat(BY_PRECISION(0x1p-13F, 0x1p-28))); /* below which the result is x */
+    vf u = a + shared_root(mad(a, a, splat(1)), (share){0, IF_F64(1)}, g);
     vm rare;
-    vf a = magnitude(x), cosh_y = root(mad(a, a, splat(1)));
-    bool met = meets_acosh_rare(g, a, &rare);
-    NEXT_STAGE(x, cosh_y);
-    /* The series serves the tiny lanes, whose residual would be slow to divide. */
-    vf extra, u = exponential_from(peak_of(x, splat(0x1p-30F)), cosh_y, &extra);
-    NEXT_STAGE(x, u, extra);
+    bool met = meets_beyond(g, u, ACOSH_LIMIT, &rare);
+    NEXT_STAGE(x, a, u);
+    vf less_one = u - splat(1), residual = mad(u, mad(a, splat(2), -less_one), -less_one);
+    /* The reciprocal starts from the negated bits, which are exact at 2, where it matters most. */
+    vf slope = mad(u, u, splat(1)), rough = from_bits(2 * bits_of(splat(1)) - bits_of(slope));
+    vf extra = residual * rough * mad(-slope, rough, splat(2));
+    if (LANE_BITS == 64)
+        NEXT_STAGE(x, u, extra);
     vf y = met ? acosh_with_rare(a, u, extra, rare) : log_plus(split_for_log(u), extra);
-    a = magnitude(x);
-    vm small = lt(a, splat(BY_PRECISION(0x1p-7F, 0x1p-14)));
-    return with_sign(pick(small, mad(a * a, a * splat((real)-1 / 6), a), y), x);
+    return with_sign(lesser(y, magnitude(x)), x);
 }
 
 /* With 2^k near (1 + a) / (1 - a), this is k ln 2 / 2 + atanh s, where s = (a - h) / (1 + h) and

@@ -81,7 +81,8 @@ INLINE vf atan2_real(vf y, vf x, guard *g)
      * 0, which is brought down again. */
     const real slight = BY_PRECISION(0x1p-70F, 0x1p-200), least = BY_PRECISION(0x1p-110F, 0x1p-900);
     const real lift = BY_PRECISION(0x1p40F, 0x1p100);
-    vu piece = turn_for(lifts ? mad(across, splat(slight), up) / (across + splat(least)) : up / across);
+    vu piece =
+        turn_for(lifts ? mad(across, splat(slight), up) / (across + splat(least)) : up / across);
     if (lifts) {
         flat = both(either(huge, tiny), lt(up, tiny_product(across, splat(slight))));
         vf scale = pick(huge, splat(1 / lift), splat(1));
@@ -99,7 +100,8 @@ INLINE vf atan2_real(vf y, vf x, guard *g)
     /* Taking a base from pi's first part is exact. */
     vm left = word_ge(bits_of(x), splat_word(SIGN_BIT));
     vf base = lookup(ATAN_BASE, piece);
-    return with_sign(pick(left, splat(ATAN_PI[0]) - base, base) + pick(left, splat(ATAN_PI[1]) - rest, rest), y);
+    return with_sign(
+        pick(left, splat(ATAN_PI[0]) - base, base) + pick(left, splat(ATAN_PI[1]) - rest, rest), y);
 }
 
 #endif

@@ -18,11 +18,12 @@ typedef struct {
     vf *held;   /* for NEXT_STAGE; NULL in the careful copy */
     int held_count, lag;
     int place; /* of this vector among those that the loop takes together */
+    bool has_slow_divider;
 } guard;
 
 INLINE guard new_guard(bool careful, int digits)
 {
-    return (guard){careful, digits, no_lanes(), splat(0), INFINITY, NULL, 0, 0, 0};
+    return (guard){careful, digits, no_lanes(), splat(0), INFINITY, NULL, 0, 0, 0, false};
 }
 
 /* No f16 lies between 65504 and infinity. */

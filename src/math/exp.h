@@ -34,30 +34,24 @@ INLINE doublings doublings_in_bits(vf x)
 /* Past so many doublings, results are zero or infinite. */
 enum { MOST_DOUBLINGS = EXPONENT_BIAS + FRACTION_BITS + 4 };
 
-/* Whether a result may leave the normal range, which it cannot within so many doublings. With an
- * instruction that scales, no lane is rare, which pays where masks and tails are common. */
+/* Whether a result may leave the normal range, which it cannot within so many doublings. */
 INLINE bool needs_scaling(doublings d, real most, guard *g)
 {
-#ifdef HAS_SCALING
-    (void)d, (void)most, (void)g;
-    return true;
-#else
     vm far;
     return meets_beyond(g, d.k, most, &far);
-#endif
 }
 
-/* 2^k (1 + rise) / divisor */
-INLINE vf power_over(doublings d, vf rise, vf divisor, bool scaling)
+/* 2^k (1 + rise). With scaling, 2^floor(k) is left out. */
+INLINE vf unscaled_power(doublings d, vf rise, bool scaling)
 {
     vf base = scaling ? lookup(EXP_POWERS, d.notch) : with_octaves(EXP_POWERS_BIASED, d.notch);
-    vf y = mad(base, rise, base) / divisor;
-    return scaling ? times_two_to_floor(y, d.k) : y;
+    return mad(base, rise, base);
 }
 
 INLINE vf power_of(doublings d, vf rise, bool scaling)
 {
-    return power_over(d, rise, splat(1), scaling);
+    vf y = unscaled_power(d, rise, scaling);
+    return scaling ? scaled_by_floor(y, d.k) : y;
 }
 
 INLINE vf exp_real(vf x, guard *g)
@@ -70,8 +64,7 @@ INLINE vf exp_real(vf x, guard *g)
 
 INLINE vf exp2_real(vf x, guard *g)
 {
-    vm far;
-    bool scaling = meets_beyond(g, doublings_in_bits(x).k, EXPONENT_BIAS - 2, &far);
+    bool scaling = needs_scaling(doublings_in_bits(x), EXPONENT_BIAS - 2, g);
     doublings d = doublings_in_bits(scaling ? within(x, MOST_DOUBLINGS) : x);
     NEXT_STAGE(d.notch, d.k, d.r);
     return power_of(d, POLYNOMIAL(d.r, EXP2_RISE), scaling);

@@ -95,16 +95,12 @@ INLINE vf exp_unscale(vf value, exp_split s)
 {
     if (!s.scaled)
         return value;
-#ifdef HAS_SCALING
-    return times_two_to_floor(value, s.doublings);
-#else
     vm under = lt(s.doublings, splat(0));
     vf half = nearest(greater(s.doublings, splat(0)) * splat(0.5F));
     vf rest = pick(under, greater(s.doublings + splat(EXPONENT_BIAS - 1), splat(-64)),
                    s.doublings - half);
     value = value * two_to(half) * two_to(rest);
     return pick(under, times_least_normal(value), value);
-#endif
 }
 
 /* e^x = base (1 + hi + lo), with hi exact and so good near 0. Not for the far lanes. */

@@ -7,6 +7,7 @@
 
 #include "math/fit/stirling.h"
 #include "math/log2_core.h"
+#include "math/ratio.h"
 
 /* log2 a! = a slope + whole + small. Sixteenths add to whole without error, up to MOST_FACTORIAL. */
 typedef struct {
@@ -26,15 +27,15 @@ INLINE factorial_terms log2_factorial(vf a)
     pivot p = pivot_near(z);
     pair base = log2_of_pivot(p.notch);
     vf gap = a - (p.c - splat(1)), s = gap / (z + p.c), square = s * s;
-    vf whole = mad(p.c, splat(-STIRLING_SLOPE[0]), mad(base.hi, splat(0.5F), splat(STIRLING_CONSTANT[0])));
-    vf lows = mad(weight, base.lo, mad(p.c, splat(-STIRLING_SLOPE[1]), splat(STIRLING_CONSTANT[1])));
+    vf whole =
+        mad(p.c, splat(-STIRLING_SLOPE[0]), mad(base.hi, splat(0.5F), splat(STIRLING_CONSTANT[0])));
+    vf lows =
+        mad(weight, base.lo, mad(p.c, splat(-STIRLING_SLOPE[1]), splat(STIRLING_CONSTANT[1])));
     vf curve = horner(square, PIVOT_REST + 1, COUNT_OF(PIVOT_REST) - 1);
-    vf bottom = a + splat(STIRLING_REST_BOTTOM[COUNT_OF(STIRLING_REST_BOTTOM) - 1]);
-    UNROLLED
-    for (int i = COUNT_OF(STIRLING_REST_BOTTOM) - 2; i >= 0; i--)
-        bottom = mad(bottom, a, splat(STIRLING_REST_BOTTOM[i]));
-    vf rest = POLYNOMIAL(a, STIRLING_REST_TOP) / bottom;
-    return (factorial_terms){base.hi, whole, mad(s, mad(weight * square, curve, mad(gap, per_nat, -per_nat)), lows) + rest};
+    vf rest = RATIO(a, STIRLING_REST);
+    return (factorial_terms){
+        base.hi, whole,
+        mad(s, mad(weight * square, curve, mad(gap, per_nat, -per_nat)), lows) + rest};
 }
 
 /* Adding this to a negative number rounds it, and leaves its parity in the last bit. Every number

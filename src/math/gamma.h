@@ -23,7 +23,8 @@ INLINE vf lgamma_real(vf x, guard *g)
     vm negative = lt(x, splat(0));
     const bool reflecting = g->careful && meets(g, negative);
     vf near = greater(splat(NEGATIVE_ROUNDER), x), d = magnitude(near - nearest(near));
-    log_terms t = reduce_for_log(reflecting ? pick(negative, mirror_sine(d, tiny_product(-d, d)), x) : x, g);
+    log_terms t =
+        reduce_for_log(reflecting ? pick(negative, mirror_sine(d, tiny_product(-d, d)), x) : x, g);
     if (reflecting) { /* -log(a! sin(pi a) / pi), where the terms that cancel are exact */
         vf a = greater(splat(LEAST_FACTORIAL), -near);
         factorial_terms f = log2_factorial(a);
@@ -38,7 +39,8 @@ INLINE vf lgamma_real(vf x, guard *g)
     vm small = lt(x, splat(4));
     vf roots = pick(small, mad(at, at, -at), splat(1));
     vf weight = pick(small, pick(lt(x, splat(0.5F)), splat(-1), splat(0)), x - splat(0.5F));
-    at = pick(small, at, splat(1) / (g->careful ? lesser(greater(x, splat(1)), splat(0x1p70F)) : x));
+    at =
+        pick(small, at, splat(1) / (g->careful ? lesser(greater(x, splat(1)), splat(0x1p70F)) : x));
     NEXT_STAGE(t.k, t.f, t.s, at, piece, roots, weight);
     vf logarithm = natural_log(t), fitted = tiny_product(roots, PIECEWISE(at, piece, LGAMMA));
     vf y = mad(weight, pick(lt(splat(0), weight), logarithm - splat(1), logarithm), fitted);

@@ -4,6 +4,7 @@
 #ifndef LW_MATH_HALVES_H
 #define LW_MATH_HALVES_H
 
+#include "math/divider.h"
 #include "math/exp_core.h"
 #include "math/fit/halves.h"
 #include "math/log_core.h"
@@ -121,30 +122,23 @@ typedef struct {
 INLINE half_split less_octaves(vf x, real octave, real offset)
 {
     vf rounder = splat(ROUNDER + EXPONENT_BIAS + offset);
-    if (octave == 1)
-        return (half_split){nearest(x), x - nearest(x), nearest(x) + rounder};
-    vf rounded = mad(x, splat(1 / octave), rounder), k = rounded - rounder;
-    return (half_split){k, mad(k, splat(-octave), x), rounded};
+    vf rounded = octave == 1 ? x + rounder : mad(x, splat(1 / octave), rounder),
+       k = rounded - rounder;
+    return (half_split){k, octave == 1 ? x - k : mad(k, splat(-octave), x), rounded};
 }
 
-/* 2^k (1 + FIT(r)). An instruction that scales lets an infinite k overrule a NaN, so it needs a limit on x
- * only where r would grow. */
+/* 2^k (1 + FIT(r)) */
 INLINE vf exp_of_half(vf x, real octave, const real *fit, guard *g)
 {
-#ifdef HAS_SCALING
-    const bool scaling = true, limiting = !is_f16(g) && octave != 1;
-#else
     vm far;
     const bool scaling =
         !is_f16(g) && meets_beyond(g, less_octaves(x, octave, 0).k, EXPONENT_BIAS - 2, &far);
-    const bool limiting = scaling || is_f16(g);
-#endif
-    if (limiting)
+    if (scaling || is_f16(g))
         x = within(x, is_f16(g) ? 32 : 150 * octave);
     half_split s = less_octaves(x, octave, 0);
     NEXT_STAGE(s.k, s.r, s.rounded);
     vf rise = horner(s.r, fit, 6), power = power_of_two(bits_of(s.rounded));
-    return scaling ? times_two_to_floor(rise + splat(1), s.k) : mad(power, rise, power);
+    return scaling ? scaled_by_floor(rise + splat(1), s.k) : mad(power, rise, power);
 }
 
 INLINE vf exp_half(vf x, guard *g) { return exp_of_half(x, FORM_LN_2, EXP_FORM, g); }
@@ -254,14 +248,12 @@ INLINE vf atan_half(vf x, guard *g)
 INLINE vf sqrt_half(vf x, guard *g)
 {
     if (is_f16(g))
-        return root(x);
+        return shared_root(x, (share){2, 2}, g);
     vm subnormal = word_ge(splat_word(FRACTION_MASK - 1), bits_of(x) - 1);
     if (meets(g, subnormal))
         return root(pick(subnormal, lifted_subnormal(x), x)) *
                pick(subnormal, splat(0x1p-63F), splat(1));
-    vf y = root(x);
-    NEXT_STAGE(y);
-    return y;
+    return staged_root(x, (share){INTERLEAVE / 4, INTERLEAVE / 4}, g);
 }
 
 /* Two thirds of the bits, negated, are a guess y at |x|^(-2/3). Then cbrt x = x y (1 - e)^(-1/3), with

@@ -20,7 +20,8 @@ INLINE vf hypot_real(vf a, vf b, guard *g)
     const real down = BY_PRECISION(0x1p-70F, 0x1p-600), up = BY_PRECISION(0x1p100F, 0x1p600);
     vf larger = greater(magnitude(a), magnitude(b)), smaller = lesser(magnitude(b), magnitude(a));
     if (!meets(g, both(is_outside(larger, 1 / top, top), ne(larger, splat(0)))))
-        return staged_root(sum_of_squares(larger, smaller), g);
+        return staged_root(sum_of_squares(larger, smaller),
+                           (share){IF_F64(INTERLEAVE / 4), IF_F64(2)}, g);
     vm huge = le(splat(top), larger), tiny = lt(larger, splat(1 / top));
     vf scale = pick(huge, splat(down), pick(tiny, splat(up), splat(1)));
     vf y = root(sum_of_squares(tiny_product(larger, scale), tiny_product(smaller, scale)));

@@ -13,14 +13,8 @@
 #define DOUBLING BY_PRECISION(0x1p23F, 0x1p52)
 
 typedef struct {
-    vf k, m, f, s;
+    vf k, f, s;
 } log_terms;
-
-/* m is 1 + f. */
-INLINE log_terms terms_of_log(vf k, vf m)
-{
-    return (log_terms){k, m, m - splat(1), (m - splat(1)) / (m + splat(1))};
-}
 
 /* The exponent field that a positive normal x must lose to lie from least to twice that. */
 INLINE vu field_above(vf x, real least)
@@ -45,7 +39,8 @@ INLINE log_terms reduce_for_log(vf x, guard *g)
         k = with_log_specials(k, x, g);
         x = normal;
     }
-    return terms_of_log(k, from_bits(bits_of(x) - field));
+    vf m = from_bits(bits_of(x) - field), f = m - splat(1);
+    return (log_terms){k, f, f / (m + splat(1))};
 }
 
 /* In f32, ln 2 happens to be so near a real that it needs no second part. */
@@ -65,8 +60,12 @@ INLINE vf log_real(vf x, guard *g)
     return natural_log(t);
 }
 
+typedef struct {
+    vf minus_k, f, s;
+} log1p_terms;
+
 /* f comes straight from x. It is exact if 1 + f lies from 3/4 to 3/2. A k of -0 keeps a zero's sign. */
-INLINE vf log1p_real(vf x, guard *g)
+INLINE log1p_terms reduce_for_log1p(vf x, guard *g)
 {
     vf u = x + splat(1);
     vu field = (bits_of(splat(1.5F)) - 1 - bits_of(u)) & ~FRACTION_MASK;
@@ -77,13 +76,25 @@ INLINE vf log1p_real(vf x, guard *g)
         minus_k = -with_log_specials(-minus_k, u, g);
         f = pick(rare, from_bits(bits_of(u) + field) - splat(1), f);
     }
-    vf s = f / (f + splat(2));
-    NEXT_STAGE(minus_k, f, s);
-    vf square = s * s, curve = POLYNOMIAL(square, LOG1P_SERIES);
+    return (log1p_terms){minus_k, f, f / (f + splat(2))};
+}
+
+INLINE vf natural_log1p(log1p_terms t)
+{
+    vf square = tiny_product(t.s, t.s), curve = POLYNOMIAL(square, LOG1P_SERIES);
     if (LANE_BITS == 32)
-        return mad(minus_k, splat(-LN_2[0] / DOUBLING), mad(-s, mad(-square, curve, f), f));
-    vf small = mad(-s, f, mad(s * square, curve, minus_k * splat(-LOG_OCTAVE[1] / DOUBLING)));
-    return mad(minus_k, splat(-LOG_OCTAVE[0] / DOUBLING), f + small);
+        return mad(t.minus_k, splat(-LN_2[0] / DOUBLING), mad(-t.s, mad(-square, curve, t.f), t.f));
+    vf small =
+        mad(-t.s, t.f,
+            mad(tiny_product(t.s, square), curve, t.minus_k * splat(-LOG_OCTAVE[1] / DOUBLING)));
+    return mad(t.minus_k, splat(-LOG_OCTAVE[0] / DOUBLING), t.f + small);
+}
+
+INLINE vf log1p_real(vf x, guard *g)
+{
+    log1p_terms t = reduce_for_log1p(x, g);
+    NEXT_STAGE(t.minus_k, t.f, t.s);
+    return natural_log1p(t);
 }
 
 /* factor atanh s + tail, where the series starts with what the factor lacks. The short form has two

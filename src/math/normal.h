@@ -1,13 +1,12 @@
-/* The normal distribution function ndtr x, its logarithm, erfcx x = e^(x^2) erfc x, and the
- * derivatives of the last two.
+/* The logarithm of the normal distribution function ndtr x, erfcx x = e^(x^2) erfc x, and their
+ * derivatives.
  * Method  For a >= 0, ndtr(-a) = e^(-a^2/2) / D, where D is sqrt(2 pi) a plus an excess that falls from 2
  *         to 0: a ratio of polynomials with positive terms, and no table. erfcx is 2 / D on another
  *         scale. The other sign follows by reflection. */
 #ifndef LW_MATH_NORMAL_H
 #define LW_MATH_NORMAL_H
 
-#include "math/exp.h"
-#include "math/fit/erfc.h"
+#include "math/exp_core.h"
 #include "math/fit/normal.h"
 #include "math/log_core.h"
 #include "math/ratio.h"

@@ -100,7 +100,7 @@ INLINE vf power_by_logarithm(vf x, vf y, bool thorough, guard *g)
         rounded = greater(rounded, rounder - most);
     vf k = rounded - rounder, r = mad(t.y, lo, mad(t.y, hi, -k));
     doublings d = {bits_of(rounded), k, scaling ? within(r, 0.0625F) : r};
-    vf power = power_of(d, POLYNOMIAL(d.r, EXP2_RISE), scaling || needs_scaling(d, MOST_PLAIN_DOUBLINGS, g));
+    vf power = power_of(d, POLYNOMIAL(d.r, EXP2_RISE), scaling);
     return special ? tiny_product(power, t.factor) : power;
 }
 

@@ -22,8 +22,8 @@ INLINE vf horner_with_pairs(vf x, vf square, const real *c, int count, int pairs
 
 #define WITH_PAIRS(x, square, c, pairs) horner_with_pairs(x, square, c, COUNT_OF(c), pairs)
 #define RATIO(x, name) (WITH_PAIRS(x, x, name##_TOP, 0) / WITH_PAIRS(x, x, name##_BOTTOM, 0))
-#define ADAPTED_RATIO(x, square, name)                      \
-    (WITH_PAIRS(x, square, name##_TOP, name##_TOP_PAIRS) / \
-     WITH_PAIRS(x, square, name##_BOTTOM, name##_BOTTOM_PAIRS))
+#define ADAPTED_RATIO(x, square, name)                 \
+    (WITH_PAIRS(x, square, name##_TOP, name##_PAIRS) / \
+     WITH_PAIRS(x, square, name##_BOTTOM, name##_PAIRS))
 
 #endif

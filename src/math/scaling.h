@@ -65,15 +65,19 @@ INLINE vf reciprocal_of_any(vf x, const guard *g)
                       : splat(1) / x;
 }
 
-#ifndef HAS_SCALING
-/* As lanes.h has it, for an x near 1 and a k that goes at most 60 past the normal exponents. */
-INLINE vf times_two_to_floor(vf x, vf k)
+/* x 2^floor(k) rounded once, for an x near 1 and a k that goes at most 60 past the normal exponents.
+ * The instruction that scales would take Intel's processors 200 cycles over each underflow. */
+INLINE vf scaled_by_floor(vf x, vf k)
 {
     vm small = lt(k, splat(0));
+#ifdef HAS_SCALING
+    vf y = times_two_to_floor(x, pick(small, k + splat(64), k));
+    return pick(small, without_lift(y, 64), y);
+#else
     vf y = x * two_to(rounded_down(k) + pick(small, splat(64), splat(-64)));
     return pick(small, without_lift(y, 64), y * splat(0x1p64F));
-}
 #endif
+}
 
 /* Whether x is not in [low, high), for positive ends. True of NaN. */
 INLINE vm is_outside(vf x, real low, real high)

@@ -5,68 +5,12 @@
 #define LW_MATH_SQRT_H
 
 #include "math/complex_scaling.h"
-#include "math/fit/sqrt.h"
+#include "math/divider.h"
 #include "math/pair.h"
 
-/* 1 / sqrt x to about eleven bits, for a positive normal x. */
-INLINE vf rough_rsqrt(vf x)
-{
-    vf y = from_bits(RSQRT_GUESS - (bits_of(x) >> 1));
-    return y * POLYNOMIAL(x * y * y, RSQRT_FIRST);
-}
-
-#if LANE_BITS == 64 && defined(HAS_SLOW_ROOT)
-
-/* 1 / sqrt x, to within 2^-39. */
-INLINE vf close_rsqrt(vf x)
-{
-#ifdef HAS_RSQRT_ESTIMATE
-    vf y = estimated_rsqrt(x);
-    const int terms = 2;
-#else
-    vf y = rough_rsqrt(x);
-    const int terms = 3;
-#endif
-    vf e = mad(-(x * y), y, splat(1));
-    return mad(y * e, horner(e, RSQRT_SECOND, terms), y);
-}
-
-/* The same bits as root(x), mostly without the divider. With y from close_rsqrt(), the true root lies
- * between the two sums. If they round alike, so does it. */
-INLINE vf multiplied_root(vf x, vf y)
-{
-    vf near = x * y, residual = mad(-near, near, x);
-    vf one_side = mad(residual, y * splat(0.5 - 0x1p-38), near);
-    vf other_side = mad(residual, y * splat(0.5 + 0x1p-38), near);
-    vm tiny_or_negative = lt(x, splat(0x1p-900));
-    if (__builtin_expect(any(either(ne(one_side, other_side), tiny_or_negative)), 0))
-        return root(x);
-    return one_side;
-}
-
-/* The multipliers take every second vector, and work beside the divider. */
 INLINE vf sqrt_real(vf x, const guard *g)
 {
-    return g->place % 2 ? multiplied_root(x, close_rsqrt(x)) : root(x);
-}
-
-#else
-
-INLINE vf sqrt_real(vf x, NO_GUARD) { return root(x); }
-
-#endif
-
-/* root(x) as a function's last stage. Its other work leaves the multipliers time for one vector in four. */
-INLINE vf staged_root(vf x, guard *g __attribute__((unused)))
-{
-#if LANE_BITS == 64 && defined(HAS_RSQRT_ESTIMATE)
-    const bool multiplies = g->place == 1;
-    vf y = multiplies ? close_rsqrt(x) : root(x);
-    NEXT_STAGE(x, y);
-    return multiplies ? multiplied_root(x, y) : y;
-#else
-    return root(x);
-#endif
+    return shared_root(x, (share){2, BY_PRECISION(2, 3)}, g);
 }
 
 INLINE vf rsqrt_real(vf x, guard *g)

@@ -41,7 +41,8 @@ INLINE vf gamma_real(vf x, guard *g)
     vf rounded = lesser(near, splat(0)) + splat(NEGATIVE_ROUNDER);
     vf t = near - (rounded - splat(NEGATIVE_ROUNDER));
     vm negative = lt(x, splat(0));
-    vf factor = tiny_product(t, from_bits(bits_of(rounded) << (LANE_BITS - 1) | bits_of(two_to(splat(lift)))));
+    vf factor = tiny_product(
+        t, from_bits(bits_of(rounded) << (LANE_BITS - 1) | bits_of(two_to(splat(lift)))));
     factor = pick(both(negative, is_zero(t)), splat(NAN), factor);
     vf divisor = mirror_sine(factor, pick(negative, tiny_product(-t, t), splat(0)));
 
@@ -52,7 +53,8 @@ INLINE vf gamma_real(vf x, guard *g)
     doublings d = signed_doublings(f, a);
     NEXT_STAGE(divisor, d.notch, d.k, d.r);
     vf base = lookup(EXP_POWERS, d.notch);
-    return times_far_power(mad(base, POLYNOMIAL(d.r, EXP2_RISE), base) / divisor, d.k + splat(lift));
+    return times_far_power(mad(base, POLYNOMIAL(d.r, EXP2_RISE), base) / divisor,
+                           d.k + splat(lift));
 }
 
 #if LANE_BITS == 64
@@ -69,7 +71,8 @@ INLINE vf gamma_slope_real(vf x, guard *g)
     vf bottom = a;
     vm negative = lt(x, splat(0));
     if (meets(g, negative)) {
-        top = pick_pair(negative, pair_mul(top, pair_scaled(constant_pair(SINPI_LEAD), splat(4))), top);
+        top = pick_pair(negative, pair_mul(top, pair_scaled(constant_pair(SINPI_LEAD), splat(4))),
+                        top);
         bottom = pick(negative, sinpi_real(x, g), bottom);
     }
     pair gamma = pair_div(top, pair_of(bottom));

@@ -218,6 +218,7 @@ INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t 
     for (int a = 0; a < m.arity; a++)
         from[a] = in[a];
     const char *const ahead = in[mode & LW_READS_FOR_OTHERS ? LW_MAX_ARITY : 0];
+    const bool has_slow_divider = sizeof(vf) == LINE && lw_has_slow_divider;
     vf held[MOST_VECTORS][MOST_HELD] = {{splat(0)}};
     for (size_t i = start, reading = start;; i += block) {
         guard g = new_guard(false, digits_in(m.in));
@@ -234,6 +235,7 @@ INLINE size_t map_hurriedly(mapping m, char *out, const void *const *in, size_t 
             }
             g.held = held[v];
             g.place = (int)v;
+            g.has_slow_divider = has_slow_divider;
             g.held_count = g.lag = 0;
             y[v] = apply(m, x, &g);
         }

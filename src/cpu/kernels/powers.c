@@ -44,7 +44,7 @@ INLINE size_t pass_rare_lanes(lw_dtype type, lw_partial_kernel carefully, char *
     if (i < trial || i >= count)
         return i;
     return map_hurriedly(MAPPING(thoroughly, type), out, in, i, lw_fewer(count, i + 64 * AT_ONCE),
-                         mode, true);
+                         mode);
 }
 
 /* A small exponent has so few digits that its low bits are 0, which is sooner tested. */
@@ -223,34 +223,36 @@ INLINE void raise_to_any(lw_dtype type, power_kernels k, char *out, const void *
 }
 
 #define APART __attribute__((noinline)) static
-#define POWER_KERNEL(type) \
-    APART size_t carefully_##type(char *out, const void *const *in, size_t i, size_t count, lw_mode mode) \
-    { \
-        return map_carefully(MAPPING(by_either_method, LW_##type), out, in, i, count, mode); \
-    } \
-    APART size_t rare_##type(char *out, const void *const *in, size_t i, size_t count, lw_mode mode) \
-    { \
-        return pass_rare_lanes(LW_##type, carefully_##type, out, in, i, count, mode); \
-    } \
-    APART void logarithms_##type(void *out, const void *const *in, size_t count, lw_mode mode) \
-    { \
-        map(MAPPING(by_logarithm, LW_##type), rare_##type, out, in, count, mode); \
-    } \
-    APART void to_each_##type(void *out, const void *const *in, size_t count, lw_mode mode) \
-    { \
-        raise_to_each(LW_##type, logarithms_##type, out, in, count, mode); \
-    } \
-    APART void at_length_##type(void *out, const void *const *in, size_t count, lw_mode mode) \
-    { \
-        const power_kernels k = {at_length_##type, logarithms_##type, to_each_##type}; \
-        raise_to_any(LW_##type, k, out, in, count, mode); \
-    } \
+#define POWER_KERNEL(type)                                                                        \
+    APART size_t carefully_##type(char *out, const void *const *in, size_t i, size_t count,       \
+                                  lw_mode mode)                                                   \
+    {                                                                                             \
+        return map_carefully(MAPPING(by_either_method, LW_##type), out, in, i, count, mode);      \
+    }                                                                                             \
+    APART size_t rare_##type(char *out, const void *const *in, size_t i, size_t count,            \
+                             lw_mode mode)                                                        \
+    {                                                                                             \
+        return pass_rare_lanes(LW_##type, carefully_##type, out, in, i, count, mode);             \
+    }                                                                                             \
+    APART void logarithms_##type(void *out, const void *const *in, size_t count, lw_mode mode)    \
+    {                                                                                             \
+        map(MAPPING(by_logarithm, LW_##type), rare_##type, out, in, 0, count, mode);              \
+    }                                                                                             \
+    APART void to_each_##type(void *out, const void *const *in, size_t count, lw_mode mode)       \
+    {                                                                                             \
+        raise_to_each(LW_##type, logarithms_##type, out, in, count, mode);                        \
+    }                                                                                             \
+    APART void at_length_##type(void *out, const void *const *in, size_t count, lw_mode mode)     \
+    {                                                                                             \
+        const power_kernels k = {at_length_##type, logarithms_##type, to_each_##type};            \
+        raise_to_any(LW_##type, k, out, in, count, mode);                                         \
+    }                                                                                             \
     void IN_THIS_ISA(lw_pow_##type)(void *out, const void *const *in, size_t count, lw_mode mode) \
-    { \
-        if (count <= 2 * LANES) \
-            carefully_##type(out, in, 0, count, mode); \
-        else \
-            at_length_##type(out, in, count, mode); \
+    {                                                                                             \
+        if (count <= 2 * LANES)                                                                   \
+            carefully_##type(out, in, 0, count, mode);                                            \
+        else                                                                                      \
+            at_length_##type(out, in, count, mode);                                               \
     }
 
 #if LANE_BITS == 32

@@ -132,7 +132,9 @@ def atan(p: Printer) -> None:
         # Towards the lower end, where the result's last place may be half as large.
         aim = low + (0.33 if low in (1 / 8, 1 / 4) else 0.4) * (high - low)
         middle = mp.nint(mp.atan(aim) / grid)
-        near = {p.rounded(mp.tan(n * grid)): n * grid for n in mp.arange(middle - 600, middle + 600)}
+        near = {
+            p.rounded(mp.tan(n * grid)): n * grid for n in mp.arange(middle - 600, middle + 600)
+        }
         turns[j % 16] = min((abs(mp.atan(q) - base), q) for q, base in near.items())[1]
     first = next(iter(turns))
     turns[first], turns[(first - 1) % 16] = 0, mp.tan(p.rounded(mp.pi / 2))

@@ -75,7 +75,7 @@ static const real ERFINV_BOTTOM[] = {0x1.66e0ce57d802ep+16,  0x1.7330b6932cd12p+
                                      0x1.2710814051ab7p+18,  0x1.767b20b25f86dp+16,
                                      -0x1.f81de478fba78p+16, 0x1.c8e6d594a2e2p+10,
                                      0x1.41fc6d2c38892p+6,   0x1p+0};
-enum { ERFINV_TOP_PAIRS = 1, ERFINV_BOTTOM_PAIRS = 1 };
+enum { ERFINV_PAIRS = 1 };
 static const real NDTRI_START = 0x1.2d6acp+0;
 /* Weighted error: 2^-56.3. */
 static const real NDTRI_TOP[] = {
@@ -95,5 +95,5 @@ static const real NDTRI_BOTTOM[] = {0x1.7fe8f13d19f63p+36,
                                     0x1.da0b140f6eda8p+15,
                                     0x1.dc3ad984ca416p+8,
                                     0x1p+0};
-enum { NDTRI_TOP_PAIRS = 1, NDTRI_BOTTOM_PAIRS = 1 };
+enum { NDTRI_PAIRS = 1 };
 #endif

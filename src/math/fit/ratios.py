@@ -10,10 +10,18 @@ from collections.abc import Callable
 
 import mpmath as mp
 from piecewise import Function, Printer, Real, inverse_erfc, print_header, quantile_ratio
-from weighted import Point, chebyshev_nodes, crowded_nodes, fit_ratio, least_squares, polynomial, print_error, scalar
+from weighted import (
+    Point,
+    chebyshev_nodes,
+    crowded_nodes,
+    fit_ratio,
+    least_squares,
+    polynomial,
+    print_error,
+    scalar,
+)
+
 Model = Callable[[Real, list[Real]], Real]  # of x and the coefficients
-import os
-def E(k,d): return eval(os.environ.get(k,repr(d)))
 
 
 def adapted(coefficients: list[Real], pairs: int) -> list[Real]:
@@ -79,7 +87,7 @@ def ratio(
     weight: Function,
     end: Real,
     degree: int,
-    pairs: tuple[int, int],
+    pairs: int,
     limit: bool,
 ) -> None:
     """TOP(x) / BOTTOM(x) from 0 to the end, or with a limit, LIMIT less that. BOTTOM has this
@@ -91,13 +99,13 @@ def ratio(
         if limit:
             top = [limits[0] * b - t for t, b in zip(top, bottom, strict=True)]
         assert min(top + bottom) > 0, "terms would cancel"
-        return adapted(top, pairs[0]) + adapted([*bottom, 1], pairs[1])[:-1] + limits
+        return adapted(top, pairs) + adapted([*bottom, 1], pairs)[:-1] + limits
 
     def parts(values: list[Real]) -> tuple[list[Real], list[Real]]:
         return values[:degree], [*values[degree : 2 * degree], 1]
 
     def model(x: Real, values: list[Real]) -> Real:
-        above, below = (adapted_at(x, c, n) for c, n in zip(parts(values), pairs, strict=True))
+        above, below = (adapted_at(x, part, pairs) for part in parts(values))
         return values[-1] - above / below if limit else above / below
 
     points = [(x, f(x), weight(x)) for x in crowded_nodes(end, 8 * degree)]
@@ -107,7 +115,7 @@ def ratio(
         scalar(p, name + "_LIMIT", found[-1])
     for part, values in zip(("_TOP", "_BOTTOM"), parts(found), strict=True):
         p.array(name + part, values)
-    print(f"enum {{ {name}_TOP_PAIRS = {pairs[0]}, {name}_BOTTOM_PAIRS = {pairs[1]} }};")
+    print(f"enum {{ {name}_PAIRS = {pairs} }};")
 
 
 def in_piece(p: Printer, f: Function, low: Real, high: Real, terms: int) -> tuple[list[Real], Real]:
@@ -151,7 +159,7 @@ def erfc(p: Printer) -> None:
         def slope(a: Real) -> Real:
             return (divisor(a) - divisor(0)) / a
 
-        pairs = p.pick(E("P32",(0, 0)), E("P64",(1, 1)))
+        pairs = p.pick(0, 1)
         ratio(p, name, slope, lambda a: a / divisor(a), end, p.pick(4, 9), pairs, limit=True)
 
     tail("ERFC", mp.erfc, 1, p.pick(10.1, 27.3))
@@ -159,26 +167,14 @@ def erfc(p: Printer) -> None:
     if p.bits == 24:
         return
 
-    # 1 - 2^-r = 2r / (r + ERF_COTH + r^2 ERF_COTH_CURVE(r^2))
-    coth = p.rounded(2 / mp.log(2))
-    scalar(p, "ERF_COTH", coth)
-
-    def curve(z: Real) -> Real:
-        return (mp.sqrt(z) * mp.coth(mp.sqrt(z) * mp.log(2) / 2) - 2 / mp.log(2)) / z
-
-    polynomial(p, "ERF_COTH_CURVE", curve, lambda z: z / 2, (0, 0.25), 5)
-    slope = p.rounded(coth / mp.sqrt(mp.pi))
-    scalar(p, "ERF_SLOPE", slope)
-    print("//",float((slope/coth*mp.sqrt(mp.pi)-1)*2**53), float((coth*mp.log(2)/2-1)*2**53))
+    slope = 2 / mp.sqrt(mp.pi)
+    scalar(p, "ERF_SLOPE_LESS_1", slope - 1)
 
     def bend(a: Real) -> Real:
-        """-log2(erfc a) = ERF_SLOPE a + a^2 (LIMIT - TOP(a) / BOTTOM(a))."""
-        return -(mp.log(mp.erfc(a)) + 2 / mp.sqrt(mp.pi) * a) / mp.log(2) / a**2
+        """-log(erfc a) = slope a + a^2 (1 - TOP(a) / BOTTOM(a))."""
+        return 1 + (mp.log(mp.erfc(a)) + slope * a) / a**2
 
-    def weight(a: Real) -> Real:
-        return mp.log(2) * a * a * mp.erfc(a) / mp.erf(a)
-
-    ratio(p, "ERF_BEND", bend, weight, 6, 7, E("PE",(1, 1)), limit=True)
+    ratio(p, "ERF_BEND", bend, lambda a: a * a * mp.erfc(a) / mp.erf(a), 6, 7, 0, limit=False)
 
 
 def quantile_in_pieces(p: Printer) -> None:
@@ -209,20 +205,20 @@ def quantile(p: Printer) -> None:
         quantile_in_pieces(p)
         return
 
-    def fit(name: str, scale: int, most: Real, degree: int, pairs: tuple[int, int]) -> None:
+    def fit(name: str, scale: int, most: Real, degree: int) -> None:
         """sqrt(scale) erfcinv q = d (1 + TOP(d) / BOTTOM(d)), where
         (START + d)^2 = START^2 - scale log q. The root's branch point is then at erfcinv's, q = 2."""
-        start = mp.nint(E("ST",1)*2**20 * mp.sqrt(scale * mp.log(2))) / 2**20
+        start = mp.nint(2**20 * mp.sqrt(scale * mp.log(2))) / 2**20
 
         def excess(d: Real) -> Real:
             return mp.sqrt(scale) * inverse_erfc(d * (d + 2 * start) / scale) / d - 1
 
         scalar(p, name + "_START", start)
         end = mp.sqrt(start**2 + scale * most) - start
-        ratio(p, name, excess, lambda d: 1 / (1 + excess(d)), end, degree, pairs, limit=False)
+        ratio(p, name, excess, lambda d: 1 / (1 + excess(d)), end, degree, 1, limit=False)
 
-    fit("ERFINV", 1, 36.8, *E("QE",(9, (1, 1))))
-    fit("NDTRI", 2, 744, *E("QN",(12, (1, 1))))
+    fit("ERFINV", 1, 36.8, 9)
+    fit("NDTRI", 2, 744, 12)
 
 
 def main() -> None:
