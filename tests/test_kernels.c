@@ -1,4 +1,4 @@
-/* The short cuts of the CPU's kernels: lone steps, bites that overlap, and tables. Linked with the
+/* The short cuts of the CPU's kernels: lone steps, bites that overlap, multiplied roots, and tables. Linked with the
  * library's objects. */
 #include "cpu/cpu.h"
 #include "cpu/scratch.h"
@@ -102,6 +102,31 @@ TEST(bites_cover_a_row_and_no_more)
     }
 }
 
+/* The machine that runs this has one kind of divider, so the other is made up. */
+TEST(the_kind_of_divider_changes_no_bits)
+{
+    static const lw_op OPS[] = {LW_OP_Sqrt,  LW_OP_Hypot, LW_OP_Asin,   LW_OP_Acos,
+                                LW_OP_Asinh, LW_OP_Acosh, LW_OP_Erfinv, LW_OP_Ndtri};
+    enum { LENGTH = 4096 };
+    static double x[LENGTH + 1], results[2][LENGTH];
+    const bool actual = lw_has_slow_divider;
+    generator g = {4};
+    use_widest_isa();
+    for (size_t o = 0; o < COUNT(OPS); o++) {
+        const lw_step step = {.op = OPS[o], .type = LW_F64, .result = LW_F64};
+        for (size_t i = 0; i <= LENGTH; i++)
+            x[i] = (OPS[o] == LW_OP_Acosh) +
+                   (i % 500 ? (double)(1 + random_below(&g, 1 << 30)) * 0x1p-30 : 1);
+        for (int slow = 0; slow < 2; slow++) {
+            lw_has_slow_divider = slow;
+            lw_run_step(lw_chosen_kernels(), &step, results[slow],
+                        (const void *[LW_MAX_ARITY]){x, x + 1}, LENGTH, 0);
+        }
+        assert_memory_equal(results[0], results[1], sizeof results[0]);
+    }
+    lw_has_slow_divider = actual;
+}
+
 static size_t computed;
 
 static uint16_t scrambled(uint16_t key) { return (uint16_t)(key * 40503U + 1); }
@@ -150,4 +175,5 @@ TEST(scratch_may_have_any_size)
 }
 
 MAIN_ACROSS_ISAS(RUN(a_lone_step_serves_each_broadcast), RUN(bites_cover_a_row_and_no_more),
+                 RUN(the_kind_of_divider_changes_no_bits),
                  RUN(a_table_is_filled_once_it_would_have_paid), RUN(scratch_may_have_any_size))

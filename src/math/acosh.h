@@ -31,7 +31,7 @@ INLINE vf acosh_real(vf x, guard *g)
 {
     vm rare;
     bool met = meets_acosh_rare(g, x, &rare);
-    vf sinh_y = shared_root(mad(x, x, splat(-1)), (share){0, IF_F64(3)}, g);
+    vf sinh_y = relieved_root(mad(x, x, splat(-1)), (relief){0, IF_F64(3)}, g);
     NEXT_STAGE(x, sinh_y);
     vf u = x + sinh_y;
     vf slope = mad(u, u, splat(BY_PRECISION(0x1p-24F, 0x1p-53) - 1)); /* not zero, even at x = 1 */

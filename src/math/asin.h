@@ -19,7 +19,7 @@ INLINE vm is_upper(vf x) { return not_lt(magnitude(x), splat(ASIN_SWITCH)); }
 INLINE arc reduce_arc(vf x, const guard *g)
 {
     vf a = magnitude(x), versine = mad(a, splat(-0.5F), splat(0.5F));
-    return (arc){x, pick(is_upper(x), shared_root(versine, (share){0, IF_F64(1)}, g), a),
+    return (arc){x, pick(is_upper(x), relieved_root(versine, (relief){0, IF_F64(1)}, g), a),
                  pick(is_upper(x), versine, a * a)};
 }
 

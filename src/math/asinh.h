@@ -11,7 +11,7 @@
 INLINE vf asinh_real(vf x, guard *g)
 {
     vf a = peak_of(x, splat(BY_PRECISION(0x1p-13F, 0x1p-28))); /* below which the result is x */
-    vf u = a + shared_root(mad(a, a, splat(1)), (share){0, IF_F64(1)}, g);
+    vf u = a + relieved_root(mad(a, a, splat(1)), (relief){0, IF_F64(1)}, g);
     vm rare;
     bool met = meets_beyond(g, u, ACOSH_LIMIT, &rare);
     NEXT_STAGE(x, a, u);

@@ -28,7 +28,11 @@ INLINE vf cosh_real(vf x, guard *g)
     vf up = with_octaves(EXP_POWERS_BIASED, d.notch);
     vf down =
         from_bits(bits_of(lookup(EXP_FALLING_BIASED, d.notch)) - (d.notch << (FRACTION_BITS - 4)));
-    vf y = up + (mad(up, rise, down * fall) + down);
+    if (scaling) { /* far lanes would get subnormals here, which are slow */
+        up = pick(far, splat(1), up);
+        down = pick(far, splat(1), down);
+    }
+    vf y = up + mad(up, rise, mad(down, fall, down));
     d.k -= splat(1);
     return scaling ? pick(far, power_of(d, rise, true), y) : y;
 }

@@ -8,29 +8,29 @@
 
 #include "math/fit/sqrt.h"
 
-/* 1 / sqrt x to about eleven bits, for a positive normal x. */
+/* 1 / sqrt x to about ten bits, for a positive normal x. */
 INLINE vf rough_rsqrt(vf x)
 {
     vf y = from_bits(RSQRT_GUESS - (bits_of(x) >> 1));
-    return y * POLYNOMIAL(x * y * y, RSQRT_FIRST);
+    return y * mad(-(x * y), y, splat(RSQRT_FIRST[0]));
 }
 
 /* Of four vectors, how many the multipliers take: as a rule, and where the divider is slow. */
 typedef struct {
     int usual, if_slow;
-} share;
+} relief;
 
 #define IF_F64(count) BY_PRECISION(0, count)
 
 /* The careful copy has only the place 0, and never a slow divider. */
-INLINE bool is_multiplied(share s, const guard *g)
+INLINE bool is_multiplied(relief s, const guard *g)
 {
     const int turn = g->place % 2 ? g->place / 2 : 3 - g->place / 2;
     return turn < s.usual || (turn < s.if_slow && g->has_slow_divider);
 }
 
 /* More than the relative error of the close estimate below. */
-#define CLOSE_MARGIN BY_PRECISION(0x1p-21F, 0x1p-38)
+#define CLOSE_MARGIN BY_PRECISION(0x1p-21F, 0x1p-37)
 
 /* Below this a residual might underflow. */
 #define LEAST_MULTIPLIED BY_PRECISION(0x1p-70F, 0x1p-900)
@@ -53,19 +53,19 @@ INLINE vf close_rsqrt(vf x)
 INLINE vf multiplied_root(vf x, vf y)
 {
     vf near = x * y, residual = mad(-near, near, x);
-    vf one_side = mad(residual, y * splat(0.5F - CLOSE_MARGIN), near);
-    vf other_side = mad(residual, y * splat(0.5F + CLOSE_MARGIN), near);
+    vf one_side = mad(residual, y * splat((real)0.5 - CLOSE_MARGIN), near);
+    vf other_side = mad(residual, y * splat((real)0.5 + CLOSE_MARGIN), near);
     vm doubtful = either(ne(one_side, other_side), lt(x, splat(LEAST_MULTIPLIED)));
     return __builtin_expect(any(doubtful), 0) ? root(x) : one_side;
 }
 
-INLINE vf shared_root(vf x, share s, const guard *g)
+INLINE vf relieved_root(vf x, relief s, const guard *g)
 {
     return is_multiplied(s, g) ? multiplied_root(x, close_rsqrt(x)) : root(x);
 }
 
 /* The same as a function's last step, in two stages. */
-INLINE vf staged_root(vf x, share s, guard *g)
+INLINE vf staged_root(vf x, relief s, guard *g)
 {
     vf y = is_multiplied(s, g) ? close_rsqrt(x) : root(x);
     NEXT_STAGE(x, y);
@@ -74,8 +74,8 @@ INLINE vf staged_root(vf x, share s, guard *g)
 
 #else
 
-INLINE vf shared_root(vf x, share s __attribute__((unused)), NO_GUARD) { return root(x); }
-INLINE vf staged_root(vf x, share s, guard *g) { return shared_root(x, s, g); }
+INLINE vf relieved_root(vf x, relief s __attribute__((unused)), NO_GUARD) { return root(x); }
+INLINE vf staged_root(vf x, relief s, guard *g) { return relieved_root(x, s, g); }
 
 #endif
 

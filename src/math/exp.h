@@ -94,8 +94,9 @@ INLINE vf exp_diff_real(vf x, vf m, guard *g)
 INLINE vf expm1_real(vf x, guard *g)
 {
     vf base, clamped = greater(splat(-50), x);
-    vm far = lt(splat(BY_PRECISION(80, 700)), x);
-    bool met = meets(g, far);
+    vf notches = rounded_notches(clamped, EXP_NOTCHES_PER_UNIT) - splat(ROUNDER);
+    vm far;
+    bool met = meets_beyond(g, notches, BY_PRECISION(80, 700) * EXP_NOTCHES_PER_UNIT, &far);
     pair rise = exact_rise(clamped, &base);
     NEXT_STAGE(x, base, rise.hi, rise.lo);
     vf y = expm1_of(x, base, rise);

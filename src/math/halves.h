@@ -248,12 +248,12 @@ INLINE vf atan_half(vf x, guard *g)
 INLINE vf sqrt_half(vf x, guard *g)
 {
     if (is_f16(g))
-        return shared_root(x, (share){2, 2}, g);
+        return relieved_root(x, (relief){2, 2}, g);
     vm subnormal = word_ge(splat_word(FRACTION_MASK - 1), bits_of(x) - 1);
     if (meets(g, subnormal))
         return root(pick(subnormal, lifted_subnormal(x), x)) *
                pick(subnormal, splat(0x1p-63F), splat(1));
-    return staged_root(x, (share){INTERLEAVE / 4, INTERLEAVE / 4}, g);
+    return staged_root(x, (relief){INTERLEAVE / 4, INTERLEAVE / 4}, g);
 }
 
 /* Two thirds of the bits, negated, are a guess y at |x|^(-2/3). Then cbrt x = x y (1 - e)^(-1/3), with

@@ -21,8 +21,11 @@ INLINE vf hypot_real(vf a, vf b, guard *g)
     vf larger = greater(magnitude(a), magnitude(b)), smaller = lesser(magnitude(b), magnitude(a));
     if (!meets(g, both(is_outside(larger, 1 / top, top), ne(larger, splat(0)))))
         return staged_root(sum_of_squares(larger, smaller),
-                           (share){IF_F64(INTERLEAVE / 4), IF_F64(2)}, g);
+                           (relief){IF_F64(INTERLEAVE / 4), IF_F64(2)}, g);
     vm huge = le(splat(top), larger), tiny = lt(larger, splat(1 / top));
+    /* Beside a huge one, this much is lost, and its square would be slow to underflow. */
+    smaller = pick(both(huge, lt(smaller, splat(top * BY_PRECISION(0x1p-30F, 0x1p-60)))), splat(0),
+                   smaller);
     vf scale = pick(huge, splat(down), pick(tiny, splat(up), splat(1)));
     vf y = root(sum_of_squares(tiny_product(larger, scale), tiny_product(smaller, scale)));
     y = tiny_product(y, pick(huge, splat(1 / down), pick(tiny, splat(1 / up), splat(1))));

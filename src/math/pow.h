@@ -40,9 +40,9 @@ enum { MOST_PLAIN_DOUBLINGS = EXPONENT_BIAS - 7 };
 /* This exponent takes every base but 1 out of range. */
 #define VAST_EXPONENT BY_PRECISION(0x1p40F, 0x1p70)
 
-/* The power is factor (2^doublings x)^y. */
+/* The power is (2^doublings x)^y, with the bits of `marks` set: none, the sign, or a NaN's. */
 typedef struct {
-    vf x, y, doublings, factor;
+    vf x, y, doublings, marks;
 } power_terms;
 
 /* Gives any power a plain x and a finite y. */
@@ -50,10 +50,10 @@ INLINE power_terms plain_terms(vf x, vf y)
 {
     vf size = magnitude(x), half = tiny_product(y, splat(0.5F));
     vm broken = ne(nearest(y), y), matters = ne(y, splat(0));
-    vf factor = pick(ne(nearest(half), half), with_sign(splat(1), x), splat(1));
+    vf marks = pick(ne(nearest(half), half), with_sign(splat(0), x), splat(0));
     vm lost = either(both(is_nan(x), matters), both(is_nan(y), ne(x, splat(1))));
     vm undefined = either(lost, both(broken, both(lt(x, splat(0)), lt(splat(-INFINITY), x))));
-    factor = pick(undefined, splat(NAN), pick(broken, splat(1), factor));
+    marks = pick(undefined, splat(NAN), pick(broken, splat(0), marks));
 
     vm extreme = both(matters, eq(size + size, size));
     y = pick(extreme, with_sign(splat(VAST_EXPONENT), y),
@@ -62,7 +62,7 @@ INLINE power_terms plain_terms(vf x, vf y)
     vm tiny = lt(size, least), huge = lt(most, size);
     size = tiny_product(size, pick(tiny, splat(0x1p60F), pick(huge, splat(0x1p-60F), splat(1))));
     return (power_terms){lesser(greater(size, least), most), y,
-                         pick(tiny, splat(-60), pick(huge, splat(60), splat(0))), factor};
+                         pick(tiny, splat(-60), pick(huge, splat(60), splat(0))), marks};
 }
 
 INLINE vm is_unplain_power(vf x, vf y)
@@ -75,7 +75,7 @@ INLINE vm is_unplain_power(vf x, vf y)
 INLINE vf power_by_logarithm(vf x, vf y, bool thorough, guard *g)
 {
     bool special = thorough || (g->careful && meets(g, is_unplain_power(x, y)));
-    power_terms t = special ? plain_terms(x, y) : (power_terms){x, y, NOTHING, splat(1)};
+    power_terms t = special ? plain_terms(x, y) : (power_terms){x, y, NOTHING, splat(0)};
     pivot p = pivot_near(t.x);
     vf gap = t.x - p.c, twice = p.c + p.c, inverse = splat(1) / (t.x + p.c);
     pair base = log2_of_pivot(p.notch);
@@ -83,14 +83,14 @@ INLINE vf power_by_logarithm(vf x, vf y, bool thorough, guard *g)
     vm far;
     if (!thorough && !g->careful) /* the hurried copy has a cheaper test of x */
         meets_beyond(g, base.hi, MOST_PLAIN_DOUBLINGS, &far);
-    NEXT_STAGE(t.y, t.factor, gap, twice, inverse, base.hi, base.lo);
+    NEXT_STAGE(t.y, t.marks, gap, twice, inverse, base.hi, base.lo);
 
     /* The division's error moves the cubic term too, which only f64's range of exponents shows. */
     vf s = gap * inverse, square = s * s, slope = splat(PIVOT_SLOPE);
     vf excess = mad(s, gap, mad(s, twice, -gap)), hi = mad(s, slope, base.hi);
     vf lo = mad(s, POLYNOMIAL(square, PIVOT_REST), mad(s, slope, base.hi - hi) + base.lo);
     lo = mad(-excess, inverse * BY_PRECISION(slope, mad(square, slope, slope)), lo);
-    NEXT_STAGE(t.y, t.factor, hi, lo);
+    NEXT_STAGE(t.y, t.marks, hi, lo);
 
     /* If x is 1 and y is not finite, the product is NaN. lesser() makes that lane far. */
     const vf rounder = splat(NOTCH_ROUNDER), most = splat(MOST_DOUBLINGS);
@@ -101,7 +101,7 @@ INLINE vf power_by_logarithm(vf x, vf y, bool thorough, guard *g)
     vf k = rounded - rounder, r = mad(t.y, lo, mad(t.y, hi, -k));
     doublings d = {bits_of(rounded), k, scaling ? within(r, 0.0625F) : r};
     vf power = power_of(d, POLYNOMIAL(d.r, EXP2_RISE), scaling);
-    return special ? tiny_product(power, t.factor) : power;
+    return special ? from_bits(bits_of(power) | bits_of(t.marks)) : power;
 }
 
 /* The CPU's kernels put the same parts together in loops of their own. */

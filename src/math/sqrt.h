@@ -10,24 +10,27 @@
 
 INLINE vf sqrt_real(vf x, const guard *g)
 {
-    return shared_root(x, (share){2, BY_PRECISION(2, 3)}, g);
+    return relieved_root(x, (relief){2, BY_PRECISION(2, 3)}, g);
 }
 
 INLINE vf rsqrt_real(vf x, guard *g)
 {
     const word short_enough = ~(word)0 << BY_PRECISION(13, 28); /* for an exact square */
-    vm rare = is_abnormal(x), subnormal = both(lt(splat(0), x), lt(x, splat(LEAST_NORMAL)));
+    /* Past this the guess's square is subnormal, which is slow. */
+    const real top = 1 / LEAST_NORMAL / 4;
+    vm rare = is_outside(x, LEAST_NORMAL, top), huge = le(splat(top), x);
+    vm subnormal = lt(x, splat(LEAST_NORMAL));
     bool met = meets(g, rare);
-    vf a = met ? pick(subnormal, lifted_subnormal(x), x) : x;
+    vf a = met ? pick(subnormal, lifted_subnormal(x), x) * pick(huge, splat(0.0625F), splat(1)) : x;
     vf y = from_bits(bits_of(rough_rsqrt(a)) & short_enough);
     NEXT_STAGE(a, y);
     vf e = mad(-a, y * y, splat(1));
     y = mad(y * e, POLYNOMIAL(e, RSQRT_SECOND), y);
     if (!met)
         return y;
-    vf special = pick(is_zero(x), with_sign(splat(INFINITY), x),
-                      pick(eq(x, splat(INFINITY)), splat(0), splat(NAN)));
-    return pick(subnormal, y * splat(BY_PRECISION(0x1p63F, 0x1p511)), pick(rare, special, y));
+    y *= pick(subnormal, splat(BY_PRECISION(0x1p63F, 0x1p511)), pick(huge, splat(0.25F), splat(1)));
+    return pick(lt(splat(0), x), pick(eq(x, splat(INFINITY)), splat(0), y),
+                pick(is_zero(x), with_sign(splat(INFINITY), x), splat(NAN)));
 }
 
 #if LANE_BITS == 64

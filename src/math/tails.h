@@ -30,16 +30,12 @@ INLINE exp_split split_for_tail(pair x, guard *g)
 /* y 2^k, for a whole k up to 0. No product underflows on the way, which would be slow. */
 INLINE vf brought_down(vf y, vf k)
 {
-#ifdef HAS_SCALING
-    return times_two_to_floor(y, k);
-#else
     vf own = exponent_of(magnitude(y)), total = own + k;
     vm sinks = both(lt(total, splat(2 - EXPONENT_BIAS)), is_finite(y));
     total = pick(sinks, total + splat(EXPONENT_BIAS - 1), total);
     y = y * two_to(-own) *
         two_to(greater(total, pick(sinks, splat(-64), splat(1 - EXPONENT_BIAS))));
     return pick(sinks, times_least_normal(y), y);
-#endif
 }
 
 /* Completes a y that is proportional to the exponential where that is small. */

@@ -42,7 +42,7 @@ INLINE vf tan_real(vf x, guard *g)
     static const real ONTO_GRID[] = {-0.0F, 1.5F, 0, 1.5F}, BACK[] = {-0.0F, -1.5F, 0, -1.5F};
     angle a = reduce_to_eighths(x, g);
     NEXT_STAGE(a.notch, a.r, a.excess);
-    vf square = a.r * a.r;
+    vf square = tiny_product(a.r, a.r);
     vf curve = mad(square, mad(a.r, POLYNOMIAL(square, TAN_CURVE), -a.excess), -a.excess);
     vf t = ((a.r + lookup_in_4(ONTO_GRID, a.notch)) + curve) + lookup_in_4(BACK, a.notch);
     vf lost = (a.r - t) + curve;
