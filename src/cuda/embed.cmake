@@ -10,7 +10,7 @@ function(embed name source)
   add_custom_command(OUTPUT ${folder}/${name}.cuh DEPENDS ${device}/${source} ${math} VERBATIM
                      COMMAND ${CMAKE_C_COMPILER} -E -P -x c -undef -nostdinc -I ${CMAKE_CURRENT_SOURCE_DIR}
                              -DLANES_GPU ${ARGN} ${device}/${source} -o ${folder}/${name}.i
-                     COMMAND sed -E "s/[(]([a-z_]+)[)][{]/\\1{/g" ${folder}/${name}.i > ${folder}/${name}.cuh)
+                     COMMAND sed -E "s/[(]([a-z0-9_]+)[)][{]/\\1{/g" ${folder}/${name}.i > ${folder}/${name}.cuh)
   set(embedded ${embedded} ${folder}/${name}.cuh PARENT_SCOPE)
 endfunction()
 
