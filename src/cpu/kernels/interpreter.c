@@ -121,8 +121,9 @@ INLINE void load_all(trip t, vf *held, lw_address from, lw_dtype type)
 INLINE vf converted(const void *integers)
 {
 #if LANES_ARE_VECTORS
-    typedef int32_t LOOSE __attribute__((vector_size(LANES * sizeof(int32_t)))) items;
-    return __builtin_convertvector(*(const items *)integers, vf);
+    int32_t items __attribute__((vector_size(LANES * sizeof(int32_t))));
+    memcpy(&items, integers, sizeof items);
+    return __builtin_convertvector(items, vf);
 #else
     return (real)(*(const item_I32 *)integers);
 #endif
