@@ -40,7 +40,7 @@ enum { MOST_PLAIN_DOUBLINGS = EXPONENT_BIAS - 7 };
 /* This exponent takes every base but 1 out of range. */
 #define VAST_EXPONENT BY_PRECISION(0x1p40F, 0x1p70)
 
-/* The power is (2^doublings x)^y, with the bits of `marks` set: none, the sign, or a NaN's. */
+/* The power is (2^doublings x)^y with the sign of `marks`, which is a zero; or else both are NaN. */
 typedef struct {
     vf x, y, doublings, marks;
 } power_terms;
@@ -101,7 +101,9 @@ INLINE vf power_by_logarithm(vf x, vf y, bool thorough, guard *g)
     vf k = rounded - rounder, r = mad(t.y, lo, mad(t.y, hi, -k));
     doublings d = {bits_of(rounded), k, scaling ? within(r, 0.0625F) : r};
     vf power = power_of(d, POLYNOMIAL(d.r, EXP2_RISE), scaling);
-    return special ? from_bits(bits_of(power) | bits_of(t.marks)) : power;
+    if (!special)
+        return power;
+    return pick(is_nan(t.marks), t.marks, from_bits(bits_of(power) | bits_of(t.marks)));
 }
 
 /* The CPU's kernels put the same parts together in loops of their own. */

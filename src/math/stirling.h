@@ -37,7 +37,10 @@ INLINE vf times_far_power(vf x, vf k)
 INLINE vf gamma_real(vf x, guard *g)
 {
     const real lift = 32; /* in doublings, to keep the divisor clear of the subnormals */
-    vf near = lesser(splat(MOST_FACTORIAL), greater(splat(NEGATIVE_ROUNDER), x));
+    /* f64 holds 22! but not 23!, so Gamma(23) is exact only as 22! / 1. */
+    vm last = LANE_BITS == 64 ? eq(x, splat(23)) : no_lanes();
+    vf near =
+        pick(last, splat(1), lesser(splat(MOST_FACTORIAL), greater(splat(NEGATIVE_ROUNDER), x)));
     vf rounded = lesser(near, splat(0)) + splat(NEGATIVE_ROUNDER);
     vf t = near - (rounded - splat(NEGATIVE_ROUNDER));
     vm negative = lt(x, splat(0));
@@ -46,7 +49,7 @@ INLINE vf gamma_real(vf x, guard *g)
     factor = pick(both(negative, is_zero(t)), splat(NAN), factor);
     vf divisor = mirror_sine(factor, pick(negative, tiny_product(-t, t), splat(0)));
 
-    vf a = factorial_argument(x);
+    vf a = pick(last, splat(22), factorial_argument(x));
     factorial_terms f = log2_factorial(a);
     a = with_sign(a, x);
     NEXT_STAGE(a, divisor, f.slope, f.whole, f.small);
