@@ -70,7 +70,8 @@ typedef struct {
 INLINE rise_of_root root_from(real start, vf logarithm, vf sign, guard *g)
 {
     NEXT_STAGE(sign, logarithm);
-    vf t = relieved_root(splat(start * start) - logarithm, (relief){0, 4}, g);
+    /* The sum is made to round down. Else a tiny d could be thrice the true one, and cancel below. */
+    vf t = relieved_root(splat(start * start) - (logarithm + splat(0x1.fp-55)), (relief){0, 4}, g);
     NEXT_STAGE(sign, logarithm, t);
     vf d = t - splat(start), square = mad(d, splat(-2 * start), -logarithm);
     /* About 1 / 2t, and exactly that where d is tiny. */
