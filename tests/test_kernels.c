@@ -127,6 +127,34 @@ TEST(the_kind_of_divider_changes_no_bits)
     lw_has_slow_divider = actual;
 }
 
+/* Some functions use a table on one kind of processor, and their hurried copies on the other. */
+TEST(the_cost_of_a_lookup_changes_no_bits)
+{
+    enum { LENGTH = 1 << 16 };
+    static uint16_t x[LENGTH], results[2][LENGTH];
+    const int actual = lw_cost_of_lookup;
+    for (size_t i = 0; i < LENGTH; i++)
+        x[i] = (uint16_t)i;
+    for (int isa = 1; isa < isa_count(); isa++) {
+        use_isa(isa);
+        for (int i = 0; i < 2 * LW_OPS; i++) {
+            const lw_dtype type = i % 2 ? LW_F16 : LW_BF16;
+            const lw_step step = {.op = i / 2, .type = type, .result = type};
+            const lw_op_info *info = &LW_OP_INFO[step.op];
+            if (info->arity != 1 || info->rule != LW_BY_FLOAT || !lw_is(type, info->kernels))
+                continue;
+            for (int quick = 0; quick < 2; quick++) {
+                lw_cost_of_lookup = quick ? LW_QUICK_LOOKUP : LW_SLOW_LOOKUP;
+                lw_run_step(lw_chosen_kernels(), &step, results[quick],
+                            (const void *[LW_MAX_ARITY]){x}, LENGTH, 0);
+            }
+            assert_int_equal(
+                first_difference(i % 2 ? T_F16 : T_BF16, results[0], results[1], LENGTH), LENGTH);
+        }
+    }
+    lw_cost_of_lookup = actual;
+}
+
 static size_t computed;
 
 static uint16_t scrambled(uint16_t key) { return (uint16_t)(key * 40503U + 1); }
@@ -176,4 +204,5 @@ TEST(scratch_may_have_any_size)
 
 MAIN_ACROSS_ISAS(RUN(a_lone_step_serves_each_broadcast), RUN(bites_cover_a_row_and_no_more),
                  RUN(the_kind_of_divider_changes_no_bits),
+                 RUN(the_cost_of_a_lookup_changes_no_bits),
                  RUN(a_table_is_filled_once_it_would_have_paid), RUN(scratch_may_have_any_size))

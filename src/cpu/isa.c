@@ -1,10 +1,12 @@
 /* The choice of instruction set. */
 #include "cpu/constants.h"
 #include "cpu/kernels.h"
+#include "cpu/tables.h"
 #include "lanewise/lanewise.h"
 #include "runtime/error.h"
 
 bool lw_has_slow_divider;
+int lw_cost_of_lookup = LW_SLOW_LOOKUP;
 static const lw_kernels *widest_up_to[LW_ISAS];
 
 const lw_kernels *lw_chosen_kernels(void)
@@ -30,6 +32,7 @@ __attribute__((constructor)) static void find_instruction_sets(void)
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) { /* all such have F16C */
         offer(&lw_kernels_avx2);
+        lw_cost_of_lookup = __builtin_cpu_is("intel") ? LW_QUICK_LOOKUP : LW_SLOW_LOOKUP;
         if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
             __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
             offer(&lw_kernels_avx512);

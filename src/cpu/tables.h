@@ -7,6 +7,10 @@
 
 #include "cpu/kernels.h"
 
+/* What a lookup costs here, in the units of ops.def. On Intel's processors it is quick beside arithmetic. */
+enum { LW_QUICK_LOOKUP = 6, LW_SLOW_LOOKUP = 8 };
+extern int lw_cost_of_lookup;
+
 /* All zero at first. Any thread may use it, and its memory is kept until the process ends. */
 typedef struct {
     const uint16_t *_Atomic results;

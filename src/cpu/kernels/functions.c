@@ -33,6 +33,9 @@ INLINE vf redone_in_f64(wide_op op, vf x)
 /* The cost of a row's variants for f16 and bf16. A short form's does not follow from the row's. */
 #define NARROW_COST_HALF(cost) ~, 5
 #define NARROW_COST_TAILS(cost) ~, (cost) + 4
+#define NARROW_COST_Acosh ~, 7
+#define NARROW_COST_Atan ~, 7
+#define NARROW_COST_Atanh ~, 7
 #define NARROW_COST_Exp ~, 4
 #define NARROW_COST_Exp2 ~, 4
 #define NARROW_COST_Log ~, 4
@@ -43,14 +46,14 @@ INLINE vf redone_in_f64(wide_op op, vf x)
 #define NARROW_COST(Name, real, cost) \
     LW_CHOOSE(NARROW_COST_##Name, LW_CHOOSE(NARROW_COST_##real(cost), cost))
 
-/* A table serves those of one argument that cost more than a lookup. Their hurried copies go unused,
- * and are not compiled. */
-enum { COST_OF_LOOKUP = 8 };
+/* A table serves those of one argument that cost more than a lookup, which depends on the processor. A
+ * hurried copy that would go unused on all of them is not compiled. */
+#define OUTLASTS(Name, lookup) (NARROW_COST_OF_##Name * (16 / LANES) > (lookup))
 enum {
 #define LW_OP(Name, name, parameters, rule, real, complex, integer, cost, doc)      \
     COST_OF_##Name = (cost), NARROW_COST_OF_##Name = NARROW_COST(Name, real, cost), \
     HAS_TABLE_##Name = LW_LENGTH parameters == 1 && LW_BY_##rule == LW_BY_FLOAT &&  \
-                       NARROW_COST_OF_##Name * (16 / LANES) > COST_OF_LOOKUP,
+                       OUTLASTS(Name, LW_QUICK_LOOKUP),
 #include "math/ops.def"
 #undef LW_OP
 };
@@ -64,7 +67,10 @@ enum {
                                          lw_mode mode)                                   \
     {                                                                                    \
         static lw_table table;                                                           \
-        lw_look_up(out, in, count, mode, &table, Name##_##type##_carefully);             \
+        if (OUTLASTS(Name, LW_SLOW_LOOKUP) || OUTLASTS(Name, lw_cost_of_lookup))         \
+            lw_look_up(out, in, count, mode, &table, Name##_##type##_carefully);         \
+        else                                                                             \
+            Name##_##type(out, in, count, mode);                                         \
     }
 #define BY_TABLE(Name, type) \
     (IS_NARROW(type) && HAS_TABLE_##Name ? Name##_##type##_by_table : Name##_##type)
