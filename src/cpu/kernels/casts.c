@@ -7,18 +7,25 @@
 #define WIDEN(FROM, TO, real_part, imaginary_part) \
     LOOP(FROM##_to_##TO, FROM, TO, to[i].re = real_part, to[i].im = imaginary_part)
 
-/* Whether all magnitudes are below 2^31. It adds what carries that limit's bits into the sign. */
-#define FIT_INT32(FROM, Bits, limit)                                     \
-    INLINE bool FROM##_fit_int32(const void *x, size_t count)            \
-    {                                                                    \
-        const Bits sign = (Bits)1 << (8 * sizeof(Bits) - 1);             \
-        Bits excess = 0;                                                 \
-        for (size_t i = 0; i < count; i++)                               \
-            excess |= (((const Bits *)x)[i] & ~sign) + (sign - (limit)); \
-        return !(excess & sign);                                         \
-    }
-FIT_INT32(F32, item_U32, 0x4f000000)
-FIT_INT32(F64, item_U64, 0x41e0000000000000)
+/* Whether all magnitudes are below 2^31. False also where they are not whole vectors. */
+INLINE bool F32_fit_int32(const void *x, size_t count)
+{
+    vm beyond = no_lanes();
+    UNROLLED
+    for (size_t i = 0; i < count / LANES * LANES; i += LANES)
+        beyond = either(beyond, not_lt(magnitude(load((const item_F32 *)x + i)), splat(0x1p31F)));
+    return count % LANES == 0 && !any(beyond);
+}
+
+/* This file has no f64 lanes. It adds what carries the limit's bits into the sign. */
+INLINE bool F64_fit_int32(const void *x, size_t count)
+{
+    const uint64_t sign = (uint64_t)1 << 63, limit = 0x41e0000000000000;
+    uint64_t excess = 0;
+    for (size_t i = 0; i < count; i++)
+        excess |= (((const item_U64 *)x)[i] & ~sign) + (sign - limit);
+    return !(excess & sign);
+}
 
 /* Saturating takes several times as long as converting, so a block that has no need of it does without. */
 #define EACH_BY_RANGE(count, FROM, TO)                         \

@@ -83,10 +83,28 @@ INLINE void loop_until_zero(looping (*start)(integer, integer), looping (*turn)(
 
 #define ALL_AT_ONCE(count, name) loop_until_zero(name##_start, name##_turn, to, a, b, count);
 
+/* No instruction multiplies bytes, and compilers would widen and narrow them. Pairs need neither. */
+INLINE size_t multiply_pairs(item_U16 *to, const item_U16 *a, const item_U16 *b, size_t count)
+{
+    EACH_OF(count / 2,
+            to[i] = (uint16_t)((((uint32_t)a[i] * b[i]) & 0xff) | (a[i] >> 8) * (b[i] & 0xff00U)))
+    return count / 2 * 2;
+}
+
+#define EACH_FOR(count, op, ...)                                                            \
+    const bool in_pairs = (op) == LW_OP_Mul && BITS == 8 && !IS_BOOL;                       \
+    const size_t paired =                                                                   \
+        in_pairs ? multiply_pairs((void *)to, (const void *)a, (const void *)b, count) : 0; \
+    INDEPENDENT                                                                             \
+    for (size_t i = paired; i < (count); i++) {                                             \
+        __VA_ARGS__;                                                                        \
+    }
+
 #define DEFINE_NO(...)
-#define DEFINE_ALL(Name, name, arity, rule)             \
-    LOOP_KERNEL(Name, arity, RESULT_##rule, item, item, \
-                to[i] = (RESULT_##rule)tidy(name##_integer(LW_JOIN(ARGUMENTS_, arity))))
+#define DEFINE_ALL(Name, name, arity, rule)                                                     \
+    LOOP_KERNEL_WITH(EACH_FOR, BITE_FOR(RESULT_##rule, item), Name, arity, RESULT_##rule, item, \
+                     item, LW_OP_##Name,                                                        \
+                     to[i] = (RESULT_##rule)tidy(name##_integer(LW_JOIN(ARGUMENTS_, arity))))
 #define DEFINE_DIVIDING(Name, name, arity, rule)                                                   \
     LOOP_KERNEL_WITH(EACH_BY_SIZE, BLOCK, Name##_by_each, arity, item, item, item,                 \
                      to[i] = tidy(name##_integer(ARGUMENTS_2, small)))                             \

@@ -95,11 +95,14 @@ INLINE vcomplex load_some(lw_dtype type, const char *from, size_t count)
     return load_as(type, (const char *)buffer);
 }
 
-/* Zero is rare to many functions. This fills the lanes past the count with a number that is not. */
+/* Zero is rare to many functions, or raises a flag that is slow to clear. This fills the lanes past the
+ * count with the first. */
 INLINE vf padded(vf x, size_t count)
 {
-    static const real PADDING[2 * LANES] = {[LANES... 2 * LANES - 1] = 0.75F};
-    return from_bits(bits_of(x) | bits_of(load(PADDING + LANES - count)));
+    static const word PADDING[2 * LANES] = {[LANES... 2 * LANES - 1] = ~(word)0};
+    real first;
+    memcpy(&first, &x, sizeof first);
+    return from_bits(bits_of(x) | (bits_of(splat(first)) & bits_of(load(PADDING + LANES - count))));
 }
 
 INLINE void store_some(lw_dtype type, char *to, outcome y, size_t count)

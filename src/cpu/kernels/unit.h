@@ -186,8 +186,8 @@ INLINE size_t place_in(lw_mode mode, int input, size_t index)
     }
 
 /* Compilers would unroll a bite of 16 elements before they could vectorise it. */
-#define LOOP_KERNEL(name, arity, Out, First, ...)                                               \
-    LOOP_KERNEL_WITH(EACH_OF, (sizeof(Out) < 4 || sizeof(First) < 4 ? BLOCK : BLOCK / 2), name, \
-                     arity, Out, First, __VA_ARGS__)
+#define BITE_FOR(Out, First) (sizeof(Out) < 4 || sizeof(First) < 4 ? BLOCK : BLOCK / 2)
+#define LOOP_KERNEL(name, arity, Out, First, ...) \
+    LOOP_KERNEL_WITH(EACH_OF, BITE_FOR(Out, First), name, arity, Out, First, __VA_ARGS__)
 
 #endif

@@ -207,7 +207,7 @@ def quantile(p: Printer) -> None:
 
     def fit(name: str, scale: int, most: Real, degree: int) -> None:
         """sqrt(scale) erfcinv q = d (1 + TOP(d) / BOTTOM(d)), where
-        (START + d)^2 = START^2 - scale log q. The root's branch point is then at erfcinv's, q = 2."""
+        (START + d)^2 = START^2 - scale log q. The root then branches where erfcinv does, at 2."""
         start = mp.nint(2**20 * mp.sqrt(scale * mp.log(2))) / 2**20
 
         def excess(d: Real) -> Real:

@@ -167,8 +167,8 @@ def normal(p: Printer) -> None:
 
 
 def stirling(p: Printer) -> None:
-    """log2 Gamma(z) = (z - 1/2) log2 z - z SLOPE + CONSTANT + REST(z - 1). The first parts of the two
-    constants are short, so that they add to a pivot's logarithm without error."""
+    """log2 Gamma(z) = (z - 1/2) log2 z - z SLOPE + CONSTANT + REST(z - 1). The first parts of the
+    two constants are short, so that they add to a pivot's logarithm without error."""
     slope, constant = 1 / mp.log(2), mp.log(2 * mp.pi, 2) / 2
     grid = p.pick(2**12, 2**38)
     for name, x in ("STIRLING_SLOPE", slope), ("STIRLING_CONSTANT", constant):
