@@ -345,6 +345,18 @@ TEST(f64_roots_next_to_a_tie_round_correctly)
     }
 }
 
+/* Here the square root inside moves by its first few last places. */
+TEST(f64_erfinv_keeps_its_bound_for_tiny_inputs)
+{
+    generator g = {1};
+    view x = dense_view(T_F64, SHAPE(2000));
+    put(T_F64, x.data, 0, (number){-0x1.0c178da45c983p-54, 0});
+    for (size_t i = 1; i < (size_t)x.count; i++)
+        put(T_F64, x.data, i, (number){ldexp(1 + random_unit(&g), -50 - (int)(i % 8)), 0});
+    check_all(function_named("erfinv"), T_F64, &x, false);
+    drop(&x);
+}
+
 TEST(exp_diff_is_exact_where_softmax_needs_it)
 {
     const long double cases[][3] = {{0, 0, 1},         {-3.3, -3.3, 1}, {3e38, 3e38, 1},
@@ -534,6 +546,7 @@ MAIN_ACROSS_ISAS(RUN(every_16_bit_input_rounds_correctly), RUN(hard_places_stay_
                  RUN(every_function_keeps_its_promise_into_another_16_bit_dtype),
                  RUN(whole_powers_and_their_logarithms_are_exact),
                  RUN(f64_roots_next_to_a_tie_round_correctly),
+                 RUN(f64_erfinv_keeps_its_bound_for_tiny_inputs),
                  RUN(exp_diff_is_exact_where_softmax_needs_it),
                  RUN(f32_logaddexp_keeps_its_bound_where_the_terms_cancel),
                  RUN(complex_expm1_and_log1p_keep_their_bounds_where_the_real_part_vanishes),
