@@ -157,7 +157,7 @@ def in_python(op: Operator, layout: str, values: dict[str, Any]) -> Field:
 
 
 def times_of(field: Field) -> dict[str, float]:
-    return race(field, 1, rounds=7, turn=0.0002)
+    return race(field, 1, rounds=21, turn=0.0002)
 
 
 def loop_times(
