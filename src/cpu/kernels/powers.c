@@ -39,12 +39,12 @@ INLINE outcome by_either_method(const vcomplex *x, guard *g)
 INLINE size_t pass_rare_lanes(lw_dtype type, lw_partial_kernel carefully, char *out,
                               const void *const *in, size_t i, size_t count, lw_mode mode)
 {
-    const size_t trial = lw_fewer(count, i + 3 * AT_ONCE);
+    const size_t trial = lw_fewer(count, i + (size_t)3 * AT_ONCE);
     i = carefully(out, in, i, trial, mode);
     if (i < trial || i >= count)
         return i;
-    return map_hurriedly(MAPPING(thoroughly, type), out, in, i, lw_fewer(count, i + 64 * AT_ONCE),
-                         mode);
+    return map_hurriedly(MAPPING(thoroughly, type), out, in, i,
+                         lw_fewer(count, i + (size_t)64 * AT_ONCE), mode);
 }
 
 /* A small exponent has so few digits that its low bits are 0, which is sooner tested. */
@@ -249,7 +249,7 @@ INLINE void raise_to_any(lw_dtype type, power_kernels k, char *out, const void *
     }                                                                                             \
     void IN_THIS_ISA(lw_pow_##type)(void *out, const void *const *in, size_t count, lw_mode mode) \
     {                                                                                             \
-        if (count <= 2 * LANES)                                                                   \
+        if (count <= (size_t)2 * LANES)                                                           \
             carefully_##type(out, in, 0, count, mode);                                            \
         else                                                                                      \
             at_length_##type(out, in, count, mode);                                               \
