@@ -91,22 +91,24 @@ typedef struct {
 
 /* Several streams at once, each read ahead, which is the fastest way that we know to read. */
 #if defined(__x86_64__)
-__attribute__((target_clones("avx512f", "avx2", "default")))
+__attribute__((target_clones("avx2", "default")))
 #endif
 static uint64_t
 read_lines(const char *from, int64_t size)
 {
-    typedef uint64_t line __attribute__((vector_size(64), aligned(1)));
+    /* A vector wider than the registers would be kept in memory. */
+    typedef uint64_t half __attribute__((vector_size(32), aligned(1)));
+    typedef half line[2];
     enum { STREAMS = 2, AHEAD = 48 };
     const int64_t count = size / 64 / STREAMS;
-    line seen = {0};
+    half seen = {0};
     for (const line *at = (const line *)from; at < (const line *)from + count; at++) {
         for (int64_t stream = 0; stream < STREAMS; stream++) {
             __builtin_prefetch(at + stream * count + AHEAD);
-            seen |= at[stream * count];
+            seen |= at[stream * count][0] | at[stream * count][1];
         }
     }
-    return seen[0] | seen[1] | seen[2] | seen[3] | seen[4] | seen[5] | seen[6] | seen[7];
+    return seen[0] | seen[1] | seen[2] | seen[3];
 }
 
 static void *read_part(void *argument)
