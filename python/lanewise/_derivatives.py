@@ -51,9 +51,8 @@ def _exp2(g: Any, y: Any, x: Any) -> Any:
 
 
 def _cbrt(g: Any, y: Any, x: Any) -> Any:
-    """y / (3x) has the error of y just once. At 0 and infinity, 1 / abs(x) is the limit."""
-    ordinary = f.isfinite(x) & (x != 0)
-    return g * (f.where(ordinary, y / 3, 1) / f.where(ordinary, x, abs(x)))
+    """Not y / (3x): its own derivative has two terms, and one overflows before their sum does."""
+    return g * (1 / y / (3 * y))
 
 
 def _hypot(g: Any, y: Any, a: Any, b: Any) -> Any:

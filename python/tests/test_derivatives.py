@@ -257,6 +257,10 @@ def test_second_derivatives_are_finite_where_the_true_ones_are(name):
             assert not lost_curvatures(name, arguments(name, dtype, 300)), dtype
 
 
+def test_the_second_derivative_of_cbrt_is_finite_just_below_overflow():
+    assert not lost_curvatures("cbrt", [torch.tensor([-3.44e-24, 3.44e-24])])
+
+
 def derivative(function, at, dtype=torch.float64, order=1):
     x = torch.tensor([at], dtype=dtype, requires_grad=True)
     y = function(x)
