@@ -7,7 +7,7 @@
 #include "math/divider.h"
 #include "math/exp_core.h"
 #include "math/fit/halves.h"
-#include "math/log_core.h"
+#include "math/log_series.h"
 #include "math/scaling.h"
 
 #if LANE_BITS == 32
@@ -43,7 +43,7 @@ INLINE vf split_half(vf x, vf *k, NO_GUARD)
 #define HALF_EXPONENT_UNIT HALF_FIELD_UNIT
 INLINE vf split_normal(vf x, vf *k)
 {
-    vu field = (bits_of(x) - bits_of(splat(1))) & ~FRACTION_MASK;
+    vu field = field_above(x, 1);
     *k = field_to_real(field);
     return from_bits(bits_of(x) - field);
 }

@@ -55,9 +55,8 @@ INLINE vf gamma_real(vf x, guard *g)
     NEXT_STAGE(a, divisor, f.slope, f.whole, f.small);
     doublings d = signed_doublings(f, a);
     NEXT_STAGE(divisor, d.notch, d.k, d.r);
-    vf base = lookup(EXP_POWERS, d.notch);
-    return times_far_power(mad(base, POLYNOMIAL(d.r, EXP2_RISE), base) / divisor,
-                           d.k + splat(lift));
+    vf power = unscaled_power(d, POLYNOMIAL(d.r, EXP2_RISE), true);
+    return times_far_power(power / divisor, d.k + splat(lift));
 }
 
 #if LANE_BITS == 64
