@@ -17,10 +17,9 @@ enum {
     SPIN = 200000,           /* how long an idle worker spins before it sleeps */
     WORTH_A_WAKE = 60000,    /* the least work for which a sleeping worker is woken */
     WORTH_A_START = 1000000, /* the least work for which a thread is created */
-                             /* LEAST_SHARE for a lent team, whose caches hold the data already. */
-    LEAST_TEAM_SHARE = LW_LEAST_SHARED / 2,
-    TEAM_SPIN = 2000000,                /* about how long a lent team's idle threads spin */
-    OUTLASTS_TEAM_SPIN = 10 * TEAM_SPIN /* a job so long that their spinning hardly slows it */
+    LEAST_TEAM_SHARE = LW_LEAST_SHARED / 2, /* a lent team's caches hold the data already */
+    TEAM_SPIN = 2000000,                    /* about how long a lent team's idle threads spin */
+    OUTLASTS_TEAM_SPIN = 10 * TEAM_SPIN     /* a job so long that their spinning hardly slows it */
 };
 
 /* Each thread starts on its own part of the items, the same in every job so that its cache stays

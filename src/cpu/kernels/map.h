@@ -266,9 +266,9 @@ INLINE void store_in_order(lw_dtype type, char *to, const outcome *y, size_t vec
     }
 }
 
-/* The same as map_hurriedly for a short function of inputs in the cache, and for the tail too if it can. Such a function
- * is bound by its loads, and a prefetch counts as one. It reads a pattern from the start, so both parts
- * of a complex number must fall in the same bite. */
+/* The same as map_hurriedly for a short function of inputs in the cache, and for the tail too if it can.
+ * Such a function is bound by its loads, and a prefetch counts as one. It reads a pattern from the start,
+ * so both parts of a complex number must fall in the same bite. */
 INLINE size_t map_nearby(mapping m, char *out, const void *const *in, size_t count, lw_mode mode)
 {
     const size_t in_size = (size_t)lw_size_of(m.in), out_size = (size_t)lw_size_of(m.out);
